@@ -1,0 +1,45 @@
+import { createHash } from "node:crypto";
+import { chmodSync, mkdirSync } from "node:fs";
+import { homedir, tmpdir, userInfo } from "node:os";
+import { join, resolve } from "node:path";
+
+/** Unix socket paths hold about 104 bytes on macOS and 108 on Linux. */
+const MAX_SOCKET_PATH = 100;
+
+export function expandTilde(path: string): string {
+  return path.replace(/^~(?=$|[\\/])/, () => homedir());
+}
+
+/** Creates a folder that only its owner can enter. */
+export function privateDir(path: string): string {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  chmodSync(path, 0o700);
+  return path;
+}
+
+/** Where everything that Pillion keeps lives. */
+export class Home {
+  readonly root: string;
+
+  constructor(root: string = process.env.PILLION_HOME || "~/.pillion") {
+    this.root = resolve(expandTilde(root));
+  }
+
+  path(...parts: string[]): string {
+    return join(this.root, ...parts);
+  }
+
+  /** The path of a folder in the home, created if need be. */
+  dir(...parts: string[]): string {
+    privateDir(this.root);
+    return privateDir(this.path(...parts));
+  }
+
+  get socket(): string {
+    const inHome = this.path("daemon.sock");
+    if (process.platform !== "win32" && Buffer.byteLength(inHome) <= MAX_SOCKET_PATH) return inHome;
+    const name = `pillion-${createHash("sha256").update(this.root).digest("hex").slice(0, 16)}`;
+    if (process.platform === "win32") return `\\\\.\\pipe\\${name}`;
+    return join(privateDir(join(tmpdir(), `pillion-${userInfo().uid}`)), name);
+  }
+}
