@@ -1,0 +1,95 @@
+import { readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { desktop, dokuwiki, postgresManual } from "../setup/extras.mjs";
+import { inRepo } from "../setup/paths.mjs";
+
+export const TIERS = ["fast", "check", "live", "platform", "all"];
+
+/**
+ * @typedef {object} Check
+ * @property {string} name
+ * @property {string[]} tiers The tiers that run it, besides `all`.
+ * @property {RegExp} touchedBy The paths whose change makes `--changed` run it.
+ * @property {string[][]} commands Arguments for Node; every one must succeed.
+ * @property {boolean} [needsBrowser] Whether it runs the built product in a browser.
+ * @property {import("../setup/extras.mjs").Extra[]} [extras]
+ */
+
+/** A change to any of these can affect every check. */
+export const TOUCHES_EVERYTHING = /^(package(-lock)?\.json|tsconfig.*\.json|vitest\.config\.ts|scripts\/)/;
+
+/** @param {string} ownFiles */
+const productOr = (ownFiles) => new RegExp(`^(src/(?!.*\\.test\\.ts$)|skill/|test/support/|${ownFiles})`);
+
+/** @param {string[]} args */
+const vitest = (...args) => ["node_modules/vitest/vitest.mjs", "run", "--passWithNoTests", ...args];
+
+const typeScriptProjects = [
+  "tsconfig.json",
+  "scripts/tsconfig.json",
+  ...readdirSync(inRepo("src"), { recursive: true, encoding: "utf8" })
+    .filter((path) => basename(path) === "tsconfig.json")
+    .map((path) => join("src", path)),
+];
+
+/**
+ * Everything that is checked, cheapest first.
+ * @type {Check[]}
+ */
+export const CHECKS = [
+  {
+    name: "lint and layering",
+    tiers: ["fast", "check"],
+    touchedBy: /\.(ts|m?js|json|css|html)$/,
+    commands: [["node_modules/@biomejs/biome/bin/biome", "check", "--error-on-warnings"]],
+  },
+  {
+    name: "types",
+    tiers: ["fast", "check"],
+    touchedBy: /\.(ts|mjs)$|tsconfig\.json$/,
+    commands: typeScriptProjects.map((project) => ["node_modules/typescript/bin/tsc", "--project", project]),
+  },
+  {
+    name: "unit tests",
+    tiers: ["fast", "check"],
+    touchedBy: /^src\//,
+    commands: [vitest("--project", "unit")],
+  },
+  {
+    name: "browser tests on every link",
+    tiers: ["check"],
+    touchedBy: productOr("test/(?!live/|platform/)"),
+    commands: [vitest("--project", "browser", "--exclude", "test/{live,platform}/**")],
+    needsBrowser: true,
+    extras: [dokuwiki, postgresManual],
+  },
+  {
+    name: "headed browser with real OS input",
+    tiers: ["check", "live"],
+    touchedBy: productOr("test/live/"),
+    commands: [vitest("--project", "browser", "test/live/")],
+    needsBrowser: true,
+    extras: [desktop, dokuwiki],
+  },
+  {
+    name: "launch, cdp and the installed package",
+    tiers: ["check", "platform"],
+    touchedBy: productOr("test/platform/"),
+    commands: [vitest("--project", "browser", "test/platform/")],
+    needsBrowser: true,
+  },
+  {
+    name: "demonstration",
+    tiers: ["check", "platform"],
+    touchedBy: productOr("demo/"),
+    commands: [["scripts/start.mjs"]],
+    needsBrowser: true,
+  },
+  {
+    name: "one round of the benchmark",
+    tiers: [],
+    touchedBy: productOr("bench/"),
+    commands: [["scripts/bench.mjs", "--rounds", "1"]],
+    needsBrowser: true,
+  },
+];
