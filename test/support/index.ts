@@ -1,0 +1,17 @@
+export { postgresManualFolder } from "../../scripts/setup/extras.mjs";
+export { inRepo } from "../../scripts/setup/paths.mjs";
+export { Agent } from "./agent.ts";
+export { Chromium } from "./chromium.ts";
+export { Display, hasDesktop } from "./display.ts";
+export { DokuWiki, hasDokuWiki } from "./dokuwiki.ts";
+export { type Reply, succeeded } from "./mcp.ts";
+export { Person } from "./person.ts";
+export { Pillion } from "./pillion.ts";
+export { freePort } from "./ports.ts";
+export { execute, isRunning } from "./processes.ts";
+export { type Link, type Rig, rig } from "./rig.ts";
+export { Site } from "./site.ts";
+export { eachLink, useRig } from "./suites.ts";
+export { Teardown } from "./teardown.ts";
+export { until } from "./until.ts";
+export { nodeIn, nodesIn } from "./view.ts";

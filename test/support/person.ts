@@ -1,0 +1,95 @@
+import type { Display } from "./display.ts";
+import type { Locator, Point } from "./locate.ts";
+import type { Target } from "./target.ts";
+import { until } from "./until.ts";
+
+const BUTTON = { left: 1, wheelUp: 4, wheelDown: 5 };
+
+/** A browser recognises a drag only from moves that are spread over time. */
+const DRAG = { moves: 8, secondsApart: 0.03 };
+
+/**
+ * Someone at the keyboard and mouse: all input goes through the operating system. A method returns once the input
+ * is sent, which is before the page has it. Keys have X names: `Return`, `Tab`, `shift`, `ctrl+a`.
+ */
+export class Person {
+  constructor(readonly display: Display) {}
+
+  /** Clicks an element of the tab in front. Frames that lead to it come first in `path`. */
+  async click(tab: Target, ...path: Locator[]): Promise<void> {
+    await this.clickAt(await tab.screenPoint(...path));
+  }
+
+  async clickAt({ x, y }: Point): Promise<void> {
+    await this.#xdotool("mousemove", x, y, "click", "--delay", 0, BUTTON.left);
+  }
+
+  async moveTo({ x, y }: Point): Promise<void> {
+    await this.#xdotool("mousemove", x, y);
+  }
+
+  async mouseDown(): Promise<void> {
+    await this.#xdotool("mousedown", BUTTON.left);
+  }
+
+  async mouseUp(): Promise<void> {
+    await this.#xdotool("mouseup", BUTTON.left);
+  }
+
+  /** With `release: false` the drag goes on until `mouseUp`. */
+  async drag(from: Point, to: Point, { release = true } = {}): Promise<void> {
+    const moves = Array.from({ length: DRAG.moves }, (_, index) => {
+      const along = (start: number, end: number) => Math.round(start + ((end - start) * (index + 1)) / DRAG.moves);
+      return ["mousemove", along(from.x, to.x), along(from.y, to.y), "sleep", DRAG.secondsApart];
+    });
+    await this.#xdotool("mousemove", from.x, from.y, "mousedown", BUTTON.left, ...moves.flat());
+    if (release) await this.mouseUp();
+  }
+
+  /** Turns the wheel where the pointer is: down, or up for a negative number. */
+  async scroll(notches: number): Promise<void> {
+    await this.#xdotool("click", "--repeat", Math.abs(notches), notches > 0 ? BUTTON.wheelDown : BUTTON.wheelUp);
+  }
+
+  async type(text: string): Promise<void> {
+    await this.#xdotool("type", "--", text);
+  }
+
+  async key(...keys: string[]): Promise<void> {
+    await this.#xdotool("key", ...keys);
+  }
+
+  async keyDown(key: string): Promise<void> {
+    await this.#xdotool("keydown", key);
+  }
+
+  async keyUp(key: string): Promise<void> {
+    await this.#xdotool("keyup", key);
+  }
+
+  /** The id of the window that has the focus, once one has. */
+  activeWindow(): Promise<string> {
+    return until(() => this.#xdotool("getactivewindow"));
+  }
+
+  /** The title of the window that has the focus, which starts with that of its front tab. */
+  async activeTitle(): Promise<string> {
+    return this.#xdotool("getwindowname", await this.activeWindow());
+  }
+
+  async switchToWindow(id: string): Promise<void> {
+    await this.#xdotool("windowactivate", "--sync", id);
+  }
+
+  /** Opens another window and works there. Returns the one that was left, for `switchToWindow`. */
+  async switchToNewWindow(): Promise<string> {
+    const left = await this.activeWindow();
+    await this.key("ctrl+n");
+    await until(async () => (await this.activeWindow()) !== left);
+    return left;
+  }
+
+  #xdotool(...args: (string | number)[]): Promise<string> {
+    return this.display.run("xdotool", ...args);
+  }
+}
