@@ -1,0 +1,126 @@
+import { randomUUID } from "node:crypto";
+import {
+  type Dirent,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { hasCode, messageOf, PillionError } from "../../contract/errors.ts";
+
+export const OWNER_ONLY = 0o600;
+
+export function diskFailure(path: string, thrown: unknown): PillionError {
+  if (thrown instanceof PillionError) return thrown;
+  if (hasCode(thrown, "ENOSPC", "EDQUOT", "EFBIG")) {
+    return new PillionError("LIMIT_EXCEEDED", `The disk is full: ${path} was not written.`, {
+      reason: "disk_full",
+      recovery: "Free some space, for example with `pillion runtime prune`, and call again.",
+    });
+  }
+  return new PillionError("INTERNAL", `Cannot use ${path}: ${messageOf(thrown)}`, {
+    reason: "store_unavailable",
+    recovery: "Check that the named path can be read and written by its owner.",
+  });
+}
+
+export function onDisk<T>(path: string, work: () => T): T {
+  try {
+    return work();
+  } catch (thrown) {
+    throw diskFailure(path, thrown);
+  }
+}
+
+/** Like `onDisk`, but a path that does not exist gives undefined. */
+export function ifPresent<T>(path: string, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (thrown) {
+    if (hasCode(thrown, "ENOENT")) return undefined;
+    throw diskFailure(path, thrown);
+  }
+}
+
+export function readBytes(path: string): Buffer | undefined {
+  return ifPresent(path, () => readFileSync(path));
+}
+
+export function makeFolder(path: string): void {
+  onDisk(path, () => mkdirSync(path, { recursive: true, mode: 0o700 }));
+}
+
+function namesIn(path: string, wanted: (entry: Dirent) => boolean): string[] {
+  const entries = ifPresent(path, () => readdirSync(path, { withFileTypes: true })) ?? [];
+  return entries
+    .filter(wanted)
+    .map((entry) => entry.name)
+    .sort();
+}
+
+export function filesIn(path: string): string[] {
+  return namesIn(path, (entry) => entry.isFile());
+}
+
+export function foldersIn(path: string): string[] {
+  return namesIn(path, (entry) => entry.isDirectory());
+}
+
+/**
+ * Makes files and folders appear and vanish whole, by renaming them out of and into one scratch folder.
+ * Whatever a kill leaves half done is in that folder, so tidying up needs no walk of the store.
+ */
+export class Staging {
+  readonly #folder: string;
+
+  /** Only for the holder of the writer's lock, as it discards what the last holder left. */
+  constructor(folder: string) {
+    this.#folder = folder;
+    makeFolder(folder);
+    for (const name of [...filesIn(folder), ...foldersIn(folder)]) erase(join(folder, name));
+  }
+
+  /** `flush` is for records, which a power cut must not leave empty. */
+  writeFile(path: string, data: string | Uint8Array, { flush = false }: { flush?: boolean } = {}): void {
+    // write-file-atomic overlooks a short write, so on a full disk it would put half a file in place of a whole one.
+    this.#place(path, (draft) => writeFileSync(draft, data, { mode: OWNER_ONLY, flush }));
+  }
+
+  createFolder(path: string, fill: (draft: string) => void): void {
+    this.#place(path, (draft) => {
+      makeFolder(draft);
+      fill(draft);
+    });
+  }
+
+  remove(path: string): void {
+    const doomed = this.#scratchPath();
+    ifPresent(path, () => renameSync(path, doomed));
+    erase(doomed);
+  }
+
+  #place(path: string, make: (draft: string) => void): void {
+    const draft = this.#scratchPath();
+    try {
+      make(draft);
+      // One level only, so that a late write cannot bring back half of a pruned run.
+      if (!existsSync(dirname(path))) mkdirSync(dirname(path), { mode: 0o700 });
+      renameSync(draft, path);
+    } catch (thrown) {
+      erase(draft);
+      throw diskFailure(path, thrown);
+    }
+  }
+
+  #scratchPath(): string {
+    return join(this.#folder, randomUUID());
+  }
+}
+
+export function erase(path: string): void {
+  onDisk(path, () => rmSync(path, { recursive: true, force: true }));
+}
