@@ -1,0 +1,105 @@
+import { createHash } from "node:crypto";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { openStore, scratchHome } from "../../../test/store/scratch-home.ts";
+import type { Failure, RunEvent } from "../runs/events.ts";
+import { type RunHistory, RunReader } from "../runs/reader.ts";
+import { renderReport } from "./report.ts";
+
+const at = "2026-03-04T23:30:00.000Z";
+const PNG = Buffer.from("89504e470d0a1a0a00", "hex");
+
+function history(events: RunEvent[], text = "plain"): RunHistory {
+  return {
+    run: {
+      ...{ schema: "pillion.run.v1", run_id: text, group: "g", kind: "automatic", state: "open", created_at: at },
+      ...{ workspace_key: text, title: text, summary: text },
+    },
+    events,
+    artifacts: [text],
+    problems: [{ kind: "damaged_lines", path: text, message: text }],
+    readArtifact: () => PNG,
+  };
+}
+
+function failedCall(error: Failure): RunEvent {
+  return { type: "call", at, tool: "browser_interact", action: "click", label: "Pay", duration_ms: 5, error };
+}
+
+function textOf(page: string): string {
+  return page
+    .replace(/<style>.*<\/style>/s, "")
+    .replace(/<[^>]*>/g, " ")
+    .replace(/\s+/g, " ");
+}
+
+test("no text, in any field, changes the page's markup", () => {
+  const markupWith = (text: string): string[] => {
+    const error: Failure = {
+      code: text,
+      message: text,
+      effect_state: "none",
+      seen: text,
+      expected: text,
+      actual: text,
+    };
+    const call = { tool: text, action: text, role: text, label: text, url: text, tab_id: text, artifacts: [text] };
+    const events: RunEvent[] = [
+      { type: "call", at, duration_ms: 1, error: { ...error, reason: `${text}!` }, ...call },
+      { type: "activity", at, kind: text, name: text, tab_id: "other" },
+      { type: "control", at, change: "hand_back", note: text },
+      { type: "job", at, job_id: text, state: "failed", error },
+      { type: "note", at, text, data: { [text]: text } },
+    ];
+    return renderReport(history(events, text)).match(/[<>"]/g) ?? [];
+  };
+  const piece = fc.constantFrom("<script>", "</title>", "</style>", '" onerror="', "<!--", "'", "&", "<", ">", "a");
+  const property = fc.property(fc.string({ unit: piece, minLength: 1 }), (text) => {
+    expect(markupWith(text)).toEqual(markupWith("plain"));
+  });
+  fc.assert(property, { seed: 5, numRuns: 40 });
+});
+
+test("the policy allows the page's own stylesheet and inline pictures, and nothing else", () => {
+  const page = renderReport(history([]));
+  const styles = /<style>(.*)<\/style>/s.exec(page)?.[1] ?? "";
+  const hash = createHash("sha256").update(styles).digest("base64");
+  expect(page.replaceAll("&apos;", "'")).toContain(`"default-src 'none'; img-src data:; style-src 'sha256-${hash}';`);
+});
+
+test("a refusal shows seen and actual, and is told apart from a failure and a doubt", () => {
+  const events = [
+    failedCall({ code: "TARGET_CHANGED", effect_state: "none", seen: "€40", actual: "€55" }),
+    failedCall({ code: "PRECONDITION_FAILED", effect_state: "none", expected: false, actual: null }),
+    failedCall({ code: "TIMEOUT", effect_state: "none" }),
+    failedCall({ code: "USER_ACTIVE", effect_state: "unknown" }),
+  ];
+  const text = textOf(renderReport(history(events)));
+  expect(text).toContain("Click Pay Refused 5 ms Nothing was done to the page. Seen €40 Actual €55");
+  expect(text).toContain("Expected false Actual not set");
+  expect(text).toContain("Outcome unknown 5 ms This may have taken effect");
+  expect(text).toContain("4 Agent calls 0 By you 2 Refused 1 Failed 1 To check");
+});
+
+test("events are in order of time, under the days of the reader's time zone", () => {
+  const events: RunEvent[] = [
+    { type: "control", at, change: "stop" },
+    { type: "activity", at: "2026-03-04T22:00:00.000Z", kind: "edit", name: "Email" },
+  ];
+  expect(textOf(renderReport(history(events), { timeZone: "Europe/Berlin" }))).toMatch(
+    /4 March 2026 23:00:00 You Edit Email .*5 March 2026 00:30:00 You Stop the agent/,
+  );
+});
+
+test("only real pictures from the run's own artifacts are inlined, up to the budget", () => {
+  const home = scratchHome();
+  const run = openStore(home).prepare({ kind: "automatic" });
+  const { name } = run.saveArtifact("first.png", PNG);
+  run.saveArtifact("second.png", PNG);
+  run.saveArtifact("fake.png", "<svg/>");
+  run.record({ type: "note", text: "Look", artifacts: [`../artifacts/${name}`, name] });
+
+  const page = renderReport(new RunReader(home).history(run.id), { maxPictureBytes: PNG.length });
+  expect(page.match(/src="[^"]*"/g)).toEqual([`src="data:image/png;base64,${PNG.toString("base64")}"`]);
+  expect(textOf(page)).toMatch(/is no longer .* Other files 0002-second.png did not fit .* 0003-fake.png is in the/);
+});
