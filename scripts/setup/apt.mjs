@@ -16,11 +16,11 @@ function aptAsRoot(...args) {
   return succeeds("sudo", ["--non-interactive", "env", ...command], ERRORS_ONLY);
 }
 
-/** @type {boolean | undefined} */
-let listsUpdated;
+let listsUpdated = false;
 
 function updateListsOnce() {
-  listsUpdated ??= aptAsRoot("update");
+  if (!listsUpdated) aptAsRoot("update");
+  listsUpdated = true;
 }
 
 /**
