@@ -1,0 +1,44 @@
+import type { Chromium } from "../test/support/chromium.ts";
+import type { Teardown } from "../test/support/teardown.ts";
+
+export interface Entry {
+  ref: string;
+  value: string;
+}
+
+/**
+ * One tool, driven in the fewest calls that it offers. Controls are addressed as an agent addresses them: by a ref
+ * from the tool's own view. A method that is missing leaves the tool out of the rows that need it.
+ */
+export interface Adapter {
+  /** The text of every reply since this list was last emptied, as a model would receive it. */
+  readonly replies: string[];
+  /** Navigates without reading the page. */
+  navigate(url: string): Promise<unknown>;
+  /** Navigates, and returns a view that has the page's controls. */
+  open(url: string): Promise<string>;
+  ref(view: string, role: string, name: string): string;
+  click(ref: string): Promise<unknown>;
+  fill(entry: Entry): Promise<unknown>;
+  /** Fills the fields, clicks the button, and returns the text of the page that follows. */
+  submit(entries: Entry[], button: string): Promise<string>;
+  screenshot(): Promise<Buffer | undefined>;
+  /** Returns a reply that holds the expression's value. */
+  evaluate?(expression: string): Promise<string>;
+  /** All visible text and every control. */
+  wholeView?(): Promise<string>;
+  /** The bounded view that the tool gives unless asked for more. */
+  defaultView?(): Promise<string>;
+  /** What a model is told before its first call. */
+  toolList?(): Promise<string>;
+}
+
+/** Connects a tool to a browser. Whatever must be undone afterwards goes to `teardown`. */
+export type Connect = (browser: Chromium, teardown: Teardown) => Promise<Adapter>;
+
+/** The first group of `pattern` in a view. */
+export function refMatching(view: string, pattern: string): string {
+  const ref = new RegExp(pattern).exec(view)?.[1];
+  if (!ref) throw new Error(`Nothing matches ${pattern} in this view:\n${view.slice(0, 1000)}`);
+  return ref;
+}

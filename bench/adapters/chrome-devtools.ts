@@ -1,0 +1,43 @@
+import type { Fields } from "../../test/support/json.ts";
+import { type Connect, refMatching } from "../adapter.ts";
+import { peerBin } from "../peer-packages.ts";
+import { RecordedClient } from "../recorded-client.ts";
+
+const OFFLINE_FLAGS = ["--no-usage-statistics", "--no-performance-crux"];
+
+const env = {
+  CHROME_DEVTOOLS_MCP_NO_CONFIG_DISCOVERY: "1",
+  CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: "1",
+  CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: "1",
+};
+
+export const chromeDevtools: Connect = async (browser, teardown) => {
+  const args = [
+    peerBin("chrome-devtools-mcp", "chrome-devtools-mcp"),
+    "--browserUrl",
+    browser.httpUrl,
+    ...OFFLINE_FLAGS,
+  ];
+  const mcp = await RecordedClient.start({ command: process.execPath, args, env }, teardown);
+  const pageId = Number(refMatching(await mcp.text("list_pages"), String.raw`(\d+): .*about:blank`));
+  const onPage = (tool: string, fields?: Fields) => mcp.text(tool, { pageId, ...fields });
+  const navigate = (url: string) => onPage("navigate_page", { type: "url", url });
+  const wholeView = () => onPage("take_snapshot");
+
+  return {
+    replies: mcp.replies,
+    navigate,
+    open: (url) => navigate(url).then(wholeView),
+    ref: (view, role, name) => refMatching(view, String.raw`uid=(\S+) ${role} "${name} ?"`),
+    click: (uid) => onPage("click", { uid }),
+    fill: ({ ref, value }) => onPage("fill", { uid: ref, value }),
+    async submit(entries, button) {
+      await onPage("fill_form", { elements: entries.map(({ ref, value }) => ({ uid: ref, value })) });
+      return onPage("click", { uid: button, includeSnapshot: true });
+    },
+    screenshot: () => mcp.image("take_screenshot", { pageId }),
+    evaluate: (expression) => onPage("evaluate_script", { function: `() => ${expression}`, waitForStableDom: false }),
+    wholeView,
+    toolList: () => mcp.toolList(),
+  };
+};

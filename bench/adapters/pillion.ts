@@ -1,0 +1,49 @@
+import { Agent } from "../../test/support/agent.ts";
+import type { Fields } from "../../test/support/json.ts";
+import { succeeded, textOf } from "../../test/support/mcp.ts";
+import { Pillion } from "../../test/support/pillion.ts";
+import { nodeIn } from "../../test/support/view.ts";
+import type { Connect, Entry } from "../adapter.ts";
+import { toolListOf } from "../recorded-client.ts";
+
+const WHOLE_PAGE = { scope: "page", max_chars: 5_000_000 };
+
+const fillStep = ({ ref, value }: Entry) => ({ action: "fill", target: ref, value });
+
+/** Pillion over MCP on the `cdp` link, with every check on. */
+export const pillion: Connect = async (browser, teardown) => {
+  // The same handshake as the peers get.
+  const mcp = await teardown.own(new Pillion()).mcp({ negotiation: "initialize" });
+  const { tools } = await mcp.client.listTools();
+  const replies: string[] = [];
+
+  async function call(tool: string, args?: Fields) {
+    const reply = succeeded(await mcp.call(tool, args));
+    replies.push(textOf(reply.raw));
+    return reply;
+  }
+
+  const agent = await Agent.start({ call }, { mode: "cdp", cdp_url: browser.httpUrl, url: "about:blank" });
+
+  async function evaluate(script: string) {
+    return JSON.stringify((await agent.call("browser_execute_js", { script, read_only: true })).data);
+  }
+
+  return {
+    replies,
+    navigate: (url) => agent.goto(url, { view: false }),
+    open: (url) => agent.goto(url).then(() => agent.view),
+    ref: (view, role, name) => nodeIn(view, role, name).ref,
+    click: (ref) => agent.click(ref),
+    fill: (entry) => agent.act(fillStep(entry)),
+    async submit(entries, button) {
+      await agent.act({ steps: [...entries.map(fillStep), { action: "click", target: button }] });
+      return agent.view;
+    },
+    screenshot: async () => (await agent.call("browser_screenshot")).images[0],
+    evaluate: tools.some(({ name }) => name === "browser_execute_js") ? evaluate : undefined,
+    wholeView: () => agent.read(WHOLE_PAGE),
+    defaultView: () => agent.read(),
+    toolList: () => toolListOf(mcp.client),
+  };
+};

@@ -1,0 +1,13 @@
+import { ensureBrowser } from "./setup/browser.mjs";
+import { main } from "./setup/commands.mjs";
+import { ensureDependencies } from "./setup/dependencies.mjs";
+import { ensureExtras, postgresManual } from "./setup/extras.mjs";
+import { runTypeScript } from "./setup/typescript.mjs";
+
+await main(async () => {
+  ensureDependencies();
+  ensureDependencies("bench/peers");
+  await ensureBrowser();
+  ensureExtras([postgresManual]);
+  return runTypeScript("bench");
+});
