@@ -1,0 +1,66 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { announce } from "../scripts/setup/commands.mjs";
+import { builtCli, inCache } from "../scripts/setup/paths.mjs";
+import { Agent } from "../test/support/agent.ts";
+import { browserPath, offlineBrowserPath } from "../test/support/browser-command.ts";
+import { type PillionMcp, succeeded } from "../test/support/mcp.ts";
+import { Pillion } from "../test/support/pillion.ts";
+import { Site } from "../test/support/site.ts";
+import { Teardown } from "../test/support/teardown.ts";
+import { heading, narrated, say } from "./narration.ts";
+import { Shop } from "./shop/shop.ts";
+
+const open = (mcp: PillionMcp, url: string) => Agent.start(narrated(mcp), { mode: "launch", headless: true, url });
+
+const enterAddress = (agent: Agent) => [
+  { action: "fill", target: agent.ref("textbox", "Name"), value: "Ada Lovelace" },
+  { action: "fill", target: agent.ref("textbox", "Address"), value: "12 St James's Square" },
+];
+
+async function goShopping(mcp: PillionMcp, shop: Shop): Promise<void> {
+  heading("1. An agent opens a shop, and gets a compact view with a ref for each control.");
+  const agent = await open(mcp, shop.url);
+  const [picture] = succeeded(await mcp.call("browser_screenshot", { session: agent.session })).images;
+  if (picture) {
+    writeFileSync(inCache("shop.png"), picture);
+    say(`The same page as a person sees it: ${inCache("shop.png")}`);
+  }
+
+  heading("2. It orders a helmet. One call fills the form, submits it and returns the next page.");
+  succeeded(await agent.click(agent.ref("link", "Buy helmet")));
+  const placeOrder = { action: "click", target: agent.ref("button", "Place order") };
+  succeeded(await agent.act({ steps: [...enterAddress(agent), placeOrder] }));
+  assert.equal(shop.orders.length, 1);
+  say(`✓ The shop received: ${shop.orders[0]}`, "green");
+
+  heading("3. It goes on to the gloves, but the price changes after it has looked.");
+  succeeded(await agent.goto(`${shop.url}checkout/gloves`));
+  succeeded(await agent.act({ steps: enterAddress(agent) }));
+  await shop.reprice("gloves", "$94.00");
+  say("The shop raises the price to $94.00.", "yellow");
+  const refusal = await agent.click(agent.ref("button", "Place order"));
+  assert.equal(refusal.error?.code, "TARGET_CHANGED");
+  assert.equal(shop.orders.length, 1);
+  say("✓ The click was refused, and the shop received no second order.", "green");
+
+  heading("To give Pillion to your own agent, register it in an MCP client, for example:");
+  say(`claude mcp add pillion -- node "${builtCli}" mcp`);
+}
+
+const [address] = process.argv.slice(2);
+const teardown = new Teardown();
+try {
+  // The shop is on this machine, so its browser needs no network.
+  const browser = address ? browserPath() : offlineBrowserPath(teardown.tempFolder("bin"));
+  const pillion = teardown.own(new Pillion());
+  pillion.configure({ browser_path: browser });
+  const mcp = await pillion.mcp();
+  if (address) await open(mcp, /^(\w+:\/\/|about:)/.test(address) ? address : `https://${address}`);
+  else await goShopping(mcp, new Shop(teardown.own(await Site.start())));
+} catch (error) {
+  announce(String(error));
+  process.exitCode = 1;
+} finally {
+  await teardown.close();
+}
