@@ -6,7 +6,7 @@ export interface ViewNode {
   printed: string;
 }
 
-const NODE = /(?<!\\)\[(@e\d+) ([\w-]+) ?((?:\\.|[^;\]])*)(?:"(?:\\.|[^"\\])*"|\\.|[^\]])*\]/g;
+const NODE = /\[(@e\d+) ([\w-]+) ?([^;\]]*)(?:"(?:\\.|[^"\\\n])*"|[^\]])*\]/g;
 
 /** The actionable nodes in a view that have this role and name, in order. */
 export function nodesIn(view: string, role: string, name?: string | RegExp): ViewNode[] {
