@@ -1,0 +1,139 @@
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { writeNotices } from "./build/notices.mjs";
+import { builtModules, minifiedCss, separateBundles } from "./build/plugins.mjs";
+import { inRepo } from "./setup/paths.mjs";
+
+const { version } = JSON.parse(readFileSync(inRepo("package.json"), "utf8"));
+const dist = inRepo("dist");
+const require = createRequire(import.meta.url);
+
+/** Tells two builds of one version apart, so that `doctor` can name the part that is out of date. */
+function sourceHash() {
+  const hash = createHash("sha256").update(version);
+  const files = readdirSync(inRepo("src"), { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile() && !entry.name.endsWith(".test.ts"))
+    .map((entry) => join(entry.parentPath, entry.name));
+  for (const file of files.sort()) hash.update(readFileSync(file));
+  return hash.digest("hex").slice(0, 10);
+}
+
+const define = { PILLION_VERSION: JSON.stringify(version), PILLION_BUILD: JSON.stringify(sourceHash()) };
+/** @type {Record<string, string>} */
+const built = {};
+/** @type {Set<string>} */
+const inputs = new Set();
+
+/** @param {import("esbuild").BuildOptions} options */
+async function bundle(options) {
+  const result = await build({
+    bundle: true,
+    metafile: true,
+    absWorkingDir: inRepo(),
+    logLevel: "warning",
+    legalComments: "none",
+    define,
+    ...options,
+  });
+  for (const input of Object.keys(result.metafile?.inputs ?? {})) inputs.add(input);
+  return result.outputFiles?.[0]?.text ?? "";
+}
+
+/** @param {string} entry */
+function forPage(entry) {
+  return bundle({
+    entryPoints: [entry],
+    target: "chrome125",
+    format: "iife",
+    minify: true,
+    write: false,
+    plugins: [minifiedCss],
+  });
+}
+
+/**
+ * CommonJS, which Node loads faster than a module.
+ * @param {Record<string, string>} entryPoints
+ * @param {import("esbuild").BuildOptions} [options]
+ */
+function forNode(entryPoints, options) {
+  return bundle({
+    entryPoints,
+    outdir: dist,
+    outExtension: { ".js": ".cjs" },
+    platform: "node",
+    target: "node20.19",
+    format: "cjs",
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+    external: ["bufferutil", "utf-8-validate"],
+    supported: { "dynamic-import": false },
+    define: { ...define, "import.meta.dirname": "__dirname" },
+    plugins: [builtModules(built), separateBundles(SEPARATE)],
+    ...options,
+  });
+}
+
+/** Code that the bundles load only when it is needed. */
+const SEPARATE = { mcp: "src/mcp/server.ts", operator: "src/cli/operator/index.ts" };
+
+async function buildCatalog() {
+  const outdir = inRepo(".cache", "build");
+  await forNode({ catalog: "src/tools/catalog.ts" }, { outdir });
+  return JSON.stringify(require(join(outdir, "catalog.cjs")).catalog());
+}
+
+/** @param {string} reader */
+async function buildExtension(reader) {
+  const outdir = join(dist, "extension");
+  const entryPoints = ["src/extension/worker.ts", "src/extension/popup/popup.ts", "src/extension/popup/popup.css"];
+  await bundle({ entryPoints, outdir, entryNames: "[name]", target: "chrome125", format: "iife" });
+  const manifest = JSON.parse(readFileSync(inRepo("src/extension/manifest.json"), "utf8"));
+  writeFileSync(join(outdir, "manifest.json"), JSON.stringify({ ...manifest, version }, null, 2));
+  writeFileSync(join(outdir, "reader.js"), reader);
+  cpSync(inRepo("src/extension/popup/popup.html"), join(outdir, "popup.html"));
+  cpSync(inRepo("src/extension/icon.png"), join(outdir, "icon.png"));
+}
+
+function buildTypes() {
+  const tsc = inRepo("node_modules/typescript/bin/tsc");
+  const flags = [
+    "--noEmit",
+    "false",
+    "--noCheck",
+    "--declaration",
+    "--emitDeclarationOnly",
+    "--outDir",
+    join(dist, "types"),
+  ];
+  execFileSync(process.execPath, [tsc, "-p", inRepo(), ...flags], { stdio: ["ignore", process.stderr, "inherit"] });
+}
+
+rmSync(dist, { recursive: true, force: true });
+mkdirSync(dist);
+const [kernel, reader] = await Promise.all([forPage("src/page/kernel.ts"), forPage("src/page/one-off.ts")]);
+Object.assign(built, { kernel: JSON.stringify(kernel), reader: JSON.stringify(reader) });
+built.catalog = await buildCatalog();
+await Promise.all([
+  buildExtension(reader),
+  forNode({ daemon: "src/daemon/main.ts", ...SEPARATE }),
+  forNode(
+    { client: "src/client/index.ts", "find-browser": "src/browser/links/find-browser.ts" },
+    {
+      format: "esm",
+      outExtension: {},
+      define,
+      banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
+    },
+  ),
+]);
+buildTypes();
+// The bin comes last: its date says when the build was whole.
+await forNode({ cli: "src/cli/main.ts" }, { banner: { js: "#!/usr/bin/env node" } });
+chmodSync(join(dist, "cli.cjs"), 0o755);
+writeNotices(inputs, join(dist, "THIRD-PARTY-NOTICES.txt"));

@@ -1,0 +1,53 @@
+import type { ProtocolMapping } from "devtools-protocol/types/protocol-mapping.js";
+import { EventEmitter } from "eventemitter3";
+import type { DetachReason } from "../contract/relay.ts";
+
+export type Commands = ProtocolMapping.Commands;
+export type CdpEvents = ProtocolMapping.Events;
+
+/** The browser's own refusal of a command. */
+export class CdpError extends Error {}
+
+export interface ChannelEvents {
+  event: [method: string, params: unknown, sessionId: string | undefined];
+  /** `disconnected` means that the whole browser is out of reach. */
+  detached: [reason: DetachReason | "disconnected"];
+}
+
+/** CDP to one tab. A session id names one of its frames or workers; without one, it is the tab itself. */
+export abstract class Channel extends EventEmitter<ChannelEvents> {
+  abstract send(method: string, params: object | undefined, sessionId: string | undefined): Promise<unknown>;
+}
+
+export type Sender = (method: string, params: object | undefined) => Promise<unknown>;
+
+/** Typed commands and events for one target. */
+export class CdpSession {
+  readonly kind: "browser" | "page" | "iframe" | "worker";
+  /** Sends a command whose name is not known until run time. */
+  readonly sendRaw: Sender;
+  readonly #events = new EventEmitter();
+
+  constructor(kind: CdpSession["kind"], send: Sender) {
+    this.kind = kind;
+    this.sendRaw = send;
+  }
+
+  send<Method extends keyof Commands>(
+    method: Method,
+    ...[params]: Commands[Method]["paramsType"]
+  ): Promise<Commands[Method]["returnType"]> {
+    return this.sendRaw(method, params) as Promise<Commands[Method]["returnType"]>;
+  }
+
+  /** Returns the function that stops listening. */
+  on<Name extends keyof CdpEvents>(name: Name, listener: (...params: CdpEvents[Name]) => void): () => void {
+    const untyped = listener as (...params: unknown[]) => void;
+    this.#events.on(name, untyped);
+    return () => this.#events.off(name, untyped);
+  }
+
+  deliver(method: string, params: unknown): void {
+    this.#events.emit(method, params);
+  }
+}

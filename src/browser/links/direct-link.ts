@@ -1,0 +1,219 @@
+import readerSource from "built:reader";
+import type { Protocol } from "devtools-protocol";
+import { PillionError } from "../../contract/errors.ts";
+import { WORLD } from "../../contract/kernel.ts";
+import { type Lease, LeaseKeeper, ledgerOf, newLease } from "../../contract/lease.ts";
+import type { Claim, Ledger, OneOffRead, TabInfo } from "../../contract/relay.ts";
+import { tokenInvalid } from "../../control/tokens.ts";
+import { CdpSession, type Channel } from "../cdp.ts";
+import { ignore } from "../deadline.ts";
+import { Connection, type Transport } from "./connection.ts";
+import { type Adopting, Link, noSuchTab } from "./link.ts";
+
+/** Target ids have 32 digits, which every reply would pay for in tokens. */
+const TAB_ID_LENGTH = 8;
+
+function tabIdOf(targetId: string): string {
+  return targetId.slice(0, TAB_ID_LENGTH).toLowerCase();
+}
+
+function isTab({ type, subtype, url }: Protocol.Target.TargetInfo): boolean {
+  return type === "page" && !subtype && !url.startsWith("devtools:");
+}
+
+/** A browser whose own CDP is at hand: over a pipe for `launch`, over a WebSocket for `cdp`. */
+export class DirectLink extends Link {
+  readonly mode: "launch" | "cdp";
+  readonly name: string;
+  headless = false;
+  connected = true;
+  readonly #transport: Transport;
+  readonly #connection: Connection;
+  readonly #targets = new Map<string, string>();
+  readonly #leases = new Map<string, Lease>();
+  readonly #detachers = new Map<string, () => Promise<unknown>>();
+
+  private constructor(mode: "launch" | "cdp", name: string, transport: Transport) {
+    super();
+    this.mode = mode;
+    this.name = name;
+    this.#transport = transport;
+    this.#connection = new Connection(transport, () => {
+      this.connected = false;
+      this.emit("closed");
+    });
+    this.browser.on("Target.targetCreated", ({ targetInfo }) => this.#onTarget(targetInfo));
+    this.browser.on("Target.targetDestroyed", ({ targetId }) => {
+      const tabId = tabIdOf(targetId);
+      this.#leases.delete(tabId);
+      this.#detachers.delete(tabId);
+      if (this.#targets.delete(tabId)) this.emit("tabClosed");
+    });
+  }
+
+  static async over(transport: Transport, mode: "launch" | "cdp", name: string): Promise<DirectLink> {
+    const link = new DirectLink(mode, name, transport);
+    const [{ userAgent, product }] = await Promise.all([
+      link.browser.send("Browser.getVersion"),
+      link.browser.send("Target.setDiscoverTargets", { discover: true, filter: [{ type: "page" }] }),
+    ]);
+    link.headless = userAgent.includes("Headless");
+    if (Number(/\/(\d+)/.exec(product)?.[1]) >= 125) return link;
+    await link.close();
+    throw new PillionError(
+      "VERSION_MISMATCH",
+      `Pillion needs Chrome, Edge or Chromium 125 or later, and this is ${product}.`,
+      {
+        reason: "browser",
+        recovery: "Ask the operator to upgrade the browser.",
+      },
+    );
+  }
+
+  get browser(): CdpSession {
+    return this.#connection.browser;
+  }
+
+  #onTarget(info: Protocol.Target.TargetInfo): void {
+    if (!isTab(info)) return;
+    const tabId = tabIdOf(info.targetId);
+    this.#targets.set(tabId, info.targetId);
+    const opener = info.openerId && tabIdOf(info.openerId);
+    const lease = opener && this.#leases.get(opener);
+    if (!opener || !lease) return;
+    this.#leases.set(tabId, newLease(lease, info.url));
+    this.emit("popup", opener, tabId);
+  }
+
+  #targetOf(tabId: string): string {
+    const targetId = this.#targets.get(tabId);
+    if (!targetId) throw noSuchTab(tabId);
+    return targetId;
+  }
+
+  async listTabs(): Promise<TabInfo[]> {
+    const { targetInfos } = await this.browser.send("Target.getTargets");
+    return targetInfos.filter(isTab).map(({ targetId, title, url }) => ({ id: tabIdOf(targetId), title, url }));
+  }
+
+  async openTab({ show, ...claim }: Claim & { show: boolean }): Promise<string> {
+    const url = "about:blank";
+    const first = this.#targets.size === 0;
+    const { targetId } = await this.browser.send("Target.createTarget", { url, background: !show && !first });
+    const tabId = tabIdOf(targetId);
+    this.#targets.set(tabId, targetId);
+    this.#leases.set(tabId, newLease(claim, url));
+    return tabId;
+  }
+
+  /** Runs `use` in a session that ends with it. */
+  async #visit<Result>(
+    tabId: string,
+    use: (session: CdpSession, frame: Protocol.Page.Frame) => Promise<Result>,
+  ): Promise<Result> {
+    const { channel, detach } = await this.#connection.attach(this.#targetOf(tabId));
+    try {
+      const session = new CdpSession("page", (method, params) => channel.send(method, params, undefined));
+      return await use(session, (await session.send("Page.getFrameTree")).frameTree.frame);
+    } finally {
+      await detach().catch(ignore);
+    }
+  }
+
+  identify(tabId: string): Promise<string> {
+    return this.#visit(tabId, async (_session, { loaderId }) => loaderId);
+  }
+
+  async adopt({ tabId, document, ask, owner, lease }: Adopting): Promise<void> {
+    if (ask) {
+      throw new PillionError(
+        "FORBIDDEN",
+        "The operator wants each adoption approved in the extension, which this browser lacks.",
+        {
+          reason: "method_denied",
+        },
+      );
+    }
+    const frame = await this.#visit(tabId, async (_session, main) => main);
+    if (frame.loaderId !== document) throw tokenInvalid("document_changed");
+    this.#leases.set(tabId, newLease({ owner, lease }, frame.url));
+  }
+
+  /** With no gatekeeper in the browser, a tab of the daemon before this one is simply taken up again. */
+  async renew(tabId: string, claim: Claim): Promise<Ledger | null> {
+    if (!this.#targets.has(tabId)) return null;
+    const lease = this.#leases.get(tabId) ?? newLease(claim, "");
+    this.#leases.set(tabId, lease);
+    return ledgerOf(lease);
+  }
+
+  permit(tabId: string, ms: number): void {
+    const lease = this.#leases.get(tabId);
+    if (lease) lease.permitUntil = Date.now() + ms;
+  }
+
+  async attach(tabId: string): Promise<Channel> {
+    await this.#detachers.get(tabId)?.().catch(ignore);
+    const { channel, detach } = await this.#connection.attach(this.#targetOf(tabId));
+    this.#detachers.set(tabId, detach);
+    const keeper = new LeaseKeeper();
+    channel.on("event", (method, params, sessionId) => {
+      const lease = this.#leases.get(tabId);
+      if (lease && !sessionId && keeper.observe(lease, method, params)) this.emit("ledger", tabId, ledgerOf(lease));
+    });
+    return channel;
+  }
+
+  async release(tabId: string): Promise<void> {
+    const detach = this.#detachers.get(tabId);
+    this.#leases.delete(tabId);
+    this.#detachers.delete(tabId);
+    await detach?.().catch(ignore);
+  }
+
+  async closeTab(tabId: string): Promise<void> {
+    const targetId = this.#targetOf(tabId);
+    const gone = new Promise<void>((resolve) => {
+      const check = (): void => {
+        if (this.#targets.has(tabId) && this.connected) return;
+        this.off("tabClosed", check).off("closed", check);
+        resolve();
+      };
+      this.on("tabClosed", check).on("closed", check);
+    });
+    await this.browser.send("Target.closeTarget", { targetId });
+    await gone;
+  }
+
+  async showTab(tabId: string): Promise<void> {
+    await this.browser.send("Target.activateTarget", { targetId: this.#targetOf(tabId) });
+  }
+
+  read(tabId: string, read: OneOffRead): Promise<string> {
+    return this.#visit(tabId, async (session, frame) => {
+      const { executionContextId } = await session.send("Page.createIsolatedWorld", {
+        frameId: frame.id,
+        worldName: `${WORLD}-read`,
+      });
+      const { result } = await session.send("Runtime.callFunctionOn", {
+        functionDeclaration: `function(read){${readerSource};return pillionRead(read)}`,
+        executionContextId,
+        arguments: [{ value: read }],
+        awaitPromise: true,
+      });
+      return String(result.value);
+    });
+  }
+
+  showSessions(): void {
+    // Only the extension has a popup; here the badge is all.
+  }
+
+  notify(tabId: string): Promise<void> {
+    return this.showTab(tabId);
+  }
+
+  close(): Promise<void> {
+    return this.#transport.close();
+  }
+}

@@ -1,0 +1,65 @@
+import { once } from "node:events";
+import { WebSocket } from "ws";
+import { invalid, messageOf, PillionError } from "../../contract/errors.ts";
+import { type Deadline, ignore } from "../deadline.ts";
+import { DirectLink } from "./direct-link.ts";
+
+export interface Endpoint {
+  url: string;
+  headers?: Record<string, string> | undefined;
+}
+
+/** Names an endpoint without its path or query, which may hold a key. */
+export function endpointName(address: string): string {
+  if (!URL.canParse(address) || !/^(?:http|ws)s?:$/.test(new URL(address).protocol)) {
+    throw invalid("cdp_url", "cdp_url must be an http or ws address, such as http://127.0.0.1:9222.");
+  }
+  return new URL(address).host.replace(/^localhost:/, "127.0.0.1:");
+}
+
+export async function connectTo(endpoint: Endpoint, deadline: Deadline): Promise<DirectLink> {
+  const name = endpointName(endpoint.url);
+  let socket: WebSocket | undefined;
+  try {
+    const address = endpoint.url.startsWith("ws") ? endpoint.url : await discover(endpoint, deadline.signal);
+    const opened = new WebSocket(address, {
+      headers: endpoint.headers,
+      perMessageDeflate: false,
+      maxPayload: 512 * 1024 * 1024,
+      skipUTF8Validation: true,
+    });
+    socket = opened.on("error", ignore);
+    await once(opened, "open", { signal: deadline.signal });
+    const link = DirectLink.over(
+      {
+        send: (message) => opened.send(message),
+        listen: (onMessage, onClose) => opened.on("message", (data) => onMessage(String(data))).once("close", onClose),
+        close: async () => opened.terminate(),
+      },
+      "cdp",
+      name,
+    );
+    return await deadline.race(link);
+  } catch (error) {
+    socket?.terminate();
+    if (error instanceof PillionError && error.code === "VERSION_MISMATCH") throw error;
+    const cause = error instanceof Error && error.cause ? error.cause : error;
+    throw new PillionError("BROWSER_UNAVAILABLE", `No CDP endpoint answers at ${name}: ${messageOf(cause)}`, {
+      reason: "cdp_unreachable",
+      recovery: "Check cdp_url, and that the browser runs with --remote-debugging-port.",
+    });
+  }
+}
+
+async function discover({ url, headers }: Endpoint, signal: AbortSignal): Promise<string> {
+  const address = new URL(url);
+  address.pathname = address.pathname.replace(/\/?(?:json\/version\/?)?$/, "/json/version");
+  const response = await fetch(address, { headers, signal, redirect: "error" });
+  if (!response.ok) throw new Error(`HTTP ${response.status}`);
+  const found: unknown = Reflect.get(Object(await response.json()), "webSocketDebuggerUrl");
+  if (typeof found !== "string") throw new Error("it names no WebSocket");
+  // Behind a proxy or in a container, a browser reports an address that only it can reach.
+  const socket = new URL(new URL(found).pathname + (new URL(found).search || address.search), address);
+  socket.protocol = address.protocol === "https:" ? "wss:" : "ws:";
+  return socket.href;
+}

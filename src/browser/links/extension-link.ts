@@ -1,0 +1,152 @@
+import type { WebSocket } from "ws";
+import { PillionError } from "../../contract/errors.ts";
+import { DURATIONS } from "../../contract/limits.ts";
+import type {
+  Claim,
+  Ledger,
+  OneOffRead,
+  RelayApi,
+  RelayEvent,
+  RelayOp,
+  RelayReply,
+  SessionSummary,
+  TabInfo,
+} from "../../contract/relay.ts";
+import { Replies } from "../../contract/replies.ts";
+import type { Identity } from "../../contract/version.ts";
+import { CdpError, Channel } from "../cdp.ts";
+import { ignore } from "../deadline.ts";
+import { type Adopting, connectionLost, Link } from "./link.ts";
+
+class RelayChannel extends Channel {
+  readonly send: Channel["send"];
+
+  constructor(send: Channel["send"]) {
+    super();
+    this.send = send;
+  }
+}
+
+/** The person's own browser, through the extension, which relays CDP to managed tabs alone. */
+export class ExtensionLink extends Link {
+  readonly mode = "extension";
+  readonly name: string;
+  readonly identity: Identity;
+  readonly headless: boolean;
+  connected = true;
+  readonly #socket: WebSocket;
+  readonly #replies = new Replies();
+  readonly #channels = new Map<string, RelayChannel>();
+
+  constructor(
+    socket: WebSocket,
+    { name, identity, headless }: { name: string; identity: Identity; headless: boolean },
+  ) {
+    super();
+    this.name = name;
+    this.identity = identity;
+    this.headless = headless;
+    this.#socket = socket;
+    socket.on("message", (data) => this.#receive(JSON.parse(String(data))));
+    socket.once("close", () => {
+      this.connected = false;
+      this.#replies.end(connectionLost());
+      for (const channel of this.#channels.values()) channel.emit("detached", "disconnected");
+      this.emit("closed");
+    });
+  }
+
+  ask<Op extends RelayOp>(
+    op: Op,
+    args: Parameters<RelayApi[Op]>[0],
+    scope?: string,
+  ): Promise<ReturnType<RelayApi[Op]>> {
+    const reply = this.#replies.expect(scope, (id) => this.#socket.send(JSON.stringify({ id, op, args })));
+    return reply as Promise<ReturnType<RelayApi[Op]>>;
+  }
+
+  #receive(message: RelayReply | RelayEvent): void {
+    if ("id" in message) {
+      const error =
+        "fault" in message
+          ? PillionError.fromFault(message.fault)
+          : "refused" in message && new CdpError(message.refused);
+      this.#replies.settle(message.id, error || { result: "result" in message ? message.result : undefined });
+    } else if (message.event === "cdp") {
+      this.#channels.get(message.tabId)?.emit("event", message.method, message.params, message.sessionId);
+    } else if (message.event === "detached") {
+      this.#channels.get(message.tabId)?.emit("detached", message.reason);
+      this.#forget(message.tabId);
+    } else if (message.event === "popup") this.emit("popup", message.openerId, message.tabId);
+    else if (message.event === "ledger") this.emit("ledger", message.tabId, message.ledger);
+    else if (message.event === "command") this.emit("command", message.session, message.command, message.note);
+  }
+
+  #forget(tabId: string): void {
+    this.#channels.delete(tabId);
+    this.#replies.failScope(tabId, new CdpError("The debugger has left the tab."));
+  }
+
+  listTabs(): Promise<TabInfo[]> {
+    return this.ask("listTabs", undefined);
+  }
+
+  openTab(request: Claim & { show: boolean; group: string }): Promise<string> {
+    return this.ask("openTab", { ...request, leaseMs: DURATIONS.leaseMs });
+  }
+
+  identify(tabId: string): Promise<string> {
+    return this.ask("identify", { tabId });
+  }
+
+  adopt(request: Adopting): Promise<void> {
+    return this.ask("adopt", { ...request, leaseMs: DURATIONS.leaseMs });
+  }
+
+  renew(tabId: string, claim: Claim): Promise<Ledger | null> {
+    return this.ask("renew", { tabId, ...claim, leaseMs: DURATIONS.leaseMs });
+  }
+
+  /** Messages keep their order, so the input that follows need not wait for the answer. */
+  permit(tabId: string, ms: number): void {
+    this.ask("permit", { tabId, ms }).catch(ignore);
+  }
+
+  async attach(tabId: string, farewell: string): Promise<Channel> {
+    await this.ask("attach", { tabId, farewell });
+    const channel = new RelayChannel((method, params, sessionId) =>
+      this.ask("cdp", { tabId, sessionId, method, params }, tabId),
+    );
+    this.#channels.set(tabId, channel);
+    return channel;
+  }
+
+  async release(tabId: string): Promise<void> {
+    await this.ask("release", { tabId });
+    this.#forget(tabId);
+  }
+
+  closeTab(tabId: string): Promise<void> {
+    return this.ask("closeTab", { tabId });
+  }
+
+  showTab(tabId: string): Promise<void> {
+    return this.ask("showTab", { tabId });
+  }
+
+  read(tabId: string, read: OneOffRead): Promise<string> {
+    return this.ask("read", { tabId, read });
+  }
+
+  showSessions(sessions: SessionSummary[]): void {
+    this.ask("showSessions", { sessions }).catch(ignore);
+  }
+
+  notify(tabId: string, message: string): Promise<void> {
+    return this.ask("notify", { tabId, message });
+  }
+
+  async close(): Promise<void> {
+    this.#socket.terminate();
+  }
+}

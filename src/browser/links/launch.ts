@@ -1,0 +1,105 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { rm } from "node:fs/promises";
+import { Readable, Writable } from "node:stream";
+import { PillionError } from "../../contract/errors.ts";
+import { Deframer } from "../../contract/framing.ts";
+import { type Deadline, ignore } from "../deadline.ts";
+import type { Transport } from "./connection.ts";
+import { DirectLink } from "./direct-link.ts";
+import { findBrowser } from "./find-browser.ts";
+
+export interface LaunchOptions {
+  name: string;
+  browserPath: string | undefined;
+  profile: string;
+  /** The profile is deleted when the browser ends. */
+  throwaway: boolean;
+  headless: boolean;
+}
+
+const EXIT_GRACE_MS = 5_000;
+
+const FLAGS = [
+  "--remote-debugging-pipe",
+  "--no-startup-window",
+  "--no-first-run",
+  "--no-default-browser-check",
+  "--hide-crash-restore-bubble",
+  "--disable-search-engine-choice-screen",
+  "--window-size=1280,900",
+];
+
+export function hasDisplay(): boolean {
+  return process.platform !== "linux" || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
+}
+
+function unavailable(reason: string, message: string, recovery: string): PillionError {
+  return new PillionError("BROWSER_UNAVAILABLE", message, { reason, recovery, retryable: false });
+}
+
+export function noBrowser(): PillionError {
+  return unavailable(
+    "no_browser",
+    "No Chrome, Edge or Chromium was found.",
+    "Install one, or name it with `pillion config set browser_path <path>`.",
+  );
+}
+
+/** Starts a browser that is reached over a pipe, so that it opens no port and ends with the daemon. */
+export async function launch(options: LaunchOptions, deadline: Deadline): Promise<DirectLink> {
+  const path = options.browserPath ?? findBrowser();
+  if (!path) throw noBrowser();
+  const flags = [...FLAGS, `--user-data-dir=${options.profile}`];
+  if (options.headless) flags.push("--headless");
+  if (process.getuid?.() === 0) flags.push("--no-sandbox");
+  const child = spawn(path, flags, { stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"] });
+  let complaints = "";
+  child.stderr?.on("data", (chunk) => {
+    complaints = (complaints + chunk).slice(-600);
+  });
+  child.on("error", (error) => {
+    complaints = error.message;
+  });
+  const ended = once(child, "exit")
+    .catch(ignore)
+    .then(() => (options.throwaway ? rm(options.profile, { recursive: true, force: true, maxRetries: 5 }) : undefined))
+    .catch(ignore);
+  try {
+    await once(child, "spawn");
+    return await deadline.race(DirectLink.over(pipeTo(child, ended), "launch", options.name));
+  } catch (error) {
+    child.kill();
+    await ended;
+    if (error instanceof PillionError && error.code !== "BROWSER_UNAVAILABLE") throw error;
+    throw unavailable(
+      "launch_failed",
+      `The browser at ${path} did not start: ${complaints.trim() || "it exited at once"}`,
+      "Check browser_path with `pillion doctor`, and that no other browser has Pillion's profile open.",
+    );
+  }
+}
+
+function pipeTo(child: ChildProcess, ended: Promise<unknown>): Transport {
+  const [, , , input, output] = child.stdio;
+  if (!(input instanceof Writable) || !(output instanceof Readable)) throw new Error("The browser has no pipe.");
+  input.on("error", ignore);
+  output.on("error", ignore);
+  return {
+    send: (message) => input.write(`${message}\0`),
+    listen(onMessage, onClose) {
+      const deframer = new Deframer("\0");
+      output.setEncoding("utf8").once("close", onClose);
+      output.on("data", (chunk: string) => {
+        for (const message of deframer.push(chunk)) if (typeof message === "string") onMessage(message);
+      });
+    },
+    async close() {
+      // The browser shuts down in good order, saving its cookies, when the pipe closes.
+      input.end();
+      const timer = setTimeout(() => child.kill("SIGKILL"), EXIT_GRACE_MS);
+      await ended;
+      clearTimeout(timer);
+    },
+  };
+}

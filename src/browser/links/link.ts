@@ -1,0 +1,68 @@
+import { EventEmitter } from "eventemitter3";
+import type { Mode } from "../../contract/envelope.ts";
+import { PillionError } from "../../contract/errors.ts";
+import type { PersonCommand } from "../../contract/person.ts";
+import type { Claim, Ledger, OneOffRead, SessionSummary, TabInfo } from "../../contract/relay.ts";
+import type { Channel } from "../cdp.ts";
+
+export interface LinkEvents {
+  popup: [openerId: string, tabId: string];
+  /** The gatekeeper's account of a managed tab has changed. */
+  ledger: [tabId: string, ledger: Ledger | null];
+  /** The person pressed a button in the browser's own Pillion UI. */
+  command: [session: string, command: PersonCommand, note: string];
+  /** Some tab has closed, managed or not. */
+  tabClosed: [];
+  closed: [];
+}
+
+export interface Adopting extends Claim {
+  tabId: string;
+  /** What `identify` returned when the tab was inspected. */
+  document: string;
+  /** The person must approve. */
+  ask: boolean;
+  task: string;
+}
+
+/** A connection to one browser. The three kinds differ only in how they list, open and attach tabs. */
+export abstract class Link extends EventEmitter<LinkEvents> {
+  abstract readonly mode: Mode;
+  /** The same for the same browser, across reconnections. */
+  abstract readonly name: string;
+  abstract readonly headless: boolean;
+  abstract readonly connected: boolean;
+
+  abstract listTabs(): Promise<TabInfo[]>;
+  abstract openTab(request: Claim & { show: boolean; group: string }): Promise<string>;
+  /** Names the tab's present document, without touching it. */
+  abstract identify(tabId: string): Promise<string>;
+  abstract adopt(request: Adopting): Promise<void>;
+  /** Extends a tab's lease. Null if the tab is no longer managed. */
+  abstract renew(tabId: string, claim: Claim): Promise<Ledger | null>;
+  /** Lets the tab's next navigation, if it starts soon, leave the origin. */
+  abstract permit(tabId: string, ms: number): void;
+  abstract attach(tabId: string, farewell: string): Promise<Channel>;
+  /** Detaches, and makes the tab an ordinary one. */
+  abstract release(tabId: string): Promise<void>;
+  abstract closeTab(tabId: string): Promise<void>;
+  abstract showTab(tabId: string): Promise<void>;
+  /** Reads a tab that is not managed; the answer is a kernel reply. */
+  abstract read(tabId: string, read: OneOffRead): Promise<string>;
+  abstract showSessions(sessions: SessionSummary[]): void;
+  /** Draws the person's attention to a tab. */
+  abstract notify(tabId: string, message: string): Promise<void>;
+  abstract close(): Promise<void>;
+}
+
+export function connectionLost(): PillionError {
+  return new PillionError("BROWSER_UNAVAILABLE", "The connection to the browser was lost.", {
+    reason: "connection_lost",
+    retryable: false,
+    recovery: "Call sync, which connects again if the browser is still there.",
+  });
+}
+
+export function noSuchTab(tabId: string): PillionError {
+  return new PillionError("NOT_FOUND", "The browser has no such tab.", { reason: "tab_id", tab_id: tabId });
+}

@@ -1,0 +1,115 @@
+import { setMaxListeners } from "node:events";
+import { PillionError } from "../../contract/errors.ts";
+import type { KernelApi, KernelMethod, KernelReply, Receipt } from "../../contract/kernel.ts";
+import { CdpError, type CdpSession } from "../cdp.ts";
+import { abortable, type Deadline, ignore } from "../deadline.ts";
+import type { Frame } from "./frames.ts";
+
+export type KernelArgument<Method extends KernelMethod> = Parameters<KernelApi[Method]>[0];
+export type KernelResult<Method extends KernelMethod> = Awaited<ReturnType<KernelApi[Method]>>;
+
+export function documentChanged(): PillionError {
+  return new PillionError("CONTEXT_REVOKED", "The page was replaced.", { reason: "document_changed" });
+}
+
+export function isDocumentChange(error: unknown): boolean {
+  return error instanceof PillionError && error.particulars.reason === "document_changed";
+}
+
+let lastSerial = 0;
+
+/** One document in one frame, and the way to its kernel. */
+export class PageDocument {
+  readonly serial = ++lastSerial;
+  readonly frame: Frame;
+  readonly session: CdpSession;
+  /** The isolated world that the kernel runs in. */
+  readonly world: { id: number; uniqueId: string };
+  title = "";
+  /** How many refs the kernel has issued. */
+  issued = 0;
+  /** How many of the person's interventions here the daemon has heard of. */
+  interventions = 0;
+  /** How far ahead of an input's stamp this document's clock reads; known once an action has needed it. */
+  clockOffset: number | undefined;
+  /** The guard's latest word, which arrives even if the document is about to go. */
+  receipt: Receipt | undefined;
+  readonly #lifetime = new AbortController();
+  readonly #unblocked: () => AbortSignal;
+
+  /** `unblocked` gives a signal that aborts while the page cannot answer, as when a dialog is open. */
+  constructor(frame: Frame, session: CdpSession, world: PageDocument["world"], unblocked: () => AbortSignal) {
+    this.frame = frame;
+    this.session = session;
+    this.world = world;
+    this.#unblocked = unblocked;
+    setMaxListeners(0, this.#lifetime.signal);
+  }
+
+  get gone(): boolean {
+    return this.#lifetime.signal.aborted;
+  }
+
+  end(reason: PillionError = documentChanged()): void {
+    this.#lifetime.abort(reason);
+  }
+
+  /** Sends a command that needs the page to answer, and fails as soon as it cannot. */
+  async ask<Result>(command: () => Promise<Result>, deadline: Deadline): Promise<Result> {
+    const signals = [this.#unblocked(), this.#lifetime.signal, deadline.signal];
+    for (const signal of signals) signal.throwIfAborted();
+    return abortable(command(), ...signals);
+  }
+
+  async call<Method extends KernelMethod>(
+    method: Method,
+    argument: KernelArgument<Method>,
+    deadline: Deadline,
+  ): Promise<KernelResult<Method>> {
+    const reply = await this.ask(() => this.#invoke(method, argument), deadline);
+    if ("fault" in reply) throw PillionError.fromFault(reply.fault);
+    return reply.value as KernelResult<Method>;
+  }
+
+  /** Like `call`, for what nobody waits for. */
+  tell<Method extends KernelMethod>(method: Method, argument: KernelArgument<Method>): void {
+    if (!this.gone) this.#invoke(method, argument).catch(ignore);
+  }
+
+  async #invoke(method: KernelMethod, argument: unknown): Promise<KernelReply> {
+    const { result, exceptionDetails } = await this.session
+      .send("Runtime.callFunctionOn", {
+        functionDeclaration: "function(method,argument){return pillion.call(method,argument)}",
+        uniqueContextId: this.world.uniqueId,
+        arguments: [{ value: method }, { value: argument }],
+        awaitPromise: true,
+      })
+      // The browser refuses a call into a live world for no other reason than that the world has gone.
+      .catch((error: unknown) =>
+        Promise.reject(error instanceof CdpError ? (this.#lifetime.signal.reason ?? documentChanged()) : error),
+      );
+    if (exceptionDetails)
+      throw new Error(`The kernel failed: ${exceptionDetails.exception?.description ?? exceptionDetails.text}`);
+    const reply: KernelReply = JSON.parse(result.value);
+    this.issued = Math.max(this.issued, reply.issued);
+    this.title = reply.title;
+    return reply;
+  }
+
+  /** Hands the kernel a node that only the debugger can find. */
+  async handOver(
+    entryPoint: "registerFrame" | "revealRoot",
+    backendNodeId: number,
+    ...values: unknown[]
+  ): Promise<void> {
+    const { object } = await this.session.send("DOM.resolveNode", { backendNodeId, executionContextId: this.world.id });
+    const { objectId } = object;
+    if (!objectId) return;
+    await this.session.send("Runtime.callFunctionOn", {
+      functionDeclaration: "function(entryPoint,...values){pillion[entryPoint](this,...values)}",
+      objectId,
+      arguments: [entryPoint, ...values].map((value) => ({ value })),
+    });
+    this.session.send("Runtime.releaseObject", { objectId }).catch(ignore);
+  }
+}

@@ -1,0 +1,26 @@
+import type { Command } from "commander";
+import { failure } from "../../contract/envelope.ts";
+import { PillionError } from "../../contract/errors.ts";
+import { print, report } from "../output.ts";
+
+/** What an operator's command has to say: as JSON, and for a person. */
+export interface Outcome {
+  json: object;
+  lines: string[];
+  failed?: boolean;
+}
+
+/** Gives a command its work, `--json`, and the same failures as a tool. */
+export function runs<Options>(command: Command, work: (options: Options, ...args: string[]) => Promise<Outcome>): void {
+  command.option("--json", "print JSON").action(async () => {
+    const json = command.getOptionValue("json") === true;
+    try {
+      const outcome = await work(command.opts() as Options, ...command.args);
+      if (json) process.stdout.write(`${JSON.stringify(outcome.json)}\n`);
+      else print(outcome.lines);
+      if (outcome.failed) process.exitCode = 1;
+    } catch (thrown) {
+      report(failure(PillionError.from(thrown)), json);
+    }
+  });
+}

@@ -1,0 +1,129 @@
+import { existsSync } from "node:fs";
+import type { Command } from "commander";
+import { findBrowser } from "../../browser/links/find-browser.ts";
+import { noBrowser } from "../../browser/links/launch.ts";
+import { DaemonSocket } from "../../client/daemon-socket.ts";
+import { PillionError } from "../../contract/errors.ts";
+import { identity } from "../../contract/version.ts";
+import type { DaemonStatus } from "../../contract/wire.ts";
+import { type Config, ConfigFile } from "../../store/config.ts";
+import { Home } from "../../store/home.ts";
+import { readPairing, type StoredPairing } from "../../store/pairing.ts";
+import { type Outcome, runs } from "./command.ts";
+import { operate } from "./daemon.ts";
+import { driftedFiles, extensionDir } from "./extension-files.ts";
+
+export interface Finding {
+  check: string;
+  ok: boolean;
+  detail: string;
+  fix?: string;
+}
+
+const RELOAD = "Press Reload on Pillion's card in chrome://extensions or edge://extensions.";
+
+function fine(check: string, detail: string): Finding {
+  return { check, ok: true, detail };
+}
+
+function broken(check: string, detail: string, fix: string): Finding {
+  return { check, ok: false, detail, fix };
+}
+
+export function addDoctor(program: Command): void {
+  runs(
+    program.command("doctor").description("Check each link from here to the browser, and name what is broken"),
+    doctor,
+  );
+}
+
+async function doctor(): Promise<Outcome> {
+  const home = new Home();
+  const findings: Finding[] = [];
+  const attempt = async <Value>(
+    check: string,
+    fix: string,
+    get: () => Value | Promise<Value>,
+  ): Promise<Value | undefined> => {
+    try {
+      return await get();
+    } catch (thrown) {
+      findings.push(broken(check, PillionError.from(thrown).message, fix));
+      return undefined;
+    }
+  };
+  const config = await attempt("config", "Correct the file, or delete it for the defaults.", () =>
+    new ConfigFile(home).current(),
+  );
+  if (config) findings.push(fine("config", "The settings are valid."));
+  const pairing = await attempt(
+    "pairing",
+    `Delete ${home.path("pairing.json")}, run \`pillion setup\` and load the extension again.`,
+    () => readPairing(home),
+  );
+  findings.push(checkBrowser(config, pairing !== undefined));
+  const status = await attempt("daemon", `Read ${home.path("daemon.log")}.`, async () =>
+    operate(await DaemonSocket.reachOrStart(home, "operator"), "gather"),
+  );
+  if (status) findings.push(checkDaemon(status));
+  if (pairing) findings.push(...checkExtension(home, pairing, status));
+  else
+    findings.push(
+      fine("extension", "Not set up, so sessions launch a browser of their own. Run `pillion setup` to use yours."),
+    );
+  const ok = findings.every((finding) => finding.ok);
+  const lines = findings.flatMap(({ check, ok: passed, detail, fix }) => [
+    `${passed ? "ok  " : "FAIL"} ${check.padEnd(15)} ${detail}`,
+    ...(fix ? [`${" ".repeat(21)}Fix: ${fix}`] : []),
+  ]);
+  return { json: { ok, checks: findings }, lines, failed: !ok };
+}
+
+function checkBrowser(config: Config | undefined, paired: boolean): Finding {
+  const path = config?.browser_path ?? findBrowser();
+  if (path && existsSync(path)) return fine("browser", path);
+  if (!path && paired) return fine("browser", "None was found to launch, which the extension does not need.");
+  const { message, details } = noBrowser().toBody();
+  return broken("browser", path ? `There is no browser at ${path}.` : message, details.recovery);
+}
+
+function checkDaemon({ pid, version, build }: DaemonStatus): Finding {
+  const own = identity([]);
+  if (build === own.build) return fine("daemon", `pid ${pid}, version ${version}`);
+  const detail = `The running daemon is ${version} (build ${build}), and this command is ${own.version} (build ${own.build}).`;
+  return broken("daemon", detail, "Run `pillion daemon stop`; the next call starts this one, and sessions carry over.");
+}
+
+function checkExtension(home: Home, pairing: StoredPairing, status: DaemonStatus | undefined): Finding[] {
+  const drifted = driftedFiles(home, pairing);
+  const files =
+    drifted.length > 0
+      ? broken(
+          "extension files",
+          `These are not this version's: ${drifted.join(", ")}.`,
+          `Run \`pillion setup\`. Then: ${RELOAD}`,
+        )
+      : fine("extension files", extensionDir(home));
+  if (!status) return [files];
+  const { problem, browsers } = status.extension;
+  if (problem)
+    return [
+      files,
+      broken("port", problem, `End that program, or run \`pillion setup --port <another>\`. Then: ${RELOAD}`),
+    ];
+  const connections = browsers.map(({ name, build }) =>
+    build === identity([]).build || !files.ok
+      ? fine("extension", `${name} is connected.`)
+      : broken("extension", `The files have changed, but ${name} still runs the old ones.`, RELOAD),
+  );
+  const none = broken(
+    "extension",
+    "No browser is connected: it is closed, or the extension is not loaded or is turned off.",
+    `Open the browser; in chrome://extensions, turn on Developer mode and Load unpacked ${extensionDir(home)}.`,
+  );
+  return [
+    files,
+    fine("port", `Listening on 127.0.0.1:${pairing.port}.`),
+    ...(connections.length > 0 ? connections : [none]),
+  ];
+}

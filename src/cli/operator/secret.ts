@@ -1,0 +1,48 @@
+import { text } from "node:stream/consumers";
+import password from "@inquirer/password";
+import type { Command } from "commander";
+import { invalid, PillionError } from "../../contract/errors.ts";
+import { addressOf } from "../../session/acting/address.ts";
+import { Home } from "../../store/home.ts";
+import { readSecrets, writeSecrets } from "../../store/secrets.ts";
+import { type Outcome, runs } from "./command.ts";
+
+export function addSecret(program: Command): void {
+  const secret = program.command("secret").description("Store values that an agent can type but never see");
+  const set = secret
+    .command("set <name>")
+    .description("Store a secret, read from a prompt or standard input")
+    .requiredOption("--origin <url>", "the only site where it is typed, such as https://example.com");
+  runs(set, store);
+  runs(secret.command("list").description("List the names and origins"), async () => {
+    const secrets = readSecrets(new Home()).map(({ name, origin }) => ({ name, origin }));
+    return {
+      json: { secrets },
+      lines: secrets.length > 0 ? secrets.map(({ name, origin }) => `${name}  ${origin}`) : ["No secrets are stored."],
+    };
+  });
+  runs(secret.command("remove <name>").description("Delete a secret"), async (_options, name) => {
+    const home = new Home();
+    const secrets = readSecrets(home);
+    if (!secrets.some((each) => each.name === name))
+      throw new PillionError("NOT_FOUND", `No secret is named ${name}.`, { reason: "secret" });
+    await writeSecrets(
+      home,
+      secrets.filter((each) => each.name !== name),
+    );
+    return { json: { removed: name }, lines: [`Removed ${name}.`] };
+  });
+}
+
+/** The value is never an argument, which the shell's history and other users' `ps` would show. */
+async function store(options: { origin: string }, name: string): Promise<Outcome> {
+  const { origin } = new URL(addressOf(options.origin));
+  if (!origin.startsWith("http")) throw invalid("origin", "--origin takes a web address, such as https://example.com.");
+  const value = process.stdin.isTTY
+    ? await password({ message: `Value for ${name}:` }, { output: process.stderr })
+    : (await text(process.stdin)).replace(/\r?\n$/, "");
+  if (!value) throw invalid("value", "The secret is empty.");
+  const home = new Home();
+  await writeSecrets(home, [...readSecrets(home).filter((each) => each.name !== name), { name, origin, value }]);
+  return { json: { name, origin }, lines: [`Stored ${name} for ${origin}.`] };
+}

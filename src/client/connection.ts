@@ -1,0 +1,59 @@
+import catalog from "built:catalog";
+import { type Envelope, failure } from "../contract/envelope.ts";
+import { PillionError } from "../contract/errors.ts";
+import { PROTOCOL } from "../contract/version.ts";
+import type { Home } from "../store/home.ts";
+import { DaemonSocket, type RequestOptions } from "./daemon-socket.ts";
+
+/** Calls tools by name, connecting again whenever the daemon has gone. It never sends a call twice. */
+export class Connection {
+  readonly #home: Home;
+  readonly #client: string;
+  #socket: DaemonSocket | undefined;
+  #connecting: Promise<DaemonSocket> | undefined;
+
+  /** Calls that leave out `session` mean the one that a client of the same name started. */
+  constructor(home: Home, client: string) {
+    this.#home = home;
+    this.#client = client;
+  }
+
+  async ready(): Promise<DaemonSocket> {
+    if (this.#socket?.open) return this.#socket;
+    this.#connecting ??= DaemonSocket.reachOrStart(this.#home, this.#client).finally(() => {
+      this.#connecting = undefined;
+    });
+    this.#socket = await this.#connecting;
+    return this.#socket;
+  }
+
+  /** Always resolves to an envelope. */
+  async call(tool: string, args: unknown, options: RequestOptions = {}): Promise<Envelope> {
+    try {
+      const socket = await this.ready();
+      const entry = catalog.find(({ name }) => name === tool);
+      const { protocol, version, capabilities } = socket.daemon;
+      if (protocol !== PROTOCOL || (entry && !capabilities.includes(tool))) {
+        throw new PillionError("VERSION_MISMATCH", `The running daemon (${version}) cannot serve this client.`, {
+          reason: "daemon",
+          recovery: "Run `pillion daemon stop`; the next call starts a matching daemon, and sessions carry over.",
+        });
+      }
+      if (options.signal?.aborted) throw new PillionError("CANCELLED", "The caller cancelled the call.");
+      const envelope = await socket.request({ type: "call", tool, args }, options);
+      if (envelope) return envelope;
+      throw new PillionError("BROWSER_UNAVAILABLE", "The daemon ended during the call.", {
+        reason: "daemon_lost",
+        effect_state: entry?.annotations.destructiveHint ? "unknown" : "none",
+        recovery: "Call again; a new daemon takes the session up.",
+      });
+    } catch (thrown) {
+      return failure(PillionError.from(thrown));
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#connecting?.catch(() => undefined);
+    this.#socket?.close();
+  }
+}

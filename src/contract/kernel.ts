@@ -1,0 +1,238 @@
+import type { Fault } from "./errors.ts";
+import type { ActivityKind, ControlStatus, Engagement, PersonCommand, Shortcut } from "./person.ts";
+
+/**
+ * The contract between the daemon and the kernel in each frame. Refs here are the document's own
+ * numbers; the daemon maps them to the session's.
+ */
+export const WORLD = "pillion";
+export const BINDING = "pillionSignal";
+
+/** A key that no keyboard in use has. The kernel swallows it and reports when it arrived. */
+export const PROBE_KEY = "ScreenModeNext";
+
+/** Stands in a view where a child frame's own view belongs. Page text never contains it. */
+export const FRAME_SLOT = "\u0000";
+
+export interface Boot {
+  /** The name of an event that makes this kernel, and any that a dead daemon left behind, withdraw. */
+  farewell: string;
+}
+
+export type NodeTarget = { ref: number } | { selector: string };
+
+/** Consecutive refs of a document, and the session's number for the first. */
+export type RefRun = [local: number, first: number, count: number];
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Box extends Point {
+  width: number;
+  height: number;
+}
+
+export interface Condition {
+  /** Null for a ref whose document is gone. */
+  node: NodeTarget | null;
+  /** The target as the agent wrote it. */
+  target: string;
+  field: "exists" | "checked" | "text" | "value" | "attribute";
+  equals: string | boolean | null;
+  attribute?: string | undefined;
+}
+
+export interface ReadRequest {
+  maxChars: number;
+  from: "viewport" | "top" | { position: number };
+  target?: NodeTarget | undefined;
+  query?: string | undefined;
+  interactiveOnly?: boolean | undefined;
+  /** Records the page for whole-page checks in the same instant as it is read. */
+  observe?: Depth | undefined;
+  /** How many digits a ref may have once the daemon has renumbered it. */
+  refDigits: number;
+}
+
+/** A `quick` observation of a large page counts any mutation as a change, and spares the walk. */
+export type Depth = "quick" | "thorough";
+
+export interface Reading {
+  text: string;
+  /** Where to go on, if the budget ran out. */
+  position?: number;
+  /** The child frames whose slots are in the text, in order; null for one that cannot be entered. */
+  frames: (string | null)[];
+  /** Refs whose facts differ from when they were last shown. */
+  moved: number[];
+  limitations: string[];
+  /** Marks for the nodes that change by themselves, if the page was observed. */
+  volatile?: string[];
+}
+
+export interface ObservationCheck {
+  ignoreVolatile: boolean;
+  /** Under `strict`, a target must have been in the page when it was observed. */
+  observedTarget?: boolean | undefined;
+  /** Narrows the check to these nodes. */
+  regions?: NodeTarget[] | undefined;
+}
+
+export interface KeyStroke {
+  /** `KeyboardEvent.key` of the main key. */
+  key: string;
+  /** `KeyboardEvent.key` of each modifier held around it. */
+  modifiers: string[];
+}
+
+export type Intent =
+  | { kind: "click"; clicks: number; button: "left" | "middle" | "right" }
+  | { kind: "hover" }
+  | { kind: "check"; checked: boolean }
+  | { kind: "fill"; text: string; secretFor?: string | undefined }
+  /** One character. `whole` comes with the last, for reading back; `spends` says that the text has an Enter. */
+  | {
+      kind: "type";
+      text: string;
+      first: boolean;
+      whole?: string | undefined;
+      spends: boolean;
+      secretFor?: string | undefined;
+    }
+  | { kind: "press"; stroke: KeyStroke }
+  | { kind: "select"; options: string[] };
+
+/** The input that carries an intent out on its node. */
+export type Gesture =
+  | { input: "click"; point: Point; clicks: number; button: "left" | "middle" | "right" }
+  | { input: "move"; point: Point }
+  | { input: "key"; stroke: KeyStroke }
+  | { input: "text"; text: string }
+  /** For controls that only a browser-drawn picker can set. */
+  | { input: "assign" }
+  /** The node is as asked already. */
+  | { input: "none" };
+
+export interface ArmRequest {
+  id: number;
+  intent: Intent;
+  /** Left out for keys that go wherever the focus is. */
+  target?: NodeTarget | undefined;
+  asSeen: boolean;
+  conditions: Condition[];
+  observation?: ObservationCheck | undefined;
+  /** How many interventions in this document the daemon has heard of. */
+  interventions: number;
+}
+
+export interface NodeLabel {
+  ref: number;
+  role: string;
+  name: string;
+  /** A list of options that the page draws itself. */
+  custom?: boolean;
+}
+
+export type Arming =
+  /** `epoch` is the page's present time, with which the input must be stamped. */
+  | { state: "armed"; gesture: Gesture; epoch: number; node: NodeLabel }
+  | { state: "waiting"; fault: Fault; node: NodeLabel };
+
+/** What the guard saw of a gesture. */
+export interface Receipt {
+  id: number;
+  delivered: boolean;
+  /** The page's own handlers may have seen an event that acts. */
+  exposed: boolean;
+  blocked?: Fault | undefined;
+}
+
+export interface Settlement {
+  receipt: Receipt;
+  /** Set when the input arrived but the node is not as asked. */
+  fault?: Fault | undefined;
+  /** The value as the page rewrote it. */
+  reformatted?: string | undefined;
+  changes?: string;
+}
+
+export interface ScrollRequest {
+  target?: NodeTarget | undefined;
+  direction?: "up" | "down" | "left" | "right" | "top" | "bottom" | undefined;
+  amount?: number | undefined;
+  interventions: number;
+  refDigits: number;
+  maxChars: number;
+}
+
+export interface Scrolled {
+  /** The lines now in sight. */
+  lines: string[];
+  atEnd: boolean;
+  moved: boolean;
+}
+
+export interface Metrics {
+  viewport: Box;
+  page: { width: number; height: number };
+  pixelRatio: number;
+}
+
+/** What the daemon can ask of a kernel. */
+export interface KernelApi {
+  read(request: ReadRequest): Reading;
+  changes(request: { maxChars: number }): string;
+  /** Records the page for later whole-page checks and returns the volatile nodes. */
+  observe(depth: Depth): string[];
+  checkObservation(check: ObservationCheck): void;
+  checkConditions(conditions: Condition[]): void;
+  /** The child frame that has the focus, if one has. */
+  focusedFrame(): string | null;
+  arm(request: ArmRequest): Promise<Arming>;
+  /** Makes this frame swallow a gesture that is meant for another. */
+  fence(request: { gesture: Gesture; epoch: number }): void;
+  /** Carries a point in a child frame into this one, and checks that nothing here covers it. */
+  liftPoint(request: { frameId: string; point: Point }): Point;
+  assign(id: number): void;
+  /** Confirms a gesture and, given `changesChars`, reports the changes in the same round trip. */
+  settle(request: { id: number; changesChars?: number | undefined }): Promise<Settlement>;
+  disarm(): void;
+  /** The option of a custom select that a value names, once it is on show. */
+  findOption(request: { owner: number; option: string }): number | null;
+  scroll(request: ScrollRequest): Promise<Scrolled>;
+  /** Resolves at the next mutation, or after `ms`. */
+  nextChange(ms: number): Promise<void>;
+  /** How far this document's clock is from the wall clock. */
+  drift(): number;
+  takeFocus(): void;
+  restoreFocus(): void;
+  showStatus(status: ControlStatus | null): void;
+  highlight(targets: NodeTarget[]): void;
+  endEngagement(): void;
+  hasUnsubmittedEdits(): boolean;
+  /** Hides Pillion's own marks and masks sensitive fields for a picture, or undoes that. */
+  pose(on: boolean): Metrics;
+  boxOf(target: NodeTarget): Box;
+  /** Removes every listener, observer and mark. */
+  withdraw(): void;
+  setMarkers(numbers: RefRun[] | null): void;
+}
+
+export type KernelMethod = keyof KernelApi;
+
+export type KernelReply = { issued: number; title: string } & ({ value: unknown } | { fault: Fault });
+
+/** What a kernel tells the daemon unasked. */
+export type Signal =
+  | { type: "ready" }
+  | { type: "receipt"; receipt: Receipt }
+  | { type: "clock"; epoch: number; drift: number }
+  | { type: "intervention"; count: number; kind: ActivityKind; name: string; engagement: Engagement | null }
+  | { type: "engagement"; engagement: Engagement | null }
+  | { type: "scrolling" }
+  | { type: "traversal"; byPage: boolean; sameDocument: boolean }
+  | { type: "command"; command: PersonCommand; note: string }
+  | { type: "shortcut"; shortcut: Shortcut }
+  | { type: "sensitive"; value: string };

@@ -1,0 +1,40 @@
+/** Every bound that a caller can meet. The reference page is generated from this table. */
+export const LIMITS = {
+  timeoutMs: 50_000,
+  steps: 50,
+  conditions: 16,
+  regions: 16,
+  targetLength: 1_024,
+  attributeLength: 256,
+  valueLength: 1_000_000,
+  typedLength: 2_000,
+  viewChars: 5_000_000,
+  pictureSide: 2_000,
+  requestBytes: 8 * 1024 * 1024,
+  requestDepth: 32,
+  sessions: 64,
+  activity: 50,
+} as const;
+
+export const DEFAULTS = {
+  timeoutMs: 30_000,
+  readyTimeoutMs: 5_000,
+  viewChars: 12_000,
+  changesChars: 1_500,
+  extensionPort: 17_455,
+} as const;
+
+export const DURATIONS = {
+  /** How long the person keeps control after their last input. */
+  recentInputMs: 650,
+  /** The pause in the person's scrolling that the agent's pointer waits for. */
+  scrollPauseMs: 250,
+  /** How long a reply waits for requests that its action started. */
+  requestsMs: 1_000,
+  idleMs: 10 * 60_000,
+  daemonIdleMs: 10 * 60_000,
+  stopBarMs: 2 * 60_000,
+  tokenMs: 60_000,
+  leaseMs: 10 * 60_000,
+  permitMs: 5_000,
+};

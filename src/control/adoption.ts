@@ -1,0 +1,45 @@
+import { PillionError } from "../contract/errors.ts";
+import type { Claim, Ledger } from "../contract/relay.ts";
+
+export const SUSPENSIONS = {
+  out_of_band_navigation: "The person navigated, or the tab left its origin without the agent's doing.",
+  connection_changed: "The connection to the browser was made anew.",
+  lease_changed: "The tab's owner or lease is no longer the one recorded.",
+  generation_regressed: "The tab's count of documents went backwards.",
+  policy_missing: "The browser no longer manages the tab.",
+} as const;
+
+export type Suspension = keyof typeof SUSPENSIONS;
+
+/** Whether the agent may still use a tab that it adopted. A suspension lasts until the tab is adopted again. */
+export class Adoption {
+  readonly #claim: Claim;
+  #generation = 0;
+  #suspension: Suspension | undefined;
+
+  constructor(claim: Claim) {
+    this.#claim = claim;
+  }
+
+  get suspension(): Suspension | undefined {
+    return this.#suspension;
+  }
+
+  suspend(reason: Suspension): void {
+    this.#suspension ??= reason;
+  }
+
+  /** Holds the browser's account of the tab against the daemon's. */
+  compare(ledger: Ledger | null): void {
+    if (!ledger) this.suspend("policy_missing");
+    else if (ledger.owner !== this.#claim.owner || ledger.lease !== this.#claim.lease) this.suspend("lease_changed");
+    else if (ledger.generation < this.#generation) this.suspend("generation_regressed");
+    else if (ledger.leftOrigin) this.suspend("out_of_band_navigation");
+    else this.#generation = ledger.generation;
+  }
+
+  require(): void {
+    const reason = this.#suspension;
+    if (reason) throw new PillionError("ADOPTED_TAB_SUSPENDED", SUSPENSIONS[reason], { reason });
+  }
+}

@@ -1,0 +1,117 @@
+import { createServer, type Socket } from "node:net";
+import { Deadline, ignore } from "../browser/deadline.ts";
+import { type Envelope, failure, success } from "../contract/envelope.ts";
+import { messageOf, PillionError } from "../contract/errors.ts";
+import { DURATIONS } from "../contract/limits.ts";
+import { identity } from "../contract/version.ts";
+import type { DaemonStatus, OperatorCommand } from "../contract/wire.ts";
+import { Runtime } from "../session/runtime.ts";
+import { Sessions } from "../session/sessions.ts";
+import type { Home } from "../store/home.ts";
+import { readSessionFile } from "../store/session-file.ts";
+import { serveClient } from "./client-connection.ts";
+import { TOOL_NAMES } from "./dispatcher.ts";
+import { becomeTheDaemon } from "./single-instance.ts";
+
+const SHUTDOWN_MS = 8_000;
+const STATUS_MS = 3_000;
+/** Old records are cleared out once the first calls are done with. */
+const EXPIRE_AFTER_MS = 60_000;
+
+/** Runs the daemon of a home, unless one is running already. */
+export async function runDaemon(home: Home): Promise<void> {
+  const server = createServer({ pauseOnConnect: true });
+  const early: Socket[] = [];
+  server.on("connection", (socket) => early.push(socket.on("error", ignore)));
+  if (!(await becomeTheDaemon(server, home))) return;
+  // Only the one daemon may read the sessions, as it alone will write them.
+  const daemon = new Daemon(home, () => server.close());
+  server.removeAllListeners("connection").on("connection", (socket) => daemon.accept(socket));
+  for (const socket of early) daemon.accept(socket);
+}
+
+class Daemon {
+  readonly #runtime: Runtime;
+  readonly #sessions: Sessions;
+  readonly #clients = new Set<Socket>();
+  readonly #stopListening: () => void;
+  #lastBusy = performance.now();
+  #ending = false;
+
+  constructor(home: Home, stopListening: () => void) {
+    const stored = readSessionFile(home, (problem) => console.error(problem));
+    this.#runtime = new Runtime(home, stored.browsers);
+    this.#sessions = new Sessions(this.#runtime, stored);
+    this.#stopListening = stopListening;
+    const log = (error: unknown): void =>
+      this.#runtime.log(error instanceof Error ? String(error.stack) : messageOf(error));
+    // One session's fault must not end the others.
+    process.on("uncaughtException", log).on("unhandledRejection", log);
+    for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => void this.#end());
+    this.#runtime.browsers.hub().catch(log);
+    setTimeout(() => this.#expireRuns().catch(log), EXPIRE_AFTER_MS).unref();
+    setInterval(() => this.#endIfIdle(), Math.min(30_000, DURATIONS.daemonIdleMs / 4)).unref();
+  }
+
+  accept(socket: Socket): void {
+    if (this.#ending || socket.destroyed) {
+      socket.destroy();
+      return;
+    }
+    this.#clients.add(socket);
+    socket.once("close", () => {
+      this.#clients.delete(socket);
+      this.#lastBusy = performance.now();
+    });
+    serveClient(socket, this.#sessions, (command, args) =>
+      this.#operate(command, args).catch((error: unknown) => failure(PillionError.from(error))),
+    );
+    socket.resume();
+  }
+
+  async #operate(command: OperatorCommand, _args: unknown): Promise<Envelope> {
+    if (command === "stop") setImmediate(() => void this.#end());
+    return success(await this.#status(command === "gather"));
+  }
+
+  async #status(gather: boolean): Promise<DaemonStatus> {
+    const { browsers } = this.#runtime;
+    const hub = await browsers.hub();
+    if (gather) await Deadline.within(STATUS_MS, async (deadline) => hub?.gather([...browsers.known], deadline));
+    return {
+      ...identity(TOOL_NAMES),
+      pid: process.pid,
+      sessions: this.#sessions.all.length,
+      clients: this.#clients.size,
+      extension: {
+        port: hub?.pairing.port,
+        problem: hub?.problem,
+        browsers: hub?.links.map((link) => ({ name: link.name, ...link.identity })) ?? [],
+      },
+    };
+  }
+
+  async #expireRuns(): Promise<void> {
+    // A run that is open here is spared.
+    for (const session of this.#sessions.all) void session.run;
+    await this.#runtime.store.expire();
+  }
+
+  #endIfIdle(): void {
+    if (this.#clients.size > 0 || this.#sessions.all.length > 0 || this.#runtime.browsers.ownsBrowser)
+      this.#lastBusy = performance.now();
+    else if (performance.now() - this.#lastBusy > DURATIONS.daemonIdleMs) void this.#end();
+  }
+
+  /** Sessions stay on disk for the next daemon. The socket goes last, so that the next one finds the rest free. */
+  async #end(): Promise<void> {
+    if (this.#ending) return;
+    this.#ending = true;
+    await Deadline.within(SHUTDOWN_MS, async () => {
+      await this.#sessions.suspend();
+      await this.#runtime.close();
+    }).catch(ignore);
+    this.#stopListening();
+    process.exit(0);
+  }
+}

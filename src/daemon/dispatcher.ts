@@ -1,0 +1,109 @@
+import { Deadline } from "../browser/deadline.ts";
+import { compact, type Envelope, failure, success } from "../contract/envelope.ts";
+import { PillionError } from "../contract/errors.ts";
+import { DEFAULTS } from "../contract/limits.ts";
+import { unknownName } from "../contract/near-match.ts";
+import { type Address, Call, type Client } from "../session/call.ts";
+import type { Sessions } from "../session/sessions.ts";
+import { failureOf } from "../store/runs/events.ts";
+import { TOOLS } from "../tools/index.ts";
+import { parseArguments } from "../tools/parse.ts";
+import type { Tool } from "../tools/tool.ts";
+import { atMostOnce } from "./idempotency.ts";
+
+/** How long past its deadline a call may take to say truly what became of it. */
+const GRACE_MS = 1_000;
+
+const BY_NAME = new Map<string, Tool>(TOOLS.map((tool) => [tool.name, tool as unknown as Tool]));
+
+export const TOOL_NAMES = [...BY_NAME.keys()];
+
+export type Arguments = Address & Record<string, unknown> & { timeout_ms?: number | undefined };
+
+export interface Request {
+  tool: string;
+  args: unknown;
+  client: Client;
+  /** Receives the call's deadline, by which it can be cancelled. */
+  onStart(deadline: Deadline): void;
+}
+
+/** Runs one call of one tool, and makes its envelope. It never throws. */
+export async function dispatch(
+  sessions: Sessions,
+  { tool: name, args: raw, client, onStart }: Request,
+): Promise<Envelope> {
+  const began = performance.now();
+  const { runtime } = sessions;
+  const full = Reflect.get(Object(raw), "output_mode") === "full";
+  let envelope: Envelope;
+  try {
+    const tool = BY_NAME.get(name);
+    if (!tool)
+      throw new PillionError("NOT_FOUND", unknownName("tool", name, TOOL_NAMES), {
+        reason: "tool",
+        recovery: "Call one of the listed tools.",
+      });
+    const args = parseArguments(tool.schema, raw) as Arguments;
+    const call = new Call(sessions, client, new Deadline(args.timeout_ms ?? DEFAULTS.timeoutMs), args, full);
+    onStart(call.deadline);
+    try {
+      envelope = await atMostOnce(call, name, args, () => run(tool, args, call, began));
+    } finally {
+      call.end();
+    }
+    await sessions.saver.saved;
+  } catch (thrown) {
+    envelope = runtime.scrubber.json(failure(PillionError.from(thrown)));
+  }
+  if (!full) return compact(envelope);
+  const meta = { tool: name, request_id: runtime.ids.next("r"), duration_ms: elapsed(began) };
+  return { warnings: [], artifacts: [], ...envelope, meta };
+}
+
+function elapsed(since: number): number {
+  return Math.round((performance.now() - since) * 10) / 10;
+}
+
+async function run(tool: Tool, args: Arguments, call: Call, began: number): Promise<Envelope> {
+  const { scrubber } = call.runtime;
+  let outcome: Envelope;
+  try {
+    outcome = success(await withinGrace(tool, call, tool.run(args as never, call)), call.page);
+  } catch (thrown) {
+    if (thrown instanceof Error && !(thrown instanceof PillionError)) call.runtime.log(thrown.stack ?? thrown.message);
+    outcome = {
+      ...failure(PillionError.from(thrown), call.page),
+      ...(call.partial !== undefined && { data: call.partial }),
+    };
+  }
+  const problem = call.boundSession?.record({
+    type: "call",
+    tool: tool.name,
+    action: typeof args.action === "string" ? args.action : args.steps ? "steps" : undefined,
+    tab_id: outcome.page?.tab_id,
+    url: outcome.page?.url,
+    role: call.acted?.role,
+    label: call.acted?.name,
+    error: outcome.ok ? undefined : failureOf(outcome.error),
+    duration_ms: elapsed(began),
+    artifacts: call.stored.length > 0 ? call.stored : undefined,
+  });
+  if (problem) call.warnings.push(problem);
+  const told = { ...outcome, warnings: call.warnings };
+  return { ...(call.revealsCredentials ? told : scrubber.json(told)), artifacts: call.artifacts };
+}
+
+/** No call outlives its timeout, even if some step of it failed to watch the deadline. */
+function withinGrace<Result>({ effect }: Tool, { deadline }: Call, work: Promise<Result>): Promise<Result> {
+  return deadline.race(work).catch((reason: unknown) => {
+    if (!deadline.signal.aborted) throw reason;
+    return new Promise((resolve, reject) => {
+      const overdue = PillionError.from(deadline.signal.reason).with({
+        effect_state: effect === "acts" ? "unknown" : "none",
+      });
+      const timer = setTimeout(() => reject(overdue), GRACE_MS);
+      work.then(resolve, reject).finally(() => clearTimeout(timer));
+    });
+  });
+}

@@ -1,0 +1,67 @@
+import { type Envelope, failure } from "../contract/envelope.ts";
+import { messageOf, PillionError } from "../contract/errors.ts";
+import type { Call } from "../session/call.ts";
+
+/** Fields that a repeat of the same action may well differ in. */
+const INCIDENTAL = new Set(["session", "context_id", "observation_id", "timeout_ms", "output_mode", "view"]);
+
+const underWay = new Map<string, Promise<Envelope>>();
+
+/** Once a call with an `idempotency_key` has sent anything, a repeat gets its outcome and sends nothing. */
+export async function atMostOnce(
+  call: Call,
+  tool: string,
+  args: Record<string, unknown>,
+  run: () => Promise<Envelope>,
+): Promise<Envelope> {
+  const key = args.idempotency_key;
+  if (typeof key !== "string") return run();
+  const { ledger, id } = call.session.run;
+  const slot = JSON.stringify([id, key]);
+  // Parsing has put the fields in the schema's order, so equal calls give equal text.
+  const fingerprint = JSON.stringify([tool, Object.entries(args).filter(([field]) => !INCIDENTAL.has(field))]);
+  let earlier = ledger.begin(key, fingerprint);
+  while (earlier.state === "in_flight") {
+    await call.deadline.race(underWay.get(slot) ?? Promise.reject(diedMidway())).catch((error: unknown) => {
+      throw PillionError.from(error).with({ effect_state: "unknown" });
+    });
+    earlier = ledger.begin(key, fingerprint);
+  }
+  if (earlier.state === "unknown") return failure(diedMidway());
+  if (earlier.state === "settled") {
+    const outcome = earlier.outcome as Envelope;
+    return {
+      ...outcome,
+      warnings: [
+        ...(outcome.warnings ?? []),
+        "This is the outcome of the earlier call with this idempotency_key; nothing was sent.",
+      ],
+    };
+  }
+  const outcome = run().then((envelope) => {
+    underWay.delete(slot);
+    try {
+      if (envelope.ok || envelope.error.details.effect_state !== "none")
+        ledger.settle(key, { ...envelope, artifacts: [] });
+      else ledger.forget(key);
+      return envelope;
+    } catch (error) {
+      return {
+        ...envelope,
+        warnings: [
+          ...(envelope.warnings ?? []),
+          `The outcome for this idempotency_key could not be stored: ${messageOf(error)}`,
+        ],
+      };
+    }
+  });
+  underWay.set(slot, outcome);
+  return outcome;
+}
+
+function diedMidway(): PillionError {
+  return new PillionError("ACTION_FAILED", "The daemon ended during the earlier call with this idempotency_key.", {
+    reason: "unknown_outcome",
+    effect_state: "unknown",
+  });
+}

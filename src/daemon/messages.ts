@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { invalid, PillionError } from "../contract/errors.ts";
+import { LIMITS } from "../contract/limits.ts";
+import { type ClientMessage, OPERATOR_COMMANDS } from "../contract/wire.ts";
+
+const id = z.int();
+
+const messageSchema: z.ZodType<ClientMessage> = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("hello"), client: z.string().max(100), cwd: z.string(), protocol: z.number() }),
+  z.object({ type: z.literal("call"), id, tool: z.string(), args: z.unknown() }),
+  z.object({ type: z.literal("operate"), id, command: z.enum(OPERATOR_COMMANDS), args: z.unknown() }),
+  z.object({ type: z.literal("cancel"), id }),
+]);
+
+export type Received = { message: ClientMessage } | { id: number; error: PillionError };
+
+/** Reads one line from a client. A fault is answered under the line's id, if that much of it can be read. */
+export function readMessage(line: string | { tooLong: string }): Received {
+  const fault = (error: PillionError): Received => {
+    const start = typeof line === "string" ? line.slice(0, 100) : line.tooLong;
+    return { id: Number(/"id":(\d{1,15})/.exec(start)?.[1] ?? 0), error };
+  };
+  if (typeof line !== "string")
+    return fault(overLimit("request_bytes", `A request may have ${LIMITS.requestBytes} bytes.`));
+  let json: unknown;
+  try {
+    json = JSON.parse(line);
+  } catch {
+    return fault(invalid("json", "The request is not valid JSON."));
+  }
+  if (isDeeperThan(json, LIMITS.requestDepth))
+    return fault(overLimit("request_depth", `A request may nest ${LIMITS.requestDepth} deep.`));
+  const { data } = messageSchema.safeParse(json);
+  return data ? { message: data } : fault(invalid("message", "The request is not one that the daemon knows."));
+}
+
+function overLimit(reason: string, message: string): PillionError {
+  return new PillionError("LIMIT_EXCEEDED", message, { reason });
+}
+
+function isDeeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((item) => isDeeperThan(item, depth - 1));
+}

@@ -1,0 +1,101 @@
+import { isProven, nonce, type Pairing, prove } from "../contract/handshake.ts";
+import {
+  EXTENSION_CAPABILITIES,
+  type Greeting,
+  type RelayEvent,
+  type RelayReply,
+  type RelayRequest,
+} from "../contract/relay.ts";
+import { identity } from "../contract/version.ts";
+
+const PROBE_EVERY_MS = 500;
+/** An idle worker is ended after 30 s, and only an application message counts as activity. */
+const KEEP_ALIVE_MS = 20_000;
+const HANDSHAKE_MS = 5_000;
+
+export type LinkState = "connected" | "searching" | "refused";
+
+export interface LinkHandlers {
+  onRequest(request: RelayRequest): void;
+  onState(state: LinkState): Promise<void>;
+}
+
+let trusted: WebSocket | undefined;
+
+/** Says something to the daemon, if one has proved itself. */
+export function tell(message: RelayEvent | RelayReply): void {
+  trusted?.send(JSON.stringify(message));
+}
+
+/** This profile's lasting name, by which a session chooses among browsers. */
+export async function browserName(): Promise<string> {
+  const stored = await chrome.storage.local.get<{ name?: string }>("name");
+  const name = stored.name ?? `${navigator.userAgent.includes("Edg/") ? "edge" : "chrome"}-${nonce().slice(0, 4)}`;
+  if (!stored.name) await chrome.storage.local.set({ name });
+  return name;
+}
+
+/** Keeps a connection to the daemon for as long as the worker lives. */
+export async function stayConnected(handlers: LinkHandlers): Promise<never> {
+  for (;;) {
+    // Read each time, so that a new port or secret from `pillion setup` is found. It also keeps the worker awake.
+    const [pairing, name] = await Promise.all([readPairing(), browserName()]);
+    if (pairing && (await isListening(pairing))) await handlers.onState(await converse(pairing, name, handlers));
+    await new Promise((resolve) => setTimeout(resolve, PROBE_EVERY_MS));
+  }
+}
+
+function readPairing(): Promise<Pairing | undefined> {
+  return fetch("pairing.json")
+    .then((response): Promise<Pairing> => response.json())
+    .catch(() => undefined);
+}
+
+/** The browser delays a WebSocket by seconds once several have failed, so a plain request goes first. */
+function isListening({ port }: Pairing): Promise<boolean> {
+  const probe = fetch(`http://127.0.0.1:${port}/`, {
+    credentials: "omit",
+    redirect: "error",
+    cache: "no-store",
+    signal: AbortSignal.timeout(HANDSHAKE_MS),
+  });
+  return probe.then(({ status }) => status === 204).catch(() => false);
+}
+
+/** Resolves when the connection has ended, to the state that follows. */
+function converse(pairing: Pairing, name: string, handlers: LinkHandlers): Promise<LinkState> {
+  const socket = new WebSocket(`ws://127.0.0.1:${pairing.port}/`);
+  const greet = (greeting: Greeting): void => socket.send(JSON.stringify(greeting));
+  const extensionNonce = nonce();
+  const giveUp = setTimeout(() => socket.close(), HANDSHAKE_MS);
+  const keepAlive = setInterval(() => tell({ event: "alive" }), KEEP_ALIVE_MS);
+  socket.onopen = () => greet({ step: "hello", nonce: extensionNonce });
+  socket.onmessage = async ({ data }) => {
+    // Whatever else a stranger sends before it has proved itself is dropped.
+    socket.onmessage = null;
+    const greeting: Greeting = JSON.parse(data);
+    const challenge = { extensionNonce, daemonNonce: greeting.step === "challenge" ? greeting.nonce : "" };
+    if (greeting.step !== "challenge" || !(await isProven("daemon", pairing, challenge, greeting.proof)))
+      return socket.close();
+    const proof = await prove("extension", pairing, challenge);
+    clearTimeout(giveUp);
+    socket.onmessage = (message) => handlers.onRequest(JSON.parse(message.data));
+    greet({
+      step: "proof",
+      proof,
+      name,
+      headless: navigator.userAgent.includes("Headless"),
+      identity: identity(EXTENSION_CAPABILITIES),
+    });
+    trusted = socket;
+    void handlers.onState("connected");
+  };
+  return new Promise((resolve) => {
+    socket.onclose = () => {
+      clearTimeout(giveUp);
+      clearInterval(keepAlive);
+      resolve(trusted === socket ? "searching" : "refused");
+      trusted = undefined;
+    };
+  });
+}

@@ -1,0 +1,121 @@
+import { messageOf, PillionError } from "../contract/errors.ts";
+import { LeaseKeeper, ledgerOf } from "../contract/lease.ts";
+import type { RelayApi } from "../contract/relay.ts";
+import { tell } from "./daemon-link.ts";
+import { managedTab, requireManaged, saveManaged, unmanage } from "./managed-tabs.ts";
+
+/** The debugger on managed tabs: attaching, relaying and letting go. */
+
+/** A page with a dialog open runs no script until it closes. */
+const FAREWELL_MS = 500;
+/** Frequent events that nothing in the daemon reads. */
+const CHATTER = /^Network\.(?:dataReceived|policyUpdated|resourceChangedPriority)$|^Page\.screencast/;
+
+const attached = new Map<number, LeaseKeeper>();
+
+/** The browser's own answer to a command, as opposed to the extension's refusal. */
+export class BrowserRefusal extends Error {}
+
+export async function attach({ tabId, farewell }: Parameters<RelayApi["attach"]>[0]): Promise<void> {
+  const [id, tab] = requireManaged(tabId);
+  await detach(id);
+  tab.farewell = farewell;
+  saveManaged();
+  await chrome.debugger.attach({ tabId: id }, "1.3").catch(async (error: unknown) => {
+    throw new PillionError("TAB_LOST", `The debugger cannot attach: ${messageOf(error)}`, {
+      reason: "detached",
+      ...(await foreignFrameAdvice(id)),
+    });
+  });
+  attached.set(id, new LeaseKeeper());
+}
+
+/** Another extension's frame keeps the debugger out, and the browser's own words for that mislead. */
+async function foreignFrameAdvice(tabId: number): Promise<object> {
+  const func = (): boolean => document.querySelector("iframe[src^='chrome-extension:']") !== null;
+  const [probe] = await chrome.scripting.executeScript({ target: { tabId }, func }).catch(() => []);
+  const cause = probe?.result ? "Another extension, such as a password manager, has a frame in the page." : undefined;
+  return {
+    cause,
+    retryable: true,
+    recovery:
+      "If another extension has a frame in the page, leave it alone and sync with this tab_id once it has gone.",
+  };
+}
+
+export async function relay({ tabId, sessionId, method, params }: Parameters<RelayApi["cdp"]>[0]): Promise<unknown> {
+  const [id] = requireManaged(tabId);
+  if (method.startsWith("Target.") && !isOwnAutoAttach(method, params)) {
+    throw new PillionError("FORBIDDEN", "The extension relays no command about other targets.", {
+      reason: "method_denied",
+    });
+  }
+  return chrome.debugger.sendCommand({ tabId: id, sessionId }, method, { ...params }).catch((error: unknown) => {
+    throw new BrowserRefusal(messageOf(error));
+  });
+}
+
+function isOwnAutoAttach(method: string, params: object | undefined): boolean {
+  const filter: unknown = Reflect.get(params ?? {}, "filter");
+  return (
+    method === "Target.setAutoAttach" &&
+    Array.isArray(filter) &&
+    filter.every(({ type }) => type === "iframe" || type === "worker")
+  );
+}
+
+/** Detaching undoes the tab's policies and resumes it; the farewell removes the kernels, which would outlive that. */
+export async function detach(tabId: number): Promise<void> {
+  attached.delete(tabId);
+  await chrome.debugger.detach({ tabId }).catch(() => undefined);
+  await dismissKernels(tabId);
+}
+
+async function dismissKernels(tabId: number): Promise<void> {
+  const tab = managedTab(tabId);
+  if (!tab?.farewell) return;
+  const args: [string] = [tab.farewell];
+  delete tab.farewell;
+  const func = (name: string): boolean => dispatchEvent(new Event(name));
+  const said = chrome.scripting
+    .executeScript({ target: { tabId, allFrames: true }, injectImmediately: true, func, args })
+    .catch(() => undefined);
+  await Promise.race([said, new Promise((resolve) => setTimeout(resolve, FAREWELL_MS))]);
+}
+
+export async function release(tabId: number): Promise<void> {
+  const tab = managedTab(tabId);
+  if (!tab) return;
+  // From this moment the gate is shut.
+  tab.expires = 0;
+  await detach(tabId);
+  if (managedTab(tabId) !== tab) return;
+  unmanage(tabId);
+  if (!tab.adopted) await chrome.tabs.ungroup(tabId).catch(() => undefined);
+}
+
+export function listenToDebugger(): void {
+  chrome.debugger.onEvent.addListener(({ tabId = -1, sessionId }, method, params) => {
+    const tab = managedTab(tabId);
+    const keeper = attached.get(tabId);
+    if (!tab || !keeper || CHATTER.test(method)) return;
+    if (!sessionId && keeper.observe(tab, method, params)) {
+      saveManaged();
+      tell({ event: "ledger", tabId: String(tabId), ledger: ledgerOf(tab) });
+    }
+    tell({ event: "cdp", tabId: String(tabId), sessionId, method, params });
+  });
+  chrome.debugger.onDetach.addListener(async ({ tabId = -1 }, reason) => {
+    if (!attached.delete(tabId)) return;
+    const cancelled = reason === "canceled_by_user";
+    // The browser says `target_closed` for a tab that another extension has put a frame in, too.
+    const exists = cancelled || (await chrome.tabs.get(tabId).then(Boolean, () => false));
+    tell({ event: "detached", tabId: String(tabId), reason: cancelled ? "cancelled" : exists ? "detached" : "closed" });
+    await dismissKernels(tabId);
+  });
+  chrome.tabs.onRemoved.addListener((tabId) => {
+    if (managedTab(tabId)) tell({ event: "detached", tabId: String(tabId), reason: "closed" });
+    attached.delete(tabId);
+    unmanage(tabId);
+  });
+}

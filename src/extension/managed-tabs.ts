@@ -1,0 +1,54 @@
+import { PillionError } from "../contract/errors.ts";
+import { type Lease, newLease } from "../contract/lease.ts";
+import type { Claim } from "../contract/relay.ts";
+
+export interface Managed extends Lease {
+  /** When the tab becomes an ordinary one again, unless the daemon renews the lease. */
+  expires: number;
+  adopted: boolean;
+  /** The person has had it in front of them. */
+  seen: boolean;
+  /** The event that makes the tab's kernels withdraw. */
+  farewell?: string;
+}
+
+/** The gate: which tabs are managed. It lives in session storage, so that it outlasts the worker but not the browser. */
+const managed = new Map<number, Managed>();
+
+export async function loadManaged(): Promise<void> {
+  const { tabs = [] } = await chrome.storage.session.get<{ tabs?: [number, Managed][] }>("tabs");
+  for (const [id, tab] of tabs) managed.set(id, tab);
+}
+
+export function saveManaged(): void {
+  void chrome.storage.session.set({ tabs: [...managed] });
+}
+
+export function managedTabs(): [number, Managed][] {
+  return [...managed];
+}
+
+export function managedTab(id: number): Managed | undefined {
+  return managed.get(id);
+}
+
+export function manage(
+  id: number,
+  claim: Claim,
+  details: Pick<Managed, "adopted" | "seen" | "expires"> & { url: string },
+): void {
+  const { url, ...rest } = details;
+  managed.set(id, { ...newLease(claim, url), ...rest });
+  saveManaged();
+}
+
+export function unmanage(id: number): void {
+  if (managed.delete(id)) saveManaged();
+}
+
+/** Everything that touches a tab goes through here, whatever the daemon says. */
+export function requireManaged(tabId: string): [number, Managed] {
+  const tab = managed.get(Number(tabId));
+  if (tab && tab.expires > Date.now()) return [Number(tabId), tab];
+  throw new PillionError("TAB_NOT_MANAGED", "The extension does not manage this tab.", { reason: "user_unmanaged" });
+}

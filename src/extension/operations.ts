@@ -1,0 +1,94 @@
+import { messageOf, PillionError } from "../contract/errors.ts";
+import { ledgerOf } from "../contract/lease.ts";
+import { DURATIONS } from "../contract/limits.ts";
+import type { OneOffRead, RelayApi, RelayOp, RelayReply, RelayRequest } from "../contract/relay.ts";
+import { attach, BrowserRefusal, detach, relay, release } from "./debugging.ts";
+import { manage, managedTab, requireManaged, saveManaged } from "./managed-tabs.ts";
+import { askApproval, notify, update } from "./person-ui.ts";
+import { openTab, showTab } from "./task-tabs.ts";
+
+/** All that the daemon can ask. An ordinary tab can be listed, identified, read by a fixed script, or adopted. */
+
+type Operations = { [Op in RelayOp]: (args: Parameters<RelayApi[Op]>[0]) => Promise<ReturnType<RelayApi[Op]>> };
+
+function expiry(leaseMs: number): number {
+  return Date.now() + Math.min(leaseMs, DURATIONS.leaseMs);
+}
+
+async function mainFrame(tabId: string): Promise<{ documentId: string; url: string }> {
+  const frame = await chrome.webNavigation.getFrame({ tabId: Number(tabId), frameId: 0 }).catch(() => undefined);
+  if (frame?.documentId) return frame;
+  throw new PillionError("NOT_FOUND", "The browser has no such tab, or has put it to sleep.", { reason: "tab_id" });
+}
+
+const operations: Operations = {
+  async listTabs() {
+    const tabs = await chrome.tabs.query({});
+    return tabs.map(({ id = -1, title = "", url, pendingUrl }) => ({
+      id: String(id),
+      title,
+      url: url || pendingUrl || "",
+      seen: managedTab(id)?.seen,
+    }));
+  },
+  openTab: (request) => openTab({ ...request, leaseMs: Math.min(request.leaseMs, DURATIONS.leaseMs) }),
+  identify: async ({ tabId }) => (await mainFrame(tabId)).documentId,
+  async adopt({ tabId, document, leaseMs, ask, task, ...claim }) {
+    const id = Number(tabId);
+    const { title = "", url = "" } = await chrome.tabs.get(id);
+    if (ask && !(await askApproval({ task, title, url }))) {
+      throw new PillionError("FORBIDDEN", "The person did not allow this tab to be adopted.", {
+        reason: "method_denied",
+        recovery: "Work in a tab of your own, or report that you need this one.",
+      });
+    }
+    if (managedTab(id)) await detach(id);
+    const frame = await mainFrame(tabId);
+    if (frame.documentId !== document) {
+      throw new PillionError("ADOPTION_TOKEN_INVALID", "The tab shows another document than when it was inspected.", {
+        reason: "document_changed",
+      });
+    }
+    manage(id, claim, { url: frame.url, adopted: true, seen: true, expires: expiry(leaseMs) });
+  },
+  async renew({ tabId, leaseMs, owner, lease }) {
+    const tab = managedTab(Number(tabId));
+    if (!tab || tab.expires < Date.now()) return null;
+    if (tab.owner === owner && tab.lease === lease) tab.expires = expiry(leaseMs);
+    saveManaged();
+    return ledgerOf(tab);
+  },
+  async permit({ tabId, ms }) {
+    requireManaged(tabId)[1].permitUntil = Date.now() + Math.min(ms, DURATIONS.permitMs);
+  },
+  attach,
+  cdp: relay,
+  release: ({ tabId }) => release(Number(tabId)),
+  closeTab: async ({ tabId }) => chrome.tabs.remove(requireManaged(tabId)[0]),
+  showTab: async ({ tabId }) => showTab(requireManaged(tabId)[0]),
+  async read({ tabId, read }) {
+    const target = { tabId: Number(tabId), documentIds: [(await mainFrame(tabId)).documentId] };
+    await chrome.scripting.executeScript({ target, files: ["reader.js"], injectImmediately: true });
+    const func = (request: OneOffRead): Promise<string> => Reflect.get(globalThis, "pillionRead")(request);
+    const [answer] = await chrome.scripting.executeScript({ target, func, args: [read], injectImmediately: true });
+    if (!answer?.result) throw new Error("The tab gave no answer.");
+    return answer.result;
+  },
+  showSessions: async ({ sessions }) => update({ sessions }),
+  notify: async ({ tabId, message }) => notify(String(requireManaged(tabId)[0]), "An agent needs your help", message),
+};
+
+export async function perform({ id, op, args }: RelayRequest): Promise<RelayReply> {
+  try {
+    if (!Object.hasOwn(operations, op))
+      throw new PillionError("VERSION_MISMATCH", "The extension does not know this request.", { reason: "extension" });
+    return { id, result: await Reflect.apply(operations[op], undefined, [args]) };
+  } catch (error) {
+    if (error instanceof BrowserRefusal) return { id, refused: error.message };
+    const known =
+      error instanceof PillionError
+        ? error
+        : new PillionError("BROWSER_UNAVAILABLE", `The browser refused: ${messageOf(error)}`, { reason: op });
+    return { id, fault: known.toFault() };
+  }
+}

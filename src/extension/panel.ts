@@ -1,0 +1,23 @@
+import type { PersonCommand } from "../contract/person.ts";
+import type { SessionSummary } from "../contract/relay.ts";
+
+/** Messages between the worker and the popup. */
+
+export interface Approval {
+  id: number;
+  task: string;
+  title: string;
+  url: string;
+}
+
+export interface PanelState {
+  link: "connected" | "searching" | "refused";
+  name: string;
+  sessions: SessionSummary[];
+  approvals: Approval[];
+}
+
+export type PanelMessage =
+  | { type: "command"; session: string; command: PersonCommand; note: string }
+  | { type: "approval"; id: number; allow: boolean }
+  | { type: "show"; tabId: string };

@@ -1,0 +1,76 @@
+import { commandFor } from "../contract/person.ts";
+import { browserName, tell } from "./daemon-link.ts";
+import type { Approval, PanelMessage, PanelState } from "./panel.ts";
+import { showTab } from "./task-tabs.ts";
+
+/** What the person sees of Pillion outside the page: the popup, the toolbar badge, notifications and shortcuts. */
+
+const APPROVAL_MS = 50_000;
+
+const state: PanelState = { link: "searching", name: "", sessions: [], approvals: [] };
+const popups = new Set<chrome.runtime.Port>();
+const answers = new Map<number, (allow: boolean) => void>();
+let lastApproval = 0;
+let toolbarText: string | undefined;
+
+export function update(changes: Partial<PanelState>): void {
+  Object.assign(state, changes);
+  for (const popup of popups) popup.postMessage(state);
+  const needed = state.approvals.length > 0 || state.sessions.some(({ status }) => status.state === "help");
+  const text = needed ? "!" : state.sessions.length > 0 ? String(state.sessions.length) : "";
+  if (text === toolbarText) return;
+  toolbarText = text;
+  void chrome.action.setBadgeText({ text });
+  void chrome.action.setBadgeBackgroundColor({ color: needed ? "#b45309" : "#2563eb" });
+}
+
+export async function notify(id: string, title: string, message: string): Promise<void> {
+  await chrome.notifications.create(id, { type: "basic", iconUrl: "icon.png", title, message });
+}
+
+/** Resolves to whether the person allowed it in time. */
+export function askApproval(request: Omit<Approval, "id">): Promise<boolean> {
+  const id = ++lastApproval;
+  update({ approvals: [...state.approvals, { ...request, id }] });
+  void notify("approval", "An agent asks for one of your tabs", "Answer in Pillion's toolbar button.");
+  return new Promise((resolve) => {
+    const answer = (allow: boolean): void => {
+      clearTimeout(timer);
+      answers.delete(id);
+      update({ approvals: state.approvals.filter((each) => each.id !== id) });
+      resolve(allow);
+    };
+    const timer = setTimeout(answer, APPROVAL_MS, false);
+    answers.set(id, answer);
+  });
+}
+
+function onPanelMessage(message: PanelMessage): void {
+  if (message.type === "approval") answers.get(message.id)?.(message.allow);
+  else if (message.type === "show") void showTab(Number(message.tabId));
+  else tell({ event: "command", session: message.session, command: message.command, note: message.note });
+}
+
+/** A shortcut is for the session in front of the person, or else for all that are in the state of the first. */
+function onShortcut(shortcut: string, tab: chrome.tabs.Tab | undefined): void {
+  const inFront = state.sessions.filter(({ tabId }) => tabId === String(tab?.id));
+  const sessions = inFront.length > 0 ? inFront : state.sessions;
+  if (!sessions[0] || (shortcut !== "toggle_hold" && shortcut !== "toggle_stop")) return;
+  const command = commandFor(shortcut, sessions[0].status);
+  for (const { session } of sessions) tell({ event: "command", session, command, note: "" });
+}
+
+export function servePerson(): void {
+  void browserName().then((name) => update({ name }));
+  chrome.runtime.onConnect.addListener((port) => {
+    if (port.sender?.url !== chrome.runtime.getURL("popup.html")) return port.disconnect();
+    popups.add(port);
+    port.onDisconnect.addListener(() => popups.delete(port));
+    port.onMessage.addListener(onPanelMessage);
+    port.postMessage(state);
+  });
+  chrome.commands.onCommand.addListener(onShortcut);
+  chrome.notifications.onClicked.addListener(
+    (id) => void (id === "approval" ? chrome.action.openPopup() : showTab(Number(id))).catch(() => undefined),
+  );
+}

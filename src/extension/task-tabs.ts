@@ -1,0 +1,78 @@
+import type { RelayApi } from "../contract/relay.ts";
+import { tell } from "./daemon-link.ts";
+import { manage, managedTab, managedTabs, saveManaged } from "./managed-tabs.ts";
+
+/** Opens the agent's tabs, and keeps them and their popups out of the person's way. */
+
+/** For each window, the tab that the person has in front of them. */
+const inFront = new Map<number, number>();
+/** Tabs that have just been made, and whose coming to the front may not be the person's doing. */
+const newborn = new Map<number, { displaced: number | undefined }>();
+const NEWBORN_MS = 1_000;
+
+export async function openTab({ show, group, leaseMs, ...claim }: Parameters<RelayApi["openTab"]>[0]): Promise<string> {
+  const url = "about:blank";
+  const window = await chrome.windows.getLastFocused({ windowTypes: ["normal"] }).catch(() => undefined);
+  const tab = window
+    ? await chrome.tabs.create({ url, windowId: window.id, active: show })
+    : (await chrome.windows.create({ url, focused: show }))?.tabs?.[0];
+  if (tab?.id === undefined) throw new Error("The browser opened no tab.");
+  manage(tab.id, claim, { url, adopted: false, seen: show, expires: Date.now() + leaseMs });
+  await joinGroup(tab.id, tab.windowId, claim.owner, group).catch(() => undefined);
+  return String(tab.id);
+}
+
+async function joinGroup(tabId: number, windowId: number, owner: string, title: string): Promise<void> {
+  const own = new Set(managedTabs().flatMap(([id, tab]) => (tab.owner === owner && !tab.adopted ? id : [])));
+  const sibling = (await chrome.tabs.query({ windowId })).find(({ id = -1, groupId }) => own.has(id) && groupId >= 0);
+  if (sibling) await chrome.tabs.group({ tabIds: tabId, groupId: sibling.groupId });
+  else
+    await chrome.tabGroups.update(await chrome.tabs.group({ tabIds: tabId, createProperties: { windowId } }), {
+      title,
+      color: "blue",
+    });
+}
+
+export async function showTab(tabId: number): Promise<void> {
+  const tab = await chrome.tabs.update(tabId, { active: true });
+  if (tab) await chrome.windows.update(tab.windowId, { focused: true });
+}
+
+function noteInFront(windowId: number, tabId: number): void {
+  inFront.set(windowId, tabId);
+  const tab = managedTab(tabId);
+  if (!tab || tab.seen || newborn.has(tabId)) return;
+  tab.seen = true;
+  saveManaged();
+}
+
+export function watchTabs(): void {
+  void chrome.tabs.query({ active: true }).then((tabs) => {
+    for (const { id = -1, windowId } of tabs) noteInFront(windowId, id);
+  });
+  chrome.tabs.onCreated.addListener(({ id = -1, windowId }) => {
+    newborn.set(id, { displaced: inFront.get(windowId) });
+    setTimeout(() => newborn.delete(id), NEWBORN_MS);
+  });
+  chrome.tabs.onActivated.addListener(({ tabId, windowId }) => noteInFront(windowId, tabId));
+  chrome.windows.onRemoved.addListener((windowId) => inFront.delete(windowId));
+  // A tab's `openerTabId` names the tab that was in front; this names the page that really opened it.
+  chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId, url }) => {
+    const opener = managedTab(sourceTabId);
+    if (!opener) return;
+    void putPersonsTabBack(sourceTabId, tabId).catch(() => undefined);
+    manage(tabId, opener, { url, adopted: false, seen: false, expires: opener.expires });
+    tell({ event: "popup", tabId: String(tabId), openerId: String(sourceTabId) });
+  });
+}
+
+async function putPersonsTabBack(openerId: number, popupId: number): Promise<void> {
+  const displaced = newborn.get(popupId)?.displaced;
+  if (displaced !== undefined && displaced !== popupId) {
+    if (displaced !== openerId) await chrome.tabs.update(displaced, { active: true });
+    return;
+  }
+  const [opener, popup] = await Promise.all([chrome.tabs.get(openerId), chrome.tabs.get(popupId)]);
+  if (opener.windowId !== popup.windowId && !opener.active)
+    await chrome.windows.update(opener.windowId, { focused: true });
+}

@@ -1,0 +1,61 @@
+import catalog from "built:catalog";
+import { randomUUID } from "node:crypto";
+import { type CallToolResult, Server, type Tool } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { Connection } from "../client/connection.ts";
+import { type Envelope, failure } from "../contract/envelope.ts";
+import { PillionError } from "../contract/errors.ts";
+import { unknownName } from "../contract/near-match.ts";
+import { identity } from "../contract/version.ts";
+import type { Progress, ServerName } from "../contract/wire.ts";
+import { Home } from "../store/home.ts";
+import { INSTRUCTIONS } from "./instructions.ts";
+
+/** Serves these tools on stdio, to clients that open with `initialize` and to current ones alike. */
+export function serve(name: ServerName, toolNames: string[]): void {
+  const tools = catalog
+    .filter((entry) => toolNames.includes(entry.name))
+    .map(({ servers: _servers, verbs: _verbs, ...tool }) => tool as Tool);
+  const connection = new Connection(new Home(), randomUUID());
+  // The daemon starts while the client is still listing tools. A failure is reported by the first call.
+  connection.ready().catch(() => undefined);
+  process.stdin.once("close", () => void connection.close());
+  serveStdio(() => {
+    const info = { name: name === "browser" ? "pillion" : `pillion-${name}`, version: identity([]).version };
+    const server = new Server(info, { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
+    server.setRequestHandler("tools/list", () => ({ tools }));
+    server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
+      if (!toolNames.includes(params.name)) {
+        return toResult(
+          failure(
+            new PillionError("NOT_FOUND", unknownName("tool", params.name, toolNames), {
+              reason: "tool",
+              recovery: "Call one of the listed tools.",
+            }),
+          ),
+        );
+      }
+      const progressToken = params._meta?.progressToken;
+      const onProgress = ({ done: progress, total, message }: Progress): void => {
+        if (progressToken === undefined) return;
+        mcpReq
+          .notify({ method: "notifications/progress", params: { progressToken, progress, total, message } })
+          .catch(() => undefined);
+      };
+      return toResult(await connection.call(params.name, params.arguments, { signal: mcpReq.signal, onProgress }));
+    });
+    return server;
+  });
+}
+
+/** One text block and no `structuredContent`: given that, some clients drop the images and the text. */
+function toResult(envelope: Envelope): CallToolResult {
+  const images = (envelope.artifacts ?? []).flatMap(({ data, mime_type }) =>
+    data ? [{ type: "image" as const, data, mimeType: mime_type }] : [],
+  );
+  const artifacts = envelope.artifacts?.map(({ data: _data, ...artifact }) => artifact);
+  return {
+    content: [{ type: "text", text: JSON.stringify({ ...envelope, artifacts }) }, ...images],
+    ...(!envelope.ok && { isError: true }),
+  };
+}

@@ -1,0 +1,128 @@
+import { PillionError } from "../../contract/errors.ts";
+import type { Point } from "../../contract/kernel.ts";
+import { closest, contains, elementAt, isOwn, parentOf } from "../dom/flat-tree.ts";
+import { labelsOf } from "../dom/names.ts";
+import { isControl, isFrame, isToggleInput } from "../dom/roles.ts";
+import { isRendered } from "../dom/visibility.ts";
+import { noteCause } from "../dom/volatility.ts";
+import { moveBadgeAside } from "../person/overlay.ts";
+import { pointOut } from "../read/marks.ts";
+
+const NOT_READY = {
+  hidden: "The target is not visible.",
+  disabled: "The target is disabled.",
+  readonly: "The target is read-only.",
+  covered: "Something covers the target.",
+};
+
+export function notReady(reason: keyof typeof NOT_READY, cover?: Element | null): PillionError {
+  return new PillionError("TARGET_NOT_READY", NOT_READY[reason], {
+    reason,
+    covered_by: cover ? pointOut(cover) : undefined,
+  });
+}
+
+/** The centre first, then outwards. */
+const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92].flatMap((y) => [0.5, 0.25, 0.75, 0.08, 0.92].map((x) => ({ x, y })));
+/** The second and third get past sticky headers and banners. */
+const ALIGNMENTS: ScrollLogicalPosition[] = ["center", "end", "start"];
+
+/** What a person would click to operate an element: itself, or for a styled checkbox its label. */
+function facesOf(element: Element): Element[] {
+  const stylable = isToggleInput(element) || (element instanceof HTMLInputElement && element.type === "file");
+  return (stylable ? [element, ...labelsOf(element)] : [element]).filter(
+    (face) => isRendered(face) && boxesOf(face).length > 0,
+  );
+}
+
+/** Whether a click on `hit` operates `element`, and no other control on the way. */
+export function reaches(element: Element, hit: Element | null): boolean {
+  const first = closest(hit, (each) => each === element || isControl(each) || isFrame(each) || isBoundLabel(each));
+  if (first === element) return true;
+  if (!first) return false;
+  if (isBoundLabel(first) && first.control === element) return true;
+  // A label or a custom element is a way to the one control that it holds.
+  if (isBoundLabel(element)) return element.control === first;
+  return element.localName.includes("-") && first.getRootNode() === element.shadowRoot;
+}
+
+function isBoundLabel(element: Element): element is HTMLLabelElement {
+  return element instanceof HTMLLabelElement && element.control !== null;
+}
+
+/** A point at which the element takes a click, scrolling only if there is none in sight. */
+export function aim(element: Element, takes: (hit: Element | null) => boolean = (hit) => reaches(element, hit)): Point {
+  const faces = facesOf(element);
+  const last = faces.at(-1);
+  if (!last) throw notReady("hidden");
+  let cover: Element | null = null;
+  const search = (): Point | undefined => {
+    for (const point of faces.flatMap(pointsOn)) {
+      const hit = elementUnderBadge(point);
+      if (takes(hit)) return point;
+      if (hit && !contains(hit, element)) cover ??= hit;
+    }
+    return undefined;
+  };
+  let point = search();
+  const undo = scrollRestorer(last);
+  for (const block of ALIGNMENTS) {
+    if (point) return point;
+    noteCause();
+    last.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+    point = search();
+  }
+  if (point) return point;
+  undo();
+  throw cover ? notReady("covered", outermostCover(cover, element)) : notReady("hidden");
+}
+
+/** A search that fails leaves the page where it was, so that waiting does not make it jump. */
+function scrollRestorer(element: Element): () => void {
+  const positions: [Element, number, number][] = [];
+  for (let each = parentOf(element); each; each = parentOf(each))
+    positions.push([each, each.scrollLeft, each.scrollTop]);
+  return () => {
+    for (const [each, left, top] of positions) each.scrollTo({ left, top, behavior: "instant" });
+  };
+}
+
+export function elementUnderBadge({ x, y }: Point): Element | null {
+  const hit = elementAt(x, y);
+  if (!hit || !isOwn(hit)) return hit;
+  moveBadgeAside({ x, y });
+  return elementAt(x, y);
+}
+
+function boxesOf(element: Element): DOMRect[] {
+  const own = [...element.getClientRects()].filter(({ width, height }) => width > 1 && height > 1);
+  // A link around floated or positioned content has no area of its own.
+  return own.length > 0 ? own.slice(0, 4) : [...element.children].slice(0, 4).flatMap(boxesOf);
+}
+
+function pointsOn(element: Element): Point[] {
+  return boxesOf(element).flatMap((box) => {
+    const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
+    const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+    if (right - left < 1 || bottom - top < 1) return [];
+    return SPOTS.map(({ x, y }) => ({
+      x: Math.floor(left + (right - left) * x),
+      y: Math.floor(top + (bottom - top) * y),
+    }));
+  });
+}
+
+/** The banner rather than a word in it. */
+function outermostCover(hit: Element, target: Element): Element {
+  const lifted = closest(
+    hit,
+    (each) => !contains(each, target) && /^(?:fixed|absolute|sticky)$/.test(getComputedStyle(each).position),
+  );
+  return lifted ?? hit;
+}
+
+export function isStillAt(element: Element, { x, y }: Point): boolean {
+  return facesOf(element)
+    .flatMap(boxesOf)
+    .some(({ left, right, top, bottom }) => x >= left - 1 && x <= right && y >= top - 1 && y <= bottom);
+}

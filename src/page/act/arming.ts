@@ -1,0 +1,169 @@
+import { PillionError } from "../../contract/errors.ts";
+import type { Arming, ArmRequest, Gesture, Intent, NodeLabel, Settlement } from "../../contract/kernel.ts";
+import { clip } from "../../contract/text.ts";
+import type { Check } from "../check/check.ts";
+import { conditionCheck } from "../check/conditions.ts";
+import { observationCheck } from "../check/observation.ts";
+import { asSeen, showLabel } from "../check/shown.ts";
+import { closest, focusedElement } from "../dom/flat-tree.ts";
+import { refOf, resolve } from "../dom/refs.ts";
+import { controlRole, isToggleInput } from "../dom/roles.ts";
+import { noteCause } from "../dom/volatility.ts";
+import { markClick } from "../person/overlay.ts";
+import { requireNoPerson } from "../person/presence.ts";
+import { describe } from "../read/marks.ts";
+import { ExpectedInput } from "./expected-input.ts";
+import { focusLost, hasFocus } from "./focus.ts";
+import { Guard, swallow } from "./guard.ts";
+import type { Plan } from "./plan.ts";
+import { plan, recipientOf } from "./plans.ts";
+import { markPending, type Pending, rendered } from "./rendering.ts";
+
+/** The kernel's half of an action: check, make ready and arm; then, after the input, confirm. */
+
+interface Armed {
+  guard: Guard;
+  plan: Plan;
+  element: Element | undefined;
+  checks: Check[];
+  pending: Pending;
+}
+
+const injectedLate = document.readyState !== "loading" || document.documentElement !== null;
+
+let armed: Armed | undefined;
+let fenced: ExpectedInput | undefined;
+
+export async function arm(request: ArmRequest): Promise<Arming> {
+  const { intent } = request;
+  const control = (): void => requireNoPerson(request.interventions);
+  control();
+  const element = request.target && resolve(request.target);
+  const node = labelOf(element ?? focusedElement() ?? document.documentElement);
+  const checks = checksFor(request, element);
+  for (const check of checks) check.verify();
+  disarm();
+  noteCause();
+  let planned: Plan;
+  try {
+    planned = element ? plan(element, intent) : planForFocus(intent);
+  } catch (error) {
+    if (!(error instanceof PillionError) || error.code !== "TARGET_NOT_READY") throw error;
+    return { state: "waiting", fault: error.toFault(), node };
+  }
+  const recipient = element && recipientOf(element, intent);
+  if (recipient && (planned.gesture.input === "key" || planned.gesture.input === "text")) {
+    // What the page does about gaining the focus, at once or in a microtask, is the action's own doing.
+    for (let turn = 0; turn < 4; turn++) await undefined;
+    if (!hasFocus(recipient)) throw focusLost();
+    for (const check of checks) if (check !== checks.at(-1) || !request.observation) check.accept();
+  }
+  if (planned.gesture.input === "click") markClick(planned.gesture.point);
+  const epoch = performance.timeOrigin + performance.now();
+  const guard = new Guard({ id: request.id, plan: planned, epoch, recipient, checks, control, late: injectedLate });
+  armed = { guard, plan: planned, element, checks, pending: markPending() };
+  const custom = intent.kind === "select" && !(recipient instanceof HTMLSelectElement);
+  return { state: "armed", gesture: planned.gesture, epoch, node: { ...node, custom } };
+}
+
+function checksFor(
+  { intent, asSeen: seen, conditions, observation }: ArmRequest,
+  element: Element | undefined,
+): Check[] {
+  const previous = armed;
+  // Each further character is held to the facts as the typing so far has left them.
+  if (intent.kind === "type" && !intent.first && previous && previous.element === element) return previous.checks;
+  const checks: Check[] = [];
+  if (element && seen) checks.push(asSeen(element, { spends: spends(element, intent), conditions }));
+  for (const condition of conditions) {
+    const check = conditionCheck(condition);
+    const ownState =
+      element && (condition.field === "checked" || condition.field === "value") && isMovedBy(element, check.subject);
+    checks.push(ownState ? untilPressed(check) : check);
+  }
+  if (observation) checks.push(observationCheck(observation, element ?? "focus"));
+  return checks;
+}
+
+function spends(element: Element, intent: Intent): boolean {
+  if (intent.kind === "type") return intent.spends;
+  if (intent.kind === "press" && intent.stroke.key === "Enter") return true;
+  if (intent.kind !== "click" && !(intent.kind === "press" && intent.stroke.key === " ")) return false;
+  const control = closest(element, (each) => controlRole(each) !== undefined);
+  return !control || /^(?:button|link|menuitem)$/.test(controlRole(control) ?? "");
+}
+
+/** Whether input to one node sets another's value or tick, which leaves no mutation record to tell by. */
+function isMovedBy(element: Element, subject: Element | undefined): boolean {
+  const control = element instanceof HTMLLabelElement ? element.control : element;
+  if (!subject || !control) return false;
+  return (
+    subject === control ||
+    (isToggleInput(control) && isToggleInput(subject) && control.name !== "" && control.name === subject.name)
+  );
+}
+
+function untilPressed(check: Check): Check {
+  let pressed = false;
+  return {
+    verify(): void {
+      pressed ||= armed?.checks.includes(this) === true && armed.guard.receipt.exposed;
+      if (!pressed) check.verify();
+    },
+    accept: () => check.accept(),
+  };
+}
+
+function planForFocus(intent: Intent): Plan {
+  if (intent.kind !== "press") throw new PillionError("INTERNAL", `${intent.kind} needs a target.`);
+  return { gesture: { input: "key", stroke: intent.stroke } };
+}
+
+function labelOf(element: Element): NodeLabel {
+  const { role, name } = describe(element);
+  return { ref: refOf(element), role, name: clip(name, 100) };
+}
+
+function armedFor(id: number): Armed {
+  if (armed?.guard.receipt.id !== id) throw new PillionError("CANCELLED", "The action was called off.");
+  return armed;
+}
+
+export function assign(id: number): void {
+  armedFor(id).guard.assign();
+}
+
+export async function settle(id: number): Promise<Settlement> {
+  const { guard, plan: planned, element, pending } = armedFor(id);
+  if (guard.receipt.delivered) await rendered(pending);
+  guard.retire();
+  noteCause();
+  const outcome = guard.receipt.exposed ? planned.outcome?.() : undefined;
+  if (!guard.receipt.delivered) return { receipt: guard.receipt };
+  return { receipt: guard.receipt, fault: outcome?.fault?.toFault(), reformatted: outcome?.reformatted };
+}
+
+/** The reply to an action tells the agent its node's new label. */
+export function showActedLabel(): void {
+  if (armed?.element?.isConnected && armed.guard.receipt.delivered) showLabel(describe(armed.element));
+}
+
+export function disarm(): void {
+  armed?.guard.retire();
+}
+
+export function fence(gesture: Gesture, epoch: number): void {
+  fenced = new ExpectedInput(gesture, epoch, false);
+}
+
+/** Whether an event is the agent's; if so, it has been dealt with. */
+export function interceptAgent(event: Event): boolean {
+  if (armed?.guard.intercept(event)) return true;
+  if (!fenced?.claims(event)) return false;
+  if (!/over|move/.test(event.type)) swallow(event);
+  return true;
+}
+
+export function followAgent(event: Event): void {
+  armed?.guard.follow(event);
+}

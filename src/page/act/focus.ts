@@ -1,0 +1,45 @@
+import { PillionError } from "../../contract/errors.ts";
+import { closest, contains, focusedElement } from "../dom/flat-tree.ts";
+import { isEditingHost } from "../dom/roles.ts";
+import { isRendered } from "../dom/visibility.ts";
+import { aim, notReady, reaches } from "./aim.ts";
+
+export function hasFocus(element: Element): boolean {
+  const focused = focusedElement();
+  return contains(element, focused) || (focused !== null && isEditingHost(focused) && contains(focused, element));
+}
+
+/** A person cannot type into a field behind an overlay; its own floating label or placeholder is no such thing. */
+function requireExposed(field: Element): void {
+  if (!isRendered(field)) throw notReady("hidden");
+  const { width, height } = field.getBoundingClientRect();
+  // Comboboxes and editors take keys through an input that is too small to hit.
+  const face =
+    width > 4 && height > 4
+      ? field
+      : closest(field, (each) => each.getBoundingClientRect().width > 20 && each !== field);
+  if (!face) throw notReady("hidden");
+  aim(face, (hit) => reaches(face, hit) || contains(face, hit) || isDecorationOf(face, hit));
+}
+
+function isDecorationOf(field: Element, hit: Element | null): boolean {
+  const wrapper = hit && closest(field, (each) => contains(each, hit));
+  if (!hit || !wrapper || wrapper === document.body || wrapper === document.documentElement) return false;
+  return wrapper.getBoundingClientRect().height <= field.getBoundingClientRect().height + 48;
+}
+
+export function focus(element: Element): void {
+  requireExposed(element);
+  if (hasFocus(element)) return;
+  const focusable = closest(element, (each) => each === element || isEditingHost(each));
+  const host =
+    element instanceof HTMLElement && element.isContentEditable ? closest(element, isEditingHost) : focusable;
+  if (host instanceof HTMLElement || host instanceof SVGElement) host.focus({ preventScroll: true });
+}
+
+export function focusLost(): PillionError {
+  return new PillionError("ACTION_FAILED", "The target does not hold the keyboard focus, so no keys were sent to it.", {
+    reason: "input_not_delivered",
+    recovery: "Read the page and act on the field that has taken the focus, or on one that can take it.",
+  });
+}

@@ -1,0 +1,207 @@
+import { PillionError } from "../../contract/errors.ts";
+import type { Gesture, Receipt } from "../../contract/kernel.ts";
+import type { Check } from "../check/check.ts";
+import { closest, elementAt, focusedElement, isOwn } from "../dom/flat-tree.ts";
+import { onMutations, revision } from "../dom/mutations.ts";
+import { nodeGone } from "../dom/refs.ts";
+import { refusesInput } from "../dom/states.ts";
+import { noteCause } from "../dom/volatility.ts";
+import { signal } from "../signal.ts";
+import { isStillAt, notReady, reaches } from "./aim.ts";
+import { ExpectedInput } from "./expected-input.ts";
+import { focusLost, hasFocus } from "./focus.ts";
+import type { Plan } from "./plan.ts";
+
+export interface Orders {
+  id: number;
+  plan: Plan;
+  epoch: number;
+  /** Undefined for keys that go wherever the focus is. */
+  recipient: Element | undefined;
+  checks: Check[];
+  /** Throws once the person has stepped in. */
+  control(): void;
+  /** The page's listeners were there first, and see an event before the guard can swallow it. */
+  late: boolean;
+}
+
+const PRESSES = new Set(["pointerdown", "mousedown"]);
+const HOVERS = new Set(["pointerover", "mouseover", "pointermove", "mousemove"]);
+
+export function swallow(event: Event): void {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+/** Runs an action's checks again at each of its input events, ahead of the page, and swallows what no longer holds. */
+export class Guard {
+  readonly receipt: Receipt;
+  readonly #orders: Orders;
+  readonly #gesture: Gesture;
+  readonly #input: ExpectedInput;
+  readonly #stopWatching: () => void;
+  /** The latest event that the action caused. While it is being dispatched, what changes is the action's own doing. */
+  #cause: Event | undefined;
+  /** What the press itself put under the pointer, such as the list of a select that opens on mousedown. */
+  #opened: Element | null | undefined;
+  #pressed = false;
+  #clicks = 0;
+  #retired = false;
+
+  constructor(orders: Orders) {
+    this.#orders = orders;
+    this.#gesture = orders.plan.gesture;
+    this.#input = new ExpectedInput(this.#gesture, orders.epoch, true);
+    this.receipt = { id: orders.id, delivered: this.#gesture.input === "none", exposed: false };
+    this.#stopWatching = onMutations(() => this.#onMutation());
+  }
+
+  /** From now on, input of this action that arrives late is swallowed. */
+  retire(): void {
+    this.#retired = true;
+    this.#stopWatching();
+  }
+
+  /** Whether this event is the agent's. If so, it has been let through or swallowed. */
+  intercept(event: Event): boolean {
+    if (!this.#input.claims(event)) return false;
+    noteCause();
+    if (HOVERS.has(event.type)) this.#hover(event);
+    else if (this.receipt.blocked || (this.#retired && !this.receipt.delivered)) this.#suppress(event);
+    else if (this.#isAftermath(event)) this.#cause = event;
+    else this.#inspect(event);
+    return true;
+  }
+
+  /** Focus and change events follow from the action's input, so what their handlers do is its own doing too. */
+  follow(event: Event): void {
+    if (this.#pressed && !this.#cause?.eventPhase) this.#cause = event;
+  }
+
+  /** Sets a control that takes no real input, under the same checks. */
+  assign(): void {
+    this.#verify(undefined);
+    this.receipt.exposed = true;
+    this.#orders.plan.prepare?.();
+    this.#deliver();
+  }
+
+  #hover(event: Event): void {
+    this.#cause = event;
+    if (this.#gesture.input !== "move" || this.receipt.delivered || !event.type.endsWith("move")) return;
+    const { recipient } = this.#orders;
+    const { x, y } = this.#gesture.point;
+    if (recipient && (reaches(recipient, elementAt(x, y)) || isStillAt(recipient, { x, y }))) this.#deliver();
+  }
+
+  /** Once the event that acts has been let through, the rest of the gesture only completes it. */
+  #isAftermath(event: Event): boolean {
+    if (!(event instanceof KeyboardEvent) || this.#gesture.input !== "key") return this.receipt.delivered;
+    const { key } = this.#gesture.stroke;
+    if (event.type === "keypress") return true;
+    // Space presses a button when it is released.
+    if (event.type === "keyup")
+      return !(event.key === " " && this.#orders.recipient?.matches("button,input[type=submit],[role=button]"));
+    return event.key !== key;
+  }
+
+  #inspect(event: Event): void {
+    try {
+      this.#verify(event);
+    } catch (error) {
+      this.receipt.blocked = PillionError.from(error).toFault();
+      this.receipt.exposed ||= this.#orders.late;
+      this.receipt.delivered = false;
+      this.#suppress(event);
+      if (this.#pressed && event instanceof MouseEvent) this.#cancelPress();
+      signal({ type: "receipt", receipt: this.receipt });
+      return;
+    }
+    if (!this.#pressed) this.#orders.plan.prepare?.();
+    this.#pressed = true;
+    this.#cause = event;
+    this.receipt.exposed = true;
+    if (this.#completes(event)) this.#deliver();
+    // The press may take the page away, and the daemon must know that it arrived.
+    else if (event.type === "pointerdown") signal({ type: "receipt", receipt: this.receipt });
+  }
+
+  #completes(event: Event): boolean {
+    const gesture = this.#gesture;
+    if (gesture.input !== "click") return true;
+    if (gesture.button !== "left") return event.type === "pointerup";
+    if (this.#opened !== undefined) return event.type === "pointerup";
+    return event.type === "click" && ++this.#clicks === gesture.clicks;
+  }
+
+  #deliver(): void {
+    this.receipt.delivered = true;
+    signal({ type: "receipt", receipt: this.receipt });
+  }
+
+  #verify(event: Event | undefined): void {
+    const { recipient, checks, control } = this.#orders;
+    revision();
+    control();
+    if (this.#opened !== undefined && "point" in this.#gesture) {
+      const hit = elementAt(this.#gesture.point.x, this.#gesture.point.y);
+      if (hit !== this.#opened) throw notReady("covered", hit);
+      return;
+    }
+    if (recipient && !recipient.isConnected) throw nodeGone();
+    for (const check of checks) check.verify();
+    if (recipient && !this.#pressed && refusesInput(recipient)) throw notReady("disabled");
+    if (event) this.#verifyRecipient(event);
+  }
+
+  #verifyRecipient(event: Event): void {
+    const { recipient } = this.#orders;
+    if (!("point" in this.#gesture)) {
+      const focused = focusedElement();
+      if ((recipient && !hasFocus(recipient)) || (focused && isOwn(focused))) throw focusLost();
+      return;
+    }
+    const [first] = event.composedPath();
+    // From outside a closed shadow root the path starts at its host.
+    const { x, y } = this.#gesture.point;
+    const hidden =
+      first instanceof Element &&
+      recipient &&
+      closest(recipient, (each) => each === first) &&
+      !first.shadowRoot &&
+      recipient.getRootNode() !== first.getRootNode();
+    const hit = hidden || !(first instanceof Element) ? elementAt(x, y) : first;
+    if (recipient && !reaches(recipient, hit)) throw notReady("covered", hit);
+  }
+
+  #onMutation(): void {
+    const cause = this.#cause;
+    if (!cause?.eventPhase || (this.receipt.delivered && this.#gesture.input !== "key")) return;
+    const { recipient, checks } = this.#orders;
+    if (recipient && PRESSES.has(cause.type) && "point" in this.#gesture) {
+      const { point } = this.#gesture;
+      const hit = elementAt(point.x, point.y);
+      const displaced = !reaches(recipient, hit) && (!recipient.checkVisibility() || isStillAt(recipient, point));
+      if (displaced || refusesInput(recipient)) this.#opened = hit;
+    }
+    if (!recipient || recipient.isConnected) for (const check of checks) check.accept();
+  }
+
+  #suppress(event: Event): void {
+    // A page that saw a key go down must see it come up, though it may no longer act.
+    const releases =
+      event instanceof KeyboardEvent && event.type === "keyup" && (this.#pressed || event.key !== this.#mainKey);
+    if (releases) event.preventDefault();
+    else swallow(event);
+  }
+
+  get #mainKey(): string | undefined {
+    return this.#gesture.input === "key" ? this.#gesture.stroke.key : undefined;
+  }
+
+  #cancelPress(): void {
+    this.#orders.recipient?.dispatchEvent(
+      new PointerEvent("pointercancel", { bubbles: true, composed: true, pointerId: 1 }),
+    );
+  }
+}

@@ -1,0 +1,16 @@
+import type { PillionError } from "../../contract/errors.ts";
+import type { Gesture } from "../../contract/kernel.ts";
+
+export interface Outcome {
+  fault?: PillionError | undefined;
+  reformatted?: string | undefined;
+}
+
+/** How one intent is carried out on one node. */
+export interface Plan {
+  gesture: Gesture;
+  /** Runs inside the guard, once the checks have passed and just before the page sees the event that acts. */
+  prepare?(): void;
+  /** Reads back whether the node is as asked. */
+  outcome?(): Outcome;
+}

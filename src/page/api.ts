@@ -1,0 +1,70 @@
+import type { KernelApi } from "../contract/kernel.ts";
+import { arm, assign, disarm, fence, settle, showActedLabel } from "./act/arming.ts";
+import { liftPoint } from "./act/lift.ts";
+import { scroll } from "./act/scroll.ts";
+import { customOption } from "./act/select-plans.ts";
+import { conditionCheck } from "./check/conditions.ts";
+import { observationCheck, observe } from "./check/observation.ts";
+import { focusedElement } from "./dom/flat-tree.ts";
+import { frameIdOf } from "./dom/frame-owners.ts";
+import { nextChange } from "./dom/mutations.ts";
+import { refOf, resolve } from "./dom/refs.ts";
+import { drift } from "./events.ts";
+import { showStatus } from "./person/badge.ts";
+import { highlight } from "./person/highlights.ts";
+import { endEngagement, presence } from "./person/presence.ts";
+import { hasUnsubmittedEdits } from "./person/unsubmitted.ts";
+import { forgetChanges, takeChanges } from "./read/changes.ts";
+import { setMarkers } from "./read/markers.ts";
+import { pose } from "./read/pose.ts";
+import { read } from "./read/reader.ts";
+import { withdraw } from "./signal.ts";
+
+export const api: KernelApi = {
+  read(request) {
+    if (typeof request.from === "string" && !request.target && !request.query) forgetChanges();
+    return { ...read(request), ...(request.observe && { volatile: observe(request.observe) }) };
+  },
+  changes: ({ maxChars }) => takeChanges(maxChars),
+  observe,
+  checkObservation: (check) => observationCheck(check).verify(),
+  checkConditions(conditions) {
+    for (const condition of conditions) conditionCheck(condition).verify();
+  },
+  focusedFrame() {
+    const focused = focusedElement();
+    return focused && frameIdOf(focused);
+  },
+  arm,
+  fence: ({ gesture, epoch }) => fence(gesture, epoch),
+  liftPoint: ({ frameId, point }) => liftPoint(frameId, point),
+  assign,
+  async settle({ id, changesChars }) {
+    const settlement = await settle(id);
+    showActedLabel();
+    return changesChars ? { ...settlement, changes: takeChanges(changesChars) } : settlement;
+  },
+  disarm,
+  findOption({ owner, option }) {
+    const found = customOption(resolve({ ref: owner }), option);
+    return found ? refOf(found) : null;
+  },
+  scroll,
+  nextChange,
+  drift,
+  takeFocus: () => window.focus(),
+  restoreFocus() {
+    if (presence.focus instanceof HTMLElement && !document.hasFocus()) presence.focus.focus({ preventScroll: true });
+  },
+  showStatus,
+  highlight,
+  endEngagement,
+  hasUnsubmittedEdits,
+  pose,
+  boxOf(target) {
+    const { x, y, width, height } = resolve(target).getBoundingClientRect();
+    return { x, y, width, height };
+  },
+  setMarkers,
+  withdraw,
+};

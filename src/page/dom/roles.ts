@@ -1,0 +1,94 @@
+import { getRole } from "dom-accessibility-api";
+
+/** Roles whose content is their name. */
+const LABELLED_BY_CONTENT = new Set(
+  "button link checkbox radio switch tab option menuitem menuitemcheckbox menuitemradio treeitem".split(" "),
+);
+const FIELDS = new Set("textbox searchbox combobox listbox slider spinbutton".split(" "));
+const CONTROL_TAGS = new Set("a area button input select textarea summary".split(" "));
+
+/** Input types that ARIA gives no role. */
+const INPUT_ROLES: Record<string, string> = {
+  password: "textbox",
+  file: "file",
+  color: "color",
+  date: "date",
+  time: "time",
+  month: "month",
+  week: "week",
+  "datetime-local": "datetime",
+};
+
+export const CONTROL_SELECTOR = [
+  "a[href],button,input,select,textarea,summary,iframe,[contenteditable],[onclick]",
+  ...[...LABELLED_BY_CONTENT, ...FIELDS].map((role) => `[role=${role}]`),
+].join(",");
+
+export function isLabelledByContent(role: string): boolean {
+  return LABELLED_BY_CONTENT.has(role);
+}
+
+export function isEditingHost(element: Element): element is HTMLElement {
+  return element instanceof HTMLElement && element.isContentEditable && !element.parentElement?.isContentEditable;
+}
+
+/** The role of an element that markup alone makes a control. */
+export function controlRole(element: Element): string | undefined {
+  const { localName } = element;
+  const native = CONTROL_TAGS.has(localName);
+  if (!native && !element.hasAttributes()) return undefined;
+  if (native || element.hasAttribute("role")) {
+    const role = getRole(element);
+    if (role && (LABELLED_BY_CONTENT.has(role) || FIELDS.has(role))) return role;
+    if (element instanceof HTMLInputElement) return INPUT_ROLES[element.type];
+    if (localName === "summary" || localName === "button") return "button";
+    if (localName === "a" && element.hasAttribute("href")) return "link";
+  }
+  return element.hasAttribute("contenteditable") && isEditingHost(element) ? "textbox" : undefined;
+}
+
+/** Whether an element without a control's role shows that it takes clicks or drags. */
+export function invitesClicks(element: Element): boolean {
+  if (!element.hasAttributes()) return false;
+  return element.hasAttribute("onclick") || element.getAttribute("draggable") === "true";
+}
+
+export function isControl(element: Element): boolean {
+  return controlRole(element) !== undefined || invitesClicks(element);
+}
+
+export function isFrame(element: Element): boolean {
+  return /^(?:iframe|frame|object|embed)$/.test(element.localName);
+}
+
+export function roleOf(element: Element): string {
+  const role = controlRole(element);
+  if (role) return role;
+  if (isFrame(element)) return "iframe";
+  if (element.localName === "canvas") return "canvas";
+  if (invitesClicks(element) || getComputedStyle(element).cursor === "pointer") return "clickable";
+  return getRole(element) ?? "generic";
+}
+
+export function isToggleInput(element: Element): element is HTMLInputElement {
+  return element instanceof HTMLInputElement && (element.type === "checkbox" || element.type === "radio");
+}
+
+const UNTYPED_INPUTS = new Set("button checkbox color file hidden image radio range reset submit".split(" "));
+
+export function isTextField(element: Element): element is HTMLInputElement | HTMLTextAreaElement {
+  return element instanceof HTMLInputElement
+    ? !UNTYPED_INPUTS.has(element.type)
+    : element instanceof HTMLTextAreaElement;
+}
+
+export function takesText(element: Element): boolean {
+  return (
+    isTextField(element) || (element instanceof HTMLElement && element.isContentEditable) || hasEditContext(element)
+  );
+}
+
+/** Editors such as Monaco take text through an EditContext, on an element that is not editable itself. */
+export function hasEditContext(element: Element): boolean {
+  return Boolean(Reflect.get(element, "editContext"));
+}

@@ -1,0 +1,33 @@
+import type { Boot } from "../contract/kernel.ts";
+import { answer } from "./answer.ts";
+import { api } from "./api.ts";
+import { revealRoot } from "./dom/flat-tree.ts";
+import { registerFrame } from "./dom/frame-owners.ts";
+import { invalidate, watchMutations } from "./dom/mutations.ts";
+import { rememberPasswordFields } from "./dom/sensitive.ts";
+import { keepListening, listen } from "./events.ts";
+import { alive, signal, withdraw } from "./signal.ts";
+
+/** The entry point of the kernel, which runs in an isolated world in every frame of a managed tab. */
+
+/** The daemon wraps the bundle in a function that takes this. */
+declare const boot: Boot;
+
+const entryPoints = {
+  call(method: keyof typeof api, argument: unknown): Promise<string> {
+    watchMutations();
+    invalidate();
+    return answer(() => Reflect.apply(api[method], undefined, [argument]));
+  },
+  registerFrame,
+  revealRoot,
+};
+
+dispatchEvent(new Event(boot.farewell));
+Object.assign(globalThis, { pillion: entryPoints });
+rememberPasswordFields();
+keepListening(() => {
+  listen();
+  addEventListener(boot.farewell, withdraw, { signal: alive });
+});
+signal({ type: "ready" });

@@ -1,0 +1,156 @@
+import { PillionError } from "../../contract/errors.ts";
+import type { Reading, ReadRequest } from "../../contract/kernel.ts";
+import { clip } from "../../contract/text.ts";
+import { show, showText, startReading } from "../check/shown.ts";
+import { contains } from "../dom/flat-tree.ts";
+import { refOf, resolve } from "../dom/refs.ts";
+import { isControl } from "../dom/roles.ts";
+import { isSeeable, seenText } from "../dom/visibility.ts";
+import { noteConcealed, noteControl, noteText } from "./changes.ts";
+import { describe, markBody } from "./marks.ts";
+import { findPassages } from "./query.ts";
+import { openModal, viewportAnchor } from "./viewport.ts";
+import { walk } from "./walker.ts";
+import { type Place, ViewWriter, type WriterOptions } from "./writer.ts";
+
+/** A stretch of the page to print. A view is a list of these, and a cursor is those that are left. */
+interface Passage {
+  root: Element;
+  start?: Place | undefined;
+  end?: Node | undefined;
+  /** A modal that has been printed ahead of the page. */
+  without?: Element | undefined;
+  heading?: string | undefined;
+}
+
+const HEADINGS = "h1,h2,h3,[role=heading]";
+/** A page with fewer elements than this is tried whole before it is read from the viewport. */
+const SMALL_PAGE = 1_500;
+const MAX_CURSORS = 32;
+
+const cursors = new Map<number, Passage[]>();
+let lastCursor = 0;
+
+export function isSmallPage(): boolean {
+  return document.getElementsByTagName("*")[SMALL_PAGE] === undefined;
+}
+
+/** A writer for a read that the agent asked for: what it prints counts as shown. */
+export function askedWriter(options: WriterOptions, moved: number[] = []): ViewWriter {
+  startReading();
+  return new ViewWriter({
+    ...options,
+    concealed: noteConcealed,
+    onControl(described, body) {
+      if (show(described)) moved.push(refOf(described.element));
+      noteControl(described.element, body);
+    },
+    onText(node) {
+      showText(node);
+      noteText(node);
+    },
+  });
+}
+
+export function read(request: ReadRequest): Reading {
+  const subject = request.target && resolve(request.target);
+  const outlined = typeof request.from === "string" && !subject && !request.query;
+  const outlineChars = outlined ? Math.min(1_000, Math.floor(request.maxChars / 12)) : 0;
+  const passages = passagesFor(request, subject, request.maxChars - outlineChars);
+  const moved: number[] = [];
+  let current: Passage | undefined;
+  const writer = askedWriter(
+    {
+      maxChars: request.maxChars - outlineChars,
+      refDigits: request.refDigits,
+      interactiveOnly: request.interactiveOnly,
+      subject,
+      resume: passages[0]?.start,
+      skips: (element) => element === current?.without,
+    },
+    moved,
+  );
+  let rest: Passage[] = [];
+  for (const [index, passage] of passages.entries()) {
+    current = passage;
+    if (passage.heading) writer.note(passage.heading);
+    else writer.lead("");
+    walk(passage.root, writer, { start: passage.start?.node, end: passage.end });
+    if (!writer.stoppedAt) continue;
+    rest = [{ ...passage, start: writer.stoppedAt, heading: undefined }, ...passages.slice(index + 1)];
+    break;
+  }
+  if (subject && !isControl(subject)) show(describe(subject));
+  const reading = { text: String(writer), frames: writer.frames, moved, limitations: [...writer.limitations] };
+  if (!writer.stoppedAt) return reading;
+  const text = reading.text + outline(writer.stoppedAt.node, outlineChars, request.refDigits);
+  return { ...reading, text, position: keep(rest) };
+}
+
+function passagesFor(request: ReadRequest, subject: Element | undefined, budget: number): Passage[] {
+  const page = document.documentElement;
+  if (typeof request.from === "object") return resumed(request.from.position);
+  if (!page) return [];
+  if (request.query) return findPassages(subject ?? page, request.query).map((root) => ({ root }));
+  if (subject?.matches(HEADINGS)) return [{ root: page, start: { node: subject, offset: 0 }, end: nextPeer(subject) }];
+  if (subject) return isSeeable(subject) || isControl(subject) ? [{ root: subject }] : [];
+  const modal = openModal();
+  const anchor = request.from === "viewport" && !fitsWhole(request, budget) ? viewportAnchor() : undefined;
+  const body: Passage[] =
+    anchor && !(modal && contains(modal, anchor))
+      ? [
+          { root: page, without: modal, start: { node: anchor, offset: 0 } },
+          { root: page, without: modal, end: anchor, heading: "(from the top of the page:)" },
+        ]
+      : [{ root: page, without: modal }];
+  if (!modal) return body;
+  return [
+    { root: modal, heading: "(modal dialog:)" },
+    ...body.with(0, { ...body[0], root: page, heading: "(behind the dialog:)" }),
+  ];
+}
+
+function fitsWhole({ refDigits, interactiveOnly }: ReadRequest, maxChars: number): boolean {
+  if (!isSmallPage() || !viewportAnchor()) return false;
+  return walk(document.documentElement, new ViewWriter({ maxChars, refDigits, interactiveOnly }));
+}
+
+/** A heading as a target stands for its section, which ends at the next heading of its rank or above. */
+function nextPeer(heading: Element): Element | undefined {
+  const rank = (element: Element): number => Number(element.getAttribute("aria-level") ?? element.localName[1]) || 2;
+  const all = [...document.querySelectorAll(HEADINGS)];
+  return all.slice(all.indexOf(heading) + 1).find((other) => rank(other) <= rank(heading) && isSeeable(other));
+}
+
+/** The headings that follow the cut, as refs to read by. */
+function outline(cutAt: Node, maxChars: number, refDigits: number): string {
+  const title = "\n(further on:)";
+  let text = "";
+  let size = title.length;
+  if (maxChars <= size) return "";
+  for (const heading of document.querySelectorAll(HEADINGS)) {
+    if (!(cutAt.compareDocumentPosition(heading) & Node.DOCUMENT_POSITION_FOLLOWING) || !isSeeable(heading)) continue;
+    const body = markBody({ element: heading, role: "heading", name: clip(seenText(heading, 50), 50) });
+    size += body.length + refDigits + "\n[@e ]".length;
+    if (size > maxChars) break;
+    text += `\n[@e${refOf(heading)} ${body}]`;
+  }
+  return text && title + text;
+}
+
+function keep(passages: Passage[]): number {
+  cursors.set(++lastCursor, passages);
+  cursors.delete(lastCursor - MAX_CURSORS);
+  return lastCursor;
+}
+
+function resumed(position: number): Passage[] {
+  const passages = cursors.get(position);
+  if (!passages?.[0]?.start?.node.isConnected) {
+    throw new PillionError("NOT_FOUND", "The place where this cursor stopped has left the page.", {
+      reason: "cursor",
+      recovery: "Read again without the cursor.",
+    });
+  }
+  return passages.filter(({ root }) => root.isConnected);
+}

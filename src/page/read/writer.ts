@@ -1,0 +1,211 @@
+import { FRAME_SLOT } from "../../contract/kernel.ts";
+import { clip, cut } from "../../contract/text.ts";
+import { frameIdOf } from "../dom/frame-owners.ts";
+import { refOf } from "../dom/refs.ts";
+import { type Described, defuse, describe, markBody } from "./marks.ts";
+import { isPartlyRendered } from "./virtual-lists.ts";
+import type { Structure, Visitor } from "./walker.ts";
+
+/** A place in the document: a node, and for text how much of it has been printed. */
+export interface Place {
+  node: Node;
+  offset: number;
+}
+
+export interface WriterOptions {
+  maxChars: number;
+  refDigits: number;
+  interactiveOnly?: boolean | undefined;
+  /** The node whose value and options are printed whole. */
+  subject?: Element | undefined;
+  /** Where the text of the first node resumes. */
+  resume?: Place | undefined;
+  onControl?(described: Described, body: string): void;
+  onText?(node: Text): void;
+  concealed?(element: Element): void;
+  skips?(element: Element): boolean;
+  ends?(): boolean;
+}
+
+/** From weakest to strongest; of several that meet, the strongest is written. */
+const SEPARATORS = ["", " ", "|", "\n"] as const;
+const [NONE, SPACE, CELL, LINE] = [0, 1, 2, 3];
+
+/** Writes the compact view: a line for each block, row or list item, with marks inline. */
+export class ViewWriter implements Visitor {
+  readonly frames: (string | null)[] = [];
+  readonly limitations = new Set<string>();
+  /** The first thing that did not fit. */
+  stoppedAt: Place | undefined;
+  readonly #options: WriterOptions;
+  #written = "";
+  /** Page text since the last mark. It is defused as a whole, so that no forgery can span nodes. */
+  #run = "";
+  #size = 0;
+  #separator = NONE;
+  #prefix = "";
+  #emptyCells = 0;
+  /** How many rows and list items are open. Inside one, blocks stay on its line. */
+  #records = 0;
+  #inHeading = false;
+
+  constructor(options: WriterOptions) {
+    this.#options = options;
+  }
+
+  toString(): string {
+    return this.#written + defuse(this.#run);
+  }
+
+  skips(element: Element): boolean {
+    return this.#options.skips?.(element) ?? false;
+  }
+
+  ends(): boolean {
+    return this.#options.ends?.() ?? false;
+  }
+
+  concealed(element: Element): void {
+    this.#options.concealed?.(element);
+  }
+
+  /** A line in Pillion's own words. */
+  note(text: string): void {
+    this.#separate(LINE);
+    this.#appendOwn(text, text.length);
+    this.#separate(LINE);
+  }
+
+  /** Starts a line with a sign, such as the `+` of an addition. */
+  lead(prefix: string): void {
+    this.#separate(LINE);
+    this.#prefix = prefix;
+  }
+
+  enter(structure: Structure): void {
+    if (structure === "gap") this.#separate(SPACE);
+    else if (structure === "cell") this.#separate(this.#separator === LINE ? LINE : CELL);
+    else if (structure === "block" || structure === "break")
+      this.#separate(this.#records > 0 || this.#inHeading ? SPACE : LINE);
+    else this.#openLine(structure);
+  }
+
+  leave(structure: Structure): void {
+    if (structure === "cell") {
+      // An empty cell keeps its place, so that columns can be counted.
+      if (this.#separator >= CELL && !this.#options.interactiveOnly) this.#emptyCells++;
+    } else if (structure === "gap" || structure === "block" || structure === "break") this.enter(structure);
+    else {
+      if (structure === "row" || structure === "item") this.#records--;
+      this.#inHeading = false;
+      this.#prefix = "";
+      this.#emptyCells = 0;
+      this.#separate(LINE);
+    }
+  }
+
+  #openLine(structure: Structure): void {
+    this.#separate(LINE);
+    this.#emptyCells = 0;
+    if (structure === "row" || structure === "item") this.#records++;
+    else this.#inHeading = true;
+    if (structure !== "row") this.#prefix = structure === "item" ? "- " : `${"#".repeat(Number(structure.slice(1)))} `;
+  }
+
+  text(node: Text, preformatted: boolean): boolean {
+    if (this.#options.interactiveOnly && !this.#inHeading) return true;
+    const spaced = preformatted ? node.data.replace(/\r/g, "") : node.data.replace(/\s+/g, " ");
+    const { resume } = this.#options;
+    const offset = resume?.node === node ? resume.offset : 0;
+    const text = spaced.trim().slice(offset);
+    if (/^\s/.test(spaced)) this.#separate(preformatted && /^[ \t]*\n/.test(spaced) ? LINE : SPACE);
+    if (!text) return true;
+    const room = this.#room();
+    if (text.length > room) {
+      // Short text moves to the next view whole; long text is split, or it might never fit.
+      const part = text.length > 200 || this.#size === 0 ? cut(text, Math.max(0, room)) : "";
+      if (part) this.#appendText(part);
+      return this.#stop(node, offset + part.length);
+    }
+    this.#appendText(text);
+    this.#options.onText?.(node);
+    if (/\s$/.test(spaced)) this.#separate(preformatted && /\n[ \t]*$/.test(spaced) ? LINE : SPACE);
+    return true;
+  }
+
+  control(described: Described): boolean {
+    const body = markBody(described, described.element === this.#options.subject);
+    if (!this.#mark(described.element, body)) return false;
+    this.#options.onControl?.(described, body);
+    return true;
+  }
+
+  image(element: Element, name: string): boolean {
+    if (this.#options.interactiveOnly) return true;
+    const text = `(image: ${clip(name, 150)})`;
+    if (text.length > this.#room() && this.#size > 0) return this.#stop(element, 0);
+    this.#appendText(text);
+    return true;
+  }
+
+  frame(element: Element): boolean {
+    const { width, height } = element.getBoundingClientRect();
+    if (width <= 1 || height <= 1) return true;
+    this.#separate(LINE);
+    if (!this.#mark(element, markBody(describe(element, "iframe")))) return false;
+    this.#written += FRAME_SLOT;
+    this.frames.push(frameIdOf(element));
+    this.#separate(LINE);
+    return true;
+  }
+
+  scroller(element: Element): boolean {
+    const partial = isPartlyRendered(element);
+    if (!this.#mark(element, partial ? "scrollable; only part is rendered" : "scrollable")) return false;
+    if (partial) this.limitations.add("A list renders only the part in sight: scroll it with until_text or collect.");
+    return true;
+  }
+
+  #mark(element: Element, body: string): boolean {
+    const frame = "[@e ]".length + this.#options.refDigits;
+    if (frame + body.length > this.#room() && this.#size > 0) return this.#stop(element, 0);
+    const fitting = clip(body, Math.max(20, this.#room() - frame));
+    this.#appendOwn(`[@e${refOf(element)} ${fitting}]`, frame + fitting.length);
+    return true;
+  }
+
+  #room(): number {
+    return this.#options.maxChars - this.#size - this.#prefix.length - this.#emptyCells - 1;
+  }
+
+  #stop(node: Node, offset: number): false {
+    this.stoppedAt = { node, offset };
+    return false;
+  }
+
+  #separate(strength: number): void {
+    if (strength > this.#separator) this.#separator = strength;
+  }
+
+  #takeLead(): string {
+    const separator = this.#size === 0 ? "" : SEPARATORS[this.#separator];
+    const lead = separator + this.#prefix + "|".repeat(this.#emptyCells);
+    this.#separator = NONE;
+    this.#prefix = "";
+    this.#emptyCells = 0;
+    return lead;
+  }
+
+  #appendText(text: string): void {
+    const piece = this.#takeLead() + text;
+    this.#run += piece;
+    this.#size += piece.length;
+  }
+
+  #appendOwn(text: string, size: number): void {
+    const lead = this.#takeLead();
+    this.#written += (this.#run && defuse(this.#run)) + lead + text;
+    this.#run = "";
+    this.#size += lead.length + size;
+  }
+}

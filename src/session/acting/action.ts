@@ -1,0 +1,147 @@
+import { type Deadline, ignore } from "../../browser/deadline.ts";
+import type { Tab } from "../../browser/tab/tab.ts";
+import { invalid, PillionError } from "../../contract/errors.ts";
+import { DURATIONS } from "../../contract/limits.ts";
+import type { Call } from "../call.ts";
+import type { TaskTab } from "../tabs/task-tab.ts";
+
+/** The receipts from a sync, as a call presents them. */
+export interface Presented {
+  context_id?: string | undefined;
+  observation_id?: string | undefined;
+  ignore_volatile?: boolean | undefined;
+  depends_on?: string[] | undefined;
+}
+
+/**
+ * What an action rests on. `context`: nothing that the page says. `node`: its target, and under strict the whole page.
+ * `page`: the whole page, for want of a recipient node. `nothing`: the first navigation of a blank tab.
+ * `dialog`: the answer to one, which waits behind no other action.
+ */
+export type Basis = "nothing" | "dialog" | "context" | "node" | "page";
+
+/** One admitted call on one tab. It knows what has been sent, so that any failure can say so truly. */
+export class Action {
+  readonly call: Call;
+  readonly task: TaskTab;
+  readonly tab: Tab;
+  readonly presented: Presented;
+  readonly basis: Basis;
+  /** Something has been sent whose result is not known yet. */
+  #inFlight = false;
+  /** Something has taken effect. */
+  #committed = false;
+  #spent = false;
+
+  constructor(call: Call, task: TaskTab, tab: Tab, presented: Presented, basis: Basis) {
+    this.call = call;
+    this.task = task;
+    this.tab = tab;
+    this.presented = presented;
+    this.basis = basis;
+  }
+
+  get deadline(): Deadline {
+    return this.call.deadline;
+  }
+
+  get strict(): boolean {
+    return this.call.session.policy === "strict";
+  }
+
+  /** Throws unless the agent may send input now. It is asked again after every wait. */
+  admit(): void {
+    const { control, adoption } = this.task;
+    this.deadline.signal.throwIfAborted();
+    control.requireRunning();
+    if (this.tab.loss) throw this.tab.blocker;
+    adoption?.require();
+    if (this.basis === "dialog") return control.requireTurn();
+    if (this.basis === "nothing" && !control.touched) control.requireTurn();
+    else control.admit(this.presented.context_id);
+    if (this.tab.blocker) throw this.tab.blocker;
+  }
+
+  /** The last check, made in the same tick as the input that follows it. */
+  dispatching(frameId: string = this.tab.frames.main.id): void {
+    this.admit();
+    if (this.basis === "page") this.task.control.contexts.spendObservation();
+    if (this.task.adoption) this.call.session.liveLink?.permit(this.task.id, DURATIONS.permitMs);
+    this.task.person.agentActs(frameId);
+    this.#inFlight = true;
+  }
+
+  /** What was sent took effect. */
+  confirmed(): void {
+    this.#inFlight = false;
+    this.#committed = true;
+  }
+
+  /** What was sent was swallowed before the page saw it. */
+  swallowed(): void {
+    this.#inFlight = false;
+  }
+
+  /** Under strict, ends the context. It comes before the sync of a new document, whose context must live. */
+  spend(): void {
+    if (this.strict && this.basis !== "dialog" && !this.#spent && (this.#committed || this.#inFlight))
+      this.task.control.contexts.revoke("spent");
+    this.#spent = true;
+  }
+
+  /** The error, saying what the page has received. */
+  failed(thrown: unknown): PillionError {
+    const error = PillionError.from(thrown);
+    const stated = error.particulars.effect_state;
+    const effect =
+      stated && stated !== "none" ? stated : this.#inFlight ? "unknown" : this.#committed ? "committed" : "none";
+    if (effect === "unknown") this.task.control.contexts.revoke("unknown_outcome");
+    if (error.code === "INTERNAL" && thrown instanceof Error) this.call.runtime.log(thrown.stack ?? thrown.message);
+    return error.with({ effect_state: effect });
+  }
+}
+
+/** The pipeline that every action passes through: control, the tab's queue, control again, the work, and its effect. */
+export async function act<Result>(
+  call: Call,
+  presented: Presented,
+  basis: Basis,
+  work: (action: Action) => Promise<Result>,
+): Promise<Result> {
+  const { session, deadline } = call;
+  session.requireRunning();
+  const task = await call.task();
+  if (presented.depends_on && session.policy !== "strict")
+    throw invalid("depends_on", "depends_on is for the strict policy; under target, use expect.");
+  if (presented.ignore_volatile && session.policy === "strict")
+    throw invalid("ignore_volatile", "Under strict nothing is waived; narrow the check with depends_on.");
+  const action = new Action(call, task, await task.usable(deadline), presented, basis);
+  try {
+    action.admit();
+    const release = basis === "dialog" ? ignore : await takeTurn(task, deadline);
+    try {
+      action.admit();
+      if (basis === "page" || (action.strict && presented.observation_id !== undefined))
+        task.control.contexts.requireObservation(presented.observation_id);
+      if (basis !== "dialog")
+        await deadline.race(Promise.all([action.tab.foreground.wake(), task.policies.enforceSites(action.tab)]));
+      return await work(action);
+    } catch (thrown) {
+      throw action.failed(thrown);
+    } finally {
+      action.spend();
+      release();
+    }
+  } catch (thrown) {
+    if (thrown instanceof PillionError && thrown.code === "USER_ACTIVE") task.display.agentWaits();
+    throw thrown;
+  }
+}
+
+function takeTurn({ queue }: TaskTab, deadline: Deadline): Promise<() => void> {
+  const turn = queue.acquire();
+  return deadline.race(turn).catch((error: unknown) => {
+    void turn.then((release) => release());
+    throw error;
+  });
+}

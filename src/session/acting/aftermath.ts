@@ -1,0 +1,192 @@
+import { Deadline, ignore } from "../../browser/deadline.ts";
+import type { PageDocument } from "../../browser/tab/document.ts";
+import type { Stage } from "../../browser/tab/navigation.ts";
+import type { Dialog, Tab } from "../../browser/tab/tab.ts";
+import { PillionError } from "../../contract/errors.ts";
+import { DEFAULTS, DURATIONS } from "../../contract/limits.ts";
+import type { Call } from "../call.ts";
+import { lastSighting, type Sync, sync } from "../reading/sync.ts";
+import { isReadable } from "../targets.ts";
+import type { Action } from "./action.ts";
+
+/** What an action brought about, as its reply tells it. */
+export interface Consequences {
+  /** Lines that start with `+` (new), `~` (changed) or `-` (gone). */
+  changes?: string;
+  /** The new document, if the action led to one. */
+  sync?: Sync;
+  dialog?: Dialog;
+  popups?: { tab_id: string; url: string }[];
+  download?: Tab["latestDownload"];
+}
+
+/** Kept back from the deadline, so that a page that never finishes loading can still be shown. */
+const RESERVE_MS = 700;
+const POPUP_MS = 1_000;
+const OTHER_FRAME_MS = 200;
+
+/** Waits for the evidence of what an action set off, and for nothing else. Make one just before the action. */
+export class Aftermath {
+  /** The documents acted in. */
+  readonly documents = new Set<PageDocument>();
+  readonly #action: Action;
+  readonly #main: PageDocument | undefined;
+  readonly #before: Pick<Tab, "windowsOpened" | "latestDownload">;
+  #requestsFrom: number;
+  #changes: string[] = [];
+  /** The changes heard so far are all there are. */
+  #current = false;
+
+  constructor(action: Action) {
+    const { tab, task } = action;
+    this.#action = action;
+    this.#main = tab.frames.main.document;
+    this.#before = { windowsOpened: tab.windowsOpened, latestDownload: tab.latestDownload };
+    this.#requestsFrom = tab.requests.latest;
+    task.policies.denied = undefined;
+  }
+
+  /** Whether the main document, or one that was acted in, has been replaced. */
+  get navigated(): boolean {
+    return !this.#action.tab.loss && [this.#main, ...this.documents].some((document) => !document || document.gone);
+  }
+
+  heard(document: PageDocument, changes: string | undefined): void {
+    this.documents.add(document);
+    this.#current = changes !== undefined;
+    if (changes) this.#changes.push(this.#action.task.refs.renumber(document, changes));
+  }
+
+  /**
+   * Waits for a navigation that has begun, and briefly for requests. Without `stage`, a new document is
+   * awaited until it is parsed and then only briefly until it has loaded. Returns false if time ran out.
+   */
+  async settle(stage?: Stage): Promise<boolean> {
+    const { tab, deadline } = this.#action;
+    const { navigation, requests, frames } = tab;
+    const travelling = (): boolean =>
+      navigation.isUnderWay() || [...this.documents].some(({ frame }) => navigation.isUnderWay(frame.id));
+    const unready = (): boolean =>
+      travelling() || (this.navigated && !(frames.main.document && navigation.hasReached(stage ?? "domcontentloaded")));
+    const loading = (): boolean =>
+      stage === undefined &&
+      ((this.navigated && !navigation.hasReached("load")) || requests.awaitsData(this.#requestsFrom));
+    const wait = (busy: () => boolean, ms: number): Promise<boolean> => {
+      this.#current &&= !busy();
+      return tab.pulse.until(
+        () => tab.blocker || !busy(),
+        deadline,
+        Math.min(ms, Math.max(deadline.remainingMs - RESERVE_MS, deadline.remainingMs / 2)),
+      );
+    };
+    let patience: number = DURATIONS.requestsMs;
+    try {
+      while (!tab.blocker && (unready() || (loading() && patience > 0))) {
+        if (!(await wait(unready, Number.POSITIVE_INFINITY))) return false;
+        const began = performance.now();
+        const answered = await wait(() => !travelling() && loading(), patience);
+        patience = answered ? patience - (performance.now() - began) : 0;
+        // The page handles an answer after the network has reported it, and may then ask for more or navigate.
+        if (answered && !this.navigated && !travelling()) await this.collect();
+      }
+      return true;
+    } catch {
+      return false;
+    } finally {
+      this.#requestsFrom = requests.latest;
+    }
+  }
+
+  /** Asks for the changes so far, which also lets the page finish what it is doing. */
+  async collect(): Promise<void> {
+    const { tab, deadline } = this.#action;
+    const mains = [...this.documents, ...(this.#main && !this.documents.has(this.#main) ? [this.#main] : [])];
+    const moving = tab.pulse.until(() => tab.navigation.isUnderWay() || this.#current, deadline).catch(ignore);
+    const asked = Promise.all(mains.map((document) => this.#changesOf(document, deadline))).then(() => {
+      this.#current = true;
+      tab.pulse.beat();
+    });
+    // A navigation holds up every call into the page until it commits.
+    await Promise.race([asked, moving]);
+  }
+
+  async #changesOf(document: PageDocument, deadline: Deadline): Promise<void> {
+    const changes = await document.call("changes", { maxChars: DEFAULTS.changesChars }, deadline).catch(ignore);
+    if (changes) this.#changes.push(this.#action.task.refs.renumber(document, changes));
+  }
+
+  /** The action has happened, so nothing that goes wrong here makes it a failure. */
+  async report({
+    view,
+    alwaysSync = false,
+  }: {
+    view: boolean | undefined;
+    alwaysSync?: boolean;
+  }): Promise<Consequences> {
+    const action = this.#action;
+    const { tab, task, call, deadline } = action;
+    const told: Consequences = {};
+    action.spend();
+    try {
+      const opened = tab.windowsOpened > this.#before.windowsOpened;
+      if (opened)
+        await tab.pulse.until(
+          () => call.session.newPopups.length > 0 || tab.latestDownload !== this.#before.latestDownload,
+          deadline,
+          POPUP_MS,
+        );
+      if (tab.blocker && !tab.dialog) call.warnings.push(tab.blocker.message);
+      else if (tab.navigation.isUnderWay() && !tab.dialog)
+        call.warnings.push("A navigation is still under way: sync to see where it leads.");
+      else if (this.navigated || alwaysSync)
+        told.sync = await sync(call.session, task, { view: view ?? true }, deadline);
+      else if (!tab.dialog) told.changes = await this.#allChanges();
+    } catch (error) {
+      call.warnings.push(`The page could not be read afterwards: ${PillionError.from(error).message}`);
+    }
+    if (task.policies.denied)
+      call.warnings.push("The page tried to go to a site that the operator denies, and was stopped.");
+    const popups = await takePopups(call);
+    return {
+      ...told,
+      ...(tab.dialog && !told.sync && { dialog: tab.dialog }),
+      ...(popups.length > 0 && { popups }),
+      ...(tab.latestDownload !== this.#before.latestDownload && { download: tab.latestDownload }),
+    };
+  }
+
+  async #allChanges(): Promise<string> {
+    const { task, deadline } = this.#action;
+    const asked = this.#current ? [...this.documents] : [];
+    if (!this.#current) await this.collect();
+    const others = (lastSighting(task)?.documents ?? []).filter(
+      (document) => !document.gone && !asked.includes(document) && isReadable(task, document.frame),
+    );
+    const unasked =
+      asked.length > 0 ? others : others.filter((document) => document !== this.#main && !this.documents.has(document));
+    if (unasked.length > 0) {
+      await deadline
+        .race(
+          Deadline.within(OTHER_FRAME_MS, (brief) =>
+            Promise.all(unasked.map((document) => this.#changesOf(document, brief))),
+          ),
+        )
+        .catch(ignore);
+    }
+    for (const document of this.documents) task.policies.mark(document);
+    return this.#changes.join("\n");
+  }
+}
+
+/** The popups that have joined the session since the agent was last told. */
+export async function takePopups(call: Call): Promise<{ tab_id: string; url: string }[]> {
+  const popups = call.session.newPopups.splice(0);
+  const { sites } = call.runtime.config.latestSound();
+  const addressed = popups.map((popup) =>
+    popup.pulse.until(() => popup.loss || !/^(?:about:blank)?$/.test(popup.page.url), call.deadline, POPUP_MS),
+  );
+  await Promise.allSettled(addressed);
+  return popups
+    .filter(({ loss }) => loss !== "closed")
+    .map(({ id, page }) => ({ tab_id: id, url: sites.allows(page.url) ? page.url : "" }));
+}

@@ -1,0 +1,229 @@
+import { ignore } from "../../browser/deadline.ts";
+import { clockOffset } from "../../browser/tab/clock.ts";
+import { isDocumentChange, type PageDocument } from "../../browser/tab/document.ts";
+import { sendGesture } from "../../browser/tab/input.ts";
+import { PillionError } from "../../contract/errors.ts";
+import type { Arming, Condition, Gesture, Intent, NodeLabel, NodeTarget, Settlement } from "../../contract/kernel.ts";
+import type { Action } from "./action.ts";
+import type { PageCheck } from "./page-check.ts";
+
+/** One intent on one node, with all that must hold for it. */
+export interface Order {
+  document: PageDocument;
+  /** Undefined for keys that go wherever the focus is. */
+  node: NodeTarget | undefined;
+  intent: Intent;
+  asSeen: boolean;
+  conditions: Map<PageDocument, Condition[]>;
+  pageCheck: PageCheck | undefined;
+  /** How long the target may take to become ready. */
+  readyMs: number;
+  /** Asks for the page's changes along with the confirmation. */
+  changesChars?: number | undefined;
+}
+
+export interface Done extends Pick<Settlement, "reformatted" | "changes"> {
+  node: NodeLabel;
+  input: Gesture["input"];
+}
+
+/** How often a target that is not ready is looked at again when no mutation says that it might be. */
+const RECHECK_MS = 50;
+/** The guard's word comes by another pipe than the input's acknowledgement, and may be a moment behind. */
+const RECEIPT_LAG_MS = 100;
+const FENCE_MS = 50;
+
+let lastId = 0;
+
+/** Target, conditions, readiness, dispatch and confirmation, repeating every check for as long as it waits. */
+export async function carryOut(action: Action, order: Order): Promise<Done> {
+  const { task, tab, deadline } = action;
+  const { document } = order;
+  const readyBy = performance.now() + order.readyMs;
+  let { node } = order;
+  let notReady: PillionError | undefined;
+  try {
+    for (;;) {
+      action.admit();
+      const pause = task.control.turn.scrollPause();
+      if (pause > 0) {
+        await task.pulse.until(() => action.admit(), deadline, pause);
+        continue;
+      }
+      const offset = await clockOffset(tab, document, deadline);
+      const id = ++lastId;
+      const arming = await arm(action, { ...order, node }, id);
+      // A selector is resolved once; from here on it means that node.
+      node &&= { ref: arming.node.ref };
+      const outcome =
+        arming.state === "armed"
+          ? await fire(action, order, id, arming, offset)
+          : task.renumbered(document, PillionError.fromFault(arming.fault));
+      if (!(outcome instanceof PillionError)) return outcome;
+      notReady = outcome.with({ target: task.refs.name(document, arming.node.ref) });
+      if (performance.now() >= readyBy || deadline.remainingMs < RECHECK_MS * 2) throw notReady;
+      await document.call("nextChange", RECHECK_MS, deadline);
+    }
+  } catch (error) {
+    document.tell("disarm", undefined);
+    if (!(error instanceof PillionError)) throw error;
+    if (error.code === "USER_ACTIVE") task.person.restoreFocus(document);
+    // Under a long wait a revoked context explains more than the frame that went with it.
+    if (isDocumentChange(error) && document.frame.parentId && !task.person.actedIn.has(document.frame.id)) {
+      action.admit();
+      throw new PillionError("TARGET_MISSING", "The target's frame was replaced.", { reason: "document_gone" });
+    }
+    throw error;
+  }
+}
+
+async function arm(
+  action: Action,
+  { document, node, intent, asSeen, conditions, pageCheck }: Order,
+  id: number,
+): Promise<Arming> {
+  const { task, deadline } = action;
+  const request = {
+    id,
+    intent,
+    target: node,
+    asSeen,
+    conditions: conditions.get(document) ?? [],
+    observation: pageCheck?.partFor(document),
+  };
+  const arming = await task.ask(document, "arm", { ...request, interventions: document.interventions }, deadline);
+  const elsewhere = [...conditions].filter(([other]) => other !== document);
+  if (pageCheck || elsewhere.length > 0) {
+    await Promise.all([
+      pageCheck?.verify(document),
+      ...elsewhere.map(([other, theirs]) => task.ask(other, "checkConditions", theirs, deadline)),
+    ]);
+  }
+  return arming;
+}
+
+/** Sends an armed gesture. A target that turns out not to be ready is returned as an error, and the page has seen nothing. */
+async function fire(
+  action: Action,
+  order: Order,
+  id: number,
+  armed: Extract<Arming, { state: "armed" }>,
+  offset: number,
+): Promise<Done | PillionError> {
+  const { task, deadline, call } = action;
+  const { document } = order;
+  const { node, epoch } = armed;
+  call.acted = node;
+  const gesture = await route(action, document, armed.gesture, epoch).catch((error: unknown) => {
+    if (error instanceof PillionError && error.code === "TARGET_NOT_READY") return error;
+    throw error;
+  });
+  if (gesture instanceof PillionError) return gesture;
+  if (gesture.input === "none") return { node, input: "none" };
+  action.dispatching(document.frame.id);
+  const sent =
+    gesture.input === "assign"
+      ? assign(action, document, id)
+      : document.ask(() => sendGesture(document.session, gesture, epoch - offset), deadline);
+  const { receipt, fault, reformatted, changes } = await confirm(action, order, id, sent);
+  if (receipt.delivered) {
+    action.confirmed();
+    if (fault) throw PillionError.fromFault(fault);
+    return { node, input: gesture.input, reformatted, changes };
+  }
+  if (receipt.blocked && !receipt.exposed) action.swallowed();
+  // Input that went to another frame was swallowed there, and a hover does nothing by itself.
+  if (gesture.input === "move") action.swallowed();
+  const refusal = receipt.blocked && task.renumbered(document, PillionError.fromFault(receipt.blocked));
+  if (refusal?.code === "TARGET_NOT_READY" && !receipt.exposed) return refusal;
+  if (!refusal) task.control.requireTurn();
+  throw (
+    refusal ??
+    new PillionError("ACTION_FAILED", "The input was sent, but did not reach the target.", {
+      reason: "input_not_delivered",
+    })
+  );
+}
+
+/** The kernel refuses an assignment before it touches anything. */
+function assign(action: Action, document: PageDocument, id: number): Promise<unknown> {
+  return action.task.ask(document, "assign", id, action.deadline).catch((error: unknown) => {
+    if (error instanceof PillionError && /^(?:TARGET_|PRECONDITION_|OBSERVATION_|USER_ACTIVE)/.test(error.code))
+      action.swallowed();
+    throw error;
+  });
+}
+
+/** Puts a gesture in the coordinates of its CDP session, and has every frame that it could stray into swallow it. */
+async function route(
+  { task, tab, deadline }: Action,
+  document: PageDocument,
+  gesture: Gesture,
+  epoch: number,
+): Promise<Gesture> {
+  const others = tab.frames.documents.filter((other) => other !== document);
+  if (others.length === 0 || gesture.input === "assign" || gesture.input === "none") return gesture;
+  let routed = gesture;
+  if ("point" in gesture) {
+    let { point } = gesture;
+    for (
+      let child = document, parent = tab.frames.parentOf(child);
+      parent;
+      child = parent, parent = tab.frames.parentOf(child)
+    ) {
+      await tab.frames.introduceChildren(parent, deadline);
+      point = await task.ask(parent, "liftPoint", { frameId: child.frame.id, point }, deadline);
+      if (parent.session === document.session && child.session === document.session) routed = { ...gesture, point };
+    }
+  }
+  let answers = 0;
+  for (const other of others) {
+    void other
+      .call("fence", { gesture, epoch }, deadline)
+      .catch(ignore)
+      .then(() => {
+        answers++;
+        tab.pulse.beat();
+      });
+  }
+  await tab.pulse.until(() => answers === others.length, deadline, FENCE_MS);
+  return routed;
+}
+
+/**
+ * Asks the kernel what became of a gesture. A page that is leaving, has opened a dialog or has hit a breakpoint
+ * cannot answer, and then the guard's own word, sent at the event, has to do.
+ */
+async function confirm(
+  { tab, deadline }: Action,
+  { document, changesChars }: Order,
+  id: number,
+  sent: Promise<unknown>,
+): Promise<Settlement> {
+  const heard = (): Settlement["receipt"] | undefined => (document.receipt?.id === id ? document.receipt : undefined);
+  const leaving = (): boolean => tab.navigation.isUnderWay() || tab.navigation.isUnderWay(document.frame.id);
+  let settlement: Settlement | undefined;
+  let failure: unknown;
+  void sent
+    .then(() => (leaving() && heard()?.delivered ? undefined : document.call("settle", { id, changesChars }, deadline)))
+    .then(
+      (answer) => (settlement = answer),
+      (error: unknown) => (failure = error),
+    )
+    .then(() => tab.pulse.beat());
+  const silenced = (): boolean => leaving() && heard()?.delivered === true;
+  await tab.pulse
+    .until(() => settlement || failure || silenced(), deadline)
+    .catch((error: unknown) => {
+      failure = error;
+    });
+  if (settlement) return settlement;
+  if (!heard() && !deadline.signal.aborted) await tab.pulse.until(heard, deadline, RECEIPT_LAG_MS);
+  const receipt = heard();
+  // A press that itself opens a dialog or takes the page away has done what a person's would.
+  const byPress =
+    receipt?.exposed && !receipt.blocked && (tab.dialog || (tab.blocker && !tab.loss) || isDocumentChange(failure));
+  if (receipt && (receipt.delivered || receipt.blocked || byPress))
+    return { receipt: { ...receipt, delivered: !receipt.blocked } };
+  throw failure;
+}

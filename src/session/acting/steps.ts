@@ -1,0 +1,171 @@
+import type { PageDocument } from "../../browser/tab/document.ts";
+import { PillionError } from "../../contract/errors.ts";
+import type { Intent, KeyStroke } from "../../contract/kernel.ts";
+import { DEFAULTS } from "../../contract/limits.ts";
+import { conditionsByDocument, locate, mainDocument, type StatedCondition } from "../targets.ts";
+import type { Action } from "./action.ts";
+import type { Aftermath } from "./aftermath.ts";
+import { carryOut, type Done, type Order } from "./gesture.ts";
+import { PageCheck } from "./page-check.ts";
+import { type ScrollFields, type ScrollOutcome, scroll } from "./scrolling.ts";
+
+/** Text to enter, and the one origin at which it may be if it is a secret. */
+export interface Entry {
+  text: string;
+  secretFor?: string | undefined;
+}
+
+export type Operation =
+  | Extract<Intent, { kind: "click" | "hover" | "check" | "select" }>
+  | ({ kind: "fill" } & Entry)
+  | ({ kind: "type" } & Entry)
+  | { kind: "press"; stroke: KeyStroke }
+  | ({ kind: "scroll" } & ScrollFields);
+
+/** One action, with its fields checked. */
+export interface Step {
+  operation: Operation;
+  target: string | undefined;
+  asSeen: boolean;
+  expect: StatedCondition[];
+  readyMs: number;
+}
+
+export interface StepOutcome extends Partial<ScrollOutcome> {
+  action: Operation["kind"];
+  ref?: string;
+  role?: string;
+  name?: string;
+  /** What the field holds, where the page rewrote the value. */
+  reformatted?: string;
+  /** The node was as asked already, and nothing was sent. */
+  unchanged?: true;
+  /** The control takes no real input, so its value was set and untrusted events were sent. */
+  trusted?: false;
+}
+
+const DOING: Record<Operation["kind"], string> = {
+  click: "Clicking",
+  hover: "Pointing at",
+  check: "Ticking",
+  select: "Choosing in",
+  fill: "Filling in",
+  type: "Typing in",
+  press: "Pressing a key in",
+  scroll: "Scrolling",
+};
+
+export function hasRecipient({ operation, target }: Step): boolean {
+  return target !== undefined || operation.kind === "scroll";
+}
+
+/** `last` says that the page's changes are wanted with this step's confirmation. */
+export async function runStep(action: Action, step: Step, aftermath: Aftermath, last: boolean): Promise<StepOutcome> {
+  const { task, tab, deadline } = action;
+  const { operation, target } = step;
+  action.admit();
+  const main = await mainDocument(task, tab, deadline);
+  const located = target === undefined ? undefined : locate(task, main, target);
+  const document = located?.document ?? (operation.kind === "scroll" ? main : await focusedDocument(action, main));
+  const conditions = conditionsByDocument(task, main, step.expect, document);
+  if (operation.kind === "scroll") {
+    task.display.doing(DOING.scroll);
+    for (const [where, theirs] of conditions) await task.ask(where, "checkConditions", theirs, deadline);
+    const outcome = await scroll(action, located ?? { document }, operation);
+    aftermath.heard(document, "");
+    return { action: "scroll", ...outcome };
+  }
+  const pageCheck = action.strict || !located ? new PageCheck(action, main) : undefined;
+  const order = { document, node: located?.node, asSeen: step.asSeen, conditions, pageCheck, readyMs: step.readyMs };
+  const changesChars = last ? DEFAULTS.changesChars : undefined;
+  const done = await perform(action, { ...order, changesChars }, operation);
+  aftermath.heard(document, done.changes);
+  const { ref, role, name } = done.node;
+  task.display.doing(`${DOING[operation.kind]} ${name ? `“${name}”` : `a ${role}`}`);
+  return {
+    action: operation.kind,
+    ref: task.refs.name(document, ref),
+    role,
+    name,
+    ...(done.reformatted !== undefined && { reformatted: done.reformatted }),
+    ...(done.input === "none" && { unchanged: true }),
+    ...(done.input === "assign" && { trusted: false }),
+  };
+}
+
+async function focusedDocument({ tab, deadline }: Action, main: PageDocument): Promise<PageDocument> {
+  for (let document = main; ; ) {
+    await tab.frames.introduceChildren(document, deadline);
+    const inner = tab.frames.get((await document.call("focusedFrame", undefined, deadline)) ?? "")?.document;
+    if (!inner) return document;
+    document = inner;
+  }
+}
+
+type Partly = Omit<Order, "intent">;
+
+function perform(action: Action, order: Partly, operation: Exclude<Operation, { kind: "scroll" }>): Promise<Done> {
+  if (operation.kind === "type") return type(action, order, operation);
+  if (operation.kind === "select") return select(action, order, operation.options);
+  return carryOut(action, { ...order, intent: operation });
+}
+
+/** Each character is an input of its own, checked and confirmed, so that none is sent once the person steps in. */
+async function type(action: Action, order: Partly, { text, secretFor }: Entry): Promise<Done> {
+  const characters = [...new Intl.Segmenter().segment(text.replaceAll("\r\n", "\n"))].map(({ segment }) => segment);
+  const spends = text.includes("\n");
+  let first: Done | undefined;
+  for (const [typed, character] of characters.entries()) {
+    const last = typed === characters.length - 1;
+    const intent = {
+      kind: "type",
+      text: character,
+      first: typed === 0,
+      whole: last ? text : undefined,
+      spends,
+      secretFor,
+    } as const;
+    const next = first ? { node: { ref: first.node.ref }, pageCheck: undefined } : {};
+    const done = await carryOut(action, {
+      ...order,
+      ...next,
+      intent,
+      changesChars: last ? order.changesChars : undefined,
+    }).catch((error: unknown) => {
+      throw error instanceof PillionError && typed > 0 && !secretFor ? error.with({ typed }) : error;
+    });
+    first ??= done;
+    if (last) return { ...done, node: first.node };
+  }
+  throw new PillionError("INVALID_ARGUMENT", "type needs some text.", { reason: "value" });
+}
+
+/** A native select takes its choice at once. A custom one is opened, and then its option is clicked. */
+async function select(action: Action, order: Partly, options: string[]): Promise<Done> {
+  const { task, deadline } = action;
+  const { document } = order;
+  const opened = await carryOut(action, { ...order, intent: { kind: "select", options } });
+  if (!opened.node.custom) return opened;
+  const readyBy = performance.now() + order.readyMs;
+  let done = opened;
+  for (const option of options) {
+    let ref: number | null;
+    while ((ref = await task.ask(document, "findOption", { owner: opened.node.ref, option }, deadline)) === null) {
+      if (performance.now() > readyBy)
+        throw new PillionError("TARGET_MISSING", "The open list shows no such option.", { reason: "no_option" });
+      await document.call("nextChange", 50, deadline);
+      action.admit();
+    }
+    const click = { kind: "click", clicks: 1, button: "left" } as const;
+    done = await carryOut(action, {
+      ...order,
+      node: { ref },
+      intent: click,
+      asSeen: false,
+      conditions: new Map(),
+      pageCheck: undefined,
+    });
+  }
+  action.call.acted = opened.node;
+  return { ...done, node: opened.node };
+}

@@ -1,0 +1,93 @@
+import { ignore } from "../../browser/deadline.ts";
+import { invalid } from "../../contract/errors.ts";
+import { type Grant, tokenInvalid } from "../../control/tokens.ts";
+import type { Call } from "../call.ts";
+import { closeTab } from "./cleanup.ts";
+import { findTab, notManaged, requireUnheld } from "./finding.ts";
+import type { TaskTab } from "./task-tab.ts";
+
+async function grantFor(call: Call, purpose: Grant["purpose"], tabId: string): Promise<Grant> {
+  const { session, deadline } = call;
+  session.requireRunning();
+  const link = await session.link(deadline);
+  return { purpose, browser: `${link.mode} ${link.name}`, tabId, workspace: session.workspace, task: session.task };
+}
+
+/** The first half of adopting or closing: looks at the tab, and gives a token for it as it is now. */
+async function inspect(call: Call, purpose: Grant["purpose"], tabId: string): Promise<string> {
+  const grant = await grantFor(call, purpose, tabId);
+  const link = await call.session.link(call.deadline);
+  return call.runtime.tokens.issue(grant, await call.deadline.race(link.identify(tabId)));
+}
+
+async function adoptable(call: Call, tabId: string): Promise<void> {
+  const { session, sessions, deadline, runtime } = call;
+  const info = await findTab(sessions, session, tabId, deadline);
+  const known = session.tabs.get(tabId);
+  if (known) call.about(known);
+  else call.aboutUnmanaged(info);
+  if (known?.origin === "agent_created" && !known.loss)
+    throw invalid("tab_id", "This is one of the session's own tabs, and needs no adoption.");
+  runtime.config.current().sites.require(info.url);
+}
+
+export async function inspectAdoption(call: Call, tabId: string): Promise<string> {
+  await adoptable(call, tabId);
+  return inspect(call, "adopt", tabId);
+}
+
+export async function adopt(call: Call, tabId: string, token: string): Promise<TaskTab> {
+  const { session, sessions, deadline, runtime } = call;
+  const grant = await grantFor(call, "adopt", tabId);
+  const document = runtime.tokens.redeem(token, grant);
+  await adoptable(call, tabId);
+  const link = await session.link(deadline);
+  const claim = session.newClaim();
+  const ask = runtime.config.current().adoption === "ask";
+  const adopted = link.adopt({ ...claim, tabId, document, ask, task: session.task ?? session.id });
+  // The person may approve after the call has given up, and the tab must not be left claimed then.
+  adopted.then(() => (deadline.signal.aborted ? link.release(tabId) : undefined)).catch(ignore);
+  await deadline.race(adopted);
+  requireUnheld(sessions, session, tabId);
+  const earlier = session.tabs.get(tabId);
+  if (earlier) session.forget(earlier);
+  const task = call.about(session.manage(tabId, "user_adopted", claim));
+  if (earlier) await succeed(earlier, task);
+  session.pin(task);
+  await task.attached(deadline);
+  return task;
+}
+
+/** Adopting a suspended tab again is no way round the person's hold, and loses none of what they did. */
+async function succeed(earlier: TaskTab, task: TaskTab): Promise<void> {
+  const { help, turn, activity } = earlier.control;
+  if (help !== undefined) task.control.requestHelp(help);
+  else if (turn.held) task.control.hold();
+  for (const entry of activity.peek().activity) task.control.activity.add(entry);
+  await earlier.withdraw();
+}
+
+export async function adoptedTab(call: Call): Promise<TaskTab> {
+  const task = await call.taskOrOrdinaryTab();
+  if (!("control" in task)) throw notManaged();
+  if (task.origin !== "user_adopted")
+    throw invalid("tab_id", "This tab was not adopted; the session's own tabs are ended with close.");
+  return task;
+}
+
+export async function inspectClosing(call: Call): Promise<string> {
+  const task = await adoptedTab(call);
+  await task.usable(call.deadline);
+  return inspect(call, "close", task.id);
+}
+
+export async function closeAdopted(call: Call, token: string): Promise<void> {
+  const { session, deadline, runtime } = call;
+  const task = await adoptedTab(call);
+  const document = runtime.tokens.redeem(token, await grantFor(call, "close", task.id));
+  const link = await session.link(deadline);
+  if ((await deadline.race(link.identify(task.id))) !== document) throw tokenInvalid("document_changed");
+  await task.usable(deadline);
+  task.control.requireTurn();
+  await closeTab(session, task, link, deadline);
+}

@@ -1,0 +1,84 @@
+import type { PageDocument } from "../../browser/tab/document.ts";
+import type { Tab } from "../../browser/tab/tab.ts";
+import type { ControlStatus } from "../../contract/person.ts";
+import { clip } from "../../contract/text.ts";
+import type { TaskTab } from "./task-tab.ts";
+
+/** Nobody reads faster than this, and redrawing for each action would slow the next. */
+const DOING_EVERY_MS = 250;
+
+/** Keeps a tab's badge and its line in the popup current. */
+export class StatusDisplay {
+  readonly #task: TaskTab;
+  #doing = "Ready";
+  /** The agent has been refused, or is in `wait_user`. */
+  #waiting = false;
+  #shown = "";
+  #timer: NodeJS.Timeout | undefined;
+  #timerDue = 0;
+
+  constructor(task: TaskTab) {
+    this.#task = task;
+  }
+
+  get status(): ControlStatus {
+    const { state, help } = this.#task.control;
+    if (state === "agent") this.#waiting = false;
+    const idle = this.#waiting ? "The agent is waiting for you" : "The agent is paused";
+    const doing = {
+      agent: this.#doing,
+      person: idle,
+      held: idle,
+      help: "Press Done when you have finished",
+      stopped: "Nothing runs until you resume",
+    }[state];
+    return { state, waiting: this.#waiting, doing, ...(help !== undefined && { help }) };
+  }
+
+  follow(tab: Tab): void {
+    tab.frames.on("document", (document) => this.#show(document));
+  }
+
+  doing(words: string): void {
+    this.#doing = clip(this.#task.owner.runtime.scrubber.text(words), 80);
+    this.#refreshIn(DOING_EVERY_MS);
+  }
+
+  agentWaits(): void {
+    this.#waiting = true;
+    this.refresh();
+  }
+
+  refresh(): void {
+    const { control, tab, owner, policies } = this.#task;
+    const until = control.turn.obstacle()?.until;
+    if (until !== undefined) this.#refreshIn(until - owner.runtime.now() + 1);
+    const look = JSON.stringify([this.status, policies.values.badge]);
+    if (look === this.#shown) return;
+    this.#shown = look;
+    const main = tab?.frames.main.document;
+    if (main) this.#show(main);
+    owner.statusChanged();
+  }
+
+  #show(document: PageDocument): void {
+    const { owner, policies } = this.#task;
+    if (owner.visible) document.tell("showStatus", policies.values.badge ? this.status : null);
+  }
+
+  #refreshIn(ms: number): void {
+    const due = performance.now() + ms;
+    if (this.#timer && this.#timerDue <= due) return;
+    this.end();
+    this.#timerDue = due;
+    this.#timer = setTimeout(() => {
+      this.#timer = undefined;
+      this.refresh();
+    }, ms).unref();
+  }
+
+  end(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+  }
+}

@@ -1,0 +1,224 @@
+import { Mutex } from "async-mutex";
+import { Deadline, ignore } from "../../browser/deadline.ts";
+import type { Link } from "../../browser/links/link.ts";
+import { Pulse } from "../../browser/pulse.ts";
+import type { KernelArgument, KernelResult, PageDocument } from "../../browser/tab/document.ts";
+import { type Loss, Tab, tabLost } from "../../browser/tab/tab.ts";
+import type { PageInfo } from "../../contract/envelope.ts";
+import { PillionError } from "../../contract/errors.ts";
+import type { KernelMethod } from "../../contract/kernel.ts";
+import type { Claim } from "../../contract/relay.ts";
+import { Adoption } from "../../control/adoption.ts";
+import { TabControl } from "../../control/tab-control.ts";
+import type { StoredTab } from "../../store/session-file.ts";
+import type { RefBook } from "../ref-book.ts";
+import type { Owner } from "./owner.ts";
+import { PersonWatch } from "./person-watch.ts";
+import { Policies } from "./policies.ts";
+import { StatusDisplay } from "./status-display.ts";
+
+const ATTACH_MS = 10_000;
+const FAREWELL_MS = 500;
+
+/** A tab that a session manages. It outlives any one attachment of the debugger. */
+export class TaskTab {
+  readonly id: string;
+  readonly origin: StoredTab["origin"];
+  readonly owner: Owner;
+  readonly claim: Claim;
+  readonly control: TabControl;
+  /** Beats for changes of control as well as of the page. */
+  readonly pulse = new Pulse();
+  /** Actions run one at a time. */
+  readonly queue = new Mutex();
+  readonly policies: Policies;
+  readonly display: StatusDisplay;
+  readonly person: PersonWatch;
+  /** Only for a tab that the person opened, on a link where that takes adoption. */
+  readonly adoption: Adoption | undefined;
+  keep: boolean;
+  /** Set from the tab's loss until the agent names it again. */
+  loss: Loss | undefined;
+  /** The attachment, while there is one. */
+  tab: Tab | undefined;
+  /** No navigation has been made in it yet. */
+  blank = false;
+  #attaching: Promise<Tab> | undefined;
+  #everAttached: boolean;
+  #lastSeen = { title: "", url: "" };
+  readonly #setups = new Set<(tab: Tab) => unknown>();
+
+  /** `restored` is for a tab that an earlier daemon managed. */
+  constructor(owner: Owner, stored: StoredTab, restored = false) {
+    this.id = stored.id;
+    this.origin = stored.origin;
+    this.owner = owner;
+    this.claim = { owner: owner.id, lease: stored.lease };
+    this.keep = stored.keep;
+    this.control = new TabControl(owner.runtime.now, owner.runtime.ids);
+    this.control.touched = stored.touched;
+    if (stored.held) this.control.hold();
+    if (stored.help !== undefined) this.control.requestHelp(stored.help);
+    this.adoption = stored.origin === "user_adopted" && owner.mode !== "cdp" ? new Adoption(this.claim) : undefined;
+    this.policies = new Policies(this, stored.policies);
+    this.display = new StatusDisplay(this);
+    this.person = new PersonWatch(this);
+    this.#everAttached = restored;
+    if (restored) this.#disconnected();
+  }
+
+  get refs(): RefBook<PageDocument> {
+    return this.owner.refs;
+  }
+
+  get page(): PageInfo {
+    const main = this.tab?.frames.main;
+    if (main) this.#lastSeen = { title: main.document?.title ?? "", url: main.url };
+    const suspension = this.adoption?.suspension;
+    return {
+      tab_id: this.id,
+      ...this.#lastSeen,
+      source: this.owner.mode,
+      management: {
+        managed: true,
+        ownership_origin: this.origin,
+        policy_status: suspension === "policy_missing" ? "missing" : "applied",
+        suspended: suspension !== undefined,
+      },
+    };
+  }
+
+  toStored(): StoredTab {
+    const { touched, turn, help } = this.control;
+    return {
+      id: this.id,
+      origin: this.origin,
+      lease: this.claim.lease,
+      keep: this.keep,
+      touched,
+      held: turn.held,
+      help,
+      policies: this.policies.values,
+    };
+  }
+
+  /** Runs `setup` for the present attachment and each later one. */
+  onAttach(setup: (tab: Tab) => unknown): void {
+    this.#setups.add(setup);
+    if (this.tab) setup(this.tab);
+  }
+
+  /** The attached tab. After a lost connection it attaches again; after the loss of the tab itself it does not. */
+  async attached(deadline: Deadline): Promise<Tab> {
+    if (this.loss) throw tabLost(this.loss);
+    if (this.tab && !this.#attaching) return this.tab;
+    this.#attaching ??= Deadline.within(ATTACH_MS, (own) => this.#attach(own)).finally(() => {
+      this.#attaching = undefined;
+    });
+    return deadline.race(this.#attaching);
+  }
+
+  /** The attached tab, unless the agent's use of it is suspended. */
+  async usable(deadline: Deadline): Promise<Tab> {
+    if (!this.loss) this.adoption?.require();
+    const tab = await this.attached(deadline);
+    this.adoption?.require();
+    return tab;
+  }
+
+  async #attach(deadline: Deadline): Promise<Tab> {
+    const link = await this.owner.link(deadline);
+    if (this.#everAttached) await this.#takeUpAgain(link);
+    const { farewell } = this.owner.runtime;
+    const tab = new Tab(await link.attach(this.id, farewell), this.pulse);
+    this.#everAttached = true;
+    this.tab = tab;
+    tab.on("lost", (loss) => this.#onLost(tab, loss));
+    this.person.watch(tab);
+    this.display.follow(tab);
+    try {
+      await Promise.all([
+        tab.start({ farewell }, deadline),
+        this.policies.applyTo(tab),
+        ...[...this.#setups].map((setup) => setup(tab)),
+      ]);
+    } catch (error) {
+      tab.lose("detached");
+      throw tab.loss === "detached" ? error : (tab.blocker ?? error);
+    }
+    return tab;
+  }
+
+  async #takeUpAgain(link: Link): Promise<void> {
+    const info = (await link.listTabs()).find(({ id }) => id === this.id);
+    const ledger = info && (await link.renew(this.id, this.claim));
+    if (info && !ledger) this.adoption?.compare(null);
+    if (!info || ledger?.lease !== this.claim.lease) {
+      this.adoption?.require();
+      this.loss = info ? "detached" : "closed";
+      throw tabLost(this.loss);
+    }
+    // Nobody watched the tab meanwhile, so the person may have used it.
+    if (info.seen) this.control.touched = true;
+  }
+
+  #onLost(tab: Tab, loss: Loss): void {
+    if (this.tab !== tab) return;
+    this.#lastSeen = { title: this.page.title, url: this.page.url };
+    this.tab = undefined;
+    this.control.turn.disengage();
+    if (loss === "disconnected" && this.owner.mode !== "launch") {
+      this.#disconnected();
+    } else {
+      this.loss = loss === "disconnected" ? "closed" : loss;
+      this.control.contexts.revoke("reconnected");
+      this.control.activity.markGap();
+      if (loss === "cancelled") this.owner.command(this, "stop", "");
+    }
+    this.owner.changed();
+    this.pulse.beat();
+  }
+
+  #disconnected(): void {
+    this.control.contexts.revoke("reconnected");
+    this.control.activity.markGap();
+    this.adoption?.suspend("connection_changed");
+  }
+
+  /** Calls a kernel, and gives the refs in a refusal their session numbers. */
+  async ask<Method extends KernelMethod>(
+    document: PageDocument,
+    method: Method,
+    argument: KernelArgument<Method>,
+    deadline: Deadline,
+  ): Promise<KernelResult<Method>> {
+    try {
+      return await document.call(method, argument, deadline);
+    } catch (error) {
+      throw error instanceof PillionError ? this.renumbered(document, error) : error;
+    }
+  }
+
+  renumbered(document: PageDocument, error: PillionError): PillionError {
+    const { ref, covered_by: cover } = error.particulars;
+    return error.with({
+      ...(typeof ref === "number" && { ref: this.refs.name(document, ref) }),
+      ...(typeof cover === "string" && { covered_by: this.refs.renumber(document, cover) }),
+    });
+  }
+
+  /** Takes the kernels out of the page. Detaching undoes the rest. */
+  async withdraw(): Promise<void> {
+    const { tab } = this;
+    this.tab = undefined;
+    this.loss ??= "detached";
+    this.display.end();
+    if (tab && !tab.loss) {
+      const farewells = (deadline: Deadline): Promise<unknown> =>
+        Promise.allSettled(tab.frames.documents.map((document) => document.call("withdraw", undefined, deadline)));
+      await Deadline.within(FAREWELL_MS, farewells).catch(ignore);
+      tab.lose("detached");
+    }
+    this.pulse.beat();
+  }
+}

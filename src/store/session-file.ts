@@ -1,0 +1,81 @@
+import { renameSync } from "node:fs";
+import { z } from "zod";
+import { messageOf } from "../contract/errors.ts";
+import type { Home } from "./home.ts";
+import { readJsonFile, writeJsonFile } from "./json-file.ts";
+
+const SCHEMA = "pillion.sessions.v1";
+
+export const tabPoliciesSchema = z.strictObject({
+  csp: z.enum(["keep", "bypass"]),
+  dialog: z.enum(["native", "capture"]),
+  badge: z.boolean(),
+  marker: z.boolean(),
+  bridge: z.boolean(),
+  network: z.boolean(),
+});
+export type TabPolicies = z.output<typeof tabPoliciesSchema>;
+
+const browserSchema = z.discriminatedUnion("mode", [
+  z.object({ mode: z.literal("extension"), name: z.string().optional() }),
+  z.object({ mode: z.literal("launch"), headless: z.boolean().optional(), throwaway: z.string().optional() }),
+  z.object({ mode: z.literal("cdp"), url: z.string(), headers: z.record(z.string(), z.string()).optional() }),
+]);
+/** How to reach a browser. */
+export type BrowserSpec = z.output<typeof browserSchema>;
+
+const tabSchema = z.object({
+  id: z.string(),
+  origin: z.enum(["agent_created", "user_adopted"]),
+  lease: z.string(),
+  keep: z.boolean(),
+  touched: z.boolean(),
+  held: z.boolean(),
+  help: z.string().optional(),
+  policies: tabPoliciesSchema,
+});
+export type StoredTab = z.output<typeof tabSchema>;
+
+const sessionSchema = z.object({
+  id: z.string(),
+  browser: browserSchema,
+  starter: z.string(),
+  run: z.string().optional(),
+  policy: z.enum(["target", "strict"]).optional(),
+  workspace: z.string().optional(),
+  task: z.string().optional(),
+  pinned: z.string().optional(),
+  stopped: z.boolean(),
+  /** No ref at or above this number has been issued. */
+  refCeiling: z.int(),
+  tabs: z.array(tabSchema),
+});
+export type StoredSession = z.output<typeof sessionSchema>;
+
+const fileSchema = z.object({
+  schema: z.literal(SCHEMA),
+  sessions: z.array(sessionSchema),
+  /** Browsers in which the person pressed Stop, and until when new sessions are refused there. */
+  bars: z.record(z.string(), z.number()),
+  /** The names of the browsers that have connected through the extension. */
+  browsers: z.array(z.string()),
+});
+export type StoredState = Omit<z.output<typeof fileSchema>, "schema">;
+
+/** What must outlive a daemon: sessions, pins, holds and Stop. */
+export function readSessionFile(home: Home, warn: (problem: string) => void): StoredState {
+  const path = home.path("sessions.json");
+  const empty = { sessions: [], bars: {}, browsers: [] };
+  try {
+    return readJsonFile(path, fileSchema) ?? empty;
+  } catch (error) {
+    // The daemon must start all the same, and must not write over what it could not read.
+    renameSync(path, `${path}.unreadable`);
+    warn(`${messageOf(error)} It was set aside as ${path}.unreadable.`);
+    return empty;
+  }
+}
+
+export function writeSessionFile(home: Home, state: StoredState): Promise<void> {
+  return writeJsonFile(home.path("sessions.json"), { schema: SCHEMA, ...state }, { fsync: false });
+}

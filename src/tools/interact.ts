@@ -1,0 +1,93 @@
+import { z } from "zod";
+import { PillionError } from "../contract/errors.ts";
+import { LIMITS } from "../contract/limits.ts";
+import type { Verb } from "../contract/wire.ts";
+import type { Consequences } from "../session/acting/aftermath.ts";
+import { answerDialog, interact } from "../session/acting/interacting.ts";
+import type { StepOutcome } from "../session/acting/steps.ts";
+import { OPAQUE_ITEMS, receipts } from "./fields.ts";
+import { STEP_ACTIONS, STEP_TAKES, type StepFields, stepFields, stepSchema, toStep } from "./step.ts";
+import { defineTool, need, only } from "./tool.ts";
+
+const OF_THE_CALL = [...Object.keys(receipts), "view"];
+
+function verb(action: StepFields["action"], summary: string, ...positional: string[]): Verb {
+  return { name: action, summary, fixed: { action }, positional, flags: [...STEP_TAKES[action], ...OF_THE_CALL] };
+}
+
+export type InteractData = Consequences & Partial<StepOutcome> & { steps?: StepOutcome[] };
+
+export const interactTool = defineTool({
+  name: "browser_interact",
+  description:
+    "Act on target (@ref or CSS) with real input. Refused if its label, record or price is not as you saw it, or expect fails. Returns changes, or sync after a navigation. fill replaces value and never submits; press takes key (without target: observation_id); scroll finds until_text or collects a long list. steps: up to 50 actions with these same fields.",
+  effect: "acts",
+  servers: ["browser"],
+  fields: {
+    action: z.enum([...STEP_ACTIONS, "dialog"]).optional(),
+    ...stepFields,
+    accept: z.boolean().optional(),
+    steps: z.array(stepSchema).min(1).max(LIMITS.steps).meta(OPAQUE_ITEMS).optional(),
+    ...receipts,
+    view: z.boolean().optional(),
+  },
+  verbs: [
+    verb("click", "Click a node", "<target>"),
+    verb("hover", "Point at a node", "<target>"),
+    verb("fill", "Replace a field's text", "<target>", "[value]"),
+    verb("type", "Type into a field, key by key", "<target>", "[value]"),
+    verb("select", "Choose an option", "<target>", "[value]"),
+    verb("check", "Tick a box; --no-checked clears it", "<target>"),
+    verb("press", "Press a key", "<key>", "[target]"),
+    verb("scroll", "Scroll the page or a list", "[target]"),
+    {
+      name: "dialog",
+      summary: "Answer a dialog with --accept or --no-accept",
+      fixed: { action: "dialog" },
+      flags: ["accept", "value"],
+    },
+    { name: "steps", summary: "Run a JSON list of actions", positional: ["<steps>"], flags: OF_THE_CALL },
+  ],
+  async run(args, call): Promise<InteractData> {
+    const {
+      context_id,
+      observation_id,
+      ignore_volatile,
+      depends_on,
+      idempotency_key: _key,
+      view,
+      steps,
+      ...single
+    } = args;
+    const options = { context_id, observation_id, ignore_volatile, depends_on, view };
+    if (steps) {
+      if (single.action)
+        throw new PillionError("INVALID_ARGUMENT", "Give action or steps, not both.", { reason: "steps" });
+      only(single, "A call with steps", []);
+      const checked = steps.map((step, index) =>
+        inStep(index, () => toStep({ timeout_ms: args.timeout_ms, ...step }, call.runtime)),
+      );
+      return interact(call, checked, options);
+    }
+    const action = need(single.action, "action", "browser_interact without steps");
+    if (action === "dialog") {
+      only(single, action, ["accept", "value"]);
+      return answerDialog(call, need(single.accept, "accept", action), single.value, view);
+    }
+    const { steps: outcomes, ...consequences } = await interact(
+      call,
+      [toStep({ ...single, action }, call.runtime)],
+      options,
+    );
+    return { ...outcomes[0], ...consequences };
+  },
+});
+
+function inStep<Result>(index: number, check: () => Result): Result {
+  try {
+    return check();
+  } catch (thrown) {
+    const { code, message, particulars } = PillionError.from(thrown);
+    throw new PillionError(code, `steps[${index}]: ${message}`, { ...particulars, step: index });
+  }
+}

@@ -1,0 +1,114 @@
+import { z } from "zod";
+import { parseStroke } from "../browser/tab/keys.ts";
+import { invalid, PillionError } from "../contract/errors.ts";
+import { DEFAULTS, LIMITS } from "../contract/limits.ts";
+import type { Entry, Operation, Step } from "../session/acting/steps.ts";
+import type { Runtime } from "../session/runtime.ts";
+import { readSecrets } from "../store/secrets.ts";
+import { conditions, label, target } from "./fields.ts";
+import { need, only } from "./tool.ts";
+
+/** The fields of one action, whether it stands alone or in `steps`. */
+
+export const STEP_ACTIONS = ["click", "hover", "fill", "type", "select", "check", "press", "scroll"] as const;
+
+export const stepFields = {
+  target: target.optional(),
+  value: z.string().max(LIMITS.valueLength).optional(),
+  values: z.array(z.string()).max(1_000).optional(),
+  secret: label.optional(),
+  key: label.optional(),
+  checked: z.boolean().optional(),
+  button: z.enum(["left", "middle", "right"]).optional(),
+  click_count: z.int().min(1).max(3).optional(),
+  direction: z.enum(["up", "down", "left", "right", "top", "bottom"]).optional(),
+  amount: z.number().positive().optional(),
+  until_text: label.optional(),
+  collect: z.boolean().optional(),
+  max_chars: z.int().min(100).max(LIMITS.viewChars).optional(),
+  expect: conditions.optional(),
+  as_seen: z.boolean().optional(),
+};
+
+export const stepSchema = z.strictObject({
+  action: z.enum(STEP_ACTIONS),
+  ...stepFields,
+  timeout_ms: z.int().min(1).max(LIMITS.timeoutMs).optional(),
+});
+
+export type StepFields = z.output<typeof stepSchema>;
+
+const ON_NODE = ["target", "expect", "as_seen"];
+
+export const STEP_TAKES: Record<StepFields["action"], string[]> = {
+  click: [...ON_NODE, "button", "click_count"],
+  hover: ON_NODE,
+  fill: [...ON_NODE, "value", "secret"],
+  type: [...ON_NODE, "value", "secret"],
+  select: [...ON_NODE, "value", "values"],
+  check: [...ON_NODE, "checked"],
+  press: [...ON_NODE, "key"],
+  scroll: [...ON_NODE, "direction", "amount", "until_text", "collect", "max_chars"],
+};
+
+export function toStep(fields: StepFields, runtime: Runtime): Step {
+  const { action } = fields;
+  only(fields, action, STEP_TAKES[action]);
+  return {
+    operation: operationOf(fields, runtime),
+    target: action === "press" || action === "scroll" ? fields.target : need(fields.target, "target", action),
+    asSeen: fields.as_seen ?? true,
+    expect: fields.expect ?? [],
+    readyMs: fields.timeout_ms ?? DEFAULTS.readyTimeoutMs,
+  };
+}
+
+function operationOf(fields: StepFields, runtime: Runtime): Operation {
+  const { action: kind } = fields;
+  switch (kind) {
+    case "click":
+      return { kind, button: fields.button ?? "left", clicks: fields.click_count ?? 1 };
+    case "hover":
+      return { kind };
+    case "fill":
+      return { kind, ...entryOf(fields, runtime) };
+    case "type":
+      return { kind, ...typeable(entryOf(fields, runtime)) };
+    case "select":
+      if (fields.value !== undefined && fields.values) throw invalid("values", "Give value or values, not both.");
+      return { kind, options: fields.values ?? [need(fields.value, "value", kind)] };
+    case "check":
+      return { kind, checked: fields.checked ?? true };
+    case "press":
+      return { kind, stroke: parseStroke(need(fields.key, "key", kind)) };
+    case "scroll": {
+      const { direction, amount, until_text, collect, max_chars } = fields;
+      return { kind, direction, amount, until_text, collect, max_chars };
+    }
+  }
+}
+
+function entryOf({ action, value, secret: name }: StepFields, { home, scrubber }: Runtime): Entry {
+  if (name === undefined) return { text: need(value, "value", action).toWellFormed() };
+  if (value !== undefined) throw invalid("secret", "Give value or secret, not both.");
+  const secrets = readSecrets(home);
+  const secret = secrets.find((each) => each.name === name);
+  if (!secret) {
+    throw new PillionError("NOT_FOUND", "No secret of this name is stored.", {
+      reason: "secret",
+      secrets: secrets.map((each) => each.name),
+      recovery: "Ask the operator to store it with `pillion secret set`, or request help.",
+    });
+  }
+  scrubber.learn(secret.value);
+  return { text: secret.value, secretFor: secret.origin };
+}
+
+function typeable(entry: Entry): Entry {
+  if (entry.text === "") throw invalid("value", "type needs some text; fill with an empty value clears a field.");
+  if (entry.text.length <= LIMITS.typedLength) return entry;
+  throw new PillionError("LIMIT_EXCEEDED", `type takes at most ${LIMITS.typedLength} characters.`, {
+    reason: "value",
+    recovery: "Use fill for long text.",
+  });
+}

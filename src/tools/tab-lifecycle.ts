@@ -1,0 +1,214 @@
+import { z } from "zod";
+import type { OwnershipOrigin } from "../contract/envelope.ts";
+import { invalid } from "../contract/errors.ts";
+import { DURATIONS } from "../contract/limits.ts";
+import { addressOf } from "../session/acting/address.ts";
+import { type Navigated, navigate } from "../session/acting/navigating.ts";
+import type { Call } from "../session/call.ts";
+import { sync } from "../session/reading/sync.ts";
+import { adopt, adoptedTab, closeAdopted, inspectAdoption, inspectClosing } from "../session/tabs/adopting.ts";
+import { closeTab, releaseTab, type Tidied } from "../session/tabs/cleanup.ts";
+import { emulate } from "../session/tabs/emulation.ts";
+import { pinByName } from "../session/tabs/finding.ts";
+import { type TabPolicies, tabPoliciesSchema } from "../store/session-file.ts";
+import { label, receipts } from "./fields.ts";
+import { defineTool, need, only } from "./tool.ts";
+
+const policyFields = tabPoliciesSchema.partial().shape;
+
+const TAKES = {
+  list: [],
+  create: ["url", "show"],
+  select: ["show"],
+  close: ["context_id"],
+  keep: ["keep"],
+  set_policy: Object.keys(policyFields),
+  emulate: ["device", "width", "height", "pixel_ratio", "color_scheme"],
+  inspect_adoption: [],
+  adopt_existing: ["adoption_token"],
+  release_adopted: [],
+  inspect_close_adopted: [],
+  close_adopted: ["close_token"],
+  finalize_task: ["task_id", "workspace_key"],
+} satisfies Record<string, string[]>;
+
+const side = z.int().min(50).max(10_000).optional();
+
+const fields = {
+  action: z.enum(Object.keys(TAKES) as (keyof typeof TAKES)[]),
+  url: z.string().optional(),
+  show: z.boolean().optional(),
+  context_id: receipts.context_id,
+  keep: z.boolean().optional(),
+  ...policyFields,
+  device: label.optional(),
+  width: side,
+  height: side,
+  pixel_ratio: z.number().min(0.5).max(4).optional(),
+  color_scheme: z.enum(["light", "dark"]).optional(),
+  adoption_token: z.string().optional(),
+  close_token: z.string().optional(),
+  task_id: label.optional(),
+  workspace_key: label.optional(),
+};
+
+type Args = z.output<z.ZodObject<typeof fields>> & { tab_id?: string | undefined; session?: string | undefined };
+
+interface ListedTab {
+  tab_id: string;
+  title: string;
+  url: string;
+  ownership_origin: OwnershipOrigin;
+  pinned?: true;
+  suspended?: true;
+}
+
+export type TabData = Navigated &
+  Partial<Tidied> & {
+    tabs?: ListedTab[];
+    tab_id?: string;
+    keep?: boolean;
+    policies?: TabPolicies;
+    adoption_token?: string;
+    close_token?: string;
+    expires_in_ms?: number;
+    sessions?: string[];
+  };
+
+export const tabLifecycleTool = defineTool({
+  name: "browser_tab_lifecycle",
+  description:
+    "Tabs. The person's own can only be read until inspect_adoption, then adopt_existing with its token; release_adopted gives one back. keep leaves a tab open after the session.",
+  effect: "manages",
+  servers: ["browser", "js-reverse"],
+  fields,
+  verbs: [
+    { name: "tabs", summary: "List the browser's tabs", fixed: { action: "list" }, flags: [] },
+    { name: "tab", summary: "Create, select, close, adopt or release a tab", positional: ["<action>", "[tab_id]"] },
+  ],
+  async run(args, call): Promise<TabData> {
+    const { action } = args;
+    const { deadline } = call;
+    only(args, action, TAKES[action]);
+    const tabId = (): string => need(args.tab_id, "tab_id", action);
+    switch (action) {
+      case "list":
+        return { tabs: await listTabs(call) };
+      case "create":
+        return create(args, call);
+      case "select":
+        return select(tabId(), args.show ?? false, call);
+      case "close":
+        return close(args, call);
+      case "keep": {
+        const task = await call.task();
+        task.keep = args.keep ?? true;
+        call.session.changed();
+        return { keep: task.keep };
+      }
+      case "set_policy":
+      case "emulate": {
+        const task = await call.task();
+        const tab = await task.usable(deadline);
+        task.control.requireTurn();
+        if (action === "set_policy") await deadline.race(task.policies.change(tab, args));
+        else await deadline.race(emulate(tab, args));
+        return action === "set_policy" ? { policies: task.policies.values } : {};
+      }
+      case "inspect_adoption":
+        return { adoption_token: await inspectAdoption(call, tabId()), expires_in_ms: DURATIONS.tokenMs };
+      case "adopt_existing": {
+        const task = await adopt(call, tabId(), need(args.adoption_token, "adoption_token", action));
+        return { tab_id: task.id, ...(await sync(call.session, task, {}, deadline)) };
+      }
+      case "release_adopted": {
+        const task = await adoptedTab(call);
+        call.aboutUnmanaged({ ...task.page, id: task.id });
+        await releaseTab(call.session, task, await call.session.link(deadline));
+        return { released: [task.id] };
+      }
+      case "inspect_close_adopted":
+        return { close_token: await inspectClosing(call), expires_in_ms: DURATIONS.tokenMs };
+      case "close_adopted":
+        await closeAdopted(call, need(args.close_token, "close_token", action));
+        return { closed: [call.page?.tab_id ?? ""] };
+      case "finalize_task":
+        return finalize(args, call);
+    }
+  },
+});
+
+/** Another session's tabs are left out, and so are those on sites that the operator denies. */
+async function listTabs({ session, sessions, runtime, deadline }: Call): Promise<ListedTab[]> {
+  const link = await session.link(deadline);
+  const { sites } = runtime.config.current();
+  return (await deadline.race(link.listTabs())).flatMap(({ id, title, url }): ListedTab[] => {
+    const holder = sessions.holderOf(link, id);
+    const shown = sites.allows(url);
+    if (holder ? holder.session !== session : !shown) return [];
+    const flags = {
+      ...(session.pinned === id && holder && { pinned: true as const }),
+      ...(holder?.task.adoption?.suspension && { suspended: true as const }),
+    };
+    return [
+      {
+        tab_id: id,
+        title: shown ? title : "",
+        url: shown ? url : "",
+        ownership_origin: holder?.task.origin ?? "user_unmanaged",
+        ...flags,
+      },
+    ];
+  });
+}
+
+async function create(args: Args, call: Call): Promise<TabData> {
+  if (args.tab_id !== undefined) throw invalid("tab_id", "create does not take tab_id.");
+  const url = args.url === undefined ? undefined : addressOf(args.url);
+  if (url) call.runtime.config.current().sites.require(url);
+  call.session.requireRunning();
+  const task = call.about(await call.session.createTab(args.show ?? false, call.deadline));
+  return { tab_id: task.id, ...(url && (await navigate(call, { action: "goto", url }, {}))) };
+}
+
+async function select(tabId: string, show: boolean, call: Call): Promise<TabData> {
+  const { session, deadline } = call;
+  const task = await call.task();
+  await pinByName(session, task, deadline);
+  if (show) {
+    session.requireRunning();
+    await deadline.race((await session.link(deadline)).showTab(tabId));
+  }
+  return { tab_id: tabId };
+}
+
+async function close({ context_id }: Args, call: Call): Promise<TabData> {
+  const { session, deadline } = call;
+  const task = await call.task();
+  if (task.origin !== "agent_created")
+    throw invalid("tab_id", "The person opened this tab: closing it takes inspect_close_adopted, then close_adopted.");
+  // What the person did in a tab goes with it, so the agent must have looked since.
+  if (task.control.touched && !task.loss) task.control.admit(context_id);
+  else task.control.requireTurn();
+  if (task.loss !== "closed") await closeTab(session, task, await session.link(deadline), deadline);
+  return { closed: [task.id] };
+}
+
+async function finalize(
+  { task_id: task, workspace_key: workspace, session: named }: Args,
+  call: Call,
+): Promise<TabData> {
+  const byName = task !== undefined || workspace !== undefined;
+  // Two workspaces may each have a task of one name, and the caller means its own.
+  const scope = workspace ?? (named === undefined ? undefined : call.session.workspace);
+  const chosen = byName
+    ? call.sessions.all.filter((each) => each.workspace === scope && (task === undefined || each.task === task))
+    : [call.session];
+  const tidied = await Promise.all(chosen.map((session) => call.sessions.stop(session, { by: call.deadline })));
+  return {
+    sessions: chosen.map(({ id }) => id),
+    closed: tidied.flatMap(({ closed }) => closed),
+    kept: tidied.flatMap(({ kept }) => kept),
+    released: tidied.flatMap(({ released }) => released),
+  };
+}
