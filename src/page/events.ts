@@ -3,7 +3,7 @@ import { followAgent, interceptAgent } from "./act/arming.ts";
 import { swallow } from "./act/guard.ts";
 import { reportIfSensitive } from "./dom/sensitive.ts";
 import { interceptBadge } from "./person/badge.ts";
-import { startAfresh } from "./person/presence.ts";
+import { endComposition, startAfresh } from "./person/presence.ts";
 import { trackEdits } from "./person/unsubmitted.ts";
 import { watchFocus, watchPerson } from "./person/watch.ts";
 import { alive, onWithdraw, signal } from "./signal.ts";
@@ -29,6 +29,8 @@ export function drift(): number {
 function onInput(event: Event): void {
   // A script's `dispatchEvent` is untrusted; what `execCommand` causes is trusted, but has no `beforeinput`.
   if (event.type === "input") trackEdits(event);
+  // The browser sends even a real `compositionend` as untrusted. Editing goes on, so a forged one gains nothing.
+  if (event.type === "compositionend") endComposition();
   if (!event.isTrusted) return;
   if (event instanceof KeyboardEvent && event.key === PROBE_KEY) {
     swallow(event);
@@ -41,21 +43,24 @@ function onInput(event: Event): void {
     if (!/over|move/.test(event.type)) claimFor("agent");
     return;
   }
-  if (derived && lastActor === "agent" && !personsKeyDown) return followAgent(event);
+  if (derived && lastActor === "agent" && !personsKeyDown) {
+    followAgent(event);
+    return;
+  }
   if (event.type === "keydown" || event.type === "pointerdown") claimFor("person");
   if (event.type === "keydown" || event.type === "keypress") holdForThisTask();
   if (event.type === "beforeinput") queueMicrotask(() => (personsKeyDown = false));
   if (!interceptBadge(event)) watchPerson(event);
 }
 
-let claimEnds: number | undefined;
+let claims = 0;
 
 /** Derived events follow their cause within its task, so the claim ends with that. */
 function claimFor(actor: "agent" | "person"): void {
   lastActor = actor;
-  const claim = (claimEnds = (claimEnds ?? 0) + 1);
+  const claim = ++claims;
   afterThisTask(() => {
-    if (claim === claimEnds) lastActor = undefined;
+    if (claim === claims) lastActor = undefined;
   });
 }
 

@@ -134,7 +134,7 @@ export function assign(id: number): void {
 }
 
 export async function settle(id: number): Promise<Settlement> {
-  const { guard, plan: planned, element, pending } = armedFor(id);
+  const { guard, plan: planned, pending } = armedFor(id);
   if (guard.receipt.delivered) await rendered(pending);
   guard.retire();
   noteCause();

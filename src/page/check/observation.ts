@@ -117,8 +117,8 @@ export function observationCheck(check: ObservationCheck, recipient?: Element | 
       const changes = observation ? changesSince(observation, counts) : ["+ a frame that the sync did not see"];
       if (recipient === "focus" && observation?.focus !== focusedElement()) changes.push("~ the focus has moved");
       verifiedAt = changes.length === 0 ? revision() : undefined;
-      if (changes.length === 0)
-        return observedTarget && recipient instanceof Element ? requireObserved(recipient) : undefined;
+      if (changes.length === 0 && observedTarget && recipient instanceof Element) requireObserved(recipient);
+      if (changes.length === 0) return;
       throw new PillionError("OBSERVATION_CHANGED", "The page is not as it was at the sync.", {
         reason: "page_changed",
         changed: changes.slice(0, MAX_LISTED).map((line) => defuse(clip(line, 200))),

@@ -48,6 +48,11 @@ export function publishEngagement(): void {
   signal({ type: "engagement", engagement: told });
 }
 
+export function endComposition(): void {
+  presence.composing = false;
+  publishEngagement();
+}
+
 export function endEngagement(): void {
   presence.editing = null;
   presence.composing = false;

@@ -22,6 +22,7 @@ const SCROLL_KEYS = new Set([
 ]);
 /** With Control or Meta these go to the browser: tabs, windows, the address bar, find, zoom and copy. */
 const BROWSER_KEYS = /^(?:Tab|PageUp|PageDown|[\d+=\-tnlfgc])$/i;
+const PICKERS = "select,[type=file],[type=color],[type^=date],[type=time],[type=month],[type=week]";
 const DRAG_DISTANCE_PX = 8;
 
 let pressedAt: { x: number; y: number } | undefined;
@@ -70,29 +71,36 @@ function usesKey(focused: Element, key: string): boolean {
 
 function onPointer(event: PointerEvent, subject: Element | null): void {
   const touch = event.pointerType === "touch";
-  switch (event.type) {
-    case "pointerdown":
-      onScrollbar = subject !== null && isOnScrollbar(event, subject);
-      // A finger that lands may be about to scroll; it counts once it lifts without having done so.
-      if (onScrollbar || touch || (event.button === 1 && !subject?.closest("a"))) return noteScrolling();
-      pressedAt = { x: event.clientX, y: event.clientY };
-      presence.pointerDown = true;
-      presence.focus = subject;
-      return intervene("click", subject);
-    case "pointermove":
-      if (event.buttons === 0) presence.pointerDown = onScrollbar = false;
-      if (!presence.pointerDown || !pressedAt) return;
-      if (Math.hypot(event.clientX - pressedAt.x, event.clientY - pressedAt.y) < DRAG_DISTANCE_PX) return;
-      pressedAt = undefined;
-      return intervene("drag", presence.focus);
-    case "pointerup":
-      presence.pointerDown = onScrollbar = false;
-      if (touch) intervene("click", subject);
-      return watchPicker(subject);
-    case "pointercancel":
-      // The browser's own drag and drop takes the pointer over, and ends with `dragend`.
-      return touch ? noteScrolling() : undefined;
+  if (event.type === "pointerdown") onPress(event, subject);
+  else if (event.type === "pointermove") onMove(event);
+  else if (event.type === "pointerup" || event.type === "contextmenu") {
+    presence.pointerDown = onScrollbar = false;
+    if (touch) intervene("click", subject);
+    watchPicker(subject);
   }
+  // With a mouse, this is the browser's own drag and drop taking over, which ends with `dragend`.
+  else if (event.type === "pointercancel" && touch) noteScrolling();
+}
+
+function onPress(event: PointerEvent, subject: Element | null): void {
+  onScrollbar = subject !== null && isOnScrollbar(event, subject);
+  // A finger that lands may be about to scroll; it counts once it lifts without having done so.
+  if (onScrollbar || event.pointerType === "touch" || (event.button === 1 && !subject?.closest("a"))) {
+    noteScrolling();
+    return;
+  }
+  pressedAt = { x: event.clientX, y: event.clientY };
+  presence.pointerDown = true;
+  presence.focus = subject;
+  intervene("click", subject);
+}
+
+function onMove({ buttons, clientX, clientY }: PointerEvent): void {
+  if (buttons === 0) presence.pointerDown = onScrollbar = false;
+  if (!presence.pointerDown || !pressedAt) return;
+  if (Math.hypot(clientX - pressedAt.x, clientY - pressedAt.y) < DRAG_DISTANCE_PX) return;
+  pressedAt = undefined;
+  intervene("drag", presence.focus);
 }
 
 function isOnScrollbar({ offsetX, offsetY, clientX, clientY }: PointerEvent, element: Element): boolean {
@@ -117,31 +125,29 @@ function watchPicker(subject: Element | null): void {
 function onOther(event: Event, subject: Element | null): void {
   switch (event.type) {
     case "beforeinput":
-      return presence.keys.size > 0 && presence.editing ? undefined : startEditing(focusedElement(), "edit");
+      if (presence.keys.size === 0 || !presence.editing) startEditing(focusedElement(), "edit");
+      break;
     case "paste":
-      return startEditing(focusedElement(), "paste");
+      startEditing(focusedElement(), "paste");
+      break;
     case "compositionstart":
       presence.composing = true;
-      return startEditing(focusedElement(), "edit");
-    case "compositionend":
-      presence.composing = false;
-      return;
+      startEditing(focusedElement(), "edit");
+      break;
     case "input":
       // A pick from a list or a dialog of the browser's comes with no other event.
-      if (!subject?.matches("select,[type=file],[type=color],[type^=date],[type=time],[type=month],[type=week]"))
-        return;
+      if (!subject?.matches(PICKERS)) break;
       presence.pointerDown = false;
-      return intervene("select", subject);
+      intervene("select", subject);
+      break;
     case "dragend":
       presence.pointerDown = false;
-      return;
+      break;
     case "drop":
-      return intervene("drag", subject);
-    case "contextmenu":
-      presence.pointerDown = false;
-      return;
+      intervene("drag", subject);
+      break;
     case "wheel":
-      return noteScrolling();
+      noteScrolling();
   }
 }
 

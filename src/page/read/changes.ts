@@ -90,7 +90,7 @@ export function takeChanges(maxChars: number): string {
   const lines = [...additions(fresh, maxChars), ...alterations(), ...removals(gone)];
   const more = overflowed;
   forgetChanges();
-  return fit(lines, maxChars, more);
+  return bounded(lines, maxChars, more);
 }
 
 function* additions(nodes: Node[], maxChars: number): Generator<string> {
@@ -190,7 +190,7 @@ function* removals(nodes: Node[]): Generator<string> {
   }
 }
 
-function fit(lines: string[], maxChars: number, more: boolean): string {
+function bounded(lines: string[], maxChars: number, more: boolean): string {
   let size = 0;
   const kept = lines.filter((line) => {
     size += line.length + 1;

@@ -12,8 +12,7 @@ const MAX_CONTEXT = 600;
 /** The rows, items, blocks and controls that hold the words, and the frames that might. */
 export function findPassages(scope: Element, query: string): Element[] {
   const wanted = squeeze(query).toLowerCase();
-  const holds = (text: string | null): boolean =>
-    text !== null && text.replace(/\s+/g, " ").toLowerCase().includes(wanted);
+  const holds = (text: string | null): boolean => text?.replace(/\s+/g, " ").toLowerCase().includes(wanted) ?? false;
   const matches: Element[] = [];
   const descend = (parent: Element | ShadowRoot | Document): boolean => {
     let deeper = false;

@@ -56,10 +56,9 @@ export class Action {
     control.requireRunning();
     if (this.tab.loss) throw this.tab.blocker;
     adoption?.require();
-    if (this.basis === "dialog") return control.requireTurn();
-    if (this.basis === "nothing" && !control.touched) control.requireTurn();
+    if (this.basis === "dialog" || (this.basis === "nothing" && !control.touched)) control.requireTurn();
     else control.admit(this.presented.context_id);
-    if (this.tab.blocker) throw this.tab.blocker;
+    if (this.tab.blocker && this.basis !== "dialog") throw this.tab.blocker;
   }
 
   /** The last check, made in the same tick as the input that follows it. */

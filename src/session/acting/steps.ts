@@ -142,25 +142,16 @@ async function type(action: Action, order: Partly, { text, secretFor }: Entry): 
 
 /** A native select takes its choice at once. A custom one is opened, and then its option is clicked. */
 async function select(action: Action, order: Partly, options: string[]): Promise<Done> {
-  const { task, deadline } = action;
-  const { document } = order;
   const opened = await carryOut(action, { ...order, intent: { kind: "select", options } });
   if (!opened.node.custom) return opened;
-  const readyBy = performance.now() + order.readyMs;
+  const intent = { kind: "click", clicks: 1, button: "left" } as const;
   let done = opened;
   for (const option of options) {
-    let ref: number | null;
-    while ((ref = await task.ask(document, "findOption", { owner: opened.node.ref, option }, deadline)) === null) {
-      if (performance.now() > readyBy)
-        throw new PillionError("TARGET_MISSING", "The open list shows no such option.", { reason: "no_option" });
-      await document.call("nextChange", 50, deadline);
-      action.admit();
-    }
-    const click = { kind: "click", clicks: 1, button: "left" } as const;
+    const node = { ref: await shownOption(action, order, opened.node.ref, option) };
     done = await carryOut(action, {
       ...order,
-      node: { ref },
-      intent: click,
+      node,
+      intent,
       asSeen: false,
       conditions: new Map(),
       pageCheck: undefined,
@@ -168,4 +159,20 @@ async function select(action: Action, order: Partly, options: string[]): Promise
   }
   action.call.acted = opened.node;
   return { ...done, node: opened.node };
+}
+
+async function shownOption(
+  action: Action,
+  { document, readyMs }: Partly,
+  owner: number,
+  option: string,
+): Promise<number> {
+  const readyBy = performance.now() + readyMs;
+  while (performance.now() < readyBy) {
+    action.admit();
+    const ref = await action.task.ask(document, "findOption", { owner, option }, action.deadline);
+    if (ref !== null) return ref;
+    await document.call("nextChange", 50, action.deadline);
+  }
+  throw new PillionError("TARGET_MISSING", "The open list shows no such option.", { reason: "no_option" });
 }
