@@ -1,0 +1,107 @@
+import { lstat, realpath, stat } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { hasCode, invalid, PillionError } from "../contract/errors.ts";
+import { expandTilde } from "./home.ts";
+import { alreadyExists, OutputFile, unusable } from "./output-file.ts";
+
+/** A file that may be given to a page. */
+export interface SourceFile {
+  /** With symlinks resolved. */
+  path: string;
+  name: string;
+  bytes: number;
+  modifiedMs: number;
+}
+
+/** The one judge of the paths that a caller names. */
+export class FileRoots {
+  readonly #configured: string[];
+  readonly #cwd: string;
+  readonly #pillionHome: string;
+
+  constructor(configured: string[], cwd: string, pillionHome: string) {
+    this.#configured = configured;
+    this.#cwd = cwd;
+    this.#pillionHome = pillionHome;
+  }
+
+  async source(given: string, field: string): Promise<SourceFile> {
+    const path = await this.#allowed(given, field);
+    const stats = await stat(path).catch((error: unknown) => {
+      if (!hasCode(error, "ENOENT")) throw unusable(field, path, error);
+      throw new PillionError("NOT_FOUND", `There is no file ${path}.`, {
+        reason: field,
+        recovery: "Correct the path.",
+      });
+    });
+    if (!stats.isFile()) throw invalid(field, `${path} is not an ordinary file.`);
+    return { path, name: basename(given), bytes: stats.size, modifiedMs: stats.mtimeMs };
+  }
+
+  /** Checks where a file is to go. Nothing is written yet, so call this before the work that makes the file. */
+  async output(given: string, overwrite = false): Promise<OutputFile> {
+    const path = await this.#allowed(given, "output");
+    const existing = await lstat(path).catch(() => undefined);
+    if (namesFolder(given) || (existing && !existing.isFile()))
+      throw invalid("output", `${path} is not an ordinary file: name a file.`);
+    if (existing && !overwrite) throw alreadyExists(path);
+    return new OutputFile(path, overwrite);
+  }
+
+  /** The folder that a path names, or undefined if it names a file. Without a path, the first root. */
+  async folder(given: string | undefined): Promise<string | undefined> {
+    const path = await this.#allowed(given ?? (await this.#roots())[0] ?? ".", "output");
+    const existing = await stat(path).catch(() => undefined);
+    return given === undefined || namesFolder(given) || existing?.isDirectory() ? path : undefined;
+  }
+
+  async #roots(): Promise<string[]> {
+    const cwd = isAbsolute(this.#cwd) ? await resolved(this.#cwd) : undefined;
+    const tooWide = !cwd || cwd === dirname(cwd) || partsBelow(cwd, await resolved(homedir()));
+    const configured = await Promise.all(this.#configured.map((root) => resolved(root).catch(() => root)));
+    return tooWide ? configured : [cwd, ...configured];
+  }
+
+  async #allowed(given: string, field: string): Promise<string> {
+    if (given.includes("\0")) throw invalid(field, "A path cannot hold a NUL character.");
+    const wanted = resolve(this.#cwd, expandTilde(given));
+    const path = await resolved(wanted).catch((error: unknown) => Promise.reject(unusable(field, wanted, error)));
+    if (partsBelow(await resolved(this.#pillionHome), path))
+      throw new PillionError("FORBIDDEN", `${path} is in Pillion's own home.`, { reason: "path_denied" });
+    const roots = await this.#roots();
+    const ways = roots.map((root) => partsBelow(root, path)).filter((parts) => parts !== undefined);
+    if (ways.some((parts) => !parts.some((part) => part.startsWith(".")))) return path;
+    const fault = ways.length > 0 ? "is a dot-file or lies in a dot-folder" : "lies outside the file roots";
+    const remedy = basename(path).startsWith(".")
+      ? "Use a name that does not start with a dot."
+      : `Use a path under a file root, or ask the operator to run \`pillion config add file_roots ${quoted(dirname(path))}\`.`;
+    throw new PillionError("FORBIDDEN", `${path} ${fault}.`, { reason: "path_denied", roots, recovery: remedy });
+  }
+}
+
+function namesFolder(given: string): boolean {
+  return given.endsWith("/") || given.endsWith(sep);
+}
+
+/** The names that lead from a folder down to a path; undefined if the path is not in it. */
+function partsBelow(folder: string, path: string): string[] | undefined {
+  const way = relative(folder, path);
+  const parts = way.split(sep);
+  return parts[0] === ".." || isAbsolute(way) ? undefined : parts;
+}
+
+/** Resolves the symlinks in as much of a path as exists. */
+async function resolved(path: string): Promise<string> {
+  try {
+    return await realpath(path);
+  } catch (error) {
+    if (!hasCode(error, "ENOENT") || path === dirname(path)) throw error;
+    return join(await resolved(dirname(path)), basename(path));
+  }
+}
+
+/** The operator may paste the command, and the agent chose the path. */
+function quoted(folder: string): string {
+  return /^[\w/\\:.-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", "'\\''")}'`;
+}
