@@ -9,6 +9,8 @@ export { Person } from "./person.ts";
 export { Pillion } from "./pillion.ts";
 export { freePort } from "./ports.ts";
 export { execute, isRunning } from "./processes.ts";
+export { expectRefusal } from "./refusals.ts";
+export { Remote } from "./remote.ts";
 export { type Link, type Rig, rig } from "./rig.ts";
 export { Site } from "./site.ts";
 export { eachLink, useRig } from "./suites.ts";

@@ -7,6 +7,8 @@ export function useRig(link: Link, options?: RigOptions): Rig {
   const rig = new Rig(link, options);
   beforeAll(async () => {
     await rig.start();
+    // A launched browser ends with its last session. One that is never used saves starting it for each test.
+    if (link === "launch" && !options?.headed) await rig.cli("open", "--mode", "launch", "--headless");
   });
   afterEach(() => rig.reset());
   afterAll(() => rig.close());

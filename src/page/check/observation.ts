@@ -4,6 +4,7 @@ import { clip, squeeze } from "../../contract/text.ts";
 import { closest, contains, focusedElement, parentOf } from "../dom/flat-tree.ts";
 import { onMutations, revision } from "../dom/mutations.ts";
 import { resolve } from "../dom/refs.ts";
+import { isControl } from "../dom/roles.ts";
 import { isSensitive } from "../dom/sensitive.ts";
 import { currentValue } from "../dom/states.ts";
 import { isSeeable, seenText } from "../dom/visibility.ts";
@@ -132,7 +133,10 @@ export function observationCheck(check: ObservationCheck, recipient?: Element | 
 }
 
 function requireObserved(element: Element): void {
-  if (observation?.atoms?.some(({ owner }) => contains(element, owner) || contains(owner, element))) return;
+  if (
+    observation?.atoms?.some(({ owner }) => contains(element, owner) || (isControl(owner) && contains(owner, element)))
+  )
+    return;
   throw new PillionError("TARGET_MISSING", "Under strict, the target must be a node of the latest observation.", {
     reason: "not_observed",
     recovery: "Call sync and choose a ref from it.",
