@@ -100,6 +100,14 @@ async function buildExtension(reader) {
   cpSync(inRepo("src/extension/icon.png"), join(outdir, "icon.png"));
 }
 
+/** What the daemon sends to a page only when a call needs it there. */
+async function buildPageModules() {
+  mkdirSync(join(dist, "page"));
+  for (const file of readdirSync(inRepo("src/page/modules"))) {
+    writeFileSync(join(dist, "page", file.replace(/\.ts$/, ".js")), await forPage(`src/page/modules/${file}`));
+  }
+}
+
 function buildTypes() {
   const tsc = inRepo("node_modules/typescript/bin/tsc");
   const flags = [
@@ -121,6 +129,8 @@ Object.assign(built, { kernel: JSON.stringify(kernel), reader: JSON.stringify(re
 built.catalog = await buildCatalog();
 await Promise.all([
   buildExtension(reader),
+  buildPageModules(),
+  forNode({ markdown: "src/session/reading/markdown-thread.ts" }, { external: ["canvas"] }),
   forNode({ daemon: "src/daemon/main.ts", ...SEPARATE }),
   forNode(
     { client: "src/client/index.ts", "find-browser": "src/browser/links/find-browser.ts" },

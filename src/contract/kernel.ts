@@ -1,5 +1,6 @@
 import type { Fault } from "./errors.ts";
 import type { ActivityKind, ControlStatus, Engagement, PersonCommand, Shortcut } from "./person.ts";
+import type { ReadingApi } from "./reading.ts";
 
 /**
  * The contract between the daemon and the kernel in each frame. Refs here are the document's own
@@ -44,33 +45,8 @@ export interface Condition {
   attribute?: string | undefined;
 }
 
-export interface ReadRequest {
-  maxChars: number;
-  from: "viewport" | "top" | { position: number };
-  target?: NodeTarget | undefined;
-  query?: string | undefined;
-  interactiveOnly?: boolean | undefined;
-  /** Records the page for whole-page checks in the same instant as it is read. */
-  observe?: Depth | undefined;
-  /** How many digits a ref may have once the daemon has renumbered it. */
-  refDigits: number;
-}
-
 /** A `quick` observation of a large page counts any mutation as a change, and spares the walk. */
 export type Depth = "quick" | "thorough";
-
-export interface Reading {
-  text: string;
-  /** Where to go on, if the budget ran out. */
-  position?: number;
-  /** The child frames whose slots are in the text, in order; null for one that cannot be entered. */
-  frames: (string | null)[];
-  /** Refs whose facts differ from when they were last shown. */
-  moved: number[];
-  limitations: string[];
-  /** Marks for the nodes that change by themselves, if the page was observed. */
-  volatile?: string[];
-}
 
 export interface ObservationCheck {
   ignoreVolatile: boolean;
@@ -181,9 +157,7 @@ export interface Metrics {
 }
 
 /** What the daemon can ask of a kernel. */
-export interface KernelApi {
-  read(request: ReadRequest): Reading;
-  changes(request: { maxChars: number }): string;
+export interface KernelApi extends ReadingApi {
   /** Records the page for later whole-page checks and returns the volatile nodes. */
   observe(depth: Depth): string[];
   checkObservation(check: ObservationCheck): void;

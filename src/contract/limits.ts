@@ -16,6 +16,9 @@ export const LIMITS = {
   activity: 50,
 } as const;
 
+/** How long snapshots are kept, how many for a tab and in all, and how much text. */
+export const SNAPSHOTS = { ms: 5 * 60_000, perOwner: 8, total: 64, chars: 12_000_000 } as const;
+
 export const DEFAULTS = {
   timeoutMs: 30_000,
   readyTimeoutMs: 5_000,

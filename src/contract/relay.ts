@@ -1,6 +1,6 @@
 import type { Fault } from "./errors.ts";
-import type { ReadRequest } from "./kernel.ts";
 import type { ControlStatus, PersonCommand } from "./person.ts";
+import type { ContentRequest, ReadRequest } from "./reading.ts";
 import type { Identity } from "./version.ts";
 
 /** Messages between the daemon and the extension. */
@@ -30,7 +30,7 @@ export interface Ledger extends Claim {
 }
 
 /** What can be asked of a tab that is only read. */
-export type OneOffRead = { view: ReadRequest };
+export type OneOffRead = { view: ReadRequest; nodes?: boolean } | { content: ContentRequest };
 
 /** What the one-off reader returns. `sensitive` are the values of the tab's sensitive fields. */
 export interface OneOffReply<Value> {

@@ -14,18 +14,14 @@ import { showStatus } from "./person/badge.ts";
 import { highlight } from "./person/highlights.ts";
 import { endEngagement, presence } from "./person/presence.ts";
 import { hasUnsubmittedEdits } from "./person/unsubmitted.ts";
-import { forgetChanges, takeChanges } from "./read/changes.ts";
+import { readingApi } from "./read/api.ts";
+import { takeChanges } from "./read/changes.ts";
 import { setMarkers } from "./read/markers.ts";
 import { pose } from "./read/pose.ts";
-import { read } from "./read/reader.ts";
 import { withdraw } from "./signal.ts";
 
 export const api: KernelApi = {
-  read(request) {
-    if (typeof request.from === "string" && !request.target && !request.query) forgetChanges();
-    return { ...read(request), ...(request.observe && { volatile: observe(request.observe) }) };
-  },
-  changes: ({ maxChars }) => takeChanges(maxChars),
+  ...readingApi,
   observe,
   checkObservation: (check) => observationCheck(check).verify(),
   checkConditions(conditions) {

@@ -1,6 +1,7 @@
 import type { Boot } from "../contract/kernel.ts";
 import { answer } from "./answer.ts";
 import { api } from "./api.ts";
+import { takeSuspects } from "./dom/closed-roots.ts";
 import { revealRoot } from "./dom/flat-tree.ts";
 import { registerFrame } from "./dom/frame-owners.ts";
 import { invalidate, watchMutations } from "./dom/mutations.ts";
@@ -21,6 +22,7 @@ const entryPoints = {
   },
   registerFrame,
   revealRoot,
+  takeSuspects,
 };
 
 dispatchEvent(new Event(boot.farewell));

@@ -1,9 +1,45 @@
 import { z } from "zod";
-import { DEFAULTS, LIMITS } from "../contract/limits.ts";
+import type { Deadline } from "../browser/deadline.ts";
+import { DEFAULTS, LIMITS, SNAPSHOTS } from "../contract/limits.ts";
+import { type ActionableNode, nodesOf } from "../session/reading/nodes.ts";
+import { keepSnapshot } from "../session/reading/snapshots.ts";
 import { readUnmanagedView } from "../session/reading/unmanaged.ts";
-import { readView } from "../session/reading/view.ts";
+import { acrossDocuments, readView, type ViewOptions } from "../session/reading/view.ts";
+import type { TaskTab } from "../session/tabs/task-tab.ts";
 import { label, target } from "./fields.ts";
 import { defineTool } from "./tool.ts";
+
+export const maxChars = z.int().min(100).max(LIMITS.viewChars).optional();
+
+/** A node takes about this many times the room of its mark. */
+const NODE_TO_MARK = 10;
+
+const MARKER_POLICY = {
+  refs: "A ref lasts as long as its node; under strict, only until the next sync. No number is used twice in a session.",
+  markers: "With the marker policy on, nodes with refs carry data-pillion-node-id until navigation or release.",
+  snapshot_ttl_ms: SNAPSHOTS.ms,
+  snapshots_per_tab: SNAPSHOTS.perOwner,
+  snapshots_total: SNAPSHOTS.total,
+};
+
+export interface Extraction {
+  snapshot_id: string;
+  view?: string;
+  schema?: "pillion.actionable-snapshot.v1";
+  nodes?: ActionableNode[];
+  cursor?: string;
+  limitations?: string[];
+  marker_policy?: typeof MARKER_POLICY;
+}
+
+async function readManaged(task: TaskTab, options: ViewOptions, withNodes: boolean, deadline: Deadline) {
+  const tab = await task.usable(deadline);
+  return acrossDocuments(deadline, async () => {
+    const view = await readView(task, tab, options, deadline);
+    const nodes = withNodes ? await nodesOf(task, tab, view.text, deadline) : [];
+    return { ...view, nodes, id: keepSnapshot(task, view, options) };
+  });
+}
 
 export const extractTool = defineTool({
   name: "browser_extract",
@@ -13,25 +49,42 @@ export const extractTool = defineTool({
   servers: ["browser"],
   fields: {
     scope: z.enum(["viewport", "page"]).optional(),
-    max_chars: z.int().min(100).max(LIMITS.viewChars).optional(),
+    max_chars: maxChars,
+    format: z.enum(["view", "nodes"]).optional(),
     cursor: z.string().optional(),
     target: target.optional(),
     query: label.optional(),
     interactive_only: z.boolean().optional(),
   },
   verbs: [{ name: "extract", summary: "Show the page with its refs", positional: ["[target]"] }],
-  async run({ max_chars: maxChars = DEFAULTS.viewChars, interactive_only: interactiveOnly, ...rest }, call) {
-    const options = { ...rest, maxChars, interactiveOnly };
+  async run(
+    { max_chars: chars = DEFAULTS.viewChars, interactive_only, format, scope, cursor: resume, target, query },
+    call,
+  ): Promise<Extraction> {
+    const asNodes = format === "nodes";
+    const options = {
+      scope,
+      target,
+      query,
+      cursor: resume,
+      maxChars: asNodes ? Math.max(100, Math.floor(chars / NODE_TO_MARK)) : chars,
+      interactiveOnly: asNodes || interactive_only,
+    };
     const found = await call.taskOrOrdinaryTab();
-    const { text, cursor, limitations } =
+    const { id, text, nodes, cursor, limitations } =
       "control" in found
-        ? await readView(found, await found.usable(call.deadline), options, call.deadline)
-        : await readUnmanagedView(call, found, options);
+        ? await readManaged(found, options, asNodes, call.deadline)
+        : {
+            ...(await readUnmanagedView(call, found, options, asNodes)),
+            id: call.runtime.ids.next("n"),
+            cursor: undefined,
+          };
     return {
-      snapshot_id: call.runtime.ids.next("n"),
-      view: text,
+      snapshot_id: id,
+      ...(asNodes ? { schema: "pillion.actionable-snapshot.v1", nodes } : { view: text }),
       ...(cursor && { cursor }),
       ...(limitations.length > 0 && { limitations }),
+      ...(call.full && { marker_policy: MARKER_POLICY }),
     };
   },
 });

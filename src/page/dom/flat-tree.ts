@@ -1,3 +1,5 @@
+import { expectRepeat } from "./closed-roots.ts";
+
 /** The tree as it is rendered: shadow roots in place of their hosts' children, slots filled. */
 
 const closedRoots = new WeakMap<Element, ShadowRoot>();
@@ -6,6 +8,7 @@ const ownNodes = new WeakSet<Node>();
 /** A closed root can only be handed in from outside, through the debugger. */
 export function revealRoot(root: ShadowRoot): void {
   closedRoots.set(root.host, root);
+  expectRepeat();
 }
 
 export function shadowOf(element: Element): ShadowRoot | undefined {
@@ -73,13 +76,18 @@ export function elementAt(x: number, y: number): Element | null {
   return hit;
 }
 
-/** The document and every shadow root in it that the kernel can reach. */
-export function allRoots(root: Document | ShadowRoot = document): (Document | ShadowRoot)[] {
+/** The document and every shadow root in it that the kernel can reach. `passed` hears of each element without one. */
+export function allRoots(
+  root: Document | ShadowRoot = document,
+  passed?: (element: Element) => void,
+): (Document | ShadowRoot)[] {
   const roots = [root];
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
   for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-    const shadow = node instanceof Element && shadowOf(node);
-    if (shadow) roots.push(...allRoots(shadow));
+    if (!(node instanceof Element)) continue;
+    const shadow = shadowOf(node);
+    if (shadow) roots.push(...allRoots(shadow, passed));
+    else if (passed && !isOwn(node)) passed(node);
   }
   return roots;
 }

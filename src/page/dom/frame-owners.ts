@@ -15,6 +15,12 @@ export function frameIdOf(owner: Element): string | null {
   return frameIds.get(owner) ?? null;
 }
 
+/** A frame of a pixel or less is there for scripts, not for people. */
+export function hasRoom(owner: Element): boolean {
+  const { width, height } = owner.getBoundingClientRect();
+  return width > 1 && height > 1;
+}
+
 export function ownerOf(frameId: string): HTMLElement | undefined {
   const owner = owners.get(frameId)?.deref();
   return owner instanceof HTMLElement && owner.isConnected ? owner : undefined;

@@ -5,6 +5,9 @@ import { isTextField } from "./roles.ts";
 
 const SENSITIVE_AUTOCOMPLETE = /\b(?:(?:current|new)-password|one-time-code|cc-(?:number|csc))\b/;
 
+/** Of a page's filled fields, this many are judged ahead of a read; the rest when they are read. */
+const MAX_SCREENED = 200;
+
 const sensitive = new WeakSet<Node>();
 const reported = new WeakMap<Element, string>();
 
@@ -31,11 +34,19 @@ export function isSensitive(element: Element): boolean {
 
 function holdsCredential(field: HTMLInputElement | HTMLTextAreaElement): boolean {
   if (field.type === "password" || SENSITIVE_AUTOCOMPLETE.test(field.getAttribute("autocomplete") ?? "")) return true;
+  if (isCodeDigit(field)) return true;
   const names = [field.name, field.id, field.getAttribute("aria-label") ?? "", field.placeholder];
   names.push(...labelsOf(field).map((label) => label.textContent));
   // A long label is a sentence that may merely mention a password.
   if (names.some((name) => name.trim().length <= 40 && isCredentialName(name))) return true;
   return field.value !== "" && getComputedStyle(field).getPropertyValue("-webkit-text-security") !== "none";
+}
+
+/** A one-time code is often asked for in a row of boxes, one for each digit. */
+function isCodeDigit(field: HTMLInputElement | HTMLTextAreaElement): boolean {
+  const boxes =
+    field.maxLength === 1 ? field.parentElement?.parentElement?.querySelectorAll("input[maxlength='1']") : undefined;
+  return boxes !== undefined && boxes.length >= 4 && boxes.length <= 8;
 }
 
 function isCardNumber(value: string): boolean {
@@ -54,4 +65,13 @@ export function reportIfSensitive(element: Element): void {
   if (!isSensitive(element)) return;
   reported.set(element, element.value);
   signal({ type: "sensitive", value: element.value });
+}
+
+/** A page may echo a field that lies outside the part being read. */
+export function reportSensitiveFields(): void {
+  let filled = 0;
+  for (const field of document.querySelectorAll("input,textarea")) {
+    if (isTextField(field) && field.value && (field.type === "password" || ++filled <= MAX_SCREENED))
+      reportIfSensitive(field);
+  }
 }

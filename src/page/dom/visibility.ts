@@ -1,6 +1,11 @@
 import { closest, eachChild, isOwn, parentOf } from "./flat-tree.ts";
+import { perRevision } from "./mutations.ts";
 
 const NEVER_RENDERED = new Set(["script", "style", "template", "noscript", "head", "datalist", "title", "defs"]);
+
+const MIN_OPACITY = 0.05;
+const CLEAR = "rgba(0, 0, 0, 0)";
+const WHITE = "rgb(255, 255, 255)";
 
 export function isNeverRendered(element: Element): boolean {
   return NEVER_RENDERED.has(element.localName) || isOwn(element);
@@ -17,7 +22,7 @@ export function isRendered(element: Element): boolean {
 
 /** Whether nothing inside this element can be seen: it is clear, folded shut, clipped away or parked off the page. */
 export function conceals(element: Element, style: CSSStyleDeclaration): boolean {
-  if (style.opacity === "0") return element.getAnimations().length === 0;
+  if (Number(style.opacity) < MIN_OPACITY) return element.getAnimations().length === 0;
   const { position } = style;
   const lifted = position === "absolute" || position === "fixed";
   const clips = style.overflowX !== "visible" && style.display !== "inline" && style.display !== "contents";
@@ -25,8 +30,14 @@ export function conceals(element: Element, style: CSSStyleDeclaration): boolean 
   const box = element.getBoundingClientRect();
   if (clips && (box.width <= 1 || box.height <= 1)) return !holdsFixed(element);
   if (!lifted) return false;
-  const parked = box.right + scrollX < -500 && document.dir !== "rtl";
+  const parked =
+    (box.right + scrollX < -500 && document.dir !== "rtl") ||
+    (box.bottom + scrollY < -500 && Number.parseFloat(style.top) < -500 && !inScroller(element));
   return parked || /^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || style.clipPath === "inset(50%)";
+}
+
+function inScroller(element: Element): boolean {
+  return closest(element, (each) => each !== document.scrollingElement && each.scrollTop !== 0) !== null;
 }
 
 /** A fixed child escapes the clipping of its ancestors. */
@@ -43,21 +54,29 @@ export function isSeeable(element: Element): boolean {
 export function isIllegible(element: Element, style: CSSStyleDeclaration): boolean {
   if (style.visibility !== "visible" || Number.parseFloat(style.fontSize) < 2) return true;
   const { color } = style;
-  if (color === "rgba(0, 0, 0, 0)")
+  if (color.startsWith("rgba") && /, 0(?:\.0[0-4]\d*)?\)$/.test(color))
     return !closest(element, (each) => getComputedStyle(each).backgroundClip === "text");
-  return color === "rgb(255, 255, 255)" && standsOnWhite(element);
+  // Nearly all text has the page's own colour and no style of its own, and is spared the search for its ground.
+  if (color !== WHITE && color === inkOf(document) && !element.hasAttributes()) return false;
+  if (element.hasAttributes() && Number.parseFloat(style.textIndent) < -500) return true;
+  return color === groundOf(element) && style.textShadow === "none";
 }
 
-function standsOnWhite(element: Element): boolean {
-  for (let each: Element | null = element; each; each = parentOf(each)) {
-    const style = getComputedStyle(each);
-    // A positioned or stacked box may lie over anything, so its ground is unknown.
-    const unknown = style.position !== "static" || style.display.endsWith("grid") || each instanceof SVGElement;
-    if (unknown || style.backgroundImage !== "none" || style.colorScheme.includes("dark")) return false;
-    if (style.backgroundColor !== "rgba(0, 0, 0, 0)") return style.backgroundColor === "rgb(255, 255, 255)";
-  }
-  return true;
-}
+const inkOf = perRevision((page: Document): string => getComputedStyle(page.body ?? page.documentElement).color);
+
+/** The plain colour behind an element, or "" where that is not known. */
+const groundOf: (element: Element) => string = perRevision((element: Element): string => {
+  const style = getComputedStyle(element);
+  if (style.backgroundImage !== "none" || element instanceof SVGElement) return "";
+  const { backgroundColor } = style;
+  // A positioned or stacked box may lie over anything, and a positioned child may lie between it and its text.
+  if (style.position !== "static" || style.display.endsWith("grid")) return "";
+  if (backgroundColor !== CLEAR) return backgroundColor;
+  const parent = parentOf(element);
+  if (parent) return groundOf(parent);
+  // A frame is clear, and shows whatever its parent has behind it.
+  return style.colorScheme.includes("dark") || window !== top ? "" : WHITE;
+});
 
 /** Calls `visit` for each text node below `root`, seen or not, until it returns false. */
 export function eachText(root: Element, visit: (text: Text) => boolean, skip?: (element: Element) => boolean): boolean {

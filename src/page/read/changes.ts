@@ -1,4 +1,5 @@
 import { FRAME_SLOT } from "../../contract/kernel.ts";
+import { NOTES } from "../../contract/reading.ts";
 import { clip, squeeze } from "../../contract/text.ts";
 import { showIfNew } from "../check/shown.ts";
 import { closest, parentOf } from "../dom/flat-tree.ts";
@@ -196,6 +197,6 @@ function bounded(lines: string[], maxChars: number, more: boolean): string {
     size += line.length + 1;
     return size <= maxChars * 1.25;
   });
-  if (more || kept.length < lines.length) kept.push("(more changed: read the page with browser_extract)");
+  if (more || kept.length < lines.length) kept.push(NOTES.more);
   return kept.join("\n");
 }

@@ -1,5 +1,6 @@
 import { squeeze } from "../../contract/text.ts";
 import { recordOf } from "../check/facts.ts";
+import { suspect } from "../dom/closed-roots.ts";
 import { allRoots, closest, contains } from "../dom/flat-tree.ts";
 import { isControl, isFrame, isTextField } from "../dom/roles.ts";
 import { isSensitive } from "../dom/sensitive.ts";
@@ -24,7 +25,7 @@ export function findPassages(scope: Element, query: string): Element[] {
     }
     return deeper;
   };
-  for (const root of allRoots()) {
+  for (const root of allRoots(document, suspect)) {
     if (!descend(root) && root instanceof ShadowRoot && holds(root.textContent)) matches.push(root.host);
     for (const element of root.querySelectorAll(
       `input,textarea,iframe,frame,${NAMING_ATTRIBUTES.map((name) => `[${name}]`)}`,

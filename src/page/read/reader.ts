@@ -1,13 +1,17 @@
 import { PillionError } from "../../contract/errors.ts";
-import type { Reading, ReadRequest } from "../../contract/kernel.ts";
+import { NOTES, type Reading, type ReadRequest } from "../../contract/reading.ts";
 import { clip } from "../../contract/text.ts";
-import { show, showText, startReading } from "../check/shown.ts";
+import { show, showIfNew, showText, startReading } from "../check/shown.ts";
+import { startSuspecting, suspicions } from "../dom/closed-roots.ts";
 import { contains } from "../dom/flat-tree.ts";
-import { refOf, resolve } from "../dom/refs.ts";
+import { revision } from "../dom/mutations.ts";
+import { matchesOf, refOf, resolve } from "../dom/refs.ts";
 import { isControl } from "../dom/roles.ts";
+import { reportSensitiveFields } from "../dom/sensitive.ts";
 import { isSeeable, seenText } from "../dom/visibility.ts";
 import { noteConcealed, noteControl, noteText } from "./changes.ts";
 import { describe, markBody } from "./marks.ts";
+import { messageCount } from "./messages.ts";
 import { findPassages } from "./query.ts";
 import { openModal, viewportAnchor } from "./viewport.ts";
 import { walk } from "./walker.ts";
@@ -26,7 +30,7 @@ interface Passage {
 const HEADINGS = "h1,h2,h3,[role=heading]";
 /** A page with fewer elements than this is tried whole before it is read from the viewport. */
 const SMALL_PAGE = 1_500;
-const MAX_CURSORS = 32;
+const MAX_CURSORS = 128;
 
 const cursors = new Map<number, Passage[]>();
 let lastCursor = 0;
@@ -54,22 +58,23 @@ export function askedWriter(options: WriterOptions, moved: number[] = []): ViewW
 
 export function read(request: ReadRequest): Reading {
   const subject = request.target && resolve(request.target);
-  const outlined = typeof request.from === "string" && !subject && !request.query;
+  revision();
+  startSuspecting();
+  reportSensitiveFields();
+  const outlined = typeof request.from === "string" && !subject && !request.query && !request.unseen && window === top;
   const outlineChars = outlined ? Math.min(1_000, Math.floor(request.maxChars / 12)) : 0;
   const passages = passagesFor(request, subject, request.maxChars - outlineChars);
   const moved: number[] = [];
   let current: Passage | undefined;
-  const writer = askedWriter(
-    {
-      maxChars: request.maxChars - outlineChars,
-      refDigits: request.refDigits,
-      interactiveOnly: request.interactiveOnly,
-      subject,
-      resume: passages[0]?.start,
-      skips: (element) => element === current?.without,
-    },
-    moved,
-  );
+  const options: WriterOptions = {
+    maxChars: request.maxChars - outlineChars,
+    refDigits: request.refDigits,
+    interactiveOnly: request.interactiveOnly,
+    subject,
+    resume: passages[0]?.start,
+    skips: (element) => element === current?.without,
+  };
+  const writer = request.unseen ? new ViewWriter({ ...options, onControl: showIfNew }) : askedWriter(options, moved);
   let rest: Passage[] = [];
   for (const [index, passage] of passages.entries()) {
     current = passage;
@@ -80,8 +85,18 @@ export function read(request: ReadRequest): Reading {
     rest = [{ ...passage, start: writer.stoppedAt, heading: undefined }, ...passages.slice(index + 1)];
     break;
   }
-  if (subject && !isControl(subject)) show(describe(subject));
-  const reading = { text: String(writer), frames: writer.frames, moved, limitations: [...writer.limitations] };
+  if (subject && !isControl(subject) && !request.unseen) show(describe(subject));
+  const { hasSuspects, limitations } = suspicions();
+  const anchor = passages.find(({ heading }) => heading === NOTES.top)?.end;
+  const reading: Reading = {
+    text: String(writer),
+    frames: writer.frames,
+    moved,
+    limitations: [...writer.limitations, ...limitations],
+    hasSuspects,
+    messages: messageCount(),
+    anchor: anchor instanceof Element ? refOf(anchor) : undefined,
+  };
   if (!writer.stoppedAt) return reading;
   const text = reading.text + outline(writer.stoppedAt.node, outlineChars, request.refDigits);
   return { ...reading, text, position: keep(rest) };
@@ -89,25 +104,28 @@ export function read(request: ReadRequest): Reading {
 
 function passagesFor(request: ReadRequest, subject: Element | undefined, budget: number): Passage[] {
   const page = document.documentElement;
-  if (typeof request.from === "object") return resumed(request.from.position);
+  const { from } = request;
+  if (typeof from === "object" && "position" in from) return resumed(from.position);
   if (!page) return [];
   if (request.query) return findPassages(subject ?? page, request.query).map((root) => ({ root }));
   if (subject?.matches(HEADINGS)) return [{ root: page, start: { node: subject, offset: 0 }, end: nextPeer(subject) }];
   if (subject) return isSeeable(subject) || isControl(subject) ? [{ root: subject }] : [];
   const modal = openModal();
-  const anchor = request.from === "viewport" && !fitsWhole(request, budget) ? viewportAnchor() : undefined;
+  const anchor =
+    typeof from === "object"
+      ? matchesOf({ ref: from.anchor })[0]
+      : from === "viewport" && !fitsWhole(request, budget)
+        ? viewportAnchor()
+        : undefined;
   const body: Passage[] =
     anchor && !(modal && contains(modal, anchor))
       ? [
           { root: page, without: modal, start: { node: anchor, offset: 0 } },
-          { root: page, without: modal, end: anchor, heading: "(from the top of the page:)" },
+          { root: page, without: modal, end: anchor, heading: NOTES.top },
         ]
       : [{ root: page, without: modal }];
   if (!modal) return body;
-  return [
-    { root: modal, heading: "(modal dialog:)" },
-    ...body.with(0, { ...body[0], root: page, heading: "(behind the dialog:)" }),
-  ];
+  return [{ root: modal, heading: NOTES.modal }, ...body.with(0, { ...body[0], root: page, heading: NOTES.behind })];
 }
 
 function fitsWhole({ refDigits, interactiveOnly }: ReadRequest, maxChars: number): boolean {
@@ -124,7 +142,7 @@ function nextPeer(heading: Element): Element | undefined {
 
 /** The headings that follow the cut, as refs to read by. */
 function outline(cutAt: Node, maxChars: number, refDigits: number): string {
-  const title = "\n(further on:)";
+  const title = `\n${NOTES.outline}`;
   let text = "";
   let size = title.length;
   if (maxChars <= size) return "";

@@ -1,3 +1,4 @@
+import { suspect, suspectStrongly } from "../dom/closed-roots.ts";
 import { eachChild, parentOf, shadowOf } from "../dom/flat-tree.ts";
 import { watchRoot } from "../dom/mutations.ts";
 import { hasAriaName, labelsOf, nameOf } from "../dom/names.ts";
@@ -5,6 +6,7 @@ import {
   CONTROL_SELECTOR,
   controlRole,
   invitesClicks,
+  isField,
   isFrame,
   isLabelledByContent,
   isToggleInput,
@@ -16,11 +18,15 @@ export type Structure = "block" | "gap" | "item" | "row" | "cell" | "break" | `h
 
 /** Receives what a person could see, in reading order. Returning false ends the walk. */
 export interface Visitor {
+  /** Takes links and buttons as the text that they show. Only fields are then controls. */
+  readonly verbatim?: boolean;
   text(node: Text, preformatted: boolean): boolean;
   control(described: Described): boolean;
   image(element: Element, name: string): boolean;
   frame(element: Element): boolean;
   scroller?(element: Element): boolean;
+  open?(element: Element): void;
+  close?(element: Element): void;
   enter?(structure: Structure): void;
   leave?(structure: Structure): void;
   /** An element that is not shown now and might be later. */
@@ -61,6 +67,8 @@ class Walk {
   /** For each ancestor of the start, the child that leads to it. */
   readonly #route = new Map<Node, Node>();
 
+  readonly #aroundEnd = new Set<Node>();
+
   constructor(root: Node, visitor: Visitor, { start, end }: Span) {
     this.#root = root;
     this.#visitor = visitor;
@@ -70,6 +78,7 @@ class Walk {
       if (parent) this.#route.set(parent, node);
       node = parent;
     }
+    for (let node = end && parentOf(end); node; node = parentOf(node)) this.#aroundEnd.add(node);
   }
 
   run(): boolean {
@@ -86,16 +95,20 @@ class Walk {
     if (this.#visitor.skips?.(element)) return !this.#visitor.ends?.();
     const style = getComputedStyle(element);
     const { display } = style;
-    const role = controlRole(element);
-    if (display === "none" || conceals(element, style)) {
-      if (role && standsBehindItsLooks(element))
+    // An element that its parent's shadow root gives no slot has no style at all.
+    if (display === "" && element.parentElement) suspectStrongly(element.parentElement);
+    const role = this.#visitor.verbatim && !isField(element) ? undefined : controlRole(element);
+    if (display === "none" || display === "" || conceals(element, style)) {
+      if (role && !this.#visitor.verbatim && standsBehindItsLooks(element))
         return this.#visitor.control({ element, role, name: nameOf(element, role) });
       this.#visitor.concealed?.(element);
       return true;
     }
     const structure = structureOf(element, display);
     if (structure) this.#visitor.enter?.(structure);
+    this.#visitor.open?.(element);
     const goOn = this.#contents(element, style, role, around);
+    this.#visitor.close?.(element);
     if (structure) this.#visitor.leave?.(structure);
     return goOn;
   }
@@ -108,7 +121,9 @@ class Walk {
   ): boolean {
     const visitor = this.#visitor;
     const resumed = this.#route.has(element);
-    const role = markupRole ?? (around.claimed && !invitesClicks(element) ? undefined : impliedRole(element, style));
+    const role =
+      markupRole ??
+      (visitor.verbatim || (around.claimed && !invitesClicks(element)) ? undefined : impliedRole(element, style));
     const { localName } = element;
     if ((role || isFrame(element) || localName === "img") && style.visibility !== "visible") {
       visitor.concealed?.(element);
@@ -133,18 +148,20 @@ class Walk {
       const name = around.muted || resumed ? "" : nameOf(element, "img");
       if (name && !visitor.image(element, name)) return false;
     }
-    if (element instanceof HTMLLabelElement && element.control) {
+    if (element instanceof HTMLLabelElement && element.control && !visitor.verbatim) {
       return this.#children(element, style, { muted: around.muted || namesListedControl(element), claimed: true });
     }
-    if (!resumed && visitor.scroller && scrolls(element, style) && !visitor.scroller(element)) return false;
+    if (!resumed && !visitor.verbatim && visitor.scroller && scrolls(element, style) && !visitor.scroller(element))
+      return false;
     return this.#children(element, style, around);
   }
 
   #children(element: Element, style: CSSStyleDeclaration, around: Surroundings): boolean {
     const shadow = shadowOf(element);
     if (shadow) watchRoot(shadow);
+    else suspect(element);
     const shut = element instanceof HTMLDetailsElement && !element.open;
-    if (element.hasAttribute("hidden") && style.contentVisibility === "hidden") return true;
+    if (element.hasAttributes() && style.contentVisibility === "hidden") return true;
     if (element instanceof HTMLMediaElement || element instanceof HTMLCanvasElement) return true;
     let legible: boolean | undefined;
     let preformatted: boolean | undefined;
@@ -153,7 +170,9 @@ class Walk {
       (child) => {
         if (child === this.#end) return false;
         if (child instanceof Element) {
-          if (!shut || child.localName === "summary") return this.#element(child, around);
+          // The end may lie in something that is not entered, such as a link.
+          if (!shut || child.localName === "summary")
+            return this.#element(child, around) && !this.#aroundEnd.has(child);
           this.#visitor.concealed?.(child);
         } else if (child instanceof Text && !around.muted && !shut) {
           if (!/\S/.test(child.data)) return this.#visitor.text(child, child.data.includes("\n") && inPre(element));
@@ -220,14 +239,7 @@ function showsMoreThanName(element: Element, role: string, name: string): boolea
 
 /** The real input of a styled checkbox, file button or combobox: hidden itself, operated through what is drawn for it. */
 function standsBehindItsLooks(element: Element): boolean {
-  if (
-    !(
-      element instanceof HTMLInputElement ||
-      element instanceof HTMLSelectElement ||
-      element instanceof HTMLTextAreaElement
-    )
-  )
-    return false;
+  if (!isField(element)) return false;
   if (element.type === "file") return true;
   if (isToggleInput(element) && labelsOf(element).some(isRendered)) return true;
   const box = element.getBoundingClientRect();

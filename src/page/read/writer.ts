@@ -1,6 +1,6 @@
 import { FRAME_SLOT } from "../../contract/kernel.ts";
 import { clip, cut } from "../../contract/text.ts";
-import { frameIdOf } from "../dom/frame-owners.ts";
+import { frameIdOf, hasRoom } from "../dom/frame-owners.ts";
 import { refOf } from "../dom/refs.ts";
 import { type Described, defuse, describe, markBody } from "./marks.ts";
 import { isPartlyRendered } from "./virtual-lists.ts";
@@ -30,6 +30,9 @@ export interface WriterOptions {
 /** From weakest to strongest; of several that meet, the strongest is written. */
 const SEPARATORS = ["", " ", "|", "\n"] as const;
 const [NONE, SPACE, CELL, LINE] = [0, 1, 2, 3];
+
+/** Once a frame is met, this share of the room is left for the views of frames. */
+const FRAMES_SHARE = 0.4;
 
 /** Writes the compact view: a line for each block, row or list item, with marks inline. */
 export class ViewWriter implements Visitor {
@@ -123,7 +126,7 @@ export class ViewWriter implements Visitor {
     const room = this.#room();
     if (text.length > room) {
       // Short text moves to the next view whole; long text is split, or it might never fit.
-      const part = text.length > 200 || this.#size === 0 ? cut(text, Math.max(0, room)) : "";
+      const part = text.length > 200 || this.#size === 0 ? cutAtGap(text, Math.max(0, room)) : "";
       if (part) this.#appendText(part);
       return this.#stop(node, offset + part.length);
     }
@@ -142,21 +145,30 @@ export class ViewWriter implements Visitor {
 
   image(element: Element, name: string): boolean {
     if (this.#options.interactiveOnly) return true;
-    const text = `(image: ${clip(name, 150)})`;
+    return this.words(element, `(image: ${clip(name, 150)})`);
+  }
+
+  /** Text that stands for an element. */
+  protected words(element: Element, text: string): boolean {
+    if (!text) return true;
     if (text.length > this.#room() && this.#size > 0) return this.#stop(element, 0);
     this.#appendText(text);
     return true;
   }
 
   frame(element: Element): boolean {
-    const { width, height } = element.getBoundingClientRect();
-    if (width <= 1 || height <= 1) return true;
+    if (!hasRoom(element)) return true;
     this.#separate(LINE);
     if (!this.#mark(element, markBody(describe(element, "iframe")))) return false;
-    this.#written += FRAME_SLOT;
-    this.frames.push(frameIdOf(element));
-    this.#separate(LINE);
+    if (this.frames.length === 0) this.#size += Math.floor(Math.max(0, this.#room()) * FRAMES_SHARE);
+    this.slot(element);
     return true;
+  }
+
+  protected slot(frame: Element): void {
+    this.#appendOwn(FRAME_SLOT, 0);
+    this.frames.push(frameIdOf(frame));
+    this.#separate(LINE);
   }
 
   scroller(element: Element): boolean {
@@ -208,4 +220,10 @@ export class ViewWriter implements Visitor {
     this.#run = "";
     this.#size += lead.length + size;
   }
+}
+
+/** Keeps words whole: half of a secret would get past the scrubber. */
+function cutAtGap(text: string, max: number): string {
+  const gap = Math.max(text.lastIndexOf(" ", max), text.lastIndexOf("\n", max));
+  return gap > 0 && gap > max - 100 ? text.slice(0, gap) : cut(text, max);
 }

@@ -1,15 +1,15 @@
+import { UNOBSERVABLE_ROOT } from "../../browser/tab/closed-roots.ts";
 import { invalid, PillionError } from "../../contract/errors.ts";
-import { FRAME_SLOT, type KernelReply, type Reading } from "../../contract/kernel.ts";
+import { FRAME_SLOT, type KernelReply } from "../../contract/kernel.ts";
+import type { ContentRequest, NodeFacts, Passed, Reading } from "../../contract/reading.ts";
 import type { OneOffRead, OneOffReply, TabInfo } from "../../contract/relay.ts";
 import type { Call } from "../call.ts";
-import type { View, ViewOptions } from "./view.ts";
+import type { ActionableNode } from "./nodes.ts";
+import type { Content } from "./scan.ts";
+import type { ViewOptions } from "./view.ts";
 
 /** Reads one of the person's own tabs, with no debugger left on it and nothing left in it. */
-export async function readOnce<Value>(
-  call: Call,
-  tab: TabInfo,
-  read: OneOffRead,
-): Promise<{ result: Value; issued: number }> {
+async function readOnce<Value>(call: Call, tab: TabInfo, read: OneOffRead): Promise<{ result: Value; issued: number }> {
   const { session, deadline, runtime } = call;
   const { sites } = runtime.config.current();
   sites.require(tab.url);
@@ -23,14 +23,30 @@ export async function readOnce<Value>(
   return { result, issued: reply.issued };
 }
 
-export async function readUnmanagedView(call: Call, tab: TabInfo, options: ViewOptions): Promise<View> {
-  const { maxChars, scope, target, query, interactiveOnly, cursor } = options;
-  if (cursor !== undefined || target?.startsWith("@")) {
-    throw invalid(
-      cursor === undefined ? "target" : "cursor",
-      "A tab that is not managed keeps no refs or cursors: use a selector, query or max_chars.",
-    );
-  }
+function selectorOnly(target: string | undefined): { selector: string } | undefined {
+  if (target?.startsWith("@")) throw invalid("target", "A tab that is not managed keeps no refs: use a selector.");
+  return target === undefined ? undefined : { selector: target };
+}
+
+function contentOf({ text, frames, limitations, hasSuspects }: Passed): Content {
+  return {
+    text: text.replaceAll(FRAME_SLOT, ""),
+    limitations: [
+      ...limitations,
+      ...(hasSuspects ? [UNOBSERVABLE_ROOT] : []),
+      ...(frames.length > 0 ? ["The frames of a tab that is not managed are not read."] : []),
+    ],
+  };
+}
+
+export async function readUnmanagedView(
+  call: Call,
+  tab: TabInfo,
+  { maxChars, scope, target, query, interactiveOnly, cursor }: ViewOptions,
+  withNodes: boolean,
+): Promise<Content & { nodes: ActionableNode[] }> {
+  if (cursor !== undefined)
+    throw invalid("cursor", "A tab that is not managed keeps no cursors: use query, target or max_chars.");
   const { refs } = call.session;
   const from = scope === "page" ? "top" : "viewport";
   const view = {
@@ -39,16 +55,28 @@ export async function readUnmanagedView(call: Call, tab: TabInfo, options: ViewO
     query,
     interactiveOnly,
     refDigits: refs.digitsFor(maxChars),
-    ...(target && { target: { selector: target } }),
+    target: selectorOnly(target),
   } as const;
-  const { result, issued } = await readOnce<Reading>(call, tab, { view });
-  const limitations = [
-    ...result.limitations,
-    "This tab is not managed: its refs cannot be acted on, and closed shadow roots are not read.",
-  ];
-  if (result.frames.length > 0) limitations.push("The frames of a tab that is not managed are not read.");
+  const { result, issued } = await readOnce<Reading & { nodes: NodeFacts[] }>(call, tab, { view, nodes: withNodes });
+  const { text, limitations } = contentOf(result);
+  limitations.push("This tab is not managed: its refs cannot be acted on.");
   if (result.position !== undefined)
     limitations.push("The view was cut: raise max_chars, or use query or target, for the rest.");
-  const text = refs.renumber({ issued, gone: true }, result.text.replaceAll(FRAME_SLOT, ""));
-  return { text, cursor: undefined, limitations, moved: [], volatile: [], documents: [] };
+  const source = { issued, gone: true };
+  const nodes = result.nodes.map((node) => ({
+    ...node,
+    ref: refs.renumber(source, `[@e${node.ref}`).slice(1),
+    frame_path: [],
+  }));
+  return { text: refs.renumber(source, text), limitations, nodes };
+}
+
+export async function readUnmanagedContent(
+  call: Call,
+  tab: TabInfo,
+  format: ContentRequest["format"],
+  target: string | undefined,
+): Promise<Content> {
+  const { result } = await readOnce<Passed>(call, tab, { content: { format, target: selectorOnly(target) } });
+  return contentOf(result);
 }

@@ -1,11 +1,14 @@
 import QuickLRU from "quick-lru";
-import { Deadline } from "../../browser/deadline.ts";
+import type { Deadline } from "../../browser/deadline.ts";
+import { withClosedRoots } from "../../browser/tab/closed-roots.ts";
 import { isDocumentChange, type PageDocument } from "../../browser/tab/document.ts";
 import type { Tab } from "../../browser/tab/tab.ts";
 import { PillionError } from "../../contract/errors.ts";
-import { type Depth, FRAME_SLOT, type ReadRequest } from "../../contract/kernel.ts";
+import { type Depth, FRAME_SLOT } from "../../contract/kernel.ts";
+import { NOTES, type Reading, type ReadRequest } from "../../contract/reading.ts";
 import type { TaskTab } from "../tabs/task-tab.ts";
-import { isReadable, locate, mainDocument } from "../targets.ts";
+import { locate, mainDocument } from "../targets.ts";
+import { ChildFrames } from "./child-frames.ts";
 
 export interface ViewOptions {
   maxChars: number;
@@ -15,6 +18,10 @@ export interface ViewOptions {
   cursor?: string | undefined;
   interactiveOnly?: boolean | undefined;
   observe?: Depth | undefined;
+  /** The agent will not see all of the view, so it does not count as shown. */
+  unseen?: boolean | undefined;
+  /** Reads the part that an earlier view did. */
+  start?: Remainder | undefined;
 }
 
 export interface View {
@@ -27,19 +34,22 @@ export interface View {
   documents: PageDocument[];
 }
 
+/** A view, with what it takes to read the same part again and compare. */
+export interface PlacedView extends View {
+  main: PageDocument;
+  start: Remainder;
+  /** How many messages each document had shown. */
+  messages: Map<PageDocument, number>;
+}
+
 /** A part of a page that did not fit in a view. */
-interface Remainder {
+export interface Remainder {
   document: PageDocument;
   request: Omit<ReadRequest, "maxChars" | "refDigits">;
 }
 
-/** A frame gets this long to answer, so that one hung advert does not hold up the page. */
-const FRAME_ANSWER_MS = 2_000;
 /** With less room than this, a frame is left for the cursor. */
 const MIN_ROOM = 200;
-/** The share of the budget that a document may take if it has frames to print. */
-const SHARE_BESIDE_FRAMES = 0.6;
-const FRAME_END = "(end of frame)";
 
 const cursors = new WeakMap<TaskTab, QuickLRU<string, Remainder[]>>();
 
@@ -57,24 +67,26 @@ export async function acrossDocuments<Result>(deadline: Deadline, read: () => Pr
 }
 
 /** The view of a managed tab, with each frame's own view in its place. */
-export function readView(task: TaskTab, tab: Tab, options: ViewOptions, deadline: Deadline): Promise<View> {
+export function readView(task: TaskTab, tab: Tab, options: ViewOptions, deadline: Deadline): Promise<PlacedView> {
   return acrossDocuments(deadline, async () => {
     const main = await mainDocument(task, tab, deadline);
-    return new Composition(task, tab, options.maxChars, deadline).of(startingPoints(task, main, options));
+    return { ...(await new Composition(task, tab, options, deadline).of(startingPoints(task, main, options))), main };
   });
 }
 
 function startingPoints(
   task: TaskTab,
   main: PageDocument,
-  { cursor, target, scope, query, interactiveOnly, observe }: ViewOptions,
-): Remainder[] {
+  { cursor, target, scope, query, interactiveOnly, observe, start }: ViewOptions,
+): [Remainder, ...Remainder[]] {
+  if (start) return [start.document.gone ? { document: main, request: { from: "top" } } : start];
   if (cursor !== undefined) {
-    const remainders = cursors
-      .get(task)
-      ?.get(cursor)
-      ?.filter(({ document }) => !document.gone);
-    if (remainders?.length) return remainders;
+    const [first, ...later] =
+      cursors
+        .get(task)
+        ?.get(cursor)
+        ?.filter(({ document }) => !document.gone) ?? [];
+    if (first) return [first, ...later];
     throw new PillionError("NOT_FOUND", "This cursor is not one of this page's.", {
       reason: "cursor",
       recovery: "Read again without the cursor.",
@@ -93,81 +105,99 @@ class Composition {
   readonly #task: TaskTab;
   readonly #tab: Tab;
   readonly #deadline: Deadline;
-  readonly #view: View = { text: "", cursor: undefined, limitations: [], moved: [], volatile: [], documents: [] };
+  readonly #children: ChildFrames;
+  readonly #unseen: boolean | undefined;
+  readonly #readings = new Map<PageDocument, Reading>();
+  readonly #moved: string[] = [];
+  readonly #volatile: string[] = [];
   readonly #remainders: Remainder[] = [];
   #room: number;
 
-  constructor(task: TaskTab, tab: Tab, maxChars: number, deadline: Deadline) {
+  constructor(task: TaskTab, tab: Tab, { maxChars, unseen }: ViewOptions, deadline: Deadline) {
     this.#task = task;
     this.#tab = tab;
     this.#room = maxChars;
+    this.#unseen = unseen;
     this.#deadline = deadline;
+    this.#children = new ChildFrames(task, tab, deadline);
   }
 
-  async of([first, ...later]: Remainder[]): Promise<View> {
-    const text = first ? await this.#read(first, this.#deadline) : "";
-    const remainders = [...this.#remainders, ...later];
-    const view = { ...this.#view, text, limitations: [...new Set(this.#view.limitations)] };
-    if (remainders.length === 0) return view;
+  async of([first, ...later]: [Remainder, ...Remainder[]]): Promise<Omit<PlacedView, "main">> {
+    let text = await this.#part(first);
+    for (const part of later) {
+      if (this.#remainders.length > 0 || this.#room < MIN_ROOM) this.#remainders.push(part);
+      else {
+        this.#room -= 1;
+        text += `\n${await this.#part(part)}`;
+      }
+    }
+    const anchor = this.#readings.get(first.document)?.anchor;
+    const from = anchor !== undefined ? { anchor } : first.request.from === "viewport" ? "top" : first.request.from;
+    return {
+      text,
+      cursor: this.#cursor(),
+      limitations: [...this.#children.limitations],
+      moved: this.#moved,
+      volatile: this.#volatile,
+      documents: [...this.#readings.keys()],
+      start: { document: first.document, request: { ...first.request, from, observe: undefined } },
+      messages: new Map([...this.#readings].map(([document, { messages }]) => [document, messages])),
+    };
+  }
+
+  #cursor(): string | undefined {
+    if (this.#remainders.length === 0) return undefined;
     const kept = cursors.get(this.#task) ?? new QuickLRU({ maxSize: 16 });
     const cursor = this.#task.owner.runtime.ids.next("k");
-    cursors.set(this.#task, kept.set(cursor, remainders));
-    return { ...view, cursor };
+    cursors.set(this.#task, kept.set(cursor, this.#remainders));
+    return cursor;
+  }
+
+  /** A part of a frame says so, as it stands outside its place in the page. */
+  async #part(part: Remainder): Promise<string> {
+    if (!part.document.frame.parentId || part.request.target) return this.#read(part, this.#deadline);
+    this.#room -= NOTES.frameResumed.length + NOTES.frameEnd.length + 2;
+    return `${NOTES.frameResumed}\n${await this.#read(part, this.#deadline)}\n${NOTES.frameEnd}`;
   }
 
   async #read({ document, request }: Remainder, deadline: Deadline): Promise<string> {
     const task = this.#task;
-    const { frames } = this.#tab;
-    await frames.introduceChildren(document, deadline);
-    const hasFrames = frames.documents.some((other) => other.frame.parentId === document.frame.id);
-    const maxChars = Math.floor(this.#room * (hasFrames ? SHARE_BESIDE_FRAMES : 1));
-    const reading = await task.ask(
-      document,
-      "read",
-      { ...request, maxChars, refDigits: task.refs.digitsFor(maxChars) },
-      deadline,
-    );
+    await this.#tab.frames.introduceChildren(document, deadline);
+    const maxChars = this.#room;
+    const asked = { ...request, maxChars, unseen: this.#unseen, refDigits: task.refs.digitsFor(maxChars) };
+    const reading = await withClosedRoots(document, deadline, async () => {
+      const attempt = await task.ask(document, "read", asked, deadline);
+      this.#moved.push(...attempt.moved.map((ref) => task.refs.name(document, ref)));
+      return attempt;
+    });
     const text = task.refs.renumber(document, reading.text);
     task.policies.mark(document);
     this.#room -= text.length;
-    this.#view.documents.push(document);
-    this.#view.limitations.push(...reading.limitations);
-    this.#view.moved.push(...reading.moved.map((ref) => task.refs.name(document, ref)));
-    this.#view.volatile.push(...(reading.volatile ?? []).map((mark) => task.refs.renumber(document, mark)));
+    this.#readings.set(document, { ...reading, text: "" });
+    for (const limitation of reading.limitations) this.#children.limitations.add(limitation);
+    this.#volatile.push(...(reading.volatile ?? []).map((mark) => task.refs.renumber(document, mark)));
     const { query, interactiveOnly, observe } = request;
     const [head = "", ...tails] = reading.frames.length > 0 ? text.split(FRAME_SLOT) : [text];
     let whole = head;
     for (const [index, tail] of tails.entries()) {
       const inner = await this.#frame(reading.frames[index], { from: "viewport", query, interactiveOnly, observe });
       // A frame is a passage of a query only if something in it matches.
-      whole = (query && !inner ? whole.replace(/\n?[^\n]*$/, "") : whole + inner) + tail;
+      whole = (query && !inner ? whole.slice(0, Math.max(0, whole.lastIndexOf("\n"))) : whole + inner) + tail;
     }
     if (reading.position !== undefined)
       this.#remainders.push({ document, request: { from: { position: reading.position }, query, interactiveOnly } });
     return whole.replace(/^\n/, "");
   }
 
-  async #frame(frameId: string | null | undefined, request: Remainder["request"]): Promise<string> {
-    const frame = frameId ? this.#tab.frames.get(frameId) : undefined;
-    const document = frame?.document;
-    if (!document || frame.failed || !isReadable(this.#task, frame)) {
-      this.#view.limitations.push("A frame is opaque: it is still loading, is on a denied site, or holds no web page.");
-      return "";
-    }
-    if (this.#room < MIN_ROOM) {
-      this.#remainders.push({ document, request: { ...request, observe: undefined } });
-      return "";
-    }
-    this.#room -= FRAME_END.length + 2;
-    try {
-      const text = await this.#deadline.race(
-        Deadline.within(FRAME_ANSWER_MS, (own) => this.#read({ document, request }, own)),
-      );
-      return text && `\n${text}\n${FRAME_END}`;
-    } catch (error) {
-      if (this.#deadline.signal.aborted || this.#tab.blocker) throw error;
-      this.#view.limitations.push("A frame did not answer, or was replaced while it was read.");
-      return "";
-    }
+  #frame(frameId: string | null | undefined, request: Remainder["request"]): Promise<string> {
+    return this.#children.read(frameId, this.#room, async (document, deadline) => {
+      if (this.#room < MIN_ROOM) {
+        this.#remainders.push({ document, request: { ...request, observe: undefined } });
+        return "";
+      }
+      this.#room -= NOTES.frameEnd.length + 2;
+      const text = await this.#read({ document, request }, deadline);
+      return text && `\n${text}\n${NOTES.frameEnd}`;
+    });
   }
 }

@@ -1,0 +1,4 @@
+import { finder } from "@medv/finder";
+import { provide } from "../modules.ts";
+
+provide("finder", finder);
