@@ -1,11 +1,13 @@
 import type { Protocol } from "devtools-protocol";
 import type { Gesture, KeyStroke } from "../../contract/kernel.ts";
 import type { CdpSession } from "../cdp.ts";
+import { ignore } from "../deadline.ts";
 import { keyFields, MODIFIER_BITS } from "./keys.ts";
 
 export type InputGesture = Exclude<Gesture, { input: "assign" | "none" }>;
 
 const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
+const RELEASE = { type: "mouseReleased", button: "left", buttons: 0, clickCount: 1 } as const;
 /** On macOS these are menu commands, which a key event alone does not run. */
 const MAC_COMMANDS: Record<string, string> = { a: "selectAll", c: "copy", x: "cut", v: "paste", z: "undo", Z: "redo" };
 
@@ -26,8 +28,19 @@ export function sendGesture(session: CdpSession, gesture: InputGesture, stampMs:
   );
 }
 
+/** Ends a drag without a drop: the browser's own is cancelled, and the button comes up outside the page. */
+export async function releaseButton(session: CdpSession, stampMs: number): Promise<void> {
+  await session.send("Input.cancelDragging").catch(ignore);
+  await session.send("Input.dispatchMouseEvent", { ...RELEASE, x: -1, y: -1, timestamp: stampMs / 1_000 });
+}
+
 function mouseEvents(gesture: Extract<Gesture, { point: unknown }>): Protocol.Input.DispatchMouseEventRequest[] {
   const events: Protocol.Input.DispatchMouseEventRequest[] = [{ type: "mouseMoved", ...gesture.point }];
+  if (gesture.input === "drag") {
+    const held = { ...gesture.point, button: "left", buttons: BUTTON_BITS.left, force: 0.5 } as const;
+    if (gesture.phase === "grab") return [...events, { type: "mousePressed", ...held, clickCount: 1 }];
+    return [gesture.phase === "carry" ? { type: "mouseMoved", ...held } : { ...RELEASE, ...gesture.point }];
+  }
   if (gesture.input !== "click") return events;
   const { point, button, clicks } = gesture;
   for (let clickCount = 1; clickCount <= clicks; clickCount++) {

@@ -2,7 +2,7 @@ import { PillionError } from "../../contract/errors.ts";
 import type { Point } from "../../contract/kernel.ts";
 import { closest, contains, elementAt, isOwn, parentOf } from "../dom/flat-tree.ts";
 import { labelsOf } from "../dom/names.ts";
-import { isControl, isFrame, isToggleInput } from "../dom/roles.ts";
+import { isControl, isFrame, isToggleInput, takesText } from "../dom/roles.ts";
 import { isRendered } from "../dom/visibility.ts";
 import { noteCause } from "../dom/volatility.ts";
 import { moveBadgeAside } from "../person/overlay.ts";
@@ -29,16 +29,31 @@ const ALIGNMENTS: ScrollLogicalPosition[] = ["center", "end", "start"];
 
 /** What a person would click to operate an element: itself, or for a styled checkbox its label. */
 function facesOf(element: Element): Element[] {
+  const wrapper = wrapperOf(element);
+  if (wrapper) return [wrapper];
   const stylable = isToggleInput(element) || (element instanceof HTMLInputElement && element.type === "file");
   return (stylable ? [element, ...labelsOf(element)] : [element]).filter(
     (face) => isRendered(face) && boxesOf(face).length > 0,
   );
 }
 
+/** Comboboxes and editors take keys through a field that is too small to hit. A person aims at the box around it. */
+export function wrapperOf(field: Element): Element | null {
+  if (!takesText(field) || !isRendered(field)) return null;
+  const exceeds = (element: Element, size: number): boolean => {
+    const { width, height } = element.getBoundingClientRect();
+    return width > size && height > size;
+  };
+  const wrapper = exceeds(field, 8) ? null : closest(parentOf(field), (each) => exceeds(each, 8));
+  return wrapper === document.body || wrapper === document.documentElement ? null : wrapper;
+}
+
 /** Whether a click on `hit` operates `element`, and no other control on the way. */
 export function reaches(element: Element, hit: Element | null): boolean {
   const first = closest(hit, (each) => each === element || isControl(each) || isFrame(each) || isBoundLabel(each));
   if (first === element) return true;
+  const wrapper = wrapperOf(element);
+  if (wrapper && contains(wrapper, hit) && (!first || contains(first, wrapper))) return true;
   if (!first) return false;
   if (isBoundLabel(first) && first.control === element) return true;
   // A label or a custom element is a way to the one control that it holds.
@@ -113,7 +128,7 @@ function pointsOn(element: Element): Point[] {
 }
 
 /** The banner rather than a word in it. */
-function outermostCover(hit: Element, target: Element): Element {
+export function outermostCover(hit: Element, target: Element): Element {
   const lifted = closest(
     hit,
     (each) => !contains(each, target) && /^(?:fixed|absolute|sticky)$/.test(getComputedStyle(each).position),

@@ -2,7 +2,7 @@ import { PillionError } from "../../contract/errors.ts";
 import { closest, contains, focusedElement } from "../dom/flat-tree.ts";
 import { isEditingHost } from "../dom/roles.ts";
 import { isRendered } from "../dom/visibility.ts";
-import { aim, notReady, reaches } from "./aim.ts";
+import { aim, notReady, reaches, wrapperOf } from "./aim.ts";
 
 export function hasFocus(element: Element): boolean {
   const focused = focusedElement();
@@ -12,13 +12,7 @@ export function hasFocus(element: Element): boolean {
 /** A person cannot type into a field behind an overlay; its own floating label or placeholder is no such thing. */
 function requireExposed(field: Element): void {
   if (!isRendered(field)) throw notReady("hidden");
-  const { width, height } = field.getBoundingClientRect();
-  // Comboboxes and editors take keys through an input that is too small to hit.
-  const face =
-    width > 4 && height > 4
-      ? field
-      : closest(field, (each) => each.getBoundingClientRect().width > 20 && each !== field);
-  if (!face) throw notReady("hidden");
+  const face = wrapperOf(field) ?? field;
   aim(face, (hit) => reaches(face, hit) || contains(face, hit) || isDecorationOf(face, hit));
 }
 
@@ -28,9 +22,11 @@ function isDecorationOf(field: Element, hit: Element | null): boolean {
   return wrapper.getBoundingClientRect().height <= field.getBoundingClientRect().height + 48;
 }
 
-export function focus(element: Element): void {
+/** `beforehand` runs only if the focus has to move. */
+export function focus(element: Element, beforehand?: () => void): void {
   requireExposed(element);
   if (hasFocus(element)) return;
+  beforehand?.();
   const focusable = closest(element, (each) => each === element || isEditingHost(each));
   const host =
     element instanceof HTMLElement && element.isContentEditable ? closest(element, isEditingHost) : focusable;

@@ -1,33 +1,38 @@
 import { invalid } from "../../contract/errors.ts";
-import type { Intent } from "../../contract/kernel.ts";
+import type { ArmRequest, Intent } from "../../contract/kernel.ts";
 import { checkedOf, refusesInput } from "../dom/states.ts";
 import { aim, notReady } from "./aim.ts";
+import { planOpening } from "./custom-lists.ts";
+import { planDrag } from "./dragging.ts";
 import { focus } from "./focus.ts";
 import type { Plan } from "./plan.ts";
-import { planSelect } from "./select-plans.ts";
+import { nativeOption, planSelect } from "./select-plans.ts";
 import { fieldOf, notKept, planFill, planType, typedOutcome } from "./text-plans.ts";
 
 /** The node that receives the input for an intent. */
 export function recipientOf(element: Element, { kind }: Intent): Element {
   if (element instanceof HTMLOptionElement && kind !== "hover") return element.closest("select") ?? element;
-  return kind === "click" || kind === "hover" || kind === "press" ? element : fieldOf(element);
+  return kind === "click" || kind === "hover" || kind === "press" || kind === "drag" ? element : fieldOf(element);
 }
 
 /** Makes the node ready, scrolling and focusing as needed, or throws why it is not. */
-export function plan(element: Element, intent: Intent): Plan {
+export function plan(element: Element, request: ArmRequest): Plan {
+  const { intent } = request;
   const recipient = recipientOf(element, intent);
   if (intent.kind !== "hover" && refusesInput(recipient)) throw notReady("disabled");
   if (element instanceof HTMLOptionElement && recipient instanceof HTMLSelectElement)
-    return planSelect(recipient, [element]);
+    return planOption(recipient, element, intent);
   switch (intent.kind) {
     case "click":
       return { gesture: { input: "click", point: aim(recipient), clicks: intent.clicks, button: intent.button } };
     case "hover":
       return { gesture: { input: "move", point: aim(recipient) } };
+    case "drag":
+      return planDrag(recipient, intent, request);
     case "check":
       return planCheck(recipient, intent.checked);
     case "fill":
-      return planFill(recipient, intent.text, intent.secretFor);
+      return planFill(recipient, intent);
     case "type": {
       const { text, first, whole, secretFor } = intent;
       const typing = planType(recipient, text, first, secretFor);
@@ -37,17 +42,21 @@ export function plan(element: Element, intent: Intent): Plan {
       focus(recipient);
       return { gesture: { input: "key", stroke: intent.stroke } };
     case "select":
-      return recipient instanceof HTMLSelectElement ? planSelect(recipient, intent.options) : planOpening(recipient);
+      if (recipient instanceof HTMLSelectElement) return planSelect(recipient, intent.options);
+      if (!(recipient instanceof HTMLInputElement && recipient.list)) return planOpening(recipient);
+      if (intent.options.length !== 1) throw invalid("value", "This list takes exactly one option.");
+      return planFill(recipient, { text: nativeOption(recipient.list, intent.options.join()).value });
   }
 }
 
-/** A custom select is opened here; its option is then an action of its own. */
-function planOpening(element: Element): Plan {
-  if (!element.matches("[role=combobox],[role=listbox],[aria-haspopup]")) {
-    throw invalid("target", "The target is not a list of options. Click it, then click the option's ref.");
-  }
-  const open = element.getAttribute("aria-expanded") === "true" || element.matches("[role=listbox]");
-  return { gesture: open ? { input: "none" } : { input: "click", point: aim(element), clicks: 1, button: "left" } };
+/** Whether `select` has to work through a list that the page draws itself. */
+export function isCustomList(recipient: Element | undefined): boolean {
+  return !(recipient instanceof HTMLSelectElement || (recipient instanceof HTMLInputElement && recipient.list));
+}
+
+function planOption(select: HTMLSelectElement, option: HTMLOptionElement, intent: Intent): Plan {
+  if (intent.kind !== "click") throw invalid("target", "An option is chosen by a click, or by select on its list.");
+  return planSelect(select, [option]);
 }
 
 function planCheck(element: Element, checked: boolean): Plan {

@@ -1,43 +1,90 @@
-import { FRAME_SLOT, type Scrolled, type ScrollRequest } from "../../contract/kernel.ts";
+import type { Scrolled, ScrollRequest } from "../../contract/kernel.ts";
 import { closest, elementAt } from "../dom/flat-tree.ts";
+import { revision } from "../dom/mutations.ts";
 import { resolve } from "../dom/refs.ts";
 import { noteCause } from "../dom/volatility.ts";
 import { requireNoPerson } from "../person/presence.ts";
 import { forgetChanges } from "../read/changes.ts";
-import { askedWriter } from "../read/reader.ts";
-import { firstInSight } from "../read/viewport.ts";
-import { walk } from "../read/walker.ts";
-import { markPending, nextFrame, rendered } from "./rendering.ts";
+import { linesAround } from "./lines.ts";
+import { markPending, nextFrame } from "./rendering.ts";
 
-/** A step leaves this much of the last screen in sight, so that no row falls between two. */
-const PAGE_FRACTION = 0.85;
+/** A step leaves the rest of the last screen in sight, so that no row falls between two. */
+export const PAGE_FRACTION = 0.85;
+const MAX_FRAMES = 8;
 
 export async function scroll(request: ScrollRequest): Promise<Scrolled> {
   requireNoPerson(request.interventions);
-  const { direction } = request;
-  const sideways = direction === "left" || direction === "right";
+  const { direction, amount } = request;
   const target = request.target && resolve(request.target);
-  const scroller = scrollerFor(target, sideways);
-  const position = (): number => (sideways ? scroller.scrollLeft : scroller.scrollTop);
-  const extent = (): number =>
-    sideways ? scroller.scrollWidth - scroller.clientWidth : scroller.scrollHeight - scroller.clientHeight;
-  const before = position();
-  const backwards = direction === "up" || direction === "left" || direction === "top";
+  const axis = new Axis(target, direction);
+  const before = axis.position;
   noteCause();
-  if (target && target !== scroller && !direction) target.scrollIntoView({ block: "center", behavior: "instant" });
-  else {
-    const screen = (sideways ? scroller.clientWidth : scroller.clientHeight) * PAGE_FRACTION;
-    const distance = direction === "top" || direction === "bottom" ? extent() : (request.amount ?? screen);
-    scroller.scrollBy({ [sideways ? "left" : "top"]: backwards ? -distance : distance, behavior: "instant" });
+  if (target && target !== axis.scroller && !direction && amount === undefined && !target.contains(axis.scroller)) {
+    target.scrollIntoView({ block: "center", behavior: "instant" });
+    await drawn();
+  } else {
+    await axis.advance(direction === "top" || direction === "bottom" ? axis.extent : (amount ?? axis.screen * PAGE_FRACTION));
   }
-  // The page hears of a scroll with the next frame, and a list draws its rows in that one or the one after.
-  const frame = nextFrame();
-  const pending = markPending();
-  await frame;
-  await rendered(pending);
-  noteCause();
-  const atEnd = backwards ? position() <= 0 : position() >= extent() - 1;
-  return { lines: linesInSight(scroller, request), atEnd, moved: position() !== before };
+  return { lines: linesInSight(axis.scroller, request), atEnd: axis.atEnd, moved: axis.position !== before };
+}
+
+export function linesInSight(scroller: Element, { maxChars, refDigits }: ScrollRequest): string[] {
+  const lines = linesAround(scroller, { maxChars, refDigits, margin: 0, shown: true });
+  forgetChanges();
+  return lines.map(({ text }) => text);
+}
+
+/** A scroller, seen along the direction of travel. */
+export class Axis {
+  readonly scroller: Element;
+  readonly sideways: boolean;
+  readonly backwards: boolean;
+
+  constructor(target: Element | undefined, direction: ScrollRequest["direction"]) {
+    this.sideways = direction === "left" || direction === "right";
+    this.backwards = direction === "up" || direction === "left" || direction === "top";
+    this.scroller = scrollerFor(target, this.sideways);
+  }
+
+  /** It grows along the direction of travel. */
+  get position(): number {
+    return (this.sideways ? this.scroller.scrollLeft : this.scroller.scrollTop) * (this.backwards ? -1 : 1);
+  }
+
+  get screen(): number {
+    return this.sideways ? this.scroller.clientWidth : this.scroller.clientHeight;
+  }
+
+  get extent(): number {
+    return (this.sideways ? this.scroller.scrollWidth : this.scroller.scrollHeight) - this.screen;
+  }
+
+  get atEnd(): boolean {
+    const { direction, flexDirection, display } = getComputedStyle(this.scroller);
+    // Right-to-left text and reversed columns count from the far end, into negative numbers.
+    const reversed = this.sideways ? direction === "rtl" : display.endsWith("flex") && flexDirection === "column-reverse";
+    return this.position >= (this.backwards === reversed ? this.extent : 0) - 1;
+  }
+
+  async advance(distance: number): Promise<void> {
+    noteCause();
+    this.scroller.scrollBy({ [this.sideways ? "left" : "top"]: this.backwards ? -distance : distance, behavior: "instant" });
+    await drawn();
+  }
+}
+
+/** The page hears of a scroll with the next frame, and a list may then draw its rows over several more. */
+async function drawn(): Promise<void> {
+  for (let frames = 0; frames < MAX_FRAMES; frames++) {
+    const before = revision();
+    const frame = nextFrame();
+    const pending = markPending();
+    await frame;
+    noteCause();
+    const wantsMore = markPending().frame > pending.frame + 1;
+    // An animation asks for frames for ever, and draws no rows in them.
+    if (frames === 0 ? !wantsMore && revision() !== before : !wantsMore || revision() === before) return;
+  }
 }
 
 function scrollerFor(target: Element | undefined, sideways: boolean): Element {
@@ -53,27 +100,4 @@ function scrollerFor(target: Element | undefined, sideways: boolean): Element {
   // A grid's ref stands for the viewport inside it.
   const inner = scrolls(target) ? target : [...target.querySelectorAll("*")].slice(0, 500).find(scrolls);
   return inner ?? closest(target, scrolls) ?? page;
-}
-
-function linesInSight(scroller: Element, { maxChars, refDigits }: ScrollRequest): string[] {
-  const isPage = scroller === document.scrollingElement;
-  const { top, bottom } = isPage ? { top: 0, bottom: innerHeight } : scroller.getBoundingClientRect();
-  const root = isPage ? document.body : scroller;
-  let passedOver = 0;
-  const writer = askedWriter({
-    maxChars,
-    refDigits,
-    skips(element) {
-      const box = element.getBoundingClientRect();
-      const out = box.height > 0 && (box.top >= bottom || box.top + Math.max(box.height, element.scrollHeight) <= top);
-      passedOver = out ? passedOver + 1 : 0;
-      return out && element !== root;
-    },
-    ends: () => passedOver > 200,
-  });
-  // A virtualized list may keep its rows in any order, so it is walked whole.
-  const long = root.getElementsByTagName("*")[3_000] !== undefined;
-  walk(root, writer, { start: long ? firstInSight(root, top) : undefined });
-  forgetChanges();
-  return String(writer).replaceAll(FRAME_SLOT, "").split("\n").filter(Boolean);
 }

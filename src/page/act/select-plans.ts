@@ -1,15 +1,12 @@
 import { invalid, PillionError } from "../../contract/errors.ts";
 import { clip, squeeze } from "../../contract/text.ts";
-import { allRoots, contains } from "../dom/flat-tree.ts";
-import { nameOf } from "../dom/names.ts";
-import { isSeeable } from "../dom/visibility.ts";
 import { notReady } from "./aim.ts";
 import { focus } from "./focus.ts";
 import type { Outcome, Plan } from "./plan.ts";
 import { announceChange, notKept } from "./text-plans.ts";
 
 /** The one candidate that a choice names, by its label or its value; exact spelling first. */
-function choose<Option>(
+export function choose<Option>(
   candidates: Option[],
   choice: string,
   namesOf: (option: Option) => string[],
@@ -93,32 +90,14 @@ function planTypeAhead(
 
 const lastTypeAhead = new WeakMap<Element, number>();
 
-function nativeOption(select: HTMLSelectElement, choice: string): HTMLOptionElement {
+export function nativeOption(select: HTMLSelectElement | HTMLDataListElement, choice: string): HTMLOptionElement {
   const options = [...select.options].filter(({ hidden }) => !hidden);
   const option = choose(options, choice, ({ label, value }) => [label, value]);
   if (option) return option;
   throw new PillionError("TARGET_MISSING", "The list has no such option.", {
     reason: "no_option",
-    options: options.slice(0, 30).map(({ label }) => clip(label, 60)),
+    options: options.slice(0, 30).map(({ label, value }) => clip(label || value, 60)),
     recovery: "Choose one of the options by its label or value.",
   });
 }
 
-/** The option of a custom select that a choice names, among those on show. */
-export function customOption(owner: Element, choice: string): Element | undefined {
-  const shown = allRoots()
-    .flatMap((root) => [...root.querySelectorAll("[role=option],[role=menuitemradio]")])
-    .filter(isSeeable);
-  const root = owner.getRootNode();
-  const ids = `${owner.getAttribute("aria-controls") ?? ""} ${owner.getAttribute("aria-owns") ?? ""}`.split(" ");
-  const lists = [
-    owner,
-    ...ids.map((id) => (root instanceof Document || root instanceof ShadowRoot ? root.getElementById(id) : null)),
-  ];
-  const own = shown.filter((option) => lists.some((list) => list && contains(list, option)));
-  // A select that names its list means that list alone.
-  const candidates = own.length > 0 || ids.some(Boolean) ? own : shown;
-  return choose(candidates, choice, (option) =>
-    [nameOf(option, "option"), option.getAttribute("data-value") ?? option.getAttribute("value") ?? ""].filter(Boolean),
-  );
-}

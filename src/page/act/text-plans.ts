@@ -1,5 +1,5 @@
 import { invalid, PillionError } from "../../contract/errors.ts";
-import type { Gesture } from "../../contract/kernel.ts";
+import type { Gesture, Intent } from "../../contract/kernel.ts";
 import { REDACTED } from "../../contract/scrubber.ts";
 import { clip } from "../../contract/text.ts";
 import { shadowOf } from "../dom/flat-tree.ts";
@@ -19,6 +19,12 @@ const PICKED: Record<string, string> = {
   week: "2026-W52",
   color: "#ff8800",
   range: "a number between its min and max, on its step",
+};
+
+const BACKSPACE: Gesture = { input: "key", stroke: { key: "Backspace", modifiers: [] } };
+const SELECT_ALL: Gesture = {
+  input: "key",
+  stroke: { key: "a", modifiers: [navigator.userAgent.includes("Macintosh") ? "Meta" : "Control"] },
 };
 
 /** The field that takes the text: a custom element or a label stands for the one that it holds. */
@@ -50,7 +56,7 @@ function isPicked(field: Element): field is HTMLInputElement {
   return field instanceof HTMLInputElement && field.type in PICKED;
 }
 
-export function planFill(field: Element, text: string, secretFor: string | undefined): Plan {
+export function planFill(field: Element, { text, secretFor, cleared }: Omit<Extract<Intent, { kind: "fill" }>, "kind">): Plan {
   requireWritable(field, secretFor);
   if (isPicked(field)) return planPick(field, text);
   if (field instanceof HTMLInputElement && /[\r\n]/.test(text)) {
@@ -60,20 +66,44 @@ export function planFill(field: Element, text: string, secretFor: string | undef
     throw invalid("value", "This field takes a plain number, such as 12.5.");
   }
   focus(field);
+  const gesture: Gesture = text === "" ? BACKSPACE : { input: "text", text };
+  if (hasEditContext(field))
+    return cleared ? { gesture, outcome: () => readBackLastLine(field, text) } : { gesture: SELECT_ALL, preliminary: true };
   const before = currentValue(field);
   if (text === "" && before === "") return { gesture: { input: "none" } };
   selectAll(field);
+  // A rich editor takes a change of nothing but line breaks for the Enter key, which may send the text.
+  if (!cleared && !isTextField(field) && text.includes("\n") && before?.trim())
+    return { gesture: BACKSPACE, preliminary: true };
   return {
-    gesture: text === "" ? { input: "key", stroke: { key: "Backspace", modifiers: [] } } : { input: "text", text },
+    gesture,
     // A mask may have moved the caret since the field took the focus.
     prepare: () => (isTextField(field) ? field.select() : undefined),
-    outcome: () => readBack(field, text),
+    outcome(): Outcome {
+      // Editors misplace the caret after text of several lines.
+      if (text.includes("\n") && !isTextField(field) && hasFocus(field)) caretToEnd(field);
+      return readBack(field, text);
+    },
   };
+}
+
+/** An editor with an EditContext shares only the text around its caret. */
+function readBackLastLine(field: Element, wanted: string): Outcome {
+  const actual = String(Reflect.get(field, "editContext")?.text ?? "");
+  const lastLine = (text: string): string | undefined => text.split("\n").at(-1)?.trim();
+  if (lastLine(actual) === lastLine(wanted)) return {};
+  return { fault: notKept("The editor did not keep the text.", isSensitive(field) ? REDACTED : clip(actual, 300)) };
+}
+
+function caretToEnd(field: Element): void {
+  if (hasEditContext(field)) return;
+  selectAll(field);
+  getSelection()?.modify("move", "forward", "documentboundary");
 }
 
 function selectAll(field: Element): void {
   if (isTextField(field)) field.select();
-  else if (!hasEditContext(field)) getSelection()?.selectAllChildren(field);
+  else getSelection()?.selectAllChildren(field);
 }
 
 /** What a detached twin of the input makes of a value, which leaves the real one untouched. */
@@ -142,11 +172,8 @@ export function notKept(message: string, actual: unknown): PillionError {
 /** One character of `type`. It is a key where a keyboard has one, and inserted text otherwise. */
 export function planType(field: Element, text: string, first: boolean, secretFor: string | undefined): Plan {
   requireWritable(field, secretFor);
-  if (first && !hasFocus(field)) {
-    focus(field);
-    selectAll(field);
-    getSelection()?.modify("move", "forward", "documentboundary");
-  } else if (first) focus(field);
+  if (isPicked(field)) throw invalid("action", `Use fill for a ${field.type} field.`);
+  if (first) focusAtEnd(field);
   else if (!hasFocus(field)) throw focusLost();
   const key = text === "\n" ? "Enter" : text;
   const gesture: Gesture = /^[ -~\n]$/.test(text)
@@ -155,10 +182,22 @@ export function planType(field: Element, text: string, first: boolean, secretFor
   return { gesture };
 }
 
+/** A field that has the focus keeps its caret. */
+function focusAtEnd(field: Element): void {
+  const had = hasFocus(field);
+  if (isTextField(field) && field.selectionStart !== null) {
+    // The caret is placed first, so that a mask can move it to its first blank.
+    focus(field, () => field.setSelectionRange(field.value.length, field.value.length));
+    return;
+  }
+  focus(field);
+  if (!had) caretToEnd(field);
+}
+
 /** After the last character: whether the field holds what was typed, wherever the caret was. */
 export function typedOutcome(field: Element, text: string): Outcome {
   reportIfSensitive(field);
-  const actual = currentValue(field);
+  const actual = hasEditContext(field) ? undefined : currentValue(field);
   // Enter may have sent the text and emptied the field.
   if (actual === undefined || text.includes("\n") || actual.replaceAll("\u00a0", " ").includes(text)) return {};
   const told = isSensitive(field) ? REDACTED : clip(actual, 300);

@@ -1,6 +1,6 @@
-import type { Scrolled, ScrollRequest } from "../../contract/kernel.ts";
-import { DEFAULTS, DURATIONS } from "../../contract/limits.ts";
-import { squeeze } from "../../contract/text.ts";
+import { invalid } from "../../contract/errors.ts";
+import type { ScrollRequest, Swept } from "../../contract/kernel.ts";
+import { DEFAULTS } from "../../contract/limits.ts";
 import type { Located } from "../targets.ts";
 import type { Action } from "./action.ts";
 
@@ -24,74 +24,71 @@ export interface ScrollOutcome {
 const COLLECT_CHARS = 100_000;
 /** Kept back from the deadline for the reply. */
 const RESERVE_MS = 1_500;
+/** How long an endless list may take to fetch its next page. */
+const LOADING_MS = 5_000;
+/** How long the end of a list is watched for more rows that no request announces. */
+const MORE_ROWS_MS = 300;
 
-/** Scrolls once, or screen by screen through a list that renders only what is in sight. */
-export async function scroll(
-  action: Action,
-  { document, node }: Partial<Located> & Pick<Located, "document">,
-  fields: ScrollFields,
-): Promise<ScrollOutcome> {
+type Place = Partial<Located> & Pick<Located, "document">;
+
+/** Scrolls once, or step by step through a list that renders only what is in sight. */
+export async function scroll(action: Action, place: Place, fields: ScrollFields): Promise<ScrollOutcome> {
+  if (fields.until_text !== undefined || fields.collect) return sweep(action, place, fields);
+  const request = await admitted(action, place, fields, fields.max_chars ?? DEFAULTS.viewChars);
+  const { lines, atEnd } = await action.task.ask(place.document, "scroll", request, action.deadline);
+  action.confirmed();
+  return { view: action.task.refs.renumber(place.document, lines.join("\n")), at_end: atEnd };
+}
+
+async function sweep(action: Action, place: Place, fields: ScrollFields): Promise<ScrollOutcome> {
   const { task, tab, deadline } = action;
-  const maxChars = fields.max_chars ?? (fields.collect ? COLLECT_CHARS : DEFAULTS.viewChars);
-  const step = async (direction: ScrollRequest["direction"], amount: number | undefined): Promise<Scrolled> => {
-    while (task.control.turn.scrollPause() > 0)
-      await task.pulse.until(() => action.admit(), deadline, task.control.turn.scrollPause());
-    const request = { target: node, direction, amount, maxChars, refDigits: task.refs.digitsFor(maxChars) };
-    action.dispatching(document.frame.id);
-    // A scroll that fails has not moved the page.
-    action.swallowed();
-    const scrolled = await task.ask(
-      document,
-      "scroll",
-      { ...request, interventions: document.interventions },
-      deadline,
-    );
-    action.confirmed();
-    return { ...scrolled, lines: scrolled.lines.map((line) => task.refs.renumber(document, line)) };
-  };
-  if (fields.until_text === undefined && !fields.collect) {
-    const { lines, atEnd } = await step(fields.direction, fields.amount);
-    return { view: lines.join("\n"), at_end: atEnd };
-  }
-  const direction = fields.direction ?? "down";
-  const wanted = fields.until_text && squeeze(fields.until_text).toLowerCase();
+  const { document } = place;
+  const { direction = "down", until_text: untilText, collect = false } = fields;
+  if (collect && (direction === "left" || direction === "right"))
+    throw invalid("direction", "collect goes up or down.");
   const collected: string[] = [];
-  let size = 0;
-  let screen = await step(direction, 0);
-  for (;;) {
-    const fresh = screen.lines.slice(overlap(collected, screen.lines));
-    collected.push(...fresh);
-    size += fresh.join("\n").length + 1;
-    const found = wanted ? screen.lines.some((line) => line.toLowerCase().includes(wanted)) : undefined;
-    const outcome = {
-      view: (fields.collect ? collected : screen.lines).join("\n"),
-      at_end: screen.atEnd,
-      ...(found !== undefined && { found }),
-    };
-    if (found) return outcome;
-    if (fields.collect && size + screen.lines.join("\n").length > maxChars && !screen.atEnd)
-      return { ...outcome, stopped: "max_chars" };
-    if (deadline.remainingMs < RESERVE_MS) return { ...outcome, stopped: "timeout_ms" };
+  let room = fields.max_chars ?? (collect ? COLLECT_CHARS : DEFAULTS.viewChars);
+  const outcome = async ({ lines, atEnd, found }: Swept, stopped?: ScrollOutcome["stopped"]): Promise<ScrollOutcome> => {
+    const inOrder = direction === "up" || direction === "top" ? collected.reverse() : collected;
+    const view =
+      collect || found
+        ? (collect ? inOrder.join("\n") : task.refs.renumber(document, lines.join("\n")))
+        : (await scroll(action, place, { direction: "down", amount: 0, max_chars: room })).view;
+    return { view, at_end: atEnd, ...(untilText !== undefined && { found }), ...(stopped && { stopped }) };
+  };
+  for (let first = true, waited = false; ; first = false) {
     const { latest } = tab.requests;
-    const wasAtEnd = screen.atEnd;
-    // An endless list loads more once its end is in sight.
-    if (wasAtEnd) await tab.pulse.until(() => !tab.requests.awaitsData(0), deadline, DURATIONS.requestsMs);
-    screen = await step(direction, fields.amount);
-    if (tab.requests.awaitsData(latest)) {
-      await tab.pulse.until(() => !tab.requests.awaitsData(latest), deadline, DURATIONS.requestsMs);
-      screen = { ...(await step(direction, 0)), moved: screen.moved };
+    const request = { ...(await admitted(action, place, { ...fields, direction }, room)), untilText, collect, first };
+    const swept = await task.ask(document, "sweep", request, deadline);
+    action.confirmed();
+    for (const line of collect ? swept.lines.map((each) => task.refs.renumber(document, each)) : []) {
+      collected.push(line);
+      room -= line.length + 1;
     }
-    if (!screen.moved && screen.atEnd && wasAtEnd) return outcome;
+    if (swept.found || (waited && !swept.moved)) return outcome(swept);
+    if (swept.full) return outcome(swept, "max_chars");
+    if (deadline.remainingMs < RESERVE_MS) return outcome(swept, "timeout_ms");
+    waited = !swept.moved;
+    // An endless list loads more once its end is in sight.
+    if (swept.atEnd && tab.requests.awaitsData(latest))
+      await tab.pulse.until(() => !tab.requests.awaitsData(latest), deadline, Math.max(1, Math.min(LOADING_MS, deadline.remainingMs - RESERVE_MS)));
+    else if (waited) await document.call("nextChange", MORE_ROWS_MS, deadline);
   }
 }
 
-/** How many lines of a new screen were on the last one. Refs aside, since a recycled row keeps its nodes. */
-function overlap(before: string[], screen: string[]): number {
-  const bare = (line: string): string => line.replace(/\[@e\d+/g, "[");
-  const recent = new Set(before.slice(-screen.length * 2).map(bare));
-  return (
-    screen.findLastIndex(
-      (line, index) => recent.has(bare(line)) && screen.slice(0, index).every((each) => recent.has(bare(each))),
-    ) + 1
-  );
+/** The request for one step, once the person is not scrolling themselves. */
+async function admitted(
+  action: Action,
+  { document, node }: Place,
+  { direction, amount }: ScrollFields,
+  maxChars: number,
+): Promise<ScrollRequest> {
+  const { task, deadline } = action;
+  while (task.control.turn.scrollPause() > 0)
+    await task.pulse.until(() => action.admit(), deadline, task.control.turn.scrollPause());
+  action.dispatching(document.frame.id);
+  // A scroll that fails has not moved the page.
+  action.swallowed();
+  const { interventions } = document;
+  return { target: node, direction, amount, maxChars, refDigits: task.refs.digitsFor(maxChars), interventions };
 }

@@ -1,0 +1,63 @@
+import { PillionError } from "../../contract/errors.ts";
+import type { Intent, ListSurvey } from "../../contract/kernel.ts";
+import type { Action } from "./action.ts";
+import { carryOut, type Done, type Order } from "./gesture.ts";
+
+const CLICK = { kind: "click", clicks: 1, button: "left" } as const;
+const ESCAPE: Intent = { kind: "press", stroke: { key: "Escape", modifiers: [] } };
+const RECHECK_MS = 50;
+
+/** A native select takes its choice at once. A custom one is opened, searched if need be, and its options clicked. */
+export async function select(action: Action, order: Omit<Order, "intent">, options: string[]): Promise<Done> {
+  const opened = await carryOut(action, { ...order, intent: { kind: "select", options } });
+  if (!opened.node.custom) return opened;
+  const { task, deadline } = action;
+  const { document, readyMs } = order;
+  const owner = opened.node.ref;
+  // The checks were made on the list as the agent saw it; what follows changes it.
+  const unchecked = { document, readyMs, asSeen: false, conditions: new Map(), pageCheck: undefined };
+  let { input } = opened;
+  const send = async (ref: number | undefined, intent: Intent): Promise<void> => {
+    const done = await carryOut(action, { ...unchecked, node: ref === undefined ? undefined : { ref }, intent });
+    if (done.input !== "none") input = done.input;
+  };
+  const survey = (option?: string): Promise<ListSurvey> =>
+    task.ask(document, "surveyList", { owner, option, options }, deadline);
+
+  async function shown(option: string): Promise<NonNullable<ListSurvey["match"]>> {
+    const readyBy = performance.now() + readyMs;
+    for (let searched = false; ; ) {
+      action.admit();
+      const list = await survey(option);
+      if (list.match) return list.match;
+      if (list.searchable && !searched) {
+        searched = true;
+        await send(owner, { kind: "fill", text: option });
+      } else if (performance.now() < readyBy) await document.call("nextChange", RECHECK_MS, deadline);
+      else throw noSuchOption(list.labels);
+    }
+  }
+
+  let several = false;
+  for (const [index, option] of options.entries()) {
+    if (index > 0) await send(owner, { kind: "select", options });
+    const { ref, chosen, multiple } = await shown(option);
+    if (!(chosen && multiple)) await send(ref, CLICK);
+    several ||= multiple;
+  }
+  if (several || options.length === 0) {
+    for (const ref of (await survey()).unwanted) await send(ref, CLICK);
+    // A list that takes several options stays open, and would cover the page.
+    if ((await survey()).expanded) await send(undefined, ESCAPE);
+  }
+  action.call.acted = opened.node;
+  return { node: opened.node, input };
+}
+
+function noSuchOption(options: string[]): PillionError {
+  return new PillionError("TARGET_MISSING", "The open list shows no such option.", {
+    reason: "no_option",
+    options,
+    recovery: "Choose one of the options by its label, or scroll the open list with until_text.",
+  });
+}
