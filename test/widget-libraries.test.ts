@@ -36,7 +36,15 @@ eachLink(
       await on("check", "checkbox", "Agree");
       await on("click", "button", "Menu");
       await on("click", "button", "Rename");
-      expect(await state()).toEqual({ name: MIXED, code: "AB", digits: "7", day: "2026-12-31", size: "l", agreed: true, picked: "rename" });
+      expect(await state()).toEqual({
+        name: MIXED,
+        code: "AB",
+        digits: "7",
+        day: "2026-12-31",
+        size: "l",
+        agreed: true,
+        picked: "rename",
+      });
     });
 
     test.for(["vue2", "vue3"])("%s: bound fields, and a menu that stays open", FIRST_RUN, async (app) => {
@@ -58,7 +66,15 @@ eachLink(
       await on("check", "checkbox", "Agree");
       await on("check", "switch", "Alerts");
       await on("fill", "slider", "Volume", { value: "70" });
-      expect(await state()).toEqual({ name: "Ada", size: "large", toppings: ["olives", "basil"], city: "Osaka", agreed: true, alerts: true, volume: 70 });
+      expect(await state()).toEqual({
+        name: "Ada",
+        size: "large",
+        toppings: ["olives", "basil"],
+        city: "Osaka",
+        agreed: true,
+        alerts: true,
+        volume: 70,
+      });
     });
 
     test("react-select: plain, unsearchable, multiple and loaded by search", FIRST_RUN, async () => {
@@ -67,7 +83,12 @@ eachLink(
       await on("select", "combobox", "Size", { value: "Large" });
       await on("select", "combobox", "Toppings", { values: ["Nuts", "Cherry"] });
       await on("select", "combobox", "City", { value: "São Paulo" });
-      expect(await state()).toEqual({ flavour: ["mint"], size: ["large"], toppings: ["nuts", "cherry"], city: ["são paulo"] });
+      expect(await state()).toEqual({
+        flavour: ["mint"],
+        size: ["large"],
+        toppings: ["nuts", "cherry"],
+        city: ["são paulo"],
+      });
     });
 
     test.for(["lexical", "prosemirror"])("%s: text goes in once, and fill never sends", FIRST_RUN, async (app) => {
@@ -105,7 +126,9 @@ eachLink(
 
     test("imask", FIRST_RUN, async () => {
       const { on, state } = await open("imask");
-      expect(await on("fill", "textbox", "Phone", { value: "5551234567" })).toMatchObject({ reformatted: "+1 (555) 123-4567" });
+      expect(await on("fill", "textbox", "Phone", { value: "5551234567" })).toMatchObject({
+        reformatted: "+1 (555) 123-4567",
+      });
       expect(await on("type", "textbox", "Day", { value: "31122026" })).toMatchObject({ reformatted: "31/12/2026" });
       expect(await on("fill", "textbox", "Amount", { value: "1234.5" })).toMatchObject({ reformatted: "1,234.5" });
       expect(await state()).toEqual({ phone: "5551234567", day: "31122026", amount: "1234.5" });
@@ -126,14 +149,21 @@ eachLink(
       await on("check", "radio", "Email");
       await on("fill", "textbox", "Address", { value: "ada@example.com" });
       await on("check", "checkbox", "Nowhere");
-      expect(await state()).toEqual([["contact", "Email"], ["address", "ada@example.com"], ["travel", "Nowhere"]]);
+      expect(await state()).toEqual([
+        ["contact", "Email"],
+        ["address", "ada@example.com"],
+        ["travel", "Nowhere"],
+      ]);
     });
 
     test("sortablejs: with the browser's drag and drop, and with the pointer", FIRST_RUN, async () => {
       const { on, ref, state } = await open("sortable");
       await on("drag", "clickable", "Apple", { to: await ref("clickable", "Cherry") });
       await on("drag", "clickable", "Douglas", { to: await ref("clickable", "Beech") });
-      expect(await state()).toEqual({ native: ["Banana", "Cherry", "Apple", "Damson"], pointer: ["Ash", "Douglas", "Beech", "Cedar"] });
+      expect(await state()).toEqual({
+        native: ["Banana", "Cherry", "Apple", "Damson"],
+        pointer: ["Ash", "Douglas", "Beech", "Cedar"],
+      });
     });
 
     const gridOf = (agent: Agent) => nodeIn(agent.view, "scrollable").ref;
@@ -141,7 +171,9 @@ eachLink(
     test("ag-grid: a record among 5,000 is found and ticked in three calls", FIRST_RUN, async () => {
       const { agent, state } = await open("ag-grid");
       await until(async () => (await agent.read()).includes("Order 1|"));
-      const search = succeeded(await agent.act({ action: "scroll", target: gridOf(agent), until_text: "Order 4321", timeout_ms: 50_000 }));
+      const search = succeeded(
+        await agent.act({ action: "scroll", target: gridOf(agent), until_text: "Order 4321", timeout_ms: 50_000 }),
+      );
       expect(search.data.found).toBe(true);
       const row = agent.view.split("\n").find((line) => line.includes("Order 4321")) ?? "";
       succeeded(await agent.act({ action: "check", target: nodeIn(row, "checkbox").ref }));
@@ -151,7 +183,13 @@ eachLink(
     test("ag-grid: every row is collected once, in order", FIRST_RUN, async () => {
       const { agent } = await open("ag-grid");
       await until(async () => (await agent.read()).includes("Order 1|"));
-      const fields = { action: "scroll", target: gridOf(agent), collect: true, max_chars: 1_000_000, timeout_ms: 50_000 };
+      const fields = {
+        action: "scroll",
+        target: gridOf(agent),
+        collect: true,
+        max_chars: 1_000_000,
+        timeout_ms: 50_000,
+      };
       let text = "";
       for (let more = true; more; ) {
         const { data } = succeeded(await agent.act(fields));

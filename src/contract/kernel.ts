@@ -67,7 +67,9 @@ export type Intent =
   | { kind: "click"; clicks: number; button: "left" | "middle" | "right" }
   | { kind: "hover" }
   | { kind: "check"; checked: boolean }
-  | { kind: "fill"; text: string; secretFor?: string | undefined }
+  | { kind: "drag"; to: NodeTarget }
+  /** `cleared` says that a preliminary gesture has been sent. */
+  | { kind: "fill"; text: string; secretFor?: string | undefined; cleared?: boolean }
   /** One character. `whole` comes with the last, for reading back; `spends` says that the text has an Enter. */
   | {
       kind: "type";
@@ -84,6 +86,7 @@ export type Intent =
 export type Gesture =
   | { input: "click"; point: Point; clicks: number; button: "left" | "middle" | "right" }
   | { input: "move"; point: Point }
+  | { input: "drag"; phase: "grab" | "carry" | "drop"; point: Point }
   | { input: "key"; stroke: KeyStroke }
   | { input: "text"; text: string }
   /** For controls that only a browser-drawn picker can set. */
@@ -109,6 +112,8 @@ export interface NodeLabel {
   name: string;
   /** A list of options that the page draws itself. */
   custom?: boolean;
+  /** The gesture only clears the way, and the intent must be carried out again. */
+  preliminary?: boolean | undefined;
 }
 
 export type Arming =
@@ -150,6 +155,36 @@ export interface Scrolled {
   moved: boolean;
 }
 
+/** One step of a search or a collection. `first` stays where the list is, or where the last collection stopped. */
+export interface SweepRequest extends ScrollRequest {
+  untilText: string | undefined;
+  collect: boolean;
+  first: boolean;
+}
+
+/** `lines` are those newly collected, in the order of travel, or else those around what was found. */
+export interface Swept extends Scrolled {
+  found: boolean;
+  /** `maxChars` has run out. */
+  full: boolean;
+}
+
+export interface DragMove {
+  gesture: Extract<Gesture, { input: "drag" }>;
+  epoch: number;
+}
+
+/** How a custom select stands towards a choice. */
+export interface ListSurvey {
+  match?: { ref: number; chosen: boolean; multiple: boolean };
+  /** The options on show, if none matches. */
+  labels: string[];
+  /** Of a list that takes several, the chosen options that were not asked for. */
+  unwanted: number[];
+  searchable: boolean;
+  expanded: boolean;
+}
+
 export interface Metrics {
   viewport: Box;
   page: { width: number; height: number };
@@ -173,8 +208,11 @@ export interface KernelApi extends ReadingApi {
   /** Confirms a gesture and, given `changesChars`, reports the changes in the same round trip. */
   settle(request: { id: number; changesChars?: number | undefined }): Promise<Settlement>;
   disarm(): void;
-  /** The option of a custom select that a value names, once it is on show. */
-  findOption(request: { owner: number; option: string }): number | null;
+  surveyList(request: { owner: number; option: string | undefined; options: string[] }): ListSurvey;
+  nextDragMove(): Promise<DragMove>;
+  abandonDrag(): DragMove;
+  settleDrag(): Promise<Settlement>;
+  sweep(request: SweepRequest): Promise<Swept>;
   scroll(request: ScrollRequest): Promise<Scrolled>;
   /** Resolves at the next mutation, or after `ms`. */
   nextChange(ms: number): Promise<void>;

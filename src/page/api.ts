@@ -1,14 +1,16 @@
 import type { KernelApi } from "../contract/kernel.ts";
 import { arm, assign, disarm, fence, settle, showActedLabel } from "./act/arming.ts";
+import { surveyList } from "./act/custom-lists.ts";
+import { currentDrag } from "./act/dragging.ts";
 import { liftPoint } from "./act/lift.ts";
 import { scroll } from "./act/scroll.ts";
-import { customOption } from "./act/select-plans.ts";
+import { sweep } from "./act/sweep.ts";
 import { conditionCheck } from "./check/conditions.ts";
 import { observationCheck, observe } from "./check/observation.ts";
 import { focusedElement } from "./dom/flat-tree.ts";
 import { frameIdOf } from "./dom/frame-owners.ts";
 import { nextChange } from "./dom/mutations.ts";
-import { refOf, resolve } from "./dom/refs.ts";
+import { resolve } from "./dom/refs.ts";
 import { drift } from "./events.ts";
 import { showStatus } from "./person/badge.ts";
 import { highlight } from "./person/highlights.ts";
@@ -41,10 +43,11 @@ export const api: KernelApi = {
     return changesChars ? { ...settlement, changes: takeChanges(changesChars) } : settlement;
   },
   disarm,
-  findOption({ owner, option }) {
-    const found = customOption(resolve({ ref: owner }), option);
-    return found ? refOf(found) : null;
-  },
+  surveyList: ({ owner, option, options }) => surveyList(resolve({ ref: owner }), option, options),
+  nextDragMove: () => currentDrag().next(),
+  abandonDrag: () => currentDrag().abandon(),
+  settleDrag: () => currentDrag().settle(),
+  sweep,
   scroll,
   nextChange,
   drift,

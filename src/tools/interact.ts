@@ -20,7 +20,7 @@ export type InteractData = Consequences & Partial<StepOutcome> & { steps?: StepO
 export const interactTool = defineTool({
   name: "browser_interact",
   description:
-    "Act on target (@ref or CSS) with real input. Refused if its label, record or price is not as you saw it, or expect fails. Returns changes, or sync after a navigation. fill replaces value and never submits; press takes key (without target: observation_id); scroll finds until_text or collects a long list. steps: up to 50 actions with these same fields.",
+    "Act on target (@ref or CSS) with real input. Refused if its label, record or price is not as you saw it, or expect fails. Returns changes, or sync after a navigation. fill replaces value and never submits; press takes key (without target: observation_id); scroll finds until_text or collects a long list; drag drops target on to. steps: up to 50 actions with these same fields.",
   effect: "acts",
   servers: ["browser"],
   fields: {
@@ -39,6 +39,7 @@ export const interactTool = defineTool({
     verb("select", "Choose an option", "<target>", "[value]"),
     verb("check", "Tick a box; --no-checked clears it", "<target>"),
     verb("press", "Press a key", "<key>", "[target]"),
+    verb("drag", "Drag a node onto another", "<target>", "<to>"),
     verb("scroll", "Scroll the page or a list", "[target]"),
     {
       name: "dialog",

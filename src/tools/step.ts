@@ -10,10 +10,11 @@ import { need, only } from "./tool.ts";
 
 /** The fields of one action, whether it stands alone or in `steps`. */
 
-export const STEP_ACTIONS = ["click", "hover", "fill", "type", "select", "check", "press", "scroll"] as const;
+export const STEP_ACTIONS = ["click", "hover", "fill", "type", "select", "check", "press", "scroll", "drag"] as const;
 
 export const stepFields = {
   target: target.optional(),
+  to: target.optional(),
   value: z.string().max(LIMITS.valueLength).optional(),
   values: z.array(z.string()).max(1_000).optional(),
   secret: label.optional(),
@@ -43,6 +44,7 @@ const ON_NODE = ["target", "expect", "as_seen"];
 export const STEP_TAKES: Record<StepFields["action"], string[]> = {
   click: [...ON_NODE, "button", "click_count"],
   hover: ON_NODE,
+  drag: [...ON_NODE, "to"],
   fill: [...ON_NODE, "value", "secret"],
   type: [...ON_NODE, "value", "secret"],
   select: [...ON_NODE, "value", "values"],
@@ -70,6 +72,8 @@ function operationOf(fields: StepFields, runtime: Runtime): Operation {
       return { kind, button: fields.button ?? "left", clicks: fields.click_count ?? 1 };
     case "hover":
       return { kind };
+    case "drag":
+      return { kind, to: need(fields.to, "to", kind) };
     case "fill":
       return { kind, ...entryOf(fields, runtime) };
     case "type":

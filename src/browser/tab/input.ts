@@ -11,12 +11,20 @@ const RELEASE = { type: "mouseReleased", button: "left", buttons: 0, clickCount:
 /** On macOS these are menu commands, which a key event alone does not run. */
 const MAC_COMMANDS: Record<string, string> = { a: "selectAll", c: "copy", x: "cut", v: "paste", z: "undo", Z: "redo" };
 
+const holding = new WeakSet<CdpSession>();
+
+/** Whether a drag has the button down. */
+export function holdsButton(session: CdpSession): boolean {
+  return holding.has(session);
+}
+
 /**
  * Sends all the events of a gesture at once, so that whatever goes down also comes up, and so that
  * none waits for a frame. `stampMs` is the time by which the kernel knows them for the agent's.
  */
 export function sendGesture(session: CdpSession, gesture: InputGesture, stampMs: number): Promise<unknown> {
   const timestamp = stampMs / 1_000;
+  if (gesture.input === "drag") holding[gesture.phase === "drop" ? "delete" : "add"](session);
   if (gesture.input === "text") return session.send("Input.insertText", { text: gesture.text });
   if (gesture.input === "key") {
     return Promise.all(
@@ -30,6 +38,7 @@ export function sendGesture(session: CdpSession, gesture: InputGesture, stampMs:
 
 /** Ends a drag without a drop: the browser's own is cancelled, and the button comes up outside the page. */
 export async function releaseButton(session: CdpSession, stampMs: number): Promise<void> {
+  holding.delete(session);
   await session.send("Input.cancelDragging").catch(ignore);
   await session.send("Input.dispatchMouseEvent", { ...RELEASE, x: -1, y: -1, timestamp: stampMs / 1_000 });
 }

@@ -12,11 +12,12 @@ import { noteCause } from "../dom/volatility.ts";
 import { markClick } from "../person/overlay.ts";
 import { requireNoPerson } from "../person/presence.ts";
 import { describe } from "../read/marks.ts";
+import { interceptDrag } from "./dragging.ts";
 import { ExpectedInput } from "./expected-input.ts";
 import { focusLost, hasFocus } from "./focus.ts";
 import { Guard, swallow } from "./guard.ts";
 import type { Plan } from "./plan.ts";
-import { plan, recipientOf } from "./plans.ts";
+import { isCustomList, plan, recipientOf } from "./plans.ts";
 import { markPending, type Pending, rendered } from "./rendering.ts";
 
 /** The kernel's half of an action: check, make ready and arm; then, after the input, confirm. */
@@ -46,7 +47,7 @@ export async function arm(request: ArmRequest): Promise<Arming> {
   noteCause();
   let planned: Plan;
   try {
-    planned = element ? plan(element, intent) : planForFocus(intent);
+    planned = element ? plan(element, request) : planForFocus(intent);
   } catch (error) {
     if (!(error instanceof PillionError) || error.code !== "TARGET_NOT_READY") throw error;
     return { state: "waiting", fault: error.toFault(), node };
@@ -62,8 +63,13 @@ export async function arm(request: ArmRequest): Promise<Arming> {
   const epoch = performance.timeOrigin + performance.now();
   const guard = new Guard({ id: request.id, plan: planned, epoch, recipient, checks, control, late: injectedLate });
   armed = { guard, plan: planned, element, checks, pending: markPending() };
-  const custom = intent.kind === "select" && !(recipient instanceof HTMLSelectElement);
-  return { state: "armed", gesture: planned.gesture, epoch, node: { ...node, custom } };
+  const custom = intent.kind === "select" && isCustomList(recipient);
+  return {
+    state: "armed",
+    gesture: planned.gesture,
+    epoch,
+    node: { ...node, custom, preliminary: planned.preliminary },
+  };
 }
 
 function checksFor(
@@ -158,7 +164,7 @@ export function fence(gesture: Gesture, epoch: number): void {
 
 /** Whether an event is the agent's; if so, it has been dealt with. */
 export function interceptAgent(event: Event): boolean {
-  if (armed?.guard.intercept(event)) return true;
+  if (interceptDrag(event) || armed?.guard.intercept(event)) return true;
   if (!fenced?.claims(event)) return false;
   if (!/over|move/.test(event.type)) swallow(event);
   return true;

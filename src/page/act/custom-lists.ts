@@ -54,7 +54,9 @@ function shownOptions(owner: Element): Element[] {
 }
 
 function namesOf(option: Element): string[] {
-  return [nameOf(option, "option"), option.getAttribute("data-value") ?? option.getAttribute("value") ?? ""].filter(Boolean);
+  return [nameOf(option, "option"), option.getAttribute("data-value") ?? option.getAttribute("value") ?? ""].filter(
+    Boolean,
+  );
 }
 
 function isExpanded(owner: Element): boolean {

@@ -64,7 +64,10 @@ export class Drag {
     const options = { capture: true, signal: AbortSignal.any([this.#ended.signal, alive]) };
     for (const type of ["dragstart", "dragenter", "dragover", "dragleave"])
       addEventListener(type, (event) => this.#follow(event), options);
-    options.signal.addEventListener("abort", onMutations((records) => this.#onMutations(records)));
+    options.signal.addEventListener(
+      "abort",
+      onMutations((records) => this.#onMutations(records)),
+    );
   }
 
   /** Where the pointer goes next, or that it is time to let go. Throws if the drag must not go on. */

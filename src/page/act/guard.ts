@@ -1,13 +1,13 @@
 import { PillionError } from "../../contract/errors.ts";
 import type { Gesture, Receipt } from "../../contract/kernel.ts";
 import type { Check } from "../check/check.ts";
-import { closest, elementAt, focusedElement, isOwn } from "../dom/flat-tree.ts";
+import { closest, contains, elementAt, focusedElement, isOwn } from "../dom/flat-tree.ts";
 import { onMutations, revision } from "../dom/mutations.ts";
 import { nodeGone } from "../dom/refs.ts";
 import { refusesInput } from "../dom/states.ts";
 import { noteCause } from "../dom/volatility.ts";
 import { signal } from "../signal.ts";
-import { isStillAt, notReady, reaches } from "./aim.ts";
+import { isStillAt, notReady, outermostCover, reaches } from "./aim.ts";
 import { ExpectedInput } from "./expected-input.ts";
 import { focusLost, hasFocus } from "./focus.ts";
 import type { Plan } from "./plan.ts";
@@ -25,7 +25,8 @@ export interface Orders {
   late: boolean;
 }
 
-const PRESSES = new Set(["pointerdown", "mousedown"]);
+/** A press also moves the focus, at which a calendar or a list may open. */
+const PRESSES = new Set(["pointerdown", "mousedown", "focus", "focusin"]);
 const HOVERS = new Set(["pointerover", "mouseover", "pointermove", "mousemove"]);
 
 export function swallow(event: Event): void {
@@ -145,7 +146,13 @@ export class Guard {
     control();
     if (this.#opened !== undefined && "point" in this.#gesture) {
       const hit = elementAt(this.#gesture.point.x, this.#gesture.point.y);
-      if (hit !== this.#opened) throw notReady("covered", hit);
+      const layer = this.#opened && recipient && outermostCover(this.#opened, recipient);
+      // What has opened may still be sliding or being put in its place.
+      const fits =
+        hit === this.#opened ||
+        (layer && !contains(layer, recipient) && contains(layer, hit)) ||
+        (recipient && reaches(recipient, hit));
+      if (!fits) throw notReady("covered", hit);
       return;
     }
     if (recipient && !recipient.isConnected) throw nodeGone();

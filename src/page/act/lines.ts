@@ -103,7 +103,9 @@ function boxOf(node: Node): DOMRect {
   const range = new Range();
   range.selectNodeContents(node);
   const own = (node instanceof Element ? node : range).getBoundingClientRect();
-  return own.height > 0 ? own : (closest(node, (each) => each.getClientRects().length > 0)?.getBoundingClientRect() ?? own);
+  return own.height > 0
+    ? own
+    : (closest(node, (each) => each.getClientRects().length > 0)?.getBoundingClientRect() ?? own);
 }
 
 function isPinned(node: Node, scroller: Element, windowHeight: number): boolean {

@@ -23,7 +23,9 @@ export async function scroll(request: ScrollRequest): Promise<Scrolled> {
     target.scrollIntoView({ block: "center", behavior: "instant" });
     await drawn();
   } else {
-    await axis.advance(direction === "top" || direction === "bottom" ? axis.extent : (amount ?? axis.screen * PAGE_FRACTION));
+    await axis.advance(
+      direction === "top" || direction === "bottom" ? axis.extent : (amount ?? axis.screen * PAGE_FRACTION),
+    );
   }
   return { lines: linesInSight(axis.scroller, request), atEnd: axis.atEnd, moved: axis.position !== before };
 }
@@ -62,13 +64,18 @@ export class Axis {
   get atEnd(): boolean {
     const { direction, flexDirection, display } = getComputedStyle(this.scroller);
     // Right-to-left text and reversed columns count from the far end, into negative numbers.
-    const reversed = this.sideways ? direction === "rtl" : display.endsWith("flex") && flexDirection === "column-reverse";
+    const reversed = this.sideways
+      ? direction === "rtl"
+      : display.endsWith("flex") && flexDirection === "column-reverse";
     return this.position >= (this.backwards === reversed ? this.extent : 0) - 1;
   }
 
   async advance(distance: number): Promise<void> {
     noteCause();
-    this.scroller.scrollBy({ [this.sideways ? "left" : "top"]: this.backwards ? -distance : distance, behavior: "instant" });
+    this.scroller.scrollBy({
+      [this.sideways ? "left" : "top"]: this.backwards ? -distance : distance,
+      behavior: "instant",
+    });
     await drawn();
   }
 }

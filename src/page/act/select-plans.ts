@@ -100,4 +100,3 @@ export function nativeOption(select: HTMLSelectElement | HTMLDataListElement, ch
     recovery: "Choose one of the options by its label or value.",
   });
 }
-

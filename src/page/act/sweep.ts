@@ -61,7 +61,10 @@ export async function sweep(request: SweepRequest): Promise<Swept> {
   const taken = request.collect ? fitting(fresh, request) : fresh;
   const full = taken.length < fresh.length;
   for (const { pinned, text } of taken) if (pinned) progress.pinned.add(bare(text));
-  progress.last = taken.reduce((far, line) => (line.pinned || (far && far.place > line.place) ? far : line), last && { ...last, place: passed });
+  progress.last = taken.reduce(
+    (far, line) => (line.pinned || (far && far.place > line.place) ? far : line),
+    last && { ...last, place: passed },
+  );
   progress.reach = reachOf(axis, lines, progress.last);
   const found = match !== undefined && taken.includes(match);
   if (found && !axis.sideways && !match.pinned) await axis.advance(match.place - axis.position - axis.screen / 2);
@@ -77,7 +80,15 @@ function progressOf({ scroller, backwards, position }: Axis, { first, collect }:
   const known = progresses.get(scroller);
   const same = known?.backwards === backwards && known.collecting === collect && known.position === position;
   if (known && (!first || (collect && same && !known.finished))) return known;
-  const progress = { backwards, collecting: collect, position, finished: false, last: undefined, reach: 0, pinned: new Set<string>() };
+  const progress = {
+    backwards,
+    collecting: collect,
+    position,
+    finished: false,
+    last: undefined,
+    reach: 0,
+    pinned: new Set<string>(),
+  };
   progresses.set(scroller, progress);
   return progress;
 }
@@ -132,7 +143,9 @@ function fitting(lines: Placed[], { maxChars, first }: SweepRequest): Placed[] {
     size += text.length + 1;
     return size > maxChars && !(first && index === 0);
   });
-  return over ? lines.filter((line) => line.pinned || line.place < over.place - 1 || (first && line === inOrder[0])) : lines;
+  return over
+    ? lines.filter((line) => line.pinned || line.place < over.place - 1 || (first && line === inOrder[0]))
+    : lines;
 }
 
 function bare(text: string): string {

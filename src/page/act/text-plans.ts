@@ -56,7 +56,10 @@ function isPicked(field: Element): field is HTMLInputElement {
   return field instanceof HTMLInputElement && field.type in PICKED;
 }
 
-export function planFill(field: Element, { text, secretFor, cleared }: Omit<Extract<Intent, { kind: "fill" }>, "kind">): Plan {
+export function planFill(
+  field: Element,
+  { text, secretFor, cleared }: Omit<Extract<Intent, { kind: "fill" }>, "kind">,
+): Plan {
   requireWritable(field, secretFor);
   if (isPicked(field)) return planPick(field, text);
   if (field instanceof HTMLInputElement && /[\r\n]/.test(text)) {
@@ -68,7 +71,9 @@ export function planFill(field: Element, { text, secretFor, cleared }: Omit<Extr
   focus(field);
   const gesture: Gesture = text === "" ? BACKSPACE : { input: "text", text };
   if (hasEditContext(field))
-    return cleared ? { gesture, outcome: () => readBackLastLine(field, text) } : { gesture: SELECT_ALL, preliminary: true };
+    return cleared
+      ? { gesture, outcome: () => readBackLastLine(field, text) }
+      : { gesture: SELECT_ALL, preliminary: true };
   const before = currentValue(field);
   if (text === "" && before === "") return { gesture: { input: "none" } };
   selectAll(field);

@@ -1,6 +1,6 @@
 import { Deadline, ignore } from "../../browser/deadline.ts";
 import { isDocumentChange, type PageDocument } from "../../browser/tab/document.ts";
-import { releaseButton, sendGesture } from "../../browser/tab/input.ts";
+import { holdsButton, releaseButton, sendGesture } from "../../browser/tab/input.ts";
 import { invalid, PillionError } from "../../contract/errors.ts";
 import type { DragMove } from "../../contract/kernel.ts";
 import { locate, mainDocument } from "../targets.ts";
@@ -17,14 +17,13 @@ export async function drag(action: Action, order: Omit<Order, "intent">, to: str
   const { document } = order;
   const destination = locate(task, await mainDocument(task, tab, deadline), to);
   if (destination.document !== document) throw invalid("to", "A drag stays within one frame.");
-  const { sent } = action;
   try {
     const intent = { kind: "drag", to: destination.node } as const;
     const done = await carryOut(action, { ...order, intent, changesChars: undefined });
     await drop(action, document, await carry(action, document));
     return done;
   } catch (error) {
-    if (action.sent > sent) await abandon(document);
+    if (holdsButton(document.session)) await abandon(document);
     throw error;
   }
 }
@@ -44,7 +43,7 @@ async function carry(action: Action, document: PageDocument): Promise<DragMove> 
 async function send(action: Action, document: PageDocument, { gesture, epoch }: DragMove): Promise<void> {
   const routed = await route(action, document, gesture, epoch);
   if (routed.input !== "drag") return;
-  action.continuing();
+  action.dispatching(document.frame.id);
   await document.ask(() => sendGesture(document.session, routed, stampFor(document, epoch)), action.deadline);
 }
 

@@ -155,7 +155,7 @@ function assign(action: Action, document: PageDocument, id: number): Promise<unk
 }
 
 /** Puts a gesture in the coordinates of its CDP session, and has every frame that it could stray into swallow it. */
-async function route(
+export async function route(
   { task, tab, deadline }: Action,
   document: PageDocument,
   gesture: Gesture,
@@ -163,7 +163,7 @@ async function route(
 ): Promise<Gesture> {
   const others = tab.frames.documents.filter((other) => other !== document);
   if (others.length === 0 || gesture.input === "assign" || gesture.input === "none") return gesture;
-  let routed = gesture;
+  let routed: Gesture = gesture;
   if ("point" in gesture) {
     let { point } = gesture;
     for (

@@ -48,11 +48,16 @@ async function sweep(action: Action, place: Place, fields: ScrollFields): Promis
     throw invalid("direction", "collect goes up or down.");
   const collected: string[] = [];
   let room = fields.max_chars ?? (collect ? COLLECT_CHARS : DEFAULTS.viewChars);
-  const outcome = async ({ lines, atEnd, found }: Swept, stopped?: ScrollOutcome["stopped"]): Promise<ScrollOutcome> => {
+  const outcome = async (
+    { lines, atEnd, found }: Swept,
+    stopped?: ScrollOutcome["stopped"],
+  ): Promise<ScrollOutcome> => {
     const inOrder = direction === "up" || direction === "top" ? collected.reverse() : collected;
     const view =
       collect || found
-        ? (collect ? inOrder.join("\n") : task.refs.renumber(document, lines.join("\n")))
+        ? collect
+          ? inOrder.join("\n")
+          : task.refs.renumber(document, lines.join("\n"))
         : (await scroll(action, place, { direction: "down", amount: 0, max_chars: room })).view;
     return { view, at_end: atEnd, ...(untilText !== undefined && { found }), ...(stopped && { stopped }) };
   };
@@ -71,7 +76,11 @@ async function sweep(action: Action, place: Place, fields: ScrollFields): Promis
     waited = !swept.moved;
     // An endless list loads more once its end is in sight.
     if (swept.atEnd && tab.requests.awaitsData(latest))
-      await tab.pulse.until(() => !tab.requests.awaitsData(latest), deadline, Math.max(1, Math.min(LOADING_MS, deadline.remainingMs - RESERVE_MS)));
+      await tab.pulse.until(
+        () => !tab.requests.awaitsData(latest),
+        deadline,
+        Math.max(1, Math.min(LOADING_MS, deadline.remainingMs - RESERVE_MS)),
+      );
     else if (waited) await document.call("nextChange", MORE_ROWS_MS, deadline);
   }
 }

@@ -9,7 +9,7 @@ const RECHECK_MS = 50;
 
 /** A native select takes its choice at once. A custom one is opened, searched if need be, and its options clicked. */
 export async function select(action: Action, order: Omit<Order, "intent">, options: string[]): Promise<Done> {
-  const opened = await carryOut(action, { ...order, intent: { kind: "select", options } });
+  const opened = await carryOut(action, { ...order, intent: { kind: "select", options }, changesChars: undefined });
   if (!opened.node.custom) return opened;
   const { task, deadline } = action;
   const { document, readyMs } = order;

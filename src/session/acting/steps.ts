@@ -5,9 +5,11 @@ import { DEFAULTS } from "../../contract/limits.ts";
 import { conditionsByDocument, locate, mainDocument, type StatedCondition } from "../targets.ts";
 import type { Action } from "./action.ts";
 import type { Aftermath } from "./aftermath.ts";
+import { drag } from "./dragging.ts";
 import { carryOut, type Done, type Order } from "./gesture.ts";
 import { PageCheck } from "./page-check.ts";
 import { type ScrollFields, type ScrollOutcome, scroll } from "./scrolling.ts";
+import { select } from "./selecting.ts";
 
 /** Text to enter, and the one origin at which it may be if it is a secret. */
 export interface Entry {
@@ -19,6 +21,7 @@ export type Operation =
   | Extract<Intent, { kind: "click" | "hover" | "check" | "select" }>
   | ({ kind: "fill" } & Entry)
   | ({ kind: "type" } & Entry)
+  | { kind: "drag"; to: string }
   | { kind: "press"; stroke: KeyStroke }
   | ({ kind: "scroll" } & ScrollFields);
 
@@ -53,6 +56,7 @@ const DOING: Record<Operation["kind"], string> = {
   type: "Typing in",
   press: "Pressing a key in",
   scroll: "Scrolling",
+  drag: "Dragging",
 };
 
 export function hasRecipient({ operation, target }: Step): boolean {
@@ -106,6 +110,8 @@ type Partly = Omit<Order, "intent">;
 
 function perform(action: Action, order: Partly, operation: Exclude<Operation, { kind: "scroll" }>): Promise<Done> {
   if (operation.kind === "type") return type(action, order, operation);
+  if (operation.kind === "fill") return fill(action, order, operation);
+  if (operation.kind === "drag") return drag(action, order, operation.to);
   if (operation.kind === "select") return select(action, order, operation.options);
   return carryOut(action, { ...order, intent: operation });
 }
@@ -140,39 +146,11 @@ async function type(action: Action, order: Partly, { text, secretFor }: Entry): 
   throw new PillionError("INVALID_ARGUMENT", "type needs some text.", { reason: "value" });
 }
 
-/** A native select takes its choice at once. A custom one is opened, and then its option is clicked. */
-async function select(action: Action, order: Partly, options: string[]): Promise<Done> {
-  const opened = await carryOut(action, { ...order, intent: { kind: "select", options } });
-  if (!opened.node.custom) return opened;
-  const intent = { kind: "click", clicks: 1, button: "left" } as const;
-  let done = opened;
-  for (const option of options) {
-    const node = { ref: await shownOption(action, order, opened.node.ref, option) };
-    done = await carryOut(action, {
-      ...order,
-      node,
-      intent,
-      asSeen: false,
-      conditions: new Map(),
-      pageCheck: undefined,
-    });
-  }
-  action.call.acted = opened.node;
-  return { ...done, node: opened.node };
-}
-
-async function shownOption(
-  action: Action,
-  { document, readyMs }: Partly,
-  owner: number,
-  option: string,
-): Promise<number> {
-  const readyBy = performance.now() + readyMs;
-  while (performance.now() < readyBy) {
-    action.admit();
-    const ref = await action.task.ask(document, "findOption", { owner, option }, action.deadline);
-    if (ref !== null) return ref;
-    await document.call("nextChange", 50, action.deadline);
-  }
-  throw new PillionError("TARGET_MISSING", "The open list shows no such option.", { reason: "no_option" });
+async function fill(action: Action, order: Partly, intent: Extract<Intent, { kind: "fill" }>): Promise<Done> {
+  const first = await carryOut(action, { ...order, intent });
+  if (!first.node.preliminary) return first;
+  // The checks have passed, and the field has since been changed by this very action.
+  const rest = { node: { ref: first.node.ref }, asSeen: false, conditions: new Map(), pageCheck: undefined };
+  const done = await carryOut(action, { ...order, ...rest, intent: { ...intent, cleared: true } });
+  return { ...done, node: first.node };
 }
