@@ -126,6 +126,7 @@ rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 const [kernel, reader] = await Promise.all([forPage("src/page/kernel.ts"), forPage("src/page/one-off.ts")]);
 Object.assign(built, { kernel: JSON.stringify(kernel), reader: JSON.stringify(reader) });
+built["script-host"] = JSON.stringify(await forPage("src/page/script/host.ts"));
 built.catalog = await buildCatalog();
 await Promise.all([
   buildExtension(reader),

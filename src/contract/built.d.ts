@@ -12,6 +12,12 @@ declare module "built:reader" {
   export default source;
 }
 
+declare module "built:script-host" {
+  /** Runs an agent's script in the page's own world; it expects an `order` in scope. */
+  const source: string;
+  export default source;
+}
+
 declare module "built:catalog" {
   const catalog: import("./wire.ts").CatalogEntry[];
   export default catalog;

@@ -191,6 +191,18 @@ export interface Metrics {
   pixelRatio: number;
 }
 
+export interface QuietRequest {
+  of: "dom" | "resources";
+  quietMs: number;
+  /** How many events still count as quiet. */
+  threshold?: number | undefined;
+  root?: NodeTarget | undefined;
+  ignoreSelectors?: string[] | undefined;
+  ignoreAttributes?: string[] | undefined;
+  /** When to give up. */
+  ms: number;
+}
+
 /** What the daemon can ask of a kernel. */
 export interface KernelApi extends ReadingApi {
   /** Records the page for later whole-page checks and returns the volatile nodes. */
@@ -216,6 +228,10 @@ export interface KernelApi extends ReadingApi {
   scroll(request: ScrollRequest): Promise<Scrolled>;
   /** Resolves at the next mutation, or after `ms`. */
   nextChange(ms: number): Promise<void>;
+  sees(sought: NodeTarget | { text: string }): boolean;
+  awaitQuiet(request: QuietRequest): Promise<boolean>;
+  /** Tells the scrubber the values of all the sensitive fields. */
+  reportSensitiveFields(): void;
   /** How far this document's clock is from the wall clock. */
   drift(): number;
   takeFocus(): void;

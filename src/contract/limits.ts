@@ -14,6 +14,10 @@ export const LIMITS = {
   requestDepth: 32,
   sessions: 64,
   activity: 50,
+  scriptLength: 1_000_000,
+  listItems: 1_000,
+  logEntries: 1_000,
+  logText: 2_000,
 } as const;
 
 /** How long snapshots are kept, how many for a tab and in all, and how much text. */
@@ -24,6 +28,9 @@ export const DEFAULTS = {
   readyTimeoutMs: 5_000,
   viewChars: 12_000,
   changesChars: 1_500,
+  scriptChars: 20_000,
+  quietMs: 500,
+  logEntries: 50,
   extensionPort: 17_455,
 } as const;
 
@@ -34,6 +41,9 @@ export const DURATIONS = {
   scrollPauseMs: 250,
   /** How long a reply waits for requests that its action started. */
   requestsMs: 1_000,
+  /** How long it waits for them with `network_observation`. */
+  observeNetworkMs: 5_000,
+  jobMs: 30 * 60_000,
   idleMs: 10 * 60_000,
   daemonIdleMs: 10 * 60_000,
   stopBarMs: 2 * 60_000,

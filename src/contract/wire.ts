@@ -9,7 +9,7 @@ export type ClientMessage =
   | { type: "cancel"; id: number };
 
 /** `gather` is `status` once the browsers have had time to connect. */
-export const OPERATOR_COMMANDS = ["status", "gather", "stop"] as const;
+export const OPERATOR_COMMANDS = ["status", "gather", "stop", "migrate", "prune"] as const;
 export type OperatorCommand = (typeof OPERATOR_COMMANDS)[number];
 
 export type DaemonMessage =

@@ -7,11 +7,13 @@ import { identity } from "../contract/version.ts";
 import type { DaemonStatus, OperatorCommand } from "../contract/wire.ts";
 import { Runtime } from "../session/runtime.ts";
 import { Sessions } from "../session/sessions.ts";
+import { keepLogs } from "../session/watching/logs.ts";
 import type { Home } from "../store/home.ts";
 import { readSessionFile } from "../store/session-file.ts";
 import { serveClient } from "./client-connection.ts";
 import { TOOL_NAMES } from "./dispatcher.ts";
 import { becomeTheDaemon } from "./single-instance.ts";
+import { pruneRuns } from "./store-upkeep.ts";
 
 const SHUTDOWN_MS = 8_000;
 const STATUS_MS = 3_000;
@@ -43,13 +45,14 @@ class Daemon {
     this.#runtime = new Runtime(home, stored.browsers);
     this.#sessions = new Sessions(this.#runtime, stored);
     this.#stopListening = stopListening;
+    keepLogs(this.#sessions);
     const log = (error: unknown): void =>
       this.#runtime.log(error instanceof Error ? String(error.stack) : messageOf(error));
     // One session's fault must not end the others.
     process.on("uncaughtException", log).on("unhandledRejection", log);
     for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => void this.#end());
     this.#runtime.browsers.hub().catch(log);
-    setTimeout(() => this.#expireRuns().catch(log), EXPIRE_AFTER_MS).unref();
+    setTimeout(() => pruneRuns(this.#sessions, { kind: "automatic" }).catch(log), EXPIRE_AFTER_MS).unref();
     setInterval(() => this.#endIfIdle(), Math.min(30_000, DURATIONS.daemonIdleMs / 4)).unref();
   }
 
@@ -69,7 +72,9 @@ class Daemon {
     socket.resume();
   }
 
-  async #operate(command: OperatorCommand, _args: unknown): Promise<Envelope> {
+  async #operate(command: OperatorCommand, args: unknown): Promise<Envelope> {
+    if (command === "migrate") return success(this.#runtime.store.migrate());
+    if (command === "prune") return success(await pruneRuns(this.#sessions, args));
     if (command === "stop") setImmediate(() => void this.#end());
     return success(await this.#status(command === "gather"));
   }
@@ -89,12 +94,6 @@ class Daemon {
         browsers: hub?.links.map((link) => ({ name: link.name, ...link.identity })) ?? [],
       },
     };
-  }
-
-  async #expireRuns(): Promise<void> {
-    // A run that is open here is spared.
-    for (const session of this.#sessions.all) void session.run;
-    await this.#runtime.store.expire();
   }
 
   #endIfIdle(): void {

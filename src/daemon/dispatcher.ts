@@ -5,6 +5,7 @@ import { DEFAULTS } from "../contract/limits.ts";
 import { unknownName } from "../contract/near-match.ts";
 import { type Address, Call, type Client } from "../session/call.ts";
 import type { Sessions } from "../session/sessions.ts";
+import { observingNetwork } from "../session/watching/network.ts";
 import { failureOf } from "../store/runs/events.ts";
 import { TOOLS } from "../tools/index.ts";
 import { parseArguments } from "../tools/parse.ts";
@@ -69,7 +70,9 @@ async function run(tool: Tool, args: Arguments, call: Call, began: number): Prom
   const { scrubber } = call.runtime;
   let outcome: Envelope;
   try {
-    outcome = success(await withinGrace(tool, call, tool.run(args as never, call)), call.page);
+    const { network_observation: observed, ...own } = args;
+    const work = (): Promise<unknown> => tool.run(own as never, call);
+    outcome = success(await withinGrace(tool, call, observed ? observingNetwork(call, work) : work()), call.page);
   } catch (thrown) {
     if (thrown instanceof Error && !(thrown instanceof PillionError)) call.runtime.log(thrown.stack ?? thrown.message);
     outcome = {

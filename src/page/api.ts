@@ -20,7 +20,10 @@ import { readingApi } from "./read/api.ts";
 import { takeChanges } from "./read/changes.ts";
 import { setMarkers } from "./read/markers.ts";
 import { pose } from "./read/pose.ts";
+import { reportSensitiveFields } from "./script/fields.ts";
 import { withdraw } from "./signal.ts";
+import { awaitQuiet } from "./wait/quiet.ts";
+import { sees } from "./wait/sight.ts";
 
 export const api: KernelApi = {
   ...readingApi,
@@ -50,6 +53,9 @@ export const api: KernelApi = {
   sweep,
   scroll,
   nextChange,
+  sees,
+  awaitQuiet,
+  reportSensitiveFields,
   drift,
   takeFocus: () => window.focus(),
   restoreFocus() {

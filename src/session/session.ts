@@ -96,6 +96,8 @@ export class Session extends EventEmitter<SessionEvents> implements Owner {
           task_id: this.task,
           ...(this.workspace && { workspace_key: this.workspace }),
         });
+    // A later daemon finds the session's idempotency keys by this.
+    if (this.#runId === undefined) this.changed();
     this.#runId = this.#run.id;
     return this.#run;
   }

@@ -48,5 +48,8 @@ export const receipts = {
   idempotency_key: label.optional(),
 };
 
+/** The dispatcher sees to this field, and the tool never gets it. */
+export const networkObservation = { network_observation: z.boolean().optional() };
+
 /** Publishes a list of objects by a description alone, where its schema would repeat what the model has read. */
 export const OPAQUE_ITEMS = { opaqueItems: true };

@@ -1,11 +1,16 @@
 import { diffTool } from "./diff.ts";
+import { executeJsTool } from "./execute-js.ts";
 import { extractTool } from "./extract.ts";
 import { interactTool } from "./interact.ts";
+import { jobOpsTool } from "./job-ops.ts";
+import { logsTool } from "./logs.ts";
 import { navigateTool } from "./navigate.ts";
+import { runOpsTool } from "./run-ops.ts";
 import { scanTool } from "./scan.ts";
 import { screenshotTool } from "./screenshot.ts";
 import { sessionTool } from "./session.ts";
 import { tabLifecycleTool } from "./tab-lifecycle.ts";
+import { waitTool } from "./wait.ts";
 
 export const TOOLS = [
   sessionTool,
@@ -15,5 +20,10 @@ export const TOOLS = [
   diffTool,
   scanTool,
   screenshotTool,
+  waitTool,
+  executeJsTool,
+  logsTool,
+  jobOpsTool,
+  runOpsTool,
   tabLifecycleTool,
 ] as const;

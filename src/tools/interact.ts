@@ -5,11 +5,11 @@ import type { Verb } from "../contract/wire.ts";
 import type { Consequences } from "../session/acting/aftermath.ts";
 import { answerDialog, interact } from "../session/acting/interacting.ts";
 import type { StepOutcome } from "../session/acting/steps.ts";
-import { OPAQUE_ITEMS, receipts } from "./fields.ts";
+import { networkObservation, OPAQUE_ITEMS, receipts } from "./fields.ts";
 import { STEP_ACTIONS, STEP_TAKES, type StepFields, stepFields, stepSchema, toStep } from "./step.ts";
 import { defineTool, need, only } from "./tool.ts";
 
-const OF_THE_CALL = [...Object.keys(receipts), "view"];
+const OF_THE_CALL = [...Object.keys(receipts), "network_observation", "view"];
 
 function verb(action: StepFields["action"], summary: string, ...positional: string[]): Verb {
   return { name: action, summary, fixed: { action }, positional, flags: [...STEP_TAKES[action], ...OF_THE_CALL] };
@@ -29,6 +29,7 @@ export const interactTool = defineTool({
     accept: z.boolean().optional(),
     steps: z.array(stepSchema).min(1).max(LIMITS.steps).meta(OPAQUE_ITEMS).optional(),
     ...receipts,
+    ...networkObservation,
     view: z.boolean().optional(),
   },
   verbs: [

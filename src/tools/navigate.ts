@@ -3,10 +3,10 @@ import { STAGES } from "../browser/tab/navigation.ts";
 import { invalid } from "../contract/errors.ts";
 import { addressOf } from "../session/acting/address.ts";
 import { navigate } from "../session/acting/navigating.ts";
-import { receipts } from "./fields.ts";
+import { networkObservation, receipts } from "./fields.ts";
 import { defineTool, need } from "./tool.ts";
 
-const FLAGS = ["context_id", "wait_until", "view", "idempotency_key"];
+const FLAGS = ["context_id", "wait_until", "view", "idempotency_key", "network_observation"];
 
 export const navigateTool = defineTool({
   name: "browser_navigate",
@@ -20,6 +20,7 @@ export const navigateTool = defineTool({
     wait_until: z.enum(STAGES).optional(),
     view: z.boolean().optional(),
     idempotency_key: receipts.idempotency_key,
+    ...networkObservation,
   },
   verbs: [
     { name: "goto", summary: "Go to an address", fixed: { action: "goto" }, positional: ["<url>"], flags: FLAGS },

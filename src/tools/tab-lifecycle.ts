@@ -139,7 +139,7 @@ export const tabLifecycleTool = defineTool({
 });
 
 /** Another session's tabs are left out, and so are those on sites that the operator denies. */
-async function listTabs({ session, sessions, runtime, deadline }: Call): Promise<ListedTab[]> {
+export async function listTabs({ session, sessions, runtime, deadline }: Call): Promise<ListedTab[]> {
   const link = await session.link(deadline);
   const { sites } = runtime.config.current();
   return (await deadline.race(link.listTabs())).flatMap(({ id, title, url }): ListedTab[] => {

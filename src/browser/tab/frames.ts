@@ -16,6 +16,8 @@ export interface Frame {
   /** The browser shows its own error page for `url`. */
   failed: boolean;
   document: PageDocument | undefined;
+  /** The unique id of the page's own world in its latest document. */
+  pageWorld?: string;
   /** How many documents it has had. */
   documents: number;
   /** The parent document that has been told which of its elements holds this frame. */
@@ -104,6 +106,7 @@ export class Frames extends EventEmitter<FrameEvents> {
   #listen(session: CdpSession): void {
     const worlds = new Map<number, { frameId: string; uniqueId: string; document?: PageDocument }>();
     session.on("Runtime.executionContextCreated", ({ context }) => {
+      if (context.auxData?.isDefault) this.#frame(String(context.auxData.frameId)).pageWorld = context.uniqueId;
       if (context.name === WORLD)
         worlds.set(context.id, { frameId: String(context.auxData?.frameId), uniqueId: context.uniqueId });
     });

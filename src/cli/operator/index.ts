@@ -2,9 +2,11 @@ import type { Command } from "commander";
 import { addConfig } from "./config.ts";
 import { addDaemon } from "./daemon.ts";
 import { addDoctor } from "./doctor.ts";
+import { addReport } from "./report.ts";
+import { addRuntime } from "./runtime.ts";
 import { addSecret } from "./secret.ts";
 import { addSetup } from "./setup.ts";
 
 export function addOperatorCommands(program: Command): void {
-  for (const add of [addSetup, addDoctor, addDaemon, addConfig, addSecret]) add(program);
+  for (const add of [addSetup, addDoctor, addDaemon, addReport, addRuntime, addConfig, addSecret]) add(program);
 }
