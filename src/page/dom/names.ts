@@ -43,13 +43,31 @@ export function nameOf(element: Element, role: string): string {
     const text = squeeze(element.textContent);
     if (text) return text;
   }
-  const name = squeeze(computeAccessibleName(element, { computedStyleSupportsPseudoElements: false }));
+  const name = accessibleName(element, role, false) || (fromContent ? accessibleName(element, role, true) : "");
   if (name) return name;
   if (fromContent || role === "clickable") return seenText(element, MAX_CONTENT_NAME) || hiddenName(element);
   return (
     squeeze(element.getAttribute("placeholder") ?? element.getAttribute("aria-placeholder") ?? "") ||
     hiddenName(element)
   );
+}
+
+function notDisplayed(): CSSStyleDeclaration {
+  const { style } = document.createElement("div");
+  style.display = "none";
+  return style;
+}
+
+/** Generated content costs two more styles for each node, so it is asked for only where nothing else names a control. */
+function accessibleName(element: Element, role: string, generated: boolean): string {
+  const isBranch = (node: Element): boolean =>
+    role === "treeitem" && node !== element && node.matches("[role=group],ul");
+  const name = computeAccessibleName(element, {
+    computedStyleSupportsPseudoElements: generated,
+    getComputedStyle: (node, pseudo) => (isBranch(node) ? notDisplayed() : getComputedStyle(node, pseudo)),
+  });
+  // An icon font's characters mean nothing outside it.
+  return squeeze(name.replace(/[\ue000-\uf8ff]/g, ""));
 }
 
 /** The real input of a styled checkbox is often hidden, and its label is its name all the same. */

@@ -23,6 +23,8 @@ export function isRendered(element: Element): boolean {
 /** Whether nothing inside this element can be seen: it is clear, folded shut, clipped away or parked off the page. */
 export function conceals(element: Element, style: CSSStyleDeclaration): boolean {
   if (Number(style.opacity) < MIN_OPACITY) return element.getAnimations().length === 0;
+  if (element.hasAttributes() && style.transform.startsWith("matrix(0, 0, 0, 0,"))
+    return element.getAnimations().length === 0;
   const { position } = style;
   const lifted = position === "absolute" || position === "fixed";
   const clips = style.overflowX !== "visible" && style.display !== "inline" && style.display !== "contents";

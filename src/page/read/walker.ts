@@ -1,3 +1,4 @@
+import { squeeze } from "../../contract/text.ts";
 import { suspect, suspectStrongly } from "../dom/closed-roots.ts";
 import { eachChild, parentOf, shadowOf } from "../dom/flat-tree.ts";
 import { watchRoot } from "../dom/mutations.ts";
@@ -55,6 +56,8 @@ interface Surroundings {
 /** Longer content is written out beside its control rather than as its name. */
 const MAX_NAME_AS_CONTENT = 150;
 
+const MAX_SKIP_LINK = 30;
+
 /** Walks the rendered tree. Returns false if the visitor or the span's end stopped it. */
 export function walk(root: Node, visitor: Visitor, span: Span = {}): boolean {
   return new Walk(root, visitor, span).run();
@@ -101,6 +104,8 @@ class Walk {
     if (display === "none" || display === "" || conceals(element, style)) {
       if (role && !this.#visitor.verbatim && standsBehindItsLooks(element))
         return this.#visitor.control({ element, role, name: nameOf(element, role) });
+      const skipLink = display === "none" || this.#visitor.verbatim ? undefined : skipLinkIn(element, style);
+      if (skipLink) return this.#visitor.control(skipLink);
       this.#visitor.concealed?.(element);
       return true;
     }
@@ -245,6 +250,14 @@ function standsBehindItsLooks(element: Element): boolean {
   const box = element.getBoundingClientRect();
   const inPlace = isRendered(element) && box.right > 0 && element.getAttribute("aria-hidden") !== "true";
   return inPlace && (box.width > 1 || element.hasAttribute("role"));
+}
+
+/** A link to a place on the page that is parked out of sight until the keyboard reaches it. */
+function skipLinkIn(parked: Element, { position }: CSSStyleDeclaration): Described | undefined {
+  if (position !== "absolute" || squeeze(parked.textContent).length > MAX_SKIP_LINK) return undefined;
+  const element = parked.matches("a") ? parked : parked.querySelector("a");
+  if (!element?.matches("[href^='#']:not([href='#'])") || !isRendered(element)) return undefined;
+  return { element, role: "link", name: squeeze(element.textContent) };
 }
 
 function namesListedControl({ control, textContent }: HTMLLabelElement): boolean {

@@ -26,7 +26,7 @@ export function compareViews(
   afterView: string,
   comparison: Comparison,
 ): { differences: Partial<Differences>; left: number } {
-  const [before, after] = overlap(linesOf(beforeView), linesOf(afterView), comparison);
+  const [before, after] = overlap(linesOf(beforeView, comparison), linesOf(afterView, comparison), comparison);
   const [gone, stayed] = without(before, after);
   const [fresh, kept] = without(after, before);
   const changed = pairs(before, after, gone, fresh);
@@ -48,10 +48,10 @@ export function compareViews(
   return { differences: { ...Object.fromEntries(told), ...(reordered && { reordered }) }, left };
 }
 
-/** In the order of the page, wherever the view began. */
-function linesOf(view: string): string[] {
+/** Views that began at different places are put in the order of the page. */
+function linesOf(view: string, { sameStart }: Comparison): string[] {
   const lines = view.split("\n");
-  const top = Math.max(0, lines.indexOf(NOTES.top));
+  const top = sameStart ? 0 : Math.max(0, lines.indexOf(NOTES.top));
   return [...lines.slice(top), ...lines.slice(0, top)].filter((line) => line.trim() && !OWN_LINES.has(line));
 }
 
@@ -68,10 +68,10 @@ function overlap(
     const isShared = (line: string): boolean => shared.has(line) && unique(line);
     const [first, last] = [lines.findIndex(isShared), lines.findLastIndex(isShared)];
     if (first < 0) return sameStart ? lines.slice(0, Math.min(lines.length, other.length) - 1) : [];
-    // After the last line in common, each keeps as many lines as both have whole.
+    // After the last line in common, only as many lines count as the other view has whole.
     const otherTail = other.length - 1 - other.indexOf(lines[last] ?? "") - Number(otherIsCut);
     const ownTail = lines.length - 1 - last - Number(ownIsCut);
-    const tail = otherIsCut || ownTail < otherTail ? Math.min(ownTail, otherTail) : ownIsCut ? otherTail : ownTail;
+    const tail = otherIsCut ? Math.min(ownTail, otherTail) : ownTail;
     return lines.slice(sameStart ? 0 : first, last + 1 + Math.max(0, tail));
   };
   return [trimmed(before, after, cutAfter, cutBefore), trimmed(after, before, cutBefore, cutAfter)];
