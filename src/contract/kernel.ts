@@ -1,5 +1,7 @@
 import type { Fault } from "./errors.ts";
+import type { UploadApi, UploadIntent } from "./files.ts";
 import type { ActivityKind, ControlStatus, Engagement, PersonCommand, Shortcut } from "./person.ts";
+import type { PictureApi, SpotIntent } from "./pictures.ts";
 import type { ReadingApi } from "./reading.ts";
 
 /**
@@ -82,6 +84,9 @@ export type Intent =
   | { kind: "press"; stroke: KeyStroke }
   | { kind: "select"; options: string[] };
 
+/** These two say for themselves where their input goes. */
+export type AnyIntent = Intent | UploadIntent | SpotIntent;
+
 /** The input that carries an intent out on its node. */
 export type Gesture =
   | { input: "click"; point: Point; clicks: number; button: "left" | "middle" | "right" }
@@ -94,9 +99,9 @@ export type Gesture =
   /** The node is as asked already. */
   | { input: "none" };
 
-export interface ArmRequest {
+export interface ArmRequest<Wanted extends AnyIntent = Intent> {
   id: number;
-  intent: Intent;
+  intent: Wanted;
   /** Left out for keys that go wherever the focus is. */
   target?: NodeTarget | undefined;
   asSeen: boolean;
@@ -185,12 +190,6 @@ export interface ListSurvey {
   expanded: boolean;
 }
 
-export interface Metrics {
-  viewport: Box;
-  page: { width: number; height: number };
-  pixelRatio: number;
-}
-
 export interface QuietRequest {
   of: "dom" | "resources";
   quietMs: number;
@@ -204,14 +203,14 @@ export interface QuietRequest {
 }
 
 /** What the daemon can ask of a kernel. */
-export interface KernelApi extends ReadingApi {
+export interface KernelApi extends UploadApi, PictureApi, ReadingApi {
   /** Records the page for later whole-page checks and returns the volatile nodes. */
   observe(depth: Depth): string[];
   checkObservation(check: ObservationCheck): void;
   checkConditions(conditions: Condition[]): void;
   /** The child frame that has the focus, if one has. */
   focusedFrame(): string | null;
-  arm(request: ArmRequest): Promise<Arming>;
+  arm(request: ArmRequest<AnyIntent>): Promise<Arming>;
   /** Makes this frame swallow a gesture that is meant for another. */
   fence(request: { gesture: Gesture; epoch: number }): void;
   /** Carries a point in a child frame into this one, and checks that nothing here covers it. */
@@ -240,8 +239,6 @@ export interface KernelApi extends ReadingApi {
   highlight(targets: NodeTarget[]): void;
   endEngagement(): void;
   hasUnsubmittedEdits(): boolean;
-  /** Hides Pillion's own marks and masks sensitive fields for a picture, or undoes that. */
-  pose(on: boolean): Metrics;
   boxOf(target: NodeTarget): Box;
   /** Removes every listener, observer and mark. */
   withdraw(): void;

@@ -1,11 +1,19 @@
 import type { Fault } from "./errors.ts";
+import type { DownloadState } from "./files.ts";
 import type { ControlStatus, PersonCommand } from "./person.ts";
 import type { ContentRequest, ReadRequest } from "./reading.ts";
 import type { Identity } from "./version.ts";
 
 /** Messages between the daemon and the extension. */
 
-export const EXTENSION_CAPABILITIES = ["managed_tabs", "leases", "permits", "read_unmanaged", "ask_adoption"] as const;
+export const EXTENSION_CAPABILITIES = [
+  "managed_tabs",
+  "leases",
+  "permits",
+  "read_unmanaged",
+  "ask_adoption",
+  "downloads",
+] as const;
 
 export interface TabInfo {
   id: string;
@@ -61,6 +69,10 @@ export interface RelayApi {
   closeTab(request: { tabId: string }): void;
   showTab(request: { tabId: string }): void;
   read(request: { tabId: string; read: OneOffRead }): string;
+  expectDownload(request: { tabId: string }): void;
+  nextDownloadState(request: { tabId: string; known: DownloadState["stage"] }): DownloadState;
+  stopExpectingDownload(request: { tabId: string }): DownloadState;
+  endDownload(request: { tabId: string }): void;
   showSessions(request: { sessions: SessionSummary[] }): void;
   notify(request: { tabId: string; message: string }): void;
 }

@@ -48,6 +48,10 @@ export class Scrubber {
     this.#pattern = undefined;
   }
 
+  holdsKnown(text: string): boolean {
+    return this.#values.size > 0 && text.search(this.#known()) >= 0;
+  }
+
   text(text: string): string {
     const known = this.#values.size > 0 ? text.replace(this.#known(), REDACTED) : text;
     return known.replace(QUERY_FIELD, hideField).replace(URL_PASSWORD, `$1${REDACTED}`);

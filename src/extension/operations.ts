@@ -3,6 +3,7 @@ import { ledgerOf } from "../contract/lease.ts";
 import { DURATIONS } from "../contract/limits.ts";
 import type { OneOffRead, RelayApi, RelayOp, RelayReply, RelayRequest } from "../contract/relay.ts";
 import { attach, BrowserRefusal, detach, relay, release } from "./debugging.ts";
+import { endDownload, expectDownload, nextDownloadState, stopExpectingDownload } from "./downloads.ts";
 import { manage, managedTab, requireManaged, saveManaged } from "./managed-tabs.ts";
 import { askApproval, notify, update } from "./person-ui.ts";
 import { openTab, showTab } from "./task-tabs.ts";
@@ -74,6 +75,11 @@ const operations: Operations = {
     if (!answer?.result) throw new Error("The tab gave no answer.");
     return answer.result;
   },
+  expectDownload: async ({ tabId }) => expectDownload(requireManaged(tabId)[0]),
+  // A download that began in a managed tab is collected even if the tab has closed since.
+  nextDownloadState: ({ tabId, known }) => nextDownloadState(Number(tabId), known),
+  stopExpectingDownload: ({ tabId }) => stopExpectingDownload(Number(tabId)),
+  endDownload: ({ tabId }) => endDownload(Number(tabId)),
   showSessions: async ({ sessions }) => update({ sessions }),
   notify: async ({ tabId, message }) => notify(String(requireManaged(tabId)[0]), "An agent needs your help", message),
 };

@@ -12,14 +12,15 @@ import { frameIdOf } from "./dom/frame-owners.ts";
 import { nextChange } from "./dom/mutations.ts";
 import { resolve } from "./dom/refs.ts";
 import { drift } from "./events.ts";
+import { uploadApi } from "./files/staged.ts";
 import { showStatus } from "./person/badge.ts";
 import { highlight } from "./person/highlights.ts";
 import { endEngagement, presence } from "./person/presence.ts";
 import { hasUnsubmittedEdits } from "./person/unsubmitted.ts";
+import { pictureApi } from "./picture/api.ts";
 import { readingApi } from "./read/api.ts";
 import { takeChanges } from "./read/changes.ts";
 import { setMarkers } from "./read/markers.ts";
-import { pose } from "./read/pose.ts";
 import { reportSensitiveFields } from "./script/fields.ts";
 import { withdraw } from "./signal.ts";
 import { awaitQuiet } from "./wait/quiet.ts";
@@ -65,7 +66,8 @@ export const api: KernelApi = {
   highlight,
   endEngagement,
   hasUnsubmittedEdits,
-  pose,
+  ...uploadApi,
+  ...pictureApi,
   boxOf(target) {
     const { x, y, width, height } = resolve(target).getBoundingClientRect();
     return { x, y, width, height };

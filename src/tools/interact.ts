@@ -20,7 +20,7 @@ export type InteractData = Consequences & Partial<StepOutcome> & { steps?: StepO
 export const interactTool = defineTool({
   name: "browser_interact",
   description:
-    "Act on target (@ref or CSS) with real input. Refused if its label, record or price is not as you saw it, or expect fails. Returns changes, or sync after a navigation. fill replaces value and never submits; press takes key (without target: observation_id); scroll finds until_text or collects a long list; drag drops target on to. steps: up to 50 actions with these same fields.",
+    "Act on target (@ref or CSS) with real input. Refused if its label, record or price is not as you saw it, or expect fails. Returns changes, or sync after a navigation. fill replaces value and never submits; press takes key (without target: observation_id); scroll finds until_text or collects a long list; drag drops target on to. click also takes a screenshot's capture_id, x, y (with observation_id). upload takes files; download saves to output. steps: up to 50 actions with these same fields.",
   effect: "acts",
   servers: ["browser"],
   fields: {
@@ -33,7 +33,9 @@ export const interactTool = defineTool({
     view: z.boolean().optional(),
   },
   verbs: [
-    verb("click", "Click a node", "<target>"),
+    verb("click", "Click a node, or a pixel of a screenshot", "[target]"),
+    verb("upload", "Give files to an input, a button or a drop zone", "<target>", "<files...>"),
+    verb("download", "Click, and save the download that follows", "<target>", "[output]"),
     verb("hover", "Point at a node", "<target>"),
     verb("fill", "Replace a field's text", "<target>", "[value]"),
     verb("type", "Type into a field, key by key", "<target>", "[value]"),

@@ -1,19 +1,83 @@
+import { buffer } from "node:stream/consumers";
 import { z } from "zod";
-import { screenshot } from "../session/reading/screenshot.ts";
-import { defineTool } from "./tool.ts";
+import { invalid } from "../contract/errors.ts";
+import type { Call } from "../session/call.ts";
+import { fileRoots } from "../session/files/roots.ts";
+import { printed } from "../session/pictures/pdf.ts";
+import { screenshot, sitterFor } from "../session/reading/screenshot.ts";
+import { path, target } from "./fields.ts";
+import { defineTool, only } from "./tool.ts";
+
+type Format = "png" | "jpeg" | "pdf";
+
+export interface ScreenshotData {
+  width?: number;
+  height?: number;
+  capture_id?: string | undefined;
+  view?: string | undefined;
+  /** The size of a PDF. */
+  bytes?: number;
+}
+
+const ENDINGS: Record<string, Format> = { png: "png", jpg: "jpeg", jpeg: "jpeg", pdf: "pdf" };
 
 export const screenshotTool = defineTool({
   name: "browser_screenshot",
-  description: "A picture of the viewport.",
+  description:
+    "Picture of the viewport, target, clip (CSS px) or full_page; secrets masked. annotate draws refs. output saves it full size instead.",
   effect: "reads",
   servers: ["browser"],
-  fields: { format: z.enum(["png", "jpeg"]).optional() },
-  verbs: [{ name: "screenshot", summary: "Take a picture of the page" }],
-  async run({ format = "png" }, call) {
-    const { data, width, height } = await screenshot(await call.task(), format, call.deadline);
-    const { name, path } = call.session.run.saveArtifact(`screenshot.${format}`, Buffer.from(data, "base64"));
-    call.stored.push(name);
-    call.artifacts.push({ kind: "image", mime_type: `image/${format}`, path, data });
-    return { width, height };
+  fields: {
+    target: target.optional(),
+    clip: z
+      .strictObject({ x: z.number(), y: z.number(), width: z.number().min(1), height: z.number().min(1) })
+      .optional(),
+    full_page: z.boolean().optional(),
+    annotate: z.boolean().optional(),
+    format: z.enum(["png", "jpeg", "pdf"]).optional(),
+    output: path.optional(),
+    overwrite: z.boolean().optional(),
+  },
+  verbs: [{ name: "screenshot", summary: "Take a picture of the page, or print it to PDF", positional: ["[output]"] }],
+  async run(args, call): Promise<ScreenshotData> {
+    const { target, clip, full_page: fullPage, annotate, output, overwrite } = args;
+    const format = formatOf(args.format, output);
+    if (format === "pdf") only(args, "A PDF", ["format", "full_page", "output", "overwrite"]);
+    if (target !== undefined && (clip || fullPage))
+      throw invalid("target", "target goes with neither clip nor full_page.");
+    const file = output === undefined ? undefined : await fileRoots(call).output(output, overwrite);
+    const sitter = await sitterFor(call);
+    if (format === "pdf") {
+      const { path, bytes } = file
+        ? await file.write(printed(sitter))
+        : store(call, "page.pdf", await buffer(printed(sitter)));
+      call.artifacts.push({ kind: "file", mime_type: "application/pdf", path });
+      return { bytes };
+    }
+    const picture = await screenshot(sitter, {
+      format,
+      target,
+      clip,
+      fullPage,
+      annotate,
+      fullSize: file !== undefined,
+    });
+    const { bytes, base64, width, height, captureId, view } = picture;
+    const { path } = file ? await file.write(bytes) : store(call, `screenshot.${format}`, bytes);
+    call.artifacts.push({ kind: "image", mime_type: `image/${format}`, path, ...(!file && { data: base64 }) });
+    return { width, height, capture_id: captureId, view };
   },
 });
+
+function formatOf(asked: Format | undefined, output = ""): Format {
+  const named = ENDINGS[/\.(png|jpe?g|pdf)$/.exec(output.toLowerCase())?.[1] ?? ""];
+  if (asked && named && asked !== named)
+    throw invalid("format", `format is ${asked}, but output names a ${named} file.`);
+  return asked ?? named ?? "png";
+}
+
+function store(call: Call, name: string, content: Buffer): { path: string; bytes: number } {
+  const stored = call.session.run.saveArtifact(name, content);
+  call.stored.push(stored.name);
+  return stored;
+}

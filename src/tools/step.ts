@@ -5,12 +5,24 @@ import { DEFAULTS, LIMITS } from "../contract/limits.ts";
 import type { Entry, Operation, Step } from "../session/acting/steps.ts";
 import type { Runtime } from "../session/runtime.ts";
 import { readSecrets } from "../store/secrets.ts";
-import { conditions, label, target } from "./fields.ts";
+import { conditions, label, path, target } from "./fields.ts";
 import { need, only } from "./tool.ts";
 
 /** The fields of one action, whether it stands alone or in `steps`. */
 
-export const STEP_ACTIONS = ["click", "hover", "fill", "type", "select", "check", "press", "scroll", "drag"] as const;
+export const STEP_ACTIONS = [
+  "click",
+  "hover",
+  "fill",
+  "type",
+  "select",
+  "check",
+  "press",
+  "scroll",
+  "drag",
+  "upload",
+  "download",
+] as const;
 
 export const stepFields = {
   target: target.optional(),
@@ -27,6 +39,13 @@ export const stepFields = {
   until_text: label.optional(),
   collect: z.boolean().optional(),
   max_chars: z.int().min(100).max(LIMITS.viewChars).optional(),
+  capture_id: z.string().optional(),
+  x: z.number().min(0).optional(),
+  y: z.number().min(0).optional(),
+  files: z.array(path).min(1).max(LIMITS.uploadFiles).optional(),
+  mode: z.enum(["input", "drop"]).optional(),
+  output: path.optional(),
+  overwrite: z.boolean().optional(),
   expect: conditions.optional(),
   as_seen: z.boolean().optional(),
 };
@@ -42,7 +61,9 @@ export type StepFields = z.output<typeof stepSchema>;
 const ON_NODE = ["target", "expect", "as_seen"];
 
 export const STEP_TAKES: Record<StepFields["action"], string[]> = {
-  click: [...ON_NODE, "button", "click_count"],
+  click: [...ON_NODE, "button", "click_count", "capture_id", "x", "y"],
+  upload: [...ON_NODE, "files", "mode"],
+  download: [...ON_NODE, "output", "overwrite"],
   hover: ON_NODE,
   drag: [...ON_NODE, "to"],
   fill: [...ON_NODE, "value", "secret"],
@@ -56,13 +77,22 @@ export const STEP_TAKES: Record<StepFields["action"], string[]> = {
 export function toStep(fields: StepFields, runtime: Runtime): Step {
   const { action } = fields;
   only(fields, action, STEP_TAKES[action]);
+  const pixel = pixelOf(fields);
   return {
+    pixel,
     operation: operationOf(fields, runtime),
-    target: action === "press" || action === "scroll" ? fields.target : need(fields.target, "target", action),
+    target: pixel || action === "press" || action === "scroll" ? fields.target : need(fields.target, "target", action),
     asSeen: fields.as_seen ?? true,
     expect: fields.expect ?? [],
     readyMs: fields.timeout_ms ?? DEFAULTS.readyTimeoutMs,
   };
+}
+
+function pixelOf({ capture_id, x, y, target }: StepFields): Step["pixel"] {
+  if (capture_id === undefined && x === undefined && y === undefined) return undefined;
+  if (target !== undefined) throw invalid("target", "Give target, or capture_id with x and y, not both.");
+  const what = "A click by picture";
+  return { captureId: need(capture_id, "capture_id", what), x: need(x, "x", what), y: need(y, "y", what) };
 }
 
 function operationOf(fields: StepFields, runtime: Runtime): Operation {
@@ -70,6 +100,10 @@ function operationOf(fields: StepFields, runtime: Runtime): Operation {
   switch (kind) {
     case "click":
       return { kind, button: fields.button ?? "left", clicks: fields.click_count ?? 1 };
+    case "upload":
+      return { kind, files: need(fields.files, "files", kind), mode: fields.mode ?? "input" };
+    case "download":
+      return { kind, output: fields.output, overwrite: fields.overwrite ?? false };
     case "hover":
       return { kind };
     case "drag":

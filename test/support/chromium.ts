@@ -68,19 +68,28 @@ export class Chromium {
     readonly cdp: Cdp,
     readonly wsUrl: string,
     readonly extensionId: string | undefined,
+    /** Where a throwaway profile saves its downloads. */
+    readonly downloads: string,
   ) {}
 
   static start(options: ChromiumOptions = {}): Promise<Chromium> {
     const teardown = new Teardown();
     return teardown.guard(async () => {
-      const child = spawn(browserPath(), flagsFor(options, options.profile ?? throwawayProfile(teardown)), {
+      const profile = options.profile ?? throwawayProfile(teardown);
+      const child = spawn(browserPath(), flagsFor(options, profile), {
         env: { ...process.env, ...options.display?.env },
         stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
       });
       teardown.defer(() => endProcess(child));
       const wsUrl = await announcement(child, child.stderr, /DevTools listening on (ws:\S+)/);
       const cdp = teardown.own(await Cdp.connect(wsUrl));
-      return new Chromium(teardown, cdp, wsUrl, options.extension && (await loadExtension(child, options.extension)));
+      return new Chromium(
+        teardown,
+        cdp,
+        wsUrl,
+        options.extension && (await loadExtension(child, options.extension)),
+        join(profile, "Downloads"),
+      );
     });
   }
 

@@ -55,6 +55,15 @@ export class Pillion {
   }
 
   cliWithInput(stdin: string, ...args: string[]): Promise<CliResult> {
+    return this.#run(args, stdin);
+  }
+
+  /** Like `cli`, and passes on the standard error as it comes. */
+  cliWatched(onStderr: (text: string) => void, ...args: string[]): Promise<CliResult> {
+    return this.#run(args, "", onStderr);
+  }
+
+  #run(args: string[], stdin: string, onStderr?: (text: string) => void): Promise<CliResult> {
     return new Promise((resolve) => {
       const options = { cwd: this.cwd, env: this.env, maxBuffer: Number.POSITIVE_INFINITY };
       const child = execFile(process.execPath, [this.bin, ...args], options, (_, stdout, stderr) =>
@@ -68,6 +77,7 @@ export class Pillion {
           },
         }),
       );
+      if (onStderr) child.stderr?.on("data", onStderr);
       // A command may exit without reading its input.
       child.stdin?.on("error", () => {}).end(stdin);
     });

@@ -1,6 +1,7 @@
 import readerSource from "built:reader";
 import type { Protocol } from "devtools-protocol";
 import { PillionError } from "../../contract/errors.ts";
+import type { ExpectedDownload } from "../../contract/files.ts";
 import { WORLD } from "../../contract/kernel.ts";
 import { type Lease, LeaseKeeper, ledgerOf, newLease } from "../../contract/lease.ts";
 import type { Claim, Ledger, OneOffRead, TabInfo } from "../../contract/relay.ts";
@@ -8,7 +9,8 @@ import { tokenInvalid } from "../../control/tokens.ts";
 import { CdpSession, type Channel } from "../cdp.ts";
 import { ignore } from "../deadline.ts";
 import { Connection, type Transport } from "./connection.ts";
-import { type Adopting, Link, noSuchTab } from "./link.ts";
+import { DirectDownloads } from "./direct-downloads.ts";
+import { type Adopting, type DownloadRequest, Link, noSuchTab } from "./link.ts";
 
 /** Target ids have 32 digits, which every reply would pay for in tokens. */
 const TAB_ID_LENGTH = 8;
@@ -32,6 +34,9 @@ export class DirectLink extends Link {
   readonly #targets = new Map<string, string>();
   readonly #leases = new Map<string, Lease>();
   readonly #detachers = new Map<string, () => Promise<unknown>>();
+  /** No person can be using this browser. */
+  #unattended = false;
+  #downloads: DirectDownloads | undefined;
 
   private constructor(mode: "launch" | "cdp", name: string, transport: Transport) {
     super();
@@ -58,6 +63,7 @@ export class DirectLink extends Link {
       link.browser.send("Target.setDiscoverTargets", { discover: true, filter: [{ type: "page" }] }),
     ]);
     link.headless = userAgent.includes("Headless");
+    link.#unattended = (mode === "launch" && link.headless) || product.startsWith("Headless");
     if (Number(/\/(\d+)/.exec(product)?.[1]) >= 125) return link;
     await link.close();
     throw new PillionError(
@@ -203,6 +209,11 @@ export class DirectLink extends Link {
       });
       return String(result.value);
     });
+  }
+
+  expectDownload(_tabId: string, { ownsFrame, staging }: DownloadRequest): Promise<ExpectedDownload> {
+    this.#downloads ??= new DirectDownloads(this.browser, this.#unattended ? staging : undefined);
+    return this.#downloads.expect(ownsFrame);
   }
 
   showSessions(): void {

@@ -1,5 +1,6 @@
 import type { WebSocket } from "ws";
 import { PillionError } from "../../contract/errors.ts";
+import type { DownloadState, ExpectedDownload } from "../../contract/files.ts";
 import { DURATIONS } from "../../contract/limits.ts";
 import type {
   Claim,
@@ -136,6 +137,20 @@ export class ExtensionLink extends Link {
 
   read(tabId: string, read: OneOffRead): Promise<string> {
     return this.ask("read", { tabId, read });
+  }
+
+  async expectDownload(tabId: string): Promise<ExpectedDownload> {
+    await this.ask("expectDownload", { tabId });
+    let known: DownloadState["stage"] = "expected";
+    return {
+      next: async () => {
+        const state = await this.ask("nextDownloadState", { tabId, known });
+        known = state.stage;
+        return state;
+      },
+      stopExpecting: () => this.ask("stopExpectingDownload", { tabId }),
+      end: () => this.ask("endDownload", { tabId }),
+    };
   }
 
   showSessions(sessions: SessionSummary[]): void {

@@ -1,6 +1,7 @@
 import { EventEmitter } from "eventemitter3";
 import type { Mode } from "../../contract/envelope.ts";
 import { PillionError } from "../../contract/errors.ts";
+import type { ExpectedDownload } from "../../contract/files.ts";
 import type { PersonCommand } from "../../contract/person.ts";
 import type { Claim, Ledger, OneOffRead, SessionSummary, TabInfo } from "../../contract/relay.ts";
 import type { Channel } from "../cdp.ts";
@@ -23,6 +24,12 @@ export interface Adopting extends Claim {
   /** The person must approve. */
   ask: boolean;
   task: string;
+}
+
+export interface DownloadRequest {
+  ownsFrame(frameId: string): boolean;
+  /** A private folder, for a link that can choose where a download goes. */
+  staging: string;
 }
 
 /** A connection to one browser. The three kinds differ only in how they list, open and attach tabs. */
@@ -49,6 +56,8 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   abstract showTab(tabId: string): Promise<void>;
   /** Reads a tab that is not managed; the answer is a kernel reply. */
   abstract read(tabId: string, read: OneOffRead): Promise<string>;
+  /** Takes the next download that a tab begins for Pillion's, and leaves all others alone. */
+  abstract expectDownload(tabId: string, request: DownloadRequest): Promise<ExpectedDownload>;
   abstract showSessions(sessions: SessionSummary[]): void;
   /** Draws the person's attention to a tab. */
   abstract notify(tabId: string, message: string): Promise<void>;

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { Protocol } from "devtools-protocol";
 import { PillionError } from "../../contract/errors.ts";
 import type { KernelApi, KernelMethod, KernelReply, Receipt } from "../../contract/kernel.ts";
 import { CdpError, type CdpSession } from "../cdp.ts";
@@ -66,6 +67,25 @@ export class PageDocument {
     argument: KernelArgument<Method>,
     deadline: Deadline,
   ): Promise<KernelResult<Method>> {
+    return this.#answer(method, { value: argument }, deadline);
+  }
+
+  /** Like `call`, with an object of the kernel's world as the argument. */
+  async callWith<Method extends KernelMethod>(
+    method: Method,
+    objectId: string,
+    deadline: Deadline,
+  ): Promise<KernelResult<Method>> {
+    return this.#answer(method, { objectId }, deadline).finally(() => {
+      this.session.send("Runtime.releaseObject", { objectId }).catch(ignore);
+    });
+  }
+
+  async #answer<Method extends KernelMethod>(
+    method: Method,
+    argument: Protocol.Runtime.CallArgument,
+    deadline: Deadline,
+  ): Promise<KernelResult<Method>> {
     const reply = await this.ask(() => this.#invoke(method, argument), deadline);
     if ("fault" in reply) throw PillionError.fromFault(reply.fault);
     return reply.value as KernelResult<Method>;
@@ -73,15 +93,15 @@ export class PageDocument {
 
   /** Like `call`, for what nobody waits for. */
   tell<Method extends KernelMethod>(method: Method, argument: KernelArgument<Method>): void {
-    if (!this.gone) this.#invoke(method, argument).catch(ignore);
+    if (!this.gone) this.#invoke(method, { value: argument }).catch(ignore);
   }
 
-  async #invoke(method: KernelMethod, argument: unknown): Promise<KernelReply> {
+  async #invoke(method: KernelMethod, argument: Protocol.Runtime.CallArgument): Promise<KernelReply> {
     const { result, exceptionDetails } = await this.session
       .send("Runtime.callFunctionOn", {
         functionDeclaration: "function(method,argument){return pillion.call(method,argument)}",
         uniqueContextId: this.world.uniqueId,
-        arguments: [{ value: method }, { value: argument }],
+        arguments: [{ value: method }, argument],
         awaitPromise: true,
       })
       // The browser refuses a call into a live world for no other reason than that the world has gone.

@@ -1,5 +1,5 @@
 import { PillionError } from "../../contract/errors.ts";
-import type { Arming, ArmRequest, Gesture, Intent, NodeLabel, Settlement } from "../../contract/kernel.ts";
+import type { AnyIntent, Arming, ArmRequest, Gesture, NodeLabel, Settlement } from "../../contract/kernel.ts";
 import { clip } from "../../contract/text.ts";
 import type { Check } from "../check/check.ts";
 import { conditionCheck } from "../check/conditions.ts";
@@ -9,8 +9,10 @@ import { closest, focusedElement } from "../dom/flat-tree.ts";
 import { refOf, resolve } from "../dom/refs.ts";
 import { controlRole, isToggleInput } from "../dom/roles.ts";
 import { noteCause } from "../dom/volatility.ts";
+import { planUpload } from "../files/upload-plan.ts";
 import { markClick } from "../person/overlay.ts";
 import { requireNoPerson } from "../person/presence.ts";
+import { planClickAt } from "../picture/captures.ts";
 import { describe } from "../read/marks.ts";
 import { interceptDrag } from "./dragging.ts";
 import { ExpectedInput } from "./expected-input.ts";
@@ -35,7 +37,7 @@ const injectedLate = document.readyState !== "loading" || document.documentEleme
 let armed: Armed | undefined;
 let fenced: ExpectedInput | undefined;
 
-export async function arm(request: ArmRequest): Promise<Arming> {
+export async function arm(request: ArmRequest<AnyIntent>): Promise<Arming> {
   const { intent } = request;
   const control = (): void => requireNoPerson(request.interventions);
   control();
@@ -47,12 +49,13 @@ export async function arm(request: ArmRequest): Promise<Arming> {
   noteCause();
   let planned: Plan;
   try {
-    planned = element ? plan(element, request) : planForFocus(intent);
+    planned = element ? planOn(element, request) : planForFocus(intent);
   } catch (error) {
     if (!(error instanceof PillionError) || error.code !== "TARGET_NOT_READY") throw error;
     return { state: "waiting", fault: error.toFault(), node };
   }
-  const recipient = element && recipientOf(element, intent);
+  const recipient =
+    intent.kind === "upload" || intent.kind === "click_at" ? element : element && recipientOf(element, intent);
   if (recipient && (planned.gesture.input === "key" || planned.gesture.input === "text")) {
     // What the page does about gaining the focus, at once or in a microtask, is the action's own doing.
     for (let turn = 0; turn < 4; turn++) await undefined;
@@ -73,7 +76,7 @@ export async function arm(request: ArmRequest): Promise<Arming> {
 }
 
 function checksFor(
-  { intent, asSeen: seen, conditions, observation }: ArmRequest,
+  { intent, asSeen: seen, conditions, observation }: ArmRequest<AnyIntent>,
   element: Element | undefined,
 ): Check[] {
   const previous = armed;
@@ -87,11 +90,12 @@ function checksFor(
       element && (condition.field === "checked" || condition.field === "value") && isMovedBy(element, check.subject);
     checks.push(ownState ? untilPressed(check) : check);
   }
-  if (observation) checks.push(observationCheck(observation, element ?? "focus"));
+  if (observation)
+    checks.push(observationCheck(observation, intent.kind === "click_at" ? undefined : (element ?? "focus")));
   return checks;
 }
 
-function spends(element: Element, intent: Intent): boolean {
+function spends(element: Element, intent: AnyIntent): boolean {
   if (intent.kind === "type") return intent.spends;
   if (intent.kind === "press" && intent.stroke.key === "Enter") return true;
   if (intent.kind !== "click" && !(intent.kind === "press" && intent.stroke.key === " ")) return false;
@@ -120,7 +124,13 @@ function untilPressed(check: Check): Check {
   };
 }
 
-function planForFocus(intent: Intent): Plan {
+function planOn(element: Element, request: ArmRequest<AnyIntent>): Plan {
+  const { intent } = request;
+  if (intent.kind === "upload") return planUpload(element, intent);
+  return intent.kind === "click_at" ? planClickAt(element, intent) : plan(element, { ...request, intent });
+}
+
+function planForFocus(intent: AnyIntent): Plan {
   if (intent.kind !== "press") throw new PillionError("INTERNAL", `${intent.kind} needs a target.`);
   return { gesture: { input: "key", stroke: intent.stroke } };
 }

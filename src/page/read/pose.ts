@@ -1,35 +1,102 @@
-import type { Metrics } from "../../contract/kernel.ts";
-import { allRoots } from "../dom/flat-tree.ts";
+import type { Metrics, Posed, PoseRequest } from "../../contract/pictures.ts";
+import { startSuspecting, suspect, suspicions } from "../dom/closed-roots.ts";
+import { allRoots, focusedElement, shadowOf } from "../dom/flat-tree.ts";
+import { ownerOf } from "../dom/frame-owners.ts";
 import { isTextField } from "../dom/roles.ts";
 import { isSensitive } from "../dom/sensitive.ts";
 import { existingLayer } from "../person/overlay.ts";
+import { record } from "../picture/captures.ts";
+import { maskEchoes } from "../picture/echoes.ts";
+import { drawTags } from "../picture/tags.ts";
+import { onWithdraw } from "../signal.ts";
 
-/** Paints a field over in its own place, so that the mask holds through scrolling, transforms and full-page captures. */
-const MASK: Keyframe = {
-  filter: "contrast(0)",
-  backgroundColor: "#888",
-  color: "transparent",
-  webkitTextFillColor: "transparent",
-};
+/** Readies a page for a picture. Masks are animations: they leave the DOM as it is, and move with their fields. */
 
-let masks: Animation[] = [];
+const GREY: Keyframe = { filter: "contrast(0)", backgroundColor: "rgb(136, 136, 136)" };
+const GONE: Keyframe = { opacity: "0", clipPath: "inset(50%)", scale: "0" };
+/** A pose ends by itself should the daemon die before it can say so. */
+const POSE_MS = 60_000;
+const DRAW_MS = 500;
 
-/** Readies the page for a picture, or undoes that. Animations leave the DOM as it is. */
-export function pose(on: boolean): Metrics {
-  existingLayer()?.host.toggleAttribute("data-posing", on);
-  for (const mask of masks) mask.cancel();
-  const fields = on ? allRoots().flatMap((root) => [...root.querySelectorAll("input,textarea")]) : [];
-  masks = fields
-    .filter(
-      (field) =>
-        (isTextField(field) || field.matches("[type=file]")) && Reflect.get(field, "value") && isSensitive(field),
-    )
-    // The mask lifts by itself should the daemon die before it can say so.
-    .map((field) => field.animate([MASK, MASK], { duration: 60_000 }));
+let undo: (() => void)[] = [];
+
+onWithdraw(endPose);
+
+export async function pose({ capture, tags, beyond, print, remote }: PoseRequest): Promise<Posed> {
+  endPose();
+  startSuspecting();
+  for (const element of record(capture)) if (!shadowOf(element)) suspect(element);
+  const lapse = setTimeout(endPose, POSE_MS);
+  undo.push(() => clearTimeout(lapse));
+  existingLayer()?.host.toggleAttribute("data-posing", true);
+  const masked = maskSecrets(allRoots(document, beyond ? suspect : undefined), print);
+  const suspected = suspicions();
+  if (tags.length > 0) undo.push(drawTags(tags));
+  const drawn = remote && (masked || tags.length > 0) ? await draws() : true;
+  return { ...suspected, metrics: metrics(), safe: drawn || !masked };
+}
+
+export function endPose(): void {
+  existingLayer()?.host.toggleAttribute("data-posing", false);
+  for (const step of undo) step();
+  undo = [];
+}
+
+export function maskFrames(frameIds: string[]): void {
+  for (const owner of frameIds.map(ownerOf)) if (owner) cover(owner, GONE);
+}
+
+function maskSecrets(roots: (Document | ShadowRoot)[], print: boolean): boolean {
+  const fields = roots
+    .flatMap((root) => [
+      ...root.querySelectorAll<HTMLInputElement | HTMLTextAreaElement>("input:not([type=hidden]),textarea"),
+    ])
+    .filter((field) => field.type === "file" || isTextField(field));
+  const focused = focusedElement();
+  // An empty field shows its placeholder, unless it may be filled at any moment.
+  const secret = fields.filter(
+    (field) => (field.value || field === focused || field.matches(":autofill")) && isSensitive(field),
+  );
+  const values = new Set(secret.flatMap(({ type, value }) => (value && type !== "file" ? value : [])));
+  const masked = new Set([...secret, ...fields.filter(({ value }) => values.has(value))]);
+  for (const field of masked) mask(field, print);
+  if (values.size > 0) undo.push(maskEchoes(roots, [...values], (holder) => print && cover(holder, GONE)));
+  return masked.size > 0;
+}
+
+function mask(field: Element, print: boolean): void {
+  cover(field, print ? GONE : GREY);
+  const { filter, backgroundColor, backgroundClip } = getComputedStyle(field);
+  // A rule marked important beats an animation.
+  if (filter !== GREY.filter || backgroundColor !== GREY.backgroundColor || backgroundClip !== "border-box")
+    cover(field, GONE);
+}
+
+function cover(element: Element, look: Keyframe): void {
+  const animation = element.animate([look, look], { duration: POSE_MS });
+  undo.push(() => animation.cancel());
+}
+
+/** A frame that is out of sight draws nothing, and a picture may then show what it drew last. */
+function draws(): Promise<boolean> {
+  return new Promise((resolve) => {
+    setTimeout(resolve, DRAW_MS, false);
+    requestAnimationFrame(() => requestAnimationFrame(() => requestAnimationFrame(() => resolve(true))));
+  });
+}
+
+function metrics(): Metrics {
   const root = document.scrollingElement ?? document.documentElement;
+  const pinched = visualViewport && visualViewport.scale !== 1 ? visualViewport : undefined;
   return {
-    viewport: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight },
-    page: { width: root.scrollWidth, height: root.scrollHeight },
-    pixelRatio: devicePixelRatio,
+    viewport: {
+      x: pinched?.pageLeft ?? scrollX,
+      y: pinched?.pageTop ?? scrollY,
+      width: pinched?.width ?? innerWidth,
+      height: pinched?.height ?? innerHeight,
+    },
+    scroll: { x: scrollX, y: scrollY },
+    page: { width: root?.scrollWidth ?? 0, height: root?.scrollHeight ?? 0 },
+    pixelRatio: devicePixelRatio * (pinched?.scale ?? 1),
   };
 }

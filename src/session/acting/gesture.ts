@@ -3,7 +3,15 @@ import { clockOffset } from "../../browser/tab/clock.ts";
 import { isDocumentChange, type PageDocument } from "../../browser/tab/document.ts";
 import { sendGesture } from "../../browser/tab/input.ts";
 import { PillionError } from "../../contract/errors.ts";
-import type { Arming, Condition, Gesture, Intent, NodeLabel, NodeTarget, Settlement } from "../../contract/kernel.ts";
+import type {
+  AnyIntent,
+  Arming,
+  Condition,
+  Gesture,
+  NodeLabel,
+  NodeTarget,
+  Settlement,
+} from "../../contract/kernel.ts";
 import type { Action } from "./action.ts";
 import type { PageCheck } from "./page-check.ts";
 
@@ -12,7 +20,7 @@ export interface Order {
   document: PageDocument;
   /** Undefined for keys that go wherever the focus is. */
   node: NodeTarget | undefined;
-  intent: Intent;
+  intent: AnyIntent;
   asSeen: boolean;
   conditions: Map<PageDocument, Condition[]>;
   pageCheck: PageCheck | undefined;

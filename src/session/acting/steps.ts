@@ -2,6 +2,9 @@ import type { PageDocument } from "../../browser/tab/document.ts";
 import { PillionError } from "../../contract/errors.ts";
 import type { Intent, KeyStroke } from "../../contract/kernel.ts";
 import { DEFAULTS } from "../../contract/limits.ts";
+import { type Download, type Downloaded, download } from "../files/download.ts";
+import { type Upload, type Uploaded, upload } from "../files/upload.ts";
+import { locatePixel, type Pixel } from "../pictures/captures.ts";
 import { conditionsByDocument, locate, mainDocument, type StatedCondition } from "../targets.ts";
 import type { Action } from "./action.ts";
 import type { Aftermath } from "./aftermath.ts";
@@ -22,6 +25,8 @@ export type Operation =
   | ({ kind: "fill" } & Entry)
   | ({ kind: "type" } & Entry)
   | { kind: "drag"; to: string }
+  | ({ kind: "upload" } & Upload)
+  | ({ kind: "download" } & Download)
   | { kind: "press"; stroke: KeyStroke }
   | ({ kind: "scroll" } & ScrollFields);
 
@@ -29,12 +34,14 @@ export type Operation =
 export interface Step {
   operation: Operation;
   target: string | undefined;
+  /** In place of a target, for a click. */
+  pixel?: Pixel | undefined;
   asSeen: boolean;
   expect: StatedCondition[];
   readyMs: number;
 }
 
-export interface StepOutcome extends Partial<ScrollOutcome> {
+export interface StepOutcome extends Partial<ScrollOutcome & Uploaded & Downloaded> {
   action: Operation["kind"];
   ref?: string;
   role?: string;
@@ -56,6 +63,8 @@ const DOING: Record<Operation["kind"], string> = {
   type: "Typing in",
   press: "Pressing a key in",
   scroll: "Scrolling",
+  upload: "Uploading to",
+  download: "Downloading from",
   drag: "Dragging",
 };
 
@@ -69,7 +78,8 @@ export async function runStep(action: Action, step: Step, aftermath: Aftermath, 
   const { operation, target } = step;
   action.admit();
   const main = await mainDocument(task, tab, deadline);
-  const located = target === undefined ? undefined : locate(task, main, target);
+  const picked = step.pixel && (await locatePixel(action, main, step.pixel));
+  const located = target === undefined ? picked : locate(task, main, target);
   const document = located?.document ?? (operation.kind === "scroll" ? main : await focusedDocument(action, main));
   const conditions = conditionsByDocument(task, main, step.expect, document);
   if (operation.kind === "scroll") {
@@ -79,10 +89,17 @@ export async function runStep(action: Action, step: Step, aftermath: Aftermath, 
     aftermath.heard(document, "");
     return { action: "scroll", ...outcome };
   }
-  const pageCheck = action.strict || !located ? new PageCheck(action, main) : undefined;
+  const pageCheck = action.strict || target === undefined ? new PageCheck(action, main) : undefined;
   const order = { document, node: located?.node, asSeen: step.asSeen, conditions, pageCheck, readyMs: step.readyMs };
   const changesChars = last ? DEFAULTS.changesChars : undefined;
-  const done = await perform(action, { ...order, changesChars }, operation);
+  const done: Done & Partial<Uploaded & Downloaded> =
+    picked && operation.kind === "click"
+      ? await carryOut(action, {
+          ...order,
+          changesChars,
+          intent: { ...operation, kind: "click_at", spot: picked.spot },
+        })
+      : await perform(action, { ...order, changesChars }, operation);
   aftermath.heard(document, done.changes);
   const { ref, role, name } = done.node;
   task.display.doing(`${DOING[operation.kind]} ${name ? `“${name}”` : `a ${role}`}`);
@@ -92,6 +109,8 @@ export async function runStep(action: Action, step: Step, aftermath: Aftermath, 
     role,
     name,
     ...(done.reformatted !== undefined && { reformatted: done.reformatted }),
+    ...(done.files && { files: done.files }),
+    ...(done.file && { file: done.file }),
     ...(done.input === "none" && { unchanged: true }),
     ...(done.input === "assign" && { trusted: false }),
   };
@@ -112,6 +131,8 @@ function perform(action: Action, order: Partly, operation: Exclude<Operation, { 
   if (operation.kind === "type") return type(action, order, operation);
   if (operation.kind === "fill") return fill(action, order, operation);
   if (operation.kind === "drag") return drag(action, order, operation.to);
+  if (operation.kind === "upload") return upload(action, order, operation);
+  if (operation.kind === "download") return download(action, order, operation);
   if (operation.kind === "select") return select(action, order, operation.options);
   return carryOut(action, { ...order, intent: operation });
 }

@@ -1,0 +1,53 @@
+/** Uploads as the kernel sees them, and downloads as the links do. */
+
+export interface UploadIntent {
+  kind: "upload";
+  mode: "input" | "drop";
+  count: number;
+  /** Until the files are staged, the target is only checked. */
+  staged: boolean;
+}
+
+export interface FileFacts {
+  name: string;
+  type: string;
+  lastModified: number;
+  size: number;
+}
+
+/** Files wait in the kernel's world, where the page cannot see them, until an action hands them over. */
+export interface UploadApi {
+  /** Starts afresh with these files, as yet without content. An empty list lets go of the last ones. */
+  stageFiles(files: FileFacts[]): void;
+  stageChunk(chunk: { file: number; index: number; base64: string }): void;
+  /** Takes the content from a scratch input that the browser has filled. False if it did not find the same files. */
+  stageFrom(input: unknown): boolean;
+  /** Names the input whose chooser a click has opened. */
+  noteChooser(input: unknown): void;
+  answerChooser(request: { interventions: number }): void;
+}
+
+/** What has become of the download that is expected of a tab. */
+export type DownloadState =
+  | { stage: "expected" }
+  /** One has begun that may be the person's, and is left alone. */
+  | { stage: "undecidable" }
+  | ({ url: string; name: string; received: number; total: number } & (
+      | { stage: "running" }
+      | { stage: "failed"; cause: string }
+      /** A browser before version 137 may not say where the file is. */
+      | { stage: "complete"; path: string | undefined }
+    ));
+
+/** The download that a click is about to cause. */
+export interface ExpectedDownload {
+  /** The state, as soon as it has changed or after a moment. */
+  next(): Promise<DownloadState>;
+  /** From now on no download is taken for this one. */
+  stopExpecting(): Promise<DownloadState>;
+  /** Cancels it if it still runs, and deletes the browser's copy. */
+  end(): Promise<void>;
+}
+
+/** How long `next` waits for a change. */
+export const DOWNLOAD_BEAT_MS = 250;

@@ -1,0 +1,87 @@
+import { createReadStream } from "node:fs";
+import mime from "mime";
+import { CdpError } from "../../browser/cdp.ts";
+import { ignore } from "../../browser/deadline.ts";
+import type { PageDocument } from "../../browser/tab/document.ts";
+import { invalid } from "../../contract/errors.ts";
+import type { SourceFile } from "../../store/file-roots.ts";
+import { unusable } from "../../store/output-file.ts";
+import type { Action } from "../acting/action.ts";
+import { progressOf } from "./progress.ts";
+
+const CHUNK_BYTES = 384 * 1024;
+const CHUNKS_IN_FLIGHT = 4;
+/** Below this, copying costs next to nothing, and the page keeps the content whatever becomes of the file. */
+const BY_PATH_FROM_BYTES = 4 * 1024 * 1024;
+
+/** Brings files into a document's kernel, out of the page's sight. */
+export async function stage(action: Action, document: PageDocument, files: SourceFile[]): Promise<void> {
+  const facts = files.map(({ name, bytes, modifiedMs }) => ({
+    name,
+    type: mime.getType(name) ?? "",
+    lastModified: Math.floor(modifiedMs),
+    size: bytes,
+  }));
+  const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
+  await document.call("stageFiles", facts, action.deadline);
+  // An endpoint may be on another machine, where the same path is another file.
+  const local = action.call.session.mode !== "cdp";
+  if (local && total >= BY_PATH_FROM_BYTES && (await stageByPath(action, document, files))) return;
+  await stageByCopy(action, document, files, total);
+}
+
+/** False where the browser may not read the files itself, as when the extension has no access to file URLs. */
+async function stageByPath({ deadline }: Action, document: PageDocument, files: SourceFile[]): Promise<boolean> {
+  const { session, world } = document;
+  const expression = 'Object.assign(document.createElement("input"), { type: "file", multiple: true })';
+  const { result } = await document.ask(
+    () => session.send("Runtime.evaluate", { expression, uniqueContextId: world.uniqueId }),
+    deadline,
+  );
+  const { objectId } = result;
+  if (!objectId) return false;
+  try {
+    const paths = files.map(({ path }) => path);
+    await document.ask(() => session.send("DOM.setFileInputFiles", { objectId, files: paths }), deadline);
+    return await document.callWith("stageFrom", objectId, deadline);
+  } catch (error) {
+    if (error instanceof CdpError) return false;
+    throw error;
+  }
+}
+
+async function stageByCopy(action: Action, document: PageDocument, files: SourceFile[], total: number): Promise<void> {
+  const report = progressOf(action.call, "Uploading");
+  const inFlight: Promise<unknown>[] = [];
+  let done = 0;
+  for (const [file, source] of files.entries()) {
+    let index = 0;
+    for await (const chunk of chunksOf(source)) {
+      action.admit();
+      const sent = document.call(
+        "stageChunk",
+        { file, index: index++, base64: chunk.toString("base64") },
+        action.deadline,
+      );
+      sent.catch(ignore);
+      if (inFlight.push(sent) >= CHUNKS_IN_FLIGHT) await inFlight.shift();
+      done += chunk.length;
+      report(done, total);
+    }
+  }
+  await Promise.all(inFlight);
+}
+
+async function* chunksOf({ path, bytes }: SourceFile): AsyncGenerator<Buffer> {
+  let read = 0;
+  try {
+    // One byte more than is expected shows that the file has grown.
+    for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES, end: bytes })) {
+      read += chunk.length;
+      yield chunk;
+    }
+  } catch (error) {
+    throw unusable("files", path, error);
+  }
+  if (read !== bytes) throw invalid("files", `${path} changed while it was being read.`);
+}

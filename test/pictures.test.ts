@@ -1,0 +1,183 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { PNG } from "pngjs";
+import { beforeAll, expect, test } from "vitest";
+import { type Agent, eachLink, type Reply, type Rig, succeeded } from "./support/index.ts";
+import type { Fields } from "./support/json.ts";
+import { type Colour, find, pictureOf } from "./support/pictures.ts";
+
+const RED: Colour = [255, 0, 0];
+const TAG: Colour = [214, 0, 110];
+
+/** A canvas with a small red square, which reports whether a click was on that. */
+const CANVAS = `<canvas id="c" width="400" height="300"></canvas><script>
+  const pen = c.getContext("2d"); pen.fillStyle = "red"; pen.fillRect(350, 250, 8, 8);
+  c.onclick = (e) => hit("click", {
+    onSquare: e.offsetX >= 350 && e.offsetX <= 358 && e.offsetY >= 250 && e.offsetY <= 258,
+    ratio: Math.round(devicePixelRatio * 100), trusted: e.isTrusted });
+</script>`;
+
+const ZOOMS = { "small.localhost": 0.8, "large.localhost": 1.25 };
+
+async function shoot(agent: Agent, fields?: Fields): Promise<Reply> {
+  return succeeded(await agent.call("browser_screenshot", fields));
+}
+
+function clickRed(agent: Agent, shot: Reply): Promise<Reply> {
+  const { x, y } = find(pictureOf(shot), RED);
+  return agent.act({ action: "click", capture_id: shot.data.capture_id, x, y, observation_id: agent.observationId });
+}
+
+/** Gives each host its zoom, as a person who has pressed Ctrl and plus or minus there. */
+async function setZooms(rig: Rig): Promise<void> {
+  const zooms = Object.entries(ZOOMS);
+  if (rig.link === "launch") {
+    const levels = zooms.map(([host, zoom]) => [host, { zoom_level: Math.log(zoom) / Math.log(1.2) }]);
+    const folder = join(rig.pillion.home, "profiles/default/Default");
+    mkdirSync(folder, { recursive: true });
+    const partition = { per_host_zoom_levels: { x: Object.fromEntries(levels) } };
+    writeFileSync(join(folder, "Preferences"), JSON.stringify({ partition }));
+    return;
+  }
+  const worker = await rig.browser.worker();
+  for (const [host, zoom] of zooms) {
+    await rig.browser.openTab(rig.site.page("zoom").replace("127.0.0.1", host));
+    await worker.evaluate(
+      `chrome.tabs.query({ url: "*://${host}/*" }).then(([tab]) => chrome.tabs.setZoom(tab.id, ${zoom}))`,
+    );
+  }
+}
+
+eachLink(
+  (rig) => {
+    beforeAll(() => setZooms(rig));
+
+    test("clicks a canvas by picture at any zoom and pixel ratio, scrolled and in frames", async () => {
+      const scrolled = `<div style="height:900px"></div>${CANVAS}<div style="height:900px"></div><script>scrollTo(0, 800)</script>`;
+      const framed = `<iframe src="${rig.site.crossOriginPage(CANVAS)}" width="450" height="340"
+        style="margin:60px;border:9px solid;padding:7px;transform:scale(1.1) rotate(4deg)"></iframe>`;
+      const agent = await rig.open("<p>start</p>");
+      let clicks = 0;
+      for (const [host, ratio] of [...Object.entries(ZOOMS), ["127.0.0.1", 2] as const]) {
+        if (ratio === 2) succeeded(await agent.call("browser_tab_lifecycle", { action: "emulate", pixel_ratio: 2 }));
+        for (const [html, target] of [
+          [scrolled, "#c"],
+          [framed, "iframe"],
+        ] as const) {
+          succeeded(await agent.goto(rig.site.page(html).replace("127.0.0.1", host), { wait_until: "load" }));
+          for (const fields of [{}, { target }]) {
+            await agent.sync();
+            const shot = await shoot(agent, fields);
+            expect(Math.max(shot.data.width, shot.data.height)).toBeLessThanOrEqual(2_000);
+            succeeded(await clickRed(agent, shot));
+            expect(await rig.site.waitFor("click", ++clicks), `${host} ${target} ${JSON.stringify(fields)}`).toEqual({
+              onSquare: true,
+              ratio: ratio * 100,
+              trusted: true,
+            });
+          }
+        }
+      }
+    }, 60_000);
+
+    test("refuses a capture that is used or stale", async () => {
+      const changes = {
+        scroll: "window.scrollBy(0, 30)",
+        move: "c.style.marginLeft = '20px'",
+        replace: "c.replaceWith(Object.assign(c.cloneNode(), { onclick: c.onclick }))",
+        cover: "sheet.hidden = false",
+        uncover: "sheet.hidden = true",
+        rename: "heading.textContent = 'Another board'",
+      };
+      const buttons = Object.entries(changes).map(
+        ([id, code]) => `<button id="${id}" onclick="${code}">${id}</button>`,
+      );
+      const agent = await rig.open(`<body style="height:3000px"><h1 id="heading">Board</h1>${CANVAS}${buttons.join("")}
+        <button id="done" onclick="hit('done')">Done</button>
+        <div id="sheet" hidden onclick="hit('click')" style="position:absolute;left:0;top:0;width:400px;height:350px"></div>`);
+      const first = await shoot(agent);
+      succeeded(await clickRed(agent, first));
+      await agent.sync();
+      expect((await clickRed(agent, first)).error?.details).toMatchObject({
+        reason: "stale_capture",
+        changed: ["expired"],
+      });
+
+      for (const id of ["scroll", "move", "cover", "uncover", "rename", "replace"]) {
+        await agent.sync();
+        const shot = await shoot(agent);
+        succeeded(await agent.click(`#${id}`));
+        if (id !== "rename") await agent.sync();
+        expect((await clickRed(agent, shot)).error, id).toMatchObject({
+          code: "OBSERVATION_CHANGED",
+          details: { reason: id === "rename" ? "page_changed" : "stale_capture", effect_state: "none" },
+        });
+      }
+      await agent.click("#done");
+      await rig.site.waitFor("done");
+      expect(rig.site.hits("click")).toHaveLength(1);
+    });
+
+    test("takes a clip, a target in a frame or below the fold, and a whole page, within the limit", async () => {
+      const square = `<button style="all:unset;display:block;width:40px;height:30px;background:red" aria-label="Red"></button>`;
+      const agent = await rig.open(`<body style="margin:0"><iframe src="${rig.site.crossOriginPage(square)}"></iframe>
+        <div style="height:4000px"></div><div id="low" style="margin:auto;width:50px;height:20px;background:red"></div>
+        <p id="none" hidden></p>`);
+      await agent.read().then((view) => (agent.view = view));
+      const redOf = async (fields: Fields): Promise<number[]> => {
+        const picture = pictureOf(await shoot(agent, fields));
+        return [picture.width, picture.height, find(picture, RED).count];
+      };
+      expect(await redOf({ target: agent.ref("button", "Red") })).toEqual([40, 30, 1_200]);
+      expect(await redOf({ target: "#low" })).toEqual([expect.closeTo(50, -0.5), 20, 1_000]);
+      expect(await redOf({ clip: { x: 0, y: 0, width: 20, height: 20 } })).toEqual([20, 20, 100]);
+      expect((await redOf({ full_page: true }))[1]).toBe(2_000);
+      expect((await agent.call("browser_screenshot", { target: "#none" })).error?.code).toBe("TARGET_NOT_READY");
+
+      const saved = await shoot(agent, { full_page: true, output: "shots/whole.png" });
+      expect(saved.images).toEqual([]);
+      const whole = PNG.sync.read(readFileSync(join(rig.pillion.cwd, "shots/whole.png")));
+      expect([whole.height > 4_000, find(whole, RED).count]).toEqual([true, 2_200]);
+      await shoot(agent, { output: "small.jpg" });
+      expect(readFileSync(join(rig.pillion.cwd, "small.jpg")).toString("hex", 0, 2)).toBe("ffd8");
+      expect((await agent.call("browser_screenshot", { output: "small.jpg" })).error?.details.reason).toBe("output");
+    });
+
+    test("draws refs only when asked, and never the badge", async () => {
+      const agent = await rig.open(`<button style="all:unset;color:#fff;margin:40px" onclick="hit('go')">Go</button>`);
+      const annotated = await shoot(agent, { annotate: true });
+      expect(find(pictureOf(annotated), TAG).count).toBeGreaterThan(100);
+      succeeded(await agent.click(agent.ref("button", "Go")));
+      await rig.site.waitFor("go");
+      const plain = pictureOf(await shoot(agent));
+      expect(find(plain, [255, 255, 255]).count).toBe(plain.width * plain.height);
+    });
+
+    test("shows nothing of a password, a code or a card number", async () => {
+      const pageWith = (password: string, code: string, card: string, name: string): string => {
+        const fields = `<input name="password" value="${password}"><input autocomplete="one-time-code" value="${code}"><input value="${card}"><p>Card ${card}</p>`;
+        const closed = `<div><template shadowrootmode="closed">${fields}</template></div>`;
+        const frames = [rig.site.page(closed), rig.site.crossOriginPage(fields + closed)].map(
+          (url) => `<iframe src="${url}"></iframe>`,
+        );
+        return `<title>Pay</title><style>* { font: 14px monospace } .stubborn { background: none !important; color: #000 !important }</style>
+          <input value="${name}">${fields}<input class="stubborn" name="password" value="${password}">${closed}${frames.join("")}
+          <div style="height:1500px"></div>${fields}${frames.join("")}`;
+      };
+      const agent = await rig.open("<p>start</p>");
+      const looks = async (html: string): Promise<string[]> => {
+        succeeded(await agent.goto(rig.site.page(html), { wait_until: "load" }));
+        const pictures = [await shoot(agent), await shoot(agent, { full_page: true })];
+        await shoot(agent, { output: "page.pdf", overwrite: true });
+        const pdf = readFileSync(join(rig.pillion.cwd, "page.pdf"), "latin1").replace(/\(D:\d+[^)]*\)/g, "");
+        return [...pictures.map(({ images }) => images[0]?.toString("base64") ?? ""), pdf];
+      };
+      const one = await looks(pageWith("tr0ub4dor&3", "492817", "4111111111111111", "Ada"));
+      const same = async (html: string): Promise<boolean[]> =>
+        (await looks(html)).map((look, index) => look === one[index]);
+      expect(await same(pageWith("hunter2-xyz", "730561", "5555555555554444", "Ada"))).toEqual([true, true, true]);
+      expect(await same(pageWith("tr0ub4dor&3", "492817", "4111111111111111", "Bob"))).toEqual([false, false, false]);
+    }, 60_000);
+  },
+  { links: ["launch", "extension"] },
+);
