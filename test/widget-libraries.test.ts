@@ -166,7 +166,7 @@ eachLink(
       });
     });
 
-    const gridOf = (agent: Agent) => nodeIn(agent.view, "scrollable").ref;
+    const gridOf = (agent: Agent) => agent.refs("scrollable")[0];
 
     test("ag-grid: a record among 5,000 is found and ticked in three calls", FIRST_RUN, async () => {
       const { agent, state } = await open("ag-grid");

@@ -174,10 +174,19 @@ export function notKept(message: string, actual: unknown): PillionError {
   return new PillionError("ACTION_FAILED", message, { reason: "value_not_kept", effect_state: "committed", actual });
 }
 
+/** What a field held before the typing began, unless some of that was selected to be typed over. */
+const untyped = new WeakMap<Element, string | undefined>();
+
+function selectedLength(field: Element): number {
+  if (!hasFocus(field)) return 0;
+  return isTextField(field) ? (field.selectionEnd ?? 0) - (field.selectionStart ?? 0) : String(getSelection()).length;
+}
+
 /** One character of `type`. It is a key where a keyboard has one, and inserted text otherwise. */
 export function planType(field: Element, text: string, first: boolean, secretFor: string | undefined): Plan {
   requireWritable(field, secretFor);
   if (isPicked(field)) throw invalid("action", `Use fill for a ${field.type} field.`);
+  if (first) untyped.set(field, selectedLength(field) > 0 ? undefined : currentValue(field));
   if (first) focusAtEnd(field);
   else if (!hasFocus(field)) throw focusLost();
   const key = text === "\n" ? "Enter" : text;
@@ -204,10 +213,12 @@ export function typedOutcome(field: Element, text: string): Outcome {
   reportIfSensitive(field);
   const actual = hasEditContext(field) ? undefined : currentValue(field);
   // Enter may have sent the text and emptied the field.
-  if (actual === undefined || text.includes("\n") || actual.replaceAll("\u00a0", " ").includes(text)) return {};
+  if (actual === undefined || text.includes("\n")) return {};
+  const changed = actual !== untyped.get(field);
+  if (changed && actual.replaceAll("\u00a0", " ").includes(text)) return {};
   const told = isSensitive(field) ? REDACTED : clip(actual, 300);
   const essence = (value: string): string => value.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-  return essence(actual).includes(essence(text))
+  return changed && essence(actual).includes(essence(text))
     ? { reformatted: told }
     : { fault: notKept("The field did not keep the text.", told) };
 }

@@ -1,0 +1,104 @@
+import { expect, test } from "vitest";
+import { eachLink, nodeIn, succeeded, until, useRig } from "./support/index.ts";
+
+const button = (name: string, style = "") =>
+  `<button style="${style}" onclick="hit('clicked', '${name}')">${name}</button>`;
+const gap = (px: number) => `<div style="height: ${px}px"></div>`;
+
+const AWKWARD: Record<string, string> = {
+  "under a sticky header and above a banner": `<style>html { scroll-behavior: smooth }</style>
+    <header style="position: sticky; top: 0; height: 60vh; background: white">Header</header>
+    <footer style="position: fixed; inset: auto 0 0; height: 20vh; background: white">Banner</footer>
+    ${gap(2_000)}${button("Go")}${gap(2_000)}`,
+  "in nested scrollers": `${gap(1_500)}<div style="height: 200px; overflow: auto">${gap(900)}
+    <div style="width: 200px; overflow: auto">${button("Go", "margin-left: 900px")}</div>${gap(900)}</div>`,
+  "that is sliding in": `<style>@keyframes in { from { translate: 600px } }</style>${button("Go", "animation: in 1s")}`,
+  "that never stops moving": `<style>@keyframes sway { to { translate: 60px } }</style>${button("Go", "width: 100px; animation: sway 1s infinite alternate")}`,
+  "that wraps across lines": `<p style="width: 20ch; font: 16px/3 monospace">aaaaaaaaaaaaaaaaa <a role="button" aria-label="Go" onclick="hit('clicked', 'Go')">G o</a></p>`,
+  "that is a ring": `<svg width="200" height="200"><circle role="button" aria-label="Go" onclick="hit('clicked', 'Go')" cx="100" cy="100" r="90" fill="none" stroke="black" stroke-width="4" /></svg>`,
+  "with another control at its centre": `<div role="button" aria-label="Go" style="display: inline-block; padding: 30px" onclick="event.target === this && hit('clicked', 'Go')">${button("Delete")}</div>`,
+};
+
+const launch = useRig("launch");
+
+test.for(Object.entries(AWKWARD))("clicks a target %s", async ([, html]) => {
+  const agent = await launch.open(html);
+  succeeded(await agent.click(agent.ref("button", "Go")));
+  await launch.site.waitFor("clicked");
+  expect(launch.site.hits("clicked")).toEqual(["Go"]);
+});
+
+test("names what covers a target, in its own frame or over it, and sends nothing", async () => {
+  const frame = launch.site.crossOriginPage(button("Framed"));
+  const agent = await launch.open(`${button("Go")}<iframe src="${frame}"></iframe>
+    <div style="position: fixed; inset: 0; background: white" onclick="hit('banner')">We use cookies ${button("Done")}</div>`);
+  for (const name of ["Go", "Framed"]) {
+    const { error } = await agent.click(agent.ref("button", name), { timeout_ms: 1_500 });
+    expect(error?.details).toMatchObject({
+      reason: "covered",
+      effect_state: "none",
+      covered_by: expect.stringContaining("We use cookies"),
+    });
+  }
+  await agent.click(agent.ref("button", "Done"));
+  await launch.site.waitFor("banner");
+  expect([launch.site.hits("clicked"), launch.site.hits("banner").length]).toEqual([["Done"], 1]);
+});
+
+test("in a list that has re-sorted, clicks the same record or refuses", async () => {
+  const rows = ["Ada", "Bob"].map(
+    (name) =>
+      `<li><span>${name}</span> <button onclick="hit('deleted', this.parentNode.firstChild.textContent)">Delete</button>`,
+  );
+  const agent = await launch.open(`<ul id="list">${rows.join("")}</ul>
+    <button id="move" onclick="list.append(list.firstChild)">Move</button>
+    <button id="swap" onclick="[a, b] = list.querySelectorAll('span'); [a.textContent, b.textContent] = [b.textContent, a.textContent]">Swap</button>`);
+  const [ada = ""] = agent.refs("button", "Delete");
+  await agent.click("#move");
+  succeeded(await agent.click(ada));
+  await agent.click("#swap");
+  expect((await agent.click(ada)).error?.details.reason).toBe("record");
+  expect(launch.site.hits("deleted")).toEqual(["Ada"]);
+});
+
+/** The default zoom of a profile cannot be set by a flag, but the text of a frame's `zoom` and the pixel ratio can. */
+const FRAME_STYLES = [
+  "border: 25px solid; padding: 15px",
+  "transform: scale(0.6) rotate(20deg)",
+  "zoom: 1.25",
+  "zoom: 0.8; rotate: 180deg",
+];
+
+eachLink(
+  (rig) => {
+    test.for([1, 2])(
+      "lands in nested, scrolled and transformed frames of both origins at pixel ratio %d",
+      async (pixel_ratio) => {
+        const { site } = rig;
+        const frame = (url: string, style: string) =>
+          `<iframe src="${url}" style="width: 320px; height: 220px; ${style}"></iframe>`;
+        const small = "width: 12px; height: 12px; padding: 0; overflow: hidden; margin-left: 170px";
+        const names: string[] = [];
+        const nests = FRAME_STYLES.map((style, index) => {
+          const serve = (html: string, foreign: boolean) => (foreign ? site.crossOriginPage(html) : site.page(html));
+          names.push(`Go${index}`);
+          const inner = serve(
+            `${gap(500)}${button(`Go${index}`, small)}<input aria-label="Field${index}" oninput="hit('typed', this.value)">${gap(500)}`,
+            index % 2 === 0,
+          );
+          return frame(serve(`${gap(400)}${frame(inner, "border: 9px solid")}${gap(400)}`, index < 2), style);
+        });
+        const agent = await rig.open(nests.join(gap(500)));
+        succeeded(await agent.call("browser_tab_lifecycle", { action: "emulate", pixel_ratio }));
+        await until(async () => (await agent.read({ scope: "page" })).match(/button Go/g)?.length === names.length);
+        for (const [index, name] of names.entries()) {
+          succeeded(await agent.click(nodeIn(agent.view, "button", name).ref));
+          expect(await site.waitFor("clicked", index + 1)).toBe(name);
+          succeeded(await agent.fill(agent.ref("textbox", `Field${index}`), name));
+          expect(await site.waitFor("typed", index + 1)).toBe(name);
+        }
+      },
+    );
+  },
+  { links: ["extension", "launch"] },
+);
