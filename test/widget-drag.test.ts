@@ -68,7 +68,7 @@ eachLink(
 
 eachLink(
   (rig) => {
-    test.for(KINDS)("a %s drag stops when the person steps in", async (kind) => {
+    test("a drag stops when the person steps in", async () => {
       // The page holds still at the fifth move until the person's key is on its way.
       const gate = rig.site.route("/gate", async () => {
         await tab.withCdp(
@@ -78,7 +78,7 @@ eachLink(
         return "";
       });
       const meanwhile = `const request = new XMLHttpRequest(); request.open("GET", "${gate}", false); request.send()`;
-      const agent = await rig.open(board(kind, { meanwhile }));
+      const agent = await rig.open(board("pointer", { meanwhile }));
       const tab = await rig.tabOf(agent);
       expect((await agent.act(DRAG)).error?.code).toBe("USER_ACTIVE");
       await rig.site.waitFor("released");

@@ -133,7 +133,7 @@ test("a custom select that opens on the press is chosen in, and says what it off
     <div role="listbox" id="list" hidden style="position: absolute; top: 20px; background: white" onpointerup="hit('released')"
       onclick="hit('chosen', event.target.textContent)">
       <div role="option">Small</div><div role="option">Twin</div><div role="option">Twin</div><div role="option">Large</div></div>`);
-  const select = (value: string) => agent.act({ action: "select", target: "#box", value, timeout_ms: 1_500 });
+  const select = (value: string) => agent.act({ action: "select", target: "#box", value, timeout_ms: 2_000 });
   expect((await select("Twin")).error?.code).toBe("TARGET_AMBIGUOUS");
   expect((await select("Huge")).error?.details).toMatchObject({
     reason: "no_option",
@@ -199,7 +199,7 @@ test("a named secret is typed at its own origin only, and never shown or logged"
   expect(replies.map(({ error }) => error?.code)).toEqual(["FORBIDDEN", "NOT_FOUND", undefined, undefined]);
   expect(await saved(agent)).toEqual([value, value]);
   expect(rig.site.hits("stolen")).toEqual([]);
-  expect(JSON.stringify([replies, await agent.read(), await rig.cli("secret", "list")])).not.toContain(value);
+  expect(JSON.stringify([replies, await agent.read(), (await rig.cli("secret", "list")).stdout])).not.toContain(value);
   await agent.stop();
   const holders = readdirSync(rig.pillion.home, { recursive: true, withFileTypes: true }).filter(
     (file) =>

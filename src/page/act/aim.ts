@@ -24,8 +24,14 @@ export function notReady(reason: keyof typeof NOT_READY, cover?: Element | null)
 
 /** The centre first, then outwards. */
 const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92].flatMap((y) => [0.5, 0.25, 0.75, 0.08, 0.92].map((x) => ({ x, y })));
-/** The second and third get past sticky headers and banners. */
-const ALIGNMENTS: ScrollLogicalPosition[] = ["center", "end", "start"];
+/** Where to put a target in its scroller, and how much lower as a part of the height. All but the first get past headers and banners. */
+const ALIGNMENTS: [block: ScrollLogicalPosition, lower: number][] = [
+  ["center", 0],
+  ["center", 0.22],
+  ["center", -0.22],
+  ["end", 0],
+  ["start", 0],
+];
 
 /** What a person would click to operate an element: itself, or for a styled checkbox its label. */
 function facesOf(element: Element): Element[] {
@@ -81,10 +87,12 @@ export function aim(element: Element, takes: (hit: Element | null) => boolean = 
   };
   let point = search();
   const undo = scrollRestorer(last);
-  for (const block of ALIGNMENTS) {
+  for (const [block, lower] of ALIGNMENTS) {
     if (point) return point;
     noteCause();
     last.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+    const scroller = lower ? closest(parentOf(last), (each) => each.scrollTop > 0) : null;
+    scroller?.scrollBy({ top: -lower * scroller.clientHeight, behavior: "instant" });
     point = search();
   }
   if (point) return point;

@@ -20,7 +20,7 @@ const RESTING_MOVES = 3;
 const MAX_MOVES = 50;
 /** Should the daemon die with the button down, the drag is called off. */
 const ABANDONED_MS = 10_000;
-const RELEASES = /^(?:pointerup|mouseup|drop)$/;
+const RELEASES = /^(?:pointerup|mouseup)$/;
 
 export interface DragOrders {
   id: number;
@@ -104,8 +104,9 @@ export class Drag {
   intercept(event: Event): boolean {
     const dropped = event.type === "drop" && this.#native && event instanceof MouseEvent && this.#isAtPointer(event);
     if (!dropped && !this.#input?.claims(event)) return false;
+    const releases = this.#native ? dropped : RELEASES.test(event.type);
     if (dropped) this.#native = false;
-    if (this.#releasing && !this.#released && !this.#blocked && RELEASES.test(event.type)) this.#release();
+    if (releases && this.#releasing && !this.#released && !this.#blocked) this.#release();
     if (this.#blocked) swallow(event);
     else this.#follow(event);
     return true;

@@ -9,6 +9,8 @@ import { ViewWriter, type WriterOptions } from "../read/writer.ts";
 
 export interface Line {
   text: string;
+  /** The node that it starts with. */
+  node: Node;
   /** From the top of the window, in pixels. */
   top: number;
   /** It stays where it is while the rest scrolls, as a sticky header does. */
@@ -71,7 +73,7 @@ export function linesAround(scroller: Element, { maxChars, refDigits, margin, sh
       const box = boxOf(piece.node);
       const down = start > begin + 1 ? (box.height * (start - begin)) / (piece.end - begin) : 0;
       const pinned = isPinned(piece.node, scroller, window.height);
-      return { text: text.replaceAll(FRAME_SLOT, ""), top: box.top + down - window.top, pinned };
+      return { text: text.replaceAll(FRAME_SLOT, ""), node: piece.node, top: box.top + down - window.top, pinned };
     });
 }
 

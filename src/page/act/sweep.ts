@@ -23,16 +23,16 @@ interface Progress {
   collecting: boolean;
   position: number;
   finished: boolean;
-  /** The last line that has been dealt with. */
-  last: Placed | undefined;
-  /** How far the next step can go and still have that line rendered. */
+  /** The lines of the last step that have been dealt with. */
+  recent: Placed[];
+  /** How far the next step can go and still have the last of those rendered. */
   reach: number;
   pinned: Set<string>;
 }
 
 const STEP_CHARS = 500_000;
 /** How long a list may take to draw rows after a scroll. */
-const LATE_ROWS_MS = 200;
+const LATE_ROWS_MS = 250;
 
 const progresses = new WeakMap<Element, Progress>();
 
@@ -40,39 +40,74 @@ export async function sweep(request: SweepRequest): Promise<Swept> {
   requireNoPerson(request.interventions);
   const axis = new Axis(request.target && resolve(request.target), request.direction);
   const progress = progressOf(axis, request);
-  const { last } = progress;
   const before = axis.position;
-  if (!request.first) await axis.advance(request.amount ?? progress.reach);
-  let lines = place(axis, request);
-  const isLost = (): boolean => last !== undefined && !axis.sideways && !twinOf(last, lines);
-  for (let waits = 0; waits < 2 && isLost() && axis.position !== before && isPartlyRendered(axis.scroller); waits++) {
-    // The list draws late, or keeps fewer rows behind its window than it did.
-    const overshoot = axis.position - before - axis.screen * PAGE_FRACTION;
-    await (overshoot > 1 ? axis.advance(-overshoot) : nextChange(LATE_ROWS_MS));
-    lines = place(axis, request);
-  }
-  // A list that measures its rows, or loads more above, has shifted the last line.
-  const passed = last && !axis.sideways ? (twinOf(last, lines) ?? last).place : Number.NEGATIVE_INFINITY;
-  const unseen = ({ place, pinned, text }: Placed): boolean =>
-    pinned ? !progress.pinned.has(bare(text)) : place > passed + 1;
-  const fresh = lines.filter(unseen);
-  const wanted = request.untilText && squeeze(request.untilText).toLowerCase();
-  const match = wanted ? fresh.find(({ text }) => bare(text).toLowerCase().includes(wanted)) : undefined;
+  const lines = request.first ? place(axis, request) : await step(axis, request, progress);
+  const fresh = unseen(axis, lines, progress);
   const taken = request.collect ? fitting(fresh, request) : fresh;
   const full = taken.length < fresh.length;
+  const wanted = request.untilText && squeeze(request.untilText).toLowerCase();
+  const match = wanted ? taken.find(({ text }) => bare(text).toLowerCase().includes(wanted)) : undefined;
   for (const { pinned, text } of taken) if (pinned) progress.pinned.add(bare(text));
-  progress.last = taken.reduce(
-    (far, line) => (line.pinned || (far && far.place > line.place) ? far : line),
-    last && { ...last, place: passed },
-  );
-  progress.reach = reachOf(axis, lines, progress.last);
-  const found = match !== undefined && taken.includes(match);
-  if (found && !axis.sideways && !match.pinned) await axis.advance(match.place - axis.position - axis.screen / 2);
+  const done = lines.filter((line) => !line.pinned && (taken.includes(line) || !fresh.includes(line)));
+  if (done.length > 0) progress.recent = done;
+  progress.reach = reachOf(axis, done);
+  if (match && !axis.sideways && !match.pinned) await axis.advance(match.place - axis.position - axis.screen / 2);
   progress.position = axis.position;
   progress.finished = axis.atEnd && !full;
   forgetChanges();
-  const told = request.collect ? taken.map(({ text }) => text) : found ? linesInSight(axis.scroller, request) : [];
-  return { lines: told, found, full, atEnd: progress.finished, moved: axis.position !== before || taken.length > 0 };
+  const told = request.collect ? taken.map(({ text }) => text) : match ? linesInSight(axis.scroller, request) : [];
+  const moved = axis.position !== before || taken.length > 0;
+  return { lines: told, found: match !== undefined, full, atEnd: progress.finished, moved };
+}
+
+async function step(axis: Axis, request: SweepRequest, { reach, recent }: Progress): Promise<Placed[]> {
+  const { position: before, screen } = axis;
+  await axis.advance(request.amount ?? reach);
+  let lines = place(axis, request);
+  if (axis.position === before || !isVirtual(axis)) return lines;
+  const rows = (): Placed[] => lines.filter(({ pinned }) => !pinned);
+  const [last] = recent.slice(-1);
+  if ((rows().at(-1)?.place ?? 0) < axis.position + screen / 2) {
+    await nextChange(LATE_ROWS_MS);
+    lines = place(axis, request);
+  }
+  const overshoot = axis.position - (last?.place ?? axis.position);
+  // The list keeps fewer rows behind its window than it did.
+  if (last && overshoot > 1 && (rows()[0]?.place ?? 0) > last.place + 1) {
+    await axis.advance(-overshoot);
+    lines = place(axis, request);
+  }
+  return lines;
+}
+
+function unseen(axis: Axis, lines: Placed[], { recent, pinned, finished }: Progress): Placed[] {
+  const virtual = isVirtual(axis);
+  const shift = shiftOf(recent, lines);
+  // At its end a list may put new rows where it said "Loading". Elsewhere a changed row is the same row.
+  const passed = (recent.at(-1)?.place ?? Number.NEGATIVE_INFINITY) + shift + (finished ? -1 : 1);
+  const isTwin = (line: Placed, old: Placed): boolean =>
+    ((!virtual && line.node === old.node) || Math.abs(old.place + shift - line.place) < 2) &&
+    bare(old.text) === bare(line.text);
+  return lines.filter((line) =>
+    line.pinned
+      ? !pinned.has(bare(line.text))
+      : (!virtual || line.place > passed) && !recent.some((old) => isTwin(line, old)),
+  );
+}
+
+/** How far the lines have been displaced, as by a list that measures its rows or loads more above: what most agree on. */
+function shiftOf(recent: Placed[], lines: Placed[]): number {
+  const [before, now] = [recent, lines].map((each) => Map.groupBy(each, ({ text }) => bare(text)));
+  const shifts = [...(before ?? [])].flatMap(([text, [old, ...others]]) => {
+    const [line, ...twins] = now?.get(text) ?? [];
+    return old && line && others.length + twins.length === 0 ? Math.round(line.place - old.place) : [];
+  });
+  const [votes = []] = [...Map.groupBy(shifts, (shift) => shift).values()].sort((one, other) => other.length - one.length);
+  return votes.length > 1 ? (votes[0] ?? 0) : 0;
+}
+
+function isVirtual({ sideways, scroller }: Axis): boolean {
+  return !sideways && isPartlyRendered(scroller);
 }
 
 /** A collection that stopped early goes on where it was, unless the list has been scrolled since. */
@@ -85,7 +120,7 @@ function progressOf({ scroller, backwards, position }: Axis, { first, collect }:
     collecting: collect,
     position,
     finished: false,
-    last: undefined,
+    recent: [],
     reach: 0,
     pinned: new Set<string>(),
   };
@@ -96,11 +131,11 @@ function progressOf({ scroller, backwards, position }: Axis, { first, collect }:
 /** The lines in sight, and of a virtualized list also the rows that it has drawn next to those. */
 function place(axis: Axis, { refDigits, collect }: SweepRequest): Placed[] {
   const { scroller, screen, position, backwards } = axis;
-  const virtual = !axis.sideways && isPartlyRendered(scroller);
+  const virtual = isVirtual(axis);
   const request = { maxChars: STEP_CHARS, refDigits, margin: virtual ? screen : 0, shown: collect };
   const lines = linesAround(scroller, request).map((line) => ({
     ...line,
-    place: position + (backwards ? screen - line.top : line.top),
+    place: axis.sideways ? line.top : position + (backwards ? screen - line.top : line.top),
   }));
   if (backwards) lines.reverse();
   if (!virtual) return lines;
@@ -115,24 +150,13 @@ function place(axis: Axis, { refDigits, collect }: SweepRequest): Placed[] {
   return [...pinned, ...drawn];
 }
 
-/** The same line in a later step: the nearest one with its text. */
-function twinOf(line: Placed, lines: Placed[]): Placed | undefined {
-  const distance = ({ place }: Placed): number => Math.abs(place - line.place);
-  const twins = lines.filter(({ pinned, text }) => !pinned && bare(text) === bare(line.text));
-  // A line that still has its place may have changed its text.
-  const [nearest] = [...twins, ...lines.filter((each) => !each.pinned && distance(each) < 1)].sort(
-    (one, other) => distance(one) - distance(other),
-  );
-  return twins.length === 1 ? twins[0] : nearest;
-}
-
-function reachOf({ position, screen, sideways }: Axis, lines: Placed[], last: Placed | undefined): number {
-  const usual = screen * PAGE_FRACTION;
-  if (!last || sideways) return usual;
-  const behind = position - (lines.find(({ pinned }) => !pinned)?.place ?? position);
-  const ahead = last.place - position;
-  // Only a list that draws rows beyond its window can be taken in longer steps.
-  return ahead > screen ? ahead + Math.max(0, behind - screen / 5) : usual;
+function reachOf(axis: Axis, rows: Placed[]): number {
+  const { position, screen } = axis;
+  const [first, last] = [rows[0], rows.at(-1)];
+  if (!first || !last || !isVirtual(axis)) return screen * PAGE_FRACTION;
+  // A list that draws rows on both sides of its window can be taken in longer steps.
+  const behind = Math.max(0, position - first.place - screen / 5);
+  return Math.max(last.place - position + behind, screen / 4);
 }
 
 /** As many lines as the budget holds, and never only some of those at one place. */

@@ -1,6 +1,7 @@
 import { Deadline, ignore } from "../../browser/deadline.ts";
 import { isDocumentChange, type PageDocument } from "../../browser/tab/document.ts";
 import { holdsButton, releaseButton, sendGesture } from "../../browser/tab/input.ts";
+import type { Tab } from "../../browser/tab/tab.ts";
 import { invalid, PillionError } from "../../contract/errors.ts";
 import type { DragMove } from "../../contract/kernel.ts";
 import { locate, mainDocument } from "../targets.ts";
@@ -23,7 +24,7 @@ export async function drag(action: Action, order: Omit<Order, "intent">, to: str
     await drop(action, document, await carry(action, document));
     return done;
   } catch (error) {
-    if (holdsButton(document.session)) await abandon(document);
+    if (holdsButton(tab.root)) await abandon(tab, document);
     throw error;
   }
 }
@@ -44,7 +45,7 @@ async function send(action: Action, document: PageDocument, { gesture, epoch }: 
   const routed = await route(action, document, gesture, epoch);
   if (routed.input !== "drag") return;
   action.dispatching(document.frame.id);
-  await document.ask(() => sendGesture(document.session, routed, stampFor(document, epoch)), action.deadline);
+  await document.ask(() => sendGesture(action.tab.root, routed, stampFor(document, epoch)), action.deadline);
 }
 
 async function drop(action: Action, document: PageDocument, release: DragMove): Promise<void> {
@@ -66,12 +67,12 @@ async function drop(action: Action, document: PageDocument, release: DragMove): 
 }
 
 /** Lets go without dropping. It has a deadline of its own, as the call's may be what ended the drag. */
-async function abandon(document: PageDocument): Promise<void> {
+async function abandon({ root }: Tab, document: PageDocument): Promise<void> {
   const release = await Deadline.within(ABANDON_MS, (brief) => document.call("abandonDrag", undefined, brief)).catch(
     ignore,
   );
   const stamp = release ? stampFor(document, release.epoch) : Date.now();
-  const released = releaseButton(document.session, stamp).catch(ignore);
+  const released = releaseButton(root, stamp).catch(ignore);
   await Deadline.within(ABANDON_MS, (brief) => document.ask(() => released, brief)).catch(ignore);
 }
 

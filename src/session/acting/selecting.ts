@@ -6,6 +6,8 @@ import { carryOut, type Done, type Order } from "./gesture.ts";
 const CLICK = { kind: "click", clicks: 1, button: "left" } as const;
 const ESCAPE: Intent = { kind: "press", stroke: { key: "Escape", modifiers: [] } };
 const RECHECK_MS = 50;
+/** Kept back from the deadline, so that the reply can list the options. */
+const RESERVE_MS = 500;
 
 /** A native select takes its choice at once. A custom one is opened, searched if need be, and its options clicked. */
 export async function select(action: Action, order: Omit<Order, "intent">, options: string[]): Promise<Done> {
@@ -25,7 +27,7 @@ export async function select(action: Action, order: Omit<Order, "intent">, optio
     task.ask(document, "surveyList", { owner, option, options }, deadline);
 
   async function shown(option: string): Promise<NonNullable<ListSurvey["match"]>> {
-    const readyBy = performance.now() + readyMs;
+    const readyBy = performance.now() + Math.min(readyMs, deadline.remainingMs - RESERVE_MS);
     for (let searched = false; ; ) {
       action.admit();
       const list = await survey(option);
