@@ -1,3 +1,4 @@
+/// <reference lib="es2024.collection" />
 import type { SweepRequest, Swept } from "../../contract/kernel.ts";
 import { squeeze } from "../../contract/text.ts";
 import { nextChange } from "../dom/mutations.ts";
@@ -102,7 +103,9 @@ function shiftOf(recent: Placed[], lines: Placed[]): number {
     const [line, ...twins] = now?.get(text) ?? [];
     return old && line && others.length + twins.length === 0 ? Math.round(line.place - old.place) : [];
   });
-  const [votes = []] = [...Map.groupBy(shifts, (shift) => shift).values()].sort((one, other) => other.length - one.length);
+  const [votes = []] = [...Map.groupBy(shifts, (shift) => shift).values()].sort(
+    (one, other) => other.length - one.length,
+  );
   return votes.length > 1 ? (votes[0] ?? 0) : 0;
 }
 

@@ -1,3 +1,4 @@
+import type { CdpSession } from "../../browser/cdp.ts";
 import { ignore } from "../../browser/deadline.ts";
 import { clockOffset } from "../../browser/tab/clock.ts";
 import { isDocumentChange, type PageDocument } from "../../browser/tab/document.ts";
@@ -132,7 +133,7 @@ async function fire(
   const sent =
     gesture.input === "assign"
       ? assign(action, document, id)
-      : document.ask(() => sendGesture(document.session, gesture, epoch - offset), deadline);
+      : document.ask(() => sendGesture(sessionFor(action, document, gesture), gesture, epoch - offset), deadline);
   const { receipt, fault, reformatted, changes } = await confirm(action, order, id, sent);
   if (receipt.delivered) {
     action.confirmed();
@@ -162,15 +163,17 @@ function assign(action: Action, document: PageDocument, id: number): Promise<unk
   });
 }
 
+/** The browser runs its drag and drop only for input that is sent to the tab as a whole. */
+function sessionFor({ tab }: Action, document: PageDocument, { input }: Gesture): CdpSession {
+  return input === "drag" ? tab.root : document.session;
+}
+
 /** Puts a gesture in the coordinates of its CDP session, and has every frame that it could stray into swallow it. */
-export async function route(
-  { task, tab, deadline }: Action,
-  document: PageDocument,
-  gesture: Gesture,
-  epoch: number,
-): Promise<Gesture> {
+export async function route(action: Action, document: PageDocument, gesture: Gesture, epoch: number): Promise<Gesture> {
+  const { task, tab, deadline } = action;
   const others = tab.frames.documents.filter((other) => other !== document);
   if (others.length === 0 || gesture.input === "assign" || gesture.input === "none") return gesture;
+  const session = sessionFor(action, document, gesture);
   let routed: Gesture = gesture;
   if ("point" in gesture) {
     let { point } = gesture;
@@ -181,7 +184,8 @@ export async function route(
     ) {
       await tab.frames.introduceChildren(parent, deadline);
       point = await task.ask(parent, "liftPoint", { frameId: child.frame.id, point }, deadline);
-      if (parent.session === document.session && child.session === document.session) routed = { ...gesture, point };
+      if (parent.session === session && (child.session === session || gesture.input === "drag"))
+        routed = { ...gesture, point };
     }
   }
   let answers = 0;
