@@ -9,6 +9,8 @@ export const LIMITS = {
   valueLength: 1_000_000,
   typedLength: 2_000,
   viewChars: 5_000_000,
+  /** Characters of visible HTML that a scan turns into Markdown. */
+  markdownSource: 1_500_000,
   pictureSide: 2_000,
   savedPictureSide: 32_000,
   savedPicturePixels: 50_000_000,
