@@ -4,7 +4,7 @@
 export const HELPERS = "$pillion";
 
 /** DOM reads that the engine takes for writes. A read-only script gets stand-ins for them. */
-export const STAND_INS = ["getElementById", "closest", "matches", "getItem"] as const;
+export const STAND_INS = ["getElementById", "closest", "matches", "getItem", "getPropertyValue"] as const;
 
 export interface ScriptHelpers {
   /** Wraps the receiver of one of the `STAND_INS`. */

@@ -1,11 +1,9 @@
+import { isElement, isNode, kindOf } from "./kinds.ts";
+
 /** Turns whatever a script returns into JSON, in the page, so that no more than the budget ever crosses. */
 
 const MAX_DEPTH = 100;
 const NODE_TEXT = 80;
-
-function kindOf(value: unknown): string {
-  return Object.prototype.toString.call(value).slice(8, -1);
-}
 
 function describeElement(element: Element): string {
   const attribute = (name: string): string => {
@@ -23,14 +21,14 @@ export function describe(value: unknown): string {
   if (typeof value === "function") return "[Function]";
   if (typeof value !== "object" || value === null) return String(value);
   if (value instanceof Error) return `${value.name}: ${value.message}`;
-  if (value instanceof Element) return describeElement(value);
+  if (isElement(value)) return describeElement(value);
   if (value instanceof RegExp) return String(value);
   return Array.isArray(value) ? `[Array(${value.length})]` : `[${kindOf(value)}]`;
 }
 
 function isOpaque(value: object): boolean {
   const kind = kindOf(value);
-  return value instanceof Node || value instanceof Error || ["Window", "Promise", "RegExp"].includes(kind);
+  return isNode(value) || value instanceof Error || ["Window", "Promise", "RegExp"].includes(kind);
 }
 
 /** What stands for an object in JSON: a list, a record or a primitive. */

@@ -1,3 +1,5 @@
+import { isElement, isNode } from "./kinds.ts";
+
 /** Reads that the engine's side-effect check refuses, made of reads that it allows. */
 
 function rootOf(node: Node): Node {
@@ -13,7 +15,7 @@ function closest(element: Element, selector: string): Element | null {
 }
 
 function byId(root: ParentNode, id: string): Element | null {
-  const escaped = Array.from(id, (char) => `\\${char.codePointAt(0)?.toString(16)} `).join("");
+  const escaped = id.replace(/["\\]/g, "\\$&").replace(/\n/g, "\\a ");
   return id ? root.querySelector(`[id="${escaped}"]`) : null;
 }
 
@@ -22,12 +24,17 @@ function item(storage: Storage, key: string): string | null {
   return typeof value === "string" ? value : null;
 }
 
+/** A custom property has no getter, and is left to the engine to refuse. */
+function property(style: CSSStyleDeclaration, name: string): unknown {
+  return name in style ? style[name as keyof CSSStyleDeclaration] : style.getPropertyValue(name);
+}
+
 /** Anything else with a method of such a name is left as it is. */
 export function via(receiver: unknown): unknown {
   if (receiver instanceof Storage) return { getItem: (key: unknown) => item(receiver, `${key}`) };
-  if (receiver instanceof Document || receiver instanceof DocumentFragment)
-    return { getElementById: (id: unknown) => byId(receiver, `${id}`) };
-  if (!(receiver instanceof Element)) return receiver;
+  if (receiver instanceof CSSStyleDeclaration) return { getPropertyValue: (name: string) => property(receiver, name) };
+  if (!isElement(receiver))
+    return isNode(receiver) ? { getElementById: (id: unknown) => byId(receiver as ParentNode, `${id}`) } : receiver;
   return {
     closest: (selector: string) => closest(receiver, selector),
     matches: (selector: string) => closest(receiver, selector) === receiver,

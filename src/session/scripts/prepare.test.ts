@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { prepare } from "./prepare.ts";
 
+const THROWS = Symbol("throws");
 const HELPERS = { via: (receiver: unknown) => receiver, gate: (awaited: unknown) => awaited };
 
 function resultOf(script: string, readOnly: boolean): unknown {
@@ -27,7 +28,7 @@ function outcome(run: () => unknown): unknown {
   try {
     return JSON.stringify(run());
   } catch (error) {
-    return error instanceof TypeError ? undefined : error;
+    return error instanceof TypeError ? THROWS : error;
   }
 }
 
@@ -37,6 +38,8 @@ test("a prepared script has the value that the engine gives the original", () =>
     fc.property(expression, frames, fc.boolean(), (value, frame, readOnly) => {
       const script = frame.replace("$", () => value);
       const expected = outcome(() => new Function("script", "return eval(script)")(script));
+      // A stand-in within an optional chain gives undefined where the original throws.
+      fc.pre(expected !== THROWS || !readOnly);
       expect(outcome(() => resultOf(script, readOnly))).toBe(expected);
     }),
     { seed: 6, numRuns: 500 },

@@ -86,7 +86,7 @@ export function refusedAsWrite(cause: string): PillionError {
   return new PillionError("INVALID_ARGUMENT", `${cause}, so it is not run as read-only.`, {
     reason: "side_effect",
     recovery:
-      "Read with querySelector, properties and getAttribute (location's parts in place of new URL); or use browser_execute_js without read_only, with a sync's receipts.",
+      "Use plain reads (location or a link's properties for new URL, getBoundingClientRect for visibility, match for matchAll), or run it without read_only, with a sync's receipts.",
   });
 }
 
