@@ -62,7 +62,7 @@ describe("jobs", () => {
     await until(async () => !(await read(agent, "1", { timeout_ms: 300 })).ok);
     expect((await job(agent, "cancel", spinning)).script).toBe("stopped");
 
-    const detached = await startJob(agent, `fetch("/held").then(() => hit("went on"))`);
+    const detached = await startJob(agent, `fetch("/held").then(() => hit("continued"))`);
     await until(() => rig.site.received.some(({ path }) => path === "/held"));
     expect((await job(agent, "cancel", detached)).script).toBe("may_be_running");
 
@@ -74,7 +74,7 @@ describe("jobs", () => {
     expect((await job(agent, "cancel", queued)).script).toBe("prevented");
     held.release();
     succeeded(await blocking);
-    await rig.site.waitFor("went on");
+    await rig.site.waitFor("continued");
     expect(rig.site.hits("ran")).toEqual([]);
   });
 });
