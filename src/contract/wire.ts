@@ -4,8 +4,8 @@ import type { Identity } from "./version.ts";
 /** Messages between a client and the daemon: one JSON object a line. */
 export type ClientMessage =
   | { type: "hello"; client: string; cwd: string; protocol: number }
-  | { type: "call"; id: number; tool: string; args: unknown }
-  | { type: "operate"; id: number; command: OperatorCommand; args: unknown }
+  | { type: "call"; id: number; tool: string; args?: unknown }
+  | { type: "operate"; id: number; command: OperatorCommand; args?: unknown }
   | { type: "cancel"; id: number };
 
 /** `gather` is `status` once the browsers have had time to connect. */
