@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { nodesIn, succeeded, useRig } from "../support/index.ts";
+import { expectRefusal, nodesIn, succeeded, useRig } from "../support/index.ts";
 import { numbered } from "./reads.ts";
 
 const rig = useRig("launch");
@@ -73,4 +73,23 @@ test("an action's changes tell of toasts, toggled panels and removed rows", asyn
   expect(await changes("checkbox", "More")).toContain("+ By style alone");
   expect(await changes("checkbox", "More")).toContain("- By style alone");
   expect(await changes("button", "Remove")).toBe("- Milk Remove");
+});
+
+test("a modal in a shadow root comes first too, and a frame that is broken is declared", async () => {
+  const broken = rig.site.route("/broken", (_request, response) => void response.destroy());
+  const agent = await rig.open(`<p>Page</p><iframe src="${broken}"></iframe><x-ask id="ask"></x-ask><script>
+    ask.attachShadow({ mode: "open" }).innerHTML = "<dialog><button>Agree</button></dialog>";
+    ask.shadowRoot.firstChild.showModal()</script>`);
+
+  const { data } = succeeded(await agent.call("browser_extract"));
+
+  expect(data.view).toMatch(/^\(modal dialog:\)\n\[@e\d+ button Agree\]\n/);
+  expect(data.limitations).toEqual([expect.stringContaining("A frame is opaque")]);
+});
+
+test("Markdown of a very large page is refused with a way out", async () => {
+  const agent = await rig.open(`<p>${"word ".repeat(400_000)}</p>`);
+
+  expectRefusal(await agent.call("browser_scan"), "LIMIT_EXCEEDED");
+  expect(succeeded(await agent.call("browser_scan", { format: "text" })).data.remaining_chars).toBeGreaterThan(1e6);
 });

@@ -41,8 +41,8 @@ export function suspectStrongly(element: Element): void {
   if (likely.size < MAX_LIKELY && !askedThisRead.has(element)) likely.add(element);
 }
 
-function isBlank({ firstChild }: Element): boolean {
-  return !firstChild || (firstChild instanceof Text && !firstChild.nextSibling && !/\S/.test(firstChild.data));
+function isBlank(element: Element): boolean {
+  return !element.firstElementChild && !/\S/.test(element.textContent);
 }
 
 export function suspicions(): { hasSuspects: boolean; limitations: string[] } {

@@ -5,6 +5,15 @@ import { expectRepeat } from "./closed-roots.ts";
 const closedRoots = new WeakMap<Element, ShadowRoot>();
 const ownNodes = new WeakSet<Node>();
 
+/** On the paths that every node takes, these are several times faster than `instanceof`. */
+export function isElement(node: Node): node is Element {
+  return node.nodeType === 1;
+}
+
+export function isText(node: Node): node is Text {
+  return node.nodeType === 3;
+}
+
 /** A closed root can only be handed in from outside, through the debugger. */
 export function revealRoot(root: ShadowRoot): void {
   closedRoots.set(root.host, root);
@@ -25,9 +34,8 @@ export function isOwn(node: Node): boolean {
 }
 
 export function parentOf(node: Node): Element | null {
-  const parent = node.parentNode;
-  if (parent instanceof ShadowRoot) return parent.host;
-  if (!(parent instanceof Element)) return null;
+  const parent = node.parentElement;
+  if (!parent) return node.parentNode instanceof ShadowRoot ? node.parentNode.host : null;
   return (shadowOf(parent) && slotOf(node, parent)) ?? parent;
 }
 
@@ -39,7 +47,8 @@ function slotOf(node: Node, host: Element): HTMLSlotElement | undefined {
 
 /** Calls `visit` for each rendered child, from `first` on if given, until it returns false. */
 export function eachChild(element: Element, visit: (child: Node) => boolean, first?: Node): boolean {
-  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : undefined;
+  const assigned =
+    element.localName === "slot" && element instanceof HTMLSlotElement ? element.assignedNodes() : undefined;
   if (assigned?.length) return assigned.slice(first ? Math.max(0, assigned.indexOf(first)) : 0).every(visit);
   for (let child = first ?? (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) {
     if (!visit(child)) return false;
@@ -48,7 +57,7 @@ export function eachChild(element: Element, visit: (child: Node) => boolean, fir
 }
 
 export function closest(node: Node | null, matches: (element: Element) => boolean): Element | null {
-  let element = node instanceof Element ? node : node && parentOf(node);
+  let element = node && (isElement(node) ? node : parentOf(node));
   while (element && !matches(element)) element = parentOf(element);
   return element;
 }
@@ -84,7 +93,7 @@ export function allRoots(
   const roots = [root];
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
   for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-    if (!(node instanceof Element)) continue;
+    if (!isElement(node)) continue;
     const shadow = shadowOf(node);
     if (shadow) roots.push(...allRoots(shadow, passed));
     else if (passed && !isOwn(node)) passed(node);

@@ -1,4 +1,4 @@
-import { closest, eachChild, isOwn, parentOf } from "./flat-tree.ts";
+import { closest, eachChild, isElement, isOwn, isText, parentOf } from "./flat-tree.ts";
 import { perRevision } from "./mutations.ts";
 
 const NEVER_RENDERED = new Set(["script", "style", "template", "noscript", "head", "datalist", "title", "defs"]);
@@ -21,13 +21,16 @@ export function isRendered(element: Element): boolean {
 }
 
 /** Whether nothing inside this element can be seen: it is clear, folded shut, clipped away or parked off the page. */
-export function conceals(element: Element, style: CSSStyleDeclaration): boolean {
-  if (Number(style.opacity) < MIN_OPACITY) return element.getAnimations().length === 0;
-  if (element.hasAttributes() && style.transform.startsWith("matrix(0, 0, 0, 0,"))
-    return element.getAnimations().length === 0;
+export function conceals(element: Element, style: CSSStyleDeclaration, display: string = style.display): boolean {
+  // Each property read from a style is dear, so those that cannot apply to a kind of box are left unread.
+  const unboxed = display === "inline" || display === "contents";
+  const inTable = display.startsWith("table-");
+  const shrunk = !unboxed && !inTable && element.hasAttributes() && style.transform.startsWith("matrix(0, 0, 0, 0,");
+  if (shrunk || Number(style.opacity) < MIN_OPACITY) return element.getAnimations().length === 0;
+  if (unboxed || inTable) return false;
   const { position } = style;
   const lifted = position === "absolute" || position === "fixed";
-  const clips = style.overflowX !== "visible" && style.display !== "inline" && style.display !== "contents";
+  const clips = style.overflowX !== "visible";
   if ((!lifted && !clips) || element === document.body || element === document.documentElement) return false;
   const box = element.getBoundingClientRect();
   if (clips && (box.width <= 1 || box.height <= 1)) return !holdsFixed(element);
@@ -59,40 +62,55 @@ export function isIllegible(element: Element, style: CSSStyleDeclaration): boole
   if (color.startsWith("rgba") && /, 0(?:\.0[0-4]\d*)?\)$/.test(color))
     return !closest(element, (each) => getComputedStyle(each).backgroundClip === "text");
   // Nearly all text has the page's own colour and no style of its own, and is spared the search for its ground.
-  if (color !== WHITE && color === inkOf(document) && !element.hasAttributes()) return false;
-  if (element.hasAttributes() && Number.parseFloat(style.textIndent) < -500) return true;
-  return color === groundOf(element) && style.textShadow === "none";
+  const styled = element.hasAttributes();
+  if (!styled && color !== WHITE && color === inkOf(document)) return false;
+  if (styled && style.display !== "inline" && Number.parseFloat(style.textIndent) < -500) return true;
+  return color === groundOf(element) && style.textShadow === "none" && standsOnItsGround(element);
 }
 
 const inkOf = perRevision((page: Document): string => getComputedStyle(page.body ?? page.documentElement).color);
 
-/** The plain colour behind an element, or "" where that is not known. */
+/** The colour of the nearest background. */
 const groundOf: (element: Element) => string = perRevision((element: Element): string => {
-  const style = getComputedStyle(element);
-  if (style.backgroundImage !== "none" || element instanceof SVGElement) return "";
-  const { backgroundColor } = style;
-  // A positioned or stacked box may lie over anything, and a positioned child may lie between it and its text.
-  if (style.position !== "static" || style.display.endsWith("grid")) return "";
+  const { backgroundColor } = getComputedStyle(element);
   if (backgroundColor !== CLEAR) return backgroundColor;
   const parent = parentOf(element);
-  if (parent) return groundOf(parent);
-  // A frame is clear, and shows whatever its parent has behind it.
-  return style.colorScheme.includes("dark") || window !== top ? "" : WHITE;
+  return parent ? groundOf(parent) : WHITE;
 });
+
+/** Whether nothing can lie between an element and the nearest background. */
+function standsOnItsGround(element: Element): boolean {
+  for (let each: Element | null = element; each; each = parentOf(each)) {
+    const style = getComputedStyle(each);
+    // A positioned or stacked box may lie over anything.
+    const unknown = style.position !== "static" || style.display.endsWith("grid") || each instanceof SVGElement;
+    if (unknown || style.backgroundImage !== "none" || style.colorScheme.includes("dark")) return false;
+    if (style.backgroundColor !== CLEAR) return true;
+  }
+  // A frame is clear, and shows whatever its parent has behind it.
+  return window === top;
+}
 
 /** Calls `visit` for each text node below `root`, seen or not, until it returns false. */
 export function eachText(root: Element, visit: (text: Text) => boolean, skip?: (element: Element) => boolean): boolean {
   return eachChild(root, (child) => {
-    if (child instanceof Text) return visit(child);
-    return !(child instanceof Element) || isNeverRendered(child) || skip?.(child) || eachText(child, visit, skip);
+    if (isText(child)) return visit(child);
+    return !isElement(child) || isNeverRendered(child) || skip?.(child) || eachText(child, visit, skip);
   });
+}
+
+function isLegible(text: Text): boolean {
+  const parent = /\S/.test(text.data) ? parentOf(text) : null;
+  // The label of a hidden control is still its name.
+  const style = parent && getComputedStyle(parent);
+  return !parent || style?.visibility !== "visible" || !isIllegible(parent, style);
 }
 
 /** The text that a person sees in an element, up to about `max` characters. */
 export function seenText(element: Element, max: number): string {
   let text = "";
   const collect = (node: Node): boolean => {
-    if (node instanceof Text) text += node.data.replace(/\s+/g, " ");
+    if (isText(node)) text += isLegible(node) ? node.data.replace(/\s+/g, " ") : " ";
     else if (node instanceof Element && !isNeverRendered(node) && !(node instanceof HTMLTextAreaElement)) {
       const style = getComputedStyle(node);
       if (style.display === "none" || style.visibility !== "visible" || conceals(node, style)) return true;

@@ -1,5 +1,5 @@
-import { closest, elementAt, isOwn, shadowOf } from "../dom/flat-tree.ts";
-import { isRendered } from "../dom/visibility.ts";
+import { closest, elementAt, focusedElement, isOwn, shadowOf } from "../dom/flat-tree.ts";
+import { isSeeable } from "../dom/visibility.ts";
 
 /** The first element that has not been scrolled out of sight; undefined at the top of the page. */
 export function viewportAnchor(): Element | undefined {
@@ -43,6 +43,10 @@ function reachesBelow(element: Element, edge: number): boolean {
 }
 
 export function openModal(): Element | undefined {
-  const candidates = document.querySelectorAll("dialog[open],[aria-modal=true]");
-  return [...candidates].findLast((element) => element.matches(":modal,[aria-modal=true]") && isRendered(element));
+  const isOpen = (element: Element): boolean => element.matches("dialog:modal,[aria-modal=true]") && isSeeable(element);
+  // The focus tells which of several is on top, and finds one in a shadow root.
+  return (
+    closest(focusedElement(), isOpen) ??
+    [...document.querySelectorAll("dialog[open],[aria-modal=true]")].findLast(isOpen)
+  );
 }

@@ -3,8 +3,9 @@ import { clip, cut } from "../../contract/text.ts";
 import { frameIdOf, hasRoom } from "../dom/frame-owners.ts";
 import { refOf } from "../dom/refs.ts";
 import { type Described, defuse, describe, markBody } from "./marks.ts";
+import type { Structure } from "./parts.ts";
 import { isPartlyRendered } from "./virtual-lists.ts";
-import type { Structure, Visitor } from "./walker.ts";
+import type { Visitor } from "./walker.ts";
 
 /** A place in the document: a node, and for text how much of it has been printed. */
 export interface Place {

@@ -2,6 +2,8 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import type { Deadline } from "../../browser/deadline.ts";
+import { PillionError } from "../../contract/errors.ts";
+import { LIMITS } from "../../contract/limits.ts";
 import type { Content } from "./scan.ts";
 
 /**
@@ -21,6 +23,16 @@ const IDLE_MS = 20_000;
 let idle: { worker: Worker; timer: NodeJS.Timeout } | undefined;
 
 export async function toMarkdown(conversion: Conversion, deadline: Deadline): Promise<Content> {
+  if (conversion.html.length > LIMITS.markdownSource) {
+    throw new PillionError(
+      "LIMIT_EXCEEDED",
+      `Markdown is made from at most ${LIMITS.markdownSource} characters of HTML.`,
+      {
+        reason: "markdownSource",
+        recovery: "Scan with format text, or a part of the page by target.",
+      },
+    );
+  }
   clearTimeout(idle?.timer);
   const worker = idle?.worker ?? new Worker(join(import.meta.dirname, "markdown.cjs"));
   idle = undefined;

@@ -1,0 +1,104 @@
+import { squeeze } from "../../contract/text.ts";
+import { shadowOf } from "../dom/flat-tree.ts";
+import { hasAriaName, labelsOf } from "../dom/names.ts";
+import {
+  CONTROL_SELECTOR,
+  controlRole,
+  invitesClicks,
+  isField,
+  isLabelledByContent,
+  isToggleInput,
+} from "../dom/roles.ts";
+import { isRendered, seenText } from "../dom/visibility.ts";
+import type { Described } from "./marks.ts";
+
+/** What part an element plays in a view. */
+
+export type Structure = "block" | "gap" | "item" | "row" | "cell" | "break" | `h${number}`;
+
+/** Longer content is written out beside its control rather than as its name. */
+export const MAX_NAME_AS_CONTENT = 150;
+
+const MAX_SKIP_LINK = 30;
+
+export function isPreformatted(style: CSSStyleDeclaration): boolean {
+  return style.whiteSpaceCollapse !== "collapse";
+}
+
+export function inPre({ localName }: Element): boolean {
+  return localName === "pre" || localName === "code";
+}
+
+export function structureOf(element: Element, display: string): Structure | undefined {
+  const { localName } = element;
+  if (localName === "br") return "break";
+  const role = element.hasAttributes() ? element.getAttribute("role") : null;
+  if (localName === "td" || localName === "th" || (role && /^(?:(?:grid)?cell|(?:column|row)header)$/.test(role)))
+    return "cell";
+  if (localName === "tr" || role === "row") return "row";
+  if (localName === "li" || role === "listitem") return "item";
+  if (/^h[1-6]$/.test(localName)) return `h${Number(localName[1])}`;
+  if (role === "heading") return `h${Math.min(6, Number(element.getAttribute("aria-level")) || 2)}`;
+  if (display === "inline" || display === "contents") return undefined;
+  return display.startsWith("inline") || localName === "label" ? "gap" : "block";
+}
+
+export function impliedRole(element: Element, style: CSSStyleDeclaration): string | undefined {
+  if (element.localName === "canvas") return "canvas";
+  if (element.localName === "body" || element.localName === "html" || isLabelOfControl(element)) return undefined;
+  return invitesClicks(element) || /^(?:pointer|grab|move)$/.test(style.cursor) ? "clickable" : undefined;
+}
+
+/** Whether a control's mark says all there is, so that nothing inside it needs walking. */
+export function isWhole(element: Element, role: string): boolean {
+  if (element instanceof HTMLSelectElement || element instanceof HTMLTextAreaElement || role === "canvas") return true;
+  if (role === "textbox" && element instanceof HTMLElement && element.isContentEditable) return true;
+  if (role === "listbox") return false;
+  if (element.firstElementChild && element.querySelector(CONTROL_SELECTOR)) return false;
+  if (role === "clickable" && (shadowOf(element) || structureOf(element, "inline") === "row")) return false;
+  return (
+    element.textContent.length <= MAX_NAME_AS_CONTENT ||
+    seenText(element, MAX_NAME_AS_CONTENT).length <= MAX_NAME_AS_CONTENT
+  );
+}
+
+/** A control named by `aria-label` may show words of its own, such as a price. */
+export function showsMoreThanName(element: Element, role: string, name: string): boolean {
+  if (!(isLabelledByContent(role) || role === "clickable") || !hasAriaName(element)) return false;
+  const text = seenText(element, MAX_NAME_AS_CONTENT);
+  return /[\p{L}\p{N}]/u.test(text) && !name.toLowerCase().includes(text.toLowerCase());
+}
+
+/** The real input of a styled checkbox, file button or combobox: hidden itself, operated through what is drawn for it. */
+export function standsBehindItsLooks(element: Element): boolean {
+  if (!isField(element)) return false;
+  if (element.type === "file") return true;
+  if (isToggleInput(element) && labelsOf(element).some(isRendered)) return true;
+  const box = element.getBoundingClientRect();
+  const inPlace = isRendered(element) && box.right > 0 && element.getAttribute("aria-hidden") !== "true";
+  return inPlace && (box.width > 1 || element.hasAttribute("role"));
+}
+
+/** A link to a place on the page that is parked out of sight until the keyboard reaches it. */
+export function skipLinkIn(parked: Element, { position }: CSSStyleDeclaration): Described | undefined {
+  if (position !== "absolute" || squeeze(parked.textContent).length > MAX_SKIP_LINK) return undefined;
+  const element = parked.matches("a") ? parked : parked.querySelector("a");
+  if (!element?.matches("[href^='#']:not([href='#'])") || !isRendered(element)) return undefined;
+  return { element, role: "link", name: squeeze(element.textContent) };
+}
+
+export function isLabelOfControl(element: Element): element is HTMLLabelElement {
+  return element.localName === "label" && element instanceof HTMLLabelElement && element.control !== null;
+}
+
+export function namesListedControl({ control, textContent }: HTMLLabelElement): boolean {
+  if (!control || hasAriaName(control) || textContent.length > MAX_NAME_AS_CONTENT) return false;
+  return controlRole(control) !== undefined && (isRendered(control) || standsBehindItsLooks(control));
+}
+
+export function scrolls(element: Element, style: CSSStyleDeclaration, display: string): boolean {
+  if (display === "inline" || display.startsWith("table-")) return false;
+  const { overflowY } = style;
+  if ((overflowY !== "auto" && overflowY !== "scroll") || element === document.documentElement) return false;
+  return element.scrollHeight > element.clientHeight + 8 && element.clientHeight > 0;
+}
