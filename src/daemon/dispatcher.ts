@@ -83,7 +83,7 @@ async function run(tool: Tool, args: Arguments, call: Call, began: number): Prom
   const problem = call.boundSession?.record({
     type: "call",
     tool: tool.name,
-    action: typeof args.action === "string" ? args.action : args.steps ? "steps" : undefined,
+    action: typeof args.action === "string" ? args.action : ["steps", "read_only"].find((field) => args[field]),
     tab_id: outcome.page?.tab_id,
     url: outcome.page?.url,
     role: call.acted?.role,

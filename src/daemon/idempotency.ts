@@ -3,7 +3,16 @@ import { messageOf, PillionError } from "../contract/errors.ts";
 import type { Call } from "../session/call.ts";
 
 /** Fields that a repeat of the same action may well differ in. */
-const INCIDENTAL = new Set(["session", "context_id", "observation_id", "timeout_ms", "output_mode", "view"]);
+const INCIDENTAL = new Set([
+  "network_observation",
+  "max_chars",
+  "session",
+  "context_id",
+  "observation_id",
+  "timeout_ms",
+  "output_mode",
+  "view",
+]);
 
 const underWay = new Map<string, Promise<Envelope>>();
 

@@ -33,6 +33,13 @@ const CALL_TITLES = new Map([
   ["browser_screenshot", "Take a screenshot"],
   ["browser_wait", "Wait for the page"],
   ["browser_execute_js", "Run a script"],
+  ["browser_execute_js read_only", "Read the page with a script"],
+  ["browser_logs", "Read the logs"],
+  ["browser_job_ops start", "Start a background script"],
+  ["browser_job_ops status", "Check on a background script"],
+  ["browser_job_ops result", "Collect a background script's result"],
+  ["browser_job_ops cancel", "Cancel a background script"],
+  ["browser_run_ops record_event", "Write a note"],
 ]);
 
 const CONTROL_TITLES: Record<EventOf<"control">["change"], string> = {

@@ -106,11 +106,18 @@ ${place && place !== lastPlace && html`<p class="aside"><bdi>${place}</bdi></p>`
   return html`<ol>${rows}</ol>`;
 }
 
+/** The call that wrote a note says nothing that the note does not. */
+function isEcho(event: RunEvent): boolean {
+  return event.type === "call" && event.action === "record_event" && !event.error;
+}
+
 /** A run as one HTML page that needs no network and runs no script. */
 export function renderReport(history: RunHistory, { timeZone, maxPictureBytes }: ReportOptions = {}): string {
   const { run, artifacts, problems } = history;
   // The person's activity can reach the journal after a call that it came before.
-  const events = history.events.toSorted((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const events = history.events
+    .filter((event) => !isEcho(event))
+    .toSorted((a, b) => Date.parse(a.at) - Date.parse(b.at));
   const pictures = new Pictures(history.readArtifact, maxPictureBytes);
   const rows = timeline(events, pictures, timeZone);
   const others = artifacts.filter((name) => !pictures.has(name)).map((name) => pictures.show(name));

@@ -33,7 +33,7 @@ function titles(runs: RunRecord[]): (string | undefined)[] {
 
 test("expiry takes automatic runs that were quiet for 30 days, with their jobs and empty groups", async () => {
   const { home, store } = agedStore();
-  expect(titles((await store.expire()).removed)).toEqual(["auto 0", "auto 9"]);
+  expect(titles((await store.prune({ kind: "automatic" })).removed)).toEqual(["auto 0", "auto 9"]);
   expect(titles(store.list().items)).toEqual(["auto 11", "prepared 0"]);
   expect(readdirSync(home.path("runtime", "runs"))).toHaveLength(1);
   expect(checkStore(home)).toMatchObject({ ok: true, versions: { "pillion.run.v1": 2 } });

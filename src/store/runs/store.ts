@@ -53,11 +53,6 @@ export class RunStore {
     return this.#reader.list(query);
   }
 
-  /** Removes automatic runs after 30 quiet days. Call it once the daemon is up, not on the way there. */
-  expire(): Promise<PruneResult> {
-    return this.prune({ kind: "automatic" });
-  }
-
   /** Spares a run with a job under way, and a session's run that this process has used and not finished. */
   prune(options: PruneOptions = {}): Promise<PruneResult> {
     const hasLiveJob = (runId: string): boolean =>
