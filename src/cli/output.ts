@@ -3,7 +3,7 @@ import { ERROR_CODES } from "../contract/errors.ts";
 import type { Progress } from "../contract/wire.ts";
 
 /** Fields that hold a page's text, and are printed as it is. */
-const PASSAGES = new Set(["view", "changes", "content", "source"]);
+const PASSAGES = new Set(["result", "view", "changes", "content", "source"]);
 
 /** A page must not be able to move the cursor or recolour a terminal. */
 function printable(text: string): string {
