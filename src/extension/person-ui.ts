@@ -24,19 +24,27 @@ export function update(changes: Partial<PanelState>): void {
   void chrome.action.setBadgeBackgroundColor({ color: needed ? "#b45309" : "#2563eb" });
 }
 
-export async function notify(id: string, title: string, message: string): Promise<void> {
+async function announce(id: string, title: string, message: string): Promise<void> {
   await chrome.notifications.create(id, { type: "basic", iconUrl: "icon.png", title, message });
+}
+
+/** A notification would cover the badge of a tab that the person has in front of them already. */
+export async function notify(id: string, title: string, message: string): Promise<void> {
+  const tabId = Number(id);
+  const { active, windowId } = await chrome.tabs.get(tabId);
+  if (!active || !(await chrome.windows.get(windowId)).focused) await announce(id, title, message);
 }
 
 /** Resolves to whether the person allowed it in time. */
 export function askApproval(request: Omit<Approval, "id">): Promise<boolean> {
   const id = ++lastApproval;
   update({ approvals: [...state.approvals, { ...request, id }] });
-  void notify("approval", "An agent asks for one of your tabs", "Answer in Pillion's toolbar button.");
+  void announce("approval", "An agent asks for one of your tabs", "Answer in Pillion's toolbar button.");
   return new Promise((resolve) => {
     const answer = (allow: boolean): void => {
       clearTimeout(timer);
       answers.delete(id);
+      void chrome.notifications.clear("approval");
       update({ approvals: state.approvals.filter((each) => each.id !== id) });
       resolve(allow);
     };
@@ -70,6 +78,7 @@ export function servePerson(): void {
     port.postMessage(state);
   });
   chrome.commands.onCommand.addListener(onShortcut);
+  chrome.tabs.onActivated.addListener(({ tabId }) => void chrome.notifications.clear(String(tabId)));
   chrome.notifications.onClicked.addListener(
     (id) => void (id === "approval" ? chrome.action.openPopup() : showTab(Number(id))).catch(() => undefined),
   );

@@ -5,7 +5,7 @@ import { reportIfSensitive } from "./dom/sensitive.ts";
 import { interceptBadge } from "./person/badge.ts";
 import { endComposition, startAfresh } from "./person/presence.ts";
 import { trackEdits } from "./person/unsubmitted.ts";
-import { watchFocus, watchPerson } from "./person/watch.ts";
+import { watchFocus, watchPerson, watchTwin } from "./person/watch.ts";
 import { alive, onWithdraw, signal } from "./signal.ts";
 
 /** The kernel's one set of listeners. They capture at the window, so they run ahead of the page's. */
@@ -41,6 +41,7 @@ function onInput(event: Event): void {
   // Text that follows the person's key is theirs, even if it is the very text that the agent is about to send.
   if (!(derived && personsKeyDown) && interceptAgent(event)) {
     if (!/over|move/.test(event.type)) claimFor("agent");
+    watchTwin(event);
     return;
   }
   if (derived && lastActor === "agent" && !personsKeyDown) {

@@ -41,6 +41,7 @@ export class Guard {
   readonly #gesture: Gesture;
   readonly #input: ExpectedInput;
   readonly #stopWatching: () => void;
+  readonly #checkedAt = revision();
   /** The latest event that the action caused. While it is being dispatched, what changes is the action's own doing. */
   #cause: Event | undefined;
   /** What the press itself put under the pointer, such as the list of a select that opens on mousedown. */
@@ -89,6 +90,10 @@ export class Guard {
 
   #hover(event: Event): void {
     this.#cause = event;
+    // A `:hover` rule may reveal part of a name. If nothing has been written since the checks, that is all that differs.
+    if (event.type === "pointerover" && revision() === this.#checkedAt) {
+      for (const check of this.#orders.checks) check.acceptStyles?.();
+    }
     if (this.#gesture.input !== "move" || this.receipt.delivered || !event.type.endsWith("move")) return;
     const { recipient } = this.#orders;
     const { x, y } = this.#gesture.point;

@@ -4,4 +4,6 @@ export interface Check {
   verify(): void;
   /** Takes the present state for the right one, because the action's own events brought it about. */
   accept(): void;
+  /** The same, where only style rules have had a say. */
+  acceptStyles?(): void;
 }

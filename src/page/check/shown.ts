@@ -83,6 +83,9 @@ export function asSeen(element: Element, { spends, conditions }: SeenOptions): C
     accept(): void {
       seen = { ...factsOf(current()), reading };
     },
+    acceptStyles(): void {
+      seen = { ...seen, label: labelOf(current()) };
+    },
   };
 }
 

@@ -26,6 +26,7 @@ const PICKERS = "select,[type=file],[type=color],[type^=date],[type=time],[type=
 const DRAG_DISTANCE_PX = 8;
 
 let pressedAt: { x: number; y: number } | undefined;
+let pressStamp = 0;
 let onScrollbar = false;
 let lastScrollSignal = 0;
 
@@ -33,10 +34,19 @@ let lastScrollSignal = 0;
 export function watchPerson(event: Event): void {
   const [first] = event.composedPath();
   const subject = first instanceof Element ? first : null;
+  if (event.type === "keydown" || event.type === "pointerdown") pressStamp = event.timeStamp;
   if (event instanceof KeyboardEvent) onKey(event);
   else if (event instanceof PointerEvent) onPointer(event, subject);
   else onOther(event, subject);
   publishEngagement();
+}
+
+/**
+ * Takes an event of the agent's. If the person made the very same input in the same instant, theirs was taken for
+ * the agent's and the agent's for theirs. That counts rightly, but the release then has to end the press.
+ */
+export function watchTwin(event: Event): void {
+  if (event.timeStamp === pressStamp && (event.type === "keyup" || event.type === "pointerup")) watchPerson(event);
 }
 
 function onKey(event: KeyboardEvent): void {

@@ -1,0 +1,278 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { describe, expect, onTestFinished, test } from "vitest";
+import {
+  type Agent,
+  DokuWiki,
+  expectRefusal,
+  hasDesktop,
+  hasDokuWiki,
+  succeeded,
+  until,
+  useRig,
+} from "../support/index.ts";
+import { controlBecomes, FIELDS, settled, waitUser } from "./fixtures.ts";
+
+describe.skipIf(!hasDesktop)("the person's own tabs", () => {
+  const durations = { tokenMs: 4_000, leaseMs: 4_000 };
+  const rig = useRig("extension", { headed: true, env: { PILLION_DURATIONS: JSON.stringify(durations) } });
+  const lifecycle = (agent: Agent, action: string, fields = {}) =>
+    agent.call("browser_tab_lifecycle", { action, ...fields });
+  const inWorker = async (code: string) => (await rig.browser.worker()).evaluate(code);
+
+  async function ownTab(htmlOrUrl: string, fields = {}) {
+    const url = htmlOrUrl.startsWith("http") ? htmlOrUrl : rig.site.page(htmlOrUrl);
+    const tab = await rig.browser.openTab(url);
+    onTestFinished(() => tab.close().catch(() => undefined));
+    const agent = await rig.open("about:blank", fields);
+    const { tabs } = succeeded(await lifecycle(agent, "list")).data;
+    const { tab_id } = tabs.find((each: { url: string }) => each.url === url);
+    const inspect = async () => succeeded(await lifecycle(agent, "inspect_adoption", { tab_id })).data.adoption_token;
+    const adopt = async (token?: string) =>
+      lifecycle(agent, "adopt_existing", { tab_id, adoption_token: token ?? (await inspect()) });
+    return { tab, tab_id, agent, inspect, adopt };
+  }
+
+  test.skipIf(!hasDokuWiki)(
+    "a logged-in wiki tab with unsaved text is adopted, worked in and given back with no reload",
+    async () => {
+      const wiki = await DokuWiki.start();
+      onTestFinished(() => wiki.close());
+      const { tab, agent, adopt } = await ownTab(wiki.url("draft", "login"));
+      await settled(() => tab.evaluate("innerHeight"));
+      await rig.person.click(tab, "[name=u]");
+      await rig.person.type(`${wiki.user.login}\t${wiki.user.password}\n`);
+      await until(() => tab.evaluate(`document.body.innerText.includes("Log Out")`));
+      await tab.goto(wiki.url("draft", "edit"));
+      await rig.person.click(tab, "#wiki__text");
+      await rig.person.type("Mine. ");
+      await until(() => tab.evaluate(`wiki__text.value === "Mine. "`));
+      const born = await tab.evaluate("performance.timeOrigin");
+
+      const adopted = succeeded(await adopt());
+      expect(adopted.page.management).toMatchObject({ managed: true, ownership_origin: "user_adopted" });
+      expect(adopted.data.view).toContain('value="Mine. "');
+      succeeded(await agent.act({ action: "type", target: "#wiki__text", value: "The agent's. " }));
+      succeeded(await lifecycle(agent, "release_adopted"));
+
+      expect(await tab.evaluate("performance.timeOrigin")).toBe(born);
+      await settled(() => tab.evaluate("innerHeight"));
+      await rig.person.type("Mine again.");
+      await rig.person.click(tab, "#edbtn__save");
+      expect(await until(() => wiki.storedText("draft"))).toBe("Mine. The agent's. Mine again.");
+    },
+    60_000,
+  );
+
+  test("release undoes every policy: the DOM, CSP, dialogs and input are as on a tab never adopted", async () => {
+    const url = rig.site.route("/strict", (_request, response) => {
+      response.setHeader("content-security-policy", "img-src 'none'");
+      return `${FIELDS}<button id="ask" onclick="hit('answer', confirm('Sure?'))">Ask</button>
+        <script>const imageLoads = () => new Promise((done) => Object.assign(new Image(), { onload: () => done(true), onerror: () => done(false), src: "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>" }))</script>`;
+    });
+    const { tab, agent, adopt } = await ownTab(url);
+    const state = () =>
+      tab.evaluate(
+        `imageLoads().then((image) => ({ image, html: document.documentElement.outerHTML, bridge: typeof pillionBridge, width: innerWidth }))`,
+      );
+    const before = await state();
+    succeeded(await adopt());
+
+    succeeded(
+      await lifecycle(agent, "set_policy", {
+        csp: "bypass",
+        dialog: "capture",
+        marker: true,
+        bridge: true,
+        network: false,
+      }),
+    );
+    succeeded(await lifecycle(agent, "emulate", { width: 400, height: 600 }));
+    succeeded(await agent.click("#ask"));
+    expect(await rig.site.waitFor("answer")).toBe(false);
+    expect(await state()).toMatchObject({
+      image: true,
+      bridge: "function",
+      width: 400,
+      html: expect.stringMatching(/data-pillion-node-id.*pillion-overlay/s),
+    });
+    succeeded(await lifecycle(agent, "set_policy", { badge: false }));
+    await until(() =>
+      tab.screenPoint({ role: "button", name: "Stop" }).then(
+        () => false,
+        () => true,
+      ),
+    );
+    succeeded(await lifecycle(agent, "release_adopted"));
+
+    await settled(() => tab.evaluate("innerHeight"));
+    expect(await state()).toEqual(before);
+    await rig.person.click(tab, "#ask");
+    await until(async () => {
+      await rig.person.key("Return");
+      await pause(300);
+      return rig.site.hits("answer").includes(true);
+    });
+  });
+
+  test("an ordinary tab is listed and read, without a debugger or a trace, and nothing else", async () => {
+    const { tab, tab_id, agent } = await ownTab(`<h1>Inbox</h1>${FIELDS}<script>
+      pass.value = "hunter2-secret";
+      let records = 0;
+      new MutationObserver((list) => (records += list.length)).observe(document, { subtree: true, childList: true, attributes: true });
+    </script>`);
+    await inWorker(
+      "{ const attach = chrome.debugger.attach; globalThis.attached = []; chrome.debugger.attach = (...args) => (attached.push(args[0].tabId), attach(...args)); }",
+    );
+    const before = await tab.evaluate("records");
+
+    const read = succeeded(await agent.call("browser_extract", { tab_id }));
+    expect(read.page.management).toMatchObject({ managed: false, ownership_origin: "user_unmanaged" });
+    expect(read.data.view).toMatch(/# Inbox.*textbox Password; filled/s);
+    for (const [tool, fields] of [
+      ["browser_interact", { action: "click", target: "#go", context_id: agent.contextId }],
+      ["browser_navigate", { url: "about:blank", context_id: agent.contextId }],
+      ["browser_session", { action: "sync" }],
+      ["browser_screenshot", {}],
+      ["browser_tab_lifecycle", { action: "close" }],
+      ["browser_tab_lifecycle", { action: "set_policy", csp: "bypass" }],
+    ] as const) {
+      expectRefusal(await agent.call(tool, { tab_id, ...fields }), "TAB_NOT_MANAGED");
+    }
+    expect(await inWorker("attached")).toEqual([]);
+    expect(await tab.evaluate("records")).toBe(before);
+    expect(rig.site.hits("go")).toEqual([]);
+  });
+
+  test("each fault of a token is named", async () => {
+    const { tab, tab_id, agent, inspect, adopt } = await ownTab(FIELDS, { task_id: "one" });
+    const stranger = await rig.open("about:blank", { task_id: "two" });
+    const old = await inspect();
+    const expired = pause(durations.tokenMs + 100);
+
+    const stale = await inspect();
+    await tab.goto(rig.site.page(FIELDS));
+    expectRefusal(await adopt(stale), "ADOPTION_TOKEN_INVALID", "document_changed");
+    expectRefusal(await adopt(stale), "ADOPTION_TOKEN_INVALID", "used");
+    expectRefusal(await adopt("made-up"), "ADOPTION_TOKEN_INVALID", "scope_mismatch");
+    expectRefusal(
+      await lifecycle(stranger, "adopt_existing", { tab_id, adoption_token: await inspect() }),
+      "ADOPTION_TOKEN_INVALID",
+      "scope_mismatch",
+    );
+    await expired;
+    expectRefusal(await adopt(old), "ADOPTION_TOKEN_INVALID", "expired");
+
+    succeeded(await adopt());
+    expectRefusal(await lifecycle(stranger, "inspect_adoption", { tab_id }), "TAB_OWNED_ELSEWHERE");
+    expectRefusal(await lifecycle(agent, "close"), "INVALID_ARGUMENT");
+    expectRefusal(
+      await lifecycle(agent, "close_adopted", { close_token: await inspect() }),
+      "ADOPTION_TOKEN_INVALID",
+      "scope_mismatch",
+    );
+    const { close_token } = succeeded(await lifecycle(agent, "inspect_close_adopted")).data;
+    succeeded(await lifecycle(agent, "close_adopted", { close_token }));
+    await until(async () => !(await rig.browser.tabs()).some(({ targetId }) => targetId === tab.id));
+  });
+
+  test("the agent's click through redirects and the page's own reload do not suspend; the person's navigation does", async () => {
+    const end = rig.site.crossOriginPage(`<h1>Arrived</h1>${FIELDS}<script>hit("arrived")</script>`);
+    const redirect = (path: string, location: string) =>
+      rig.site.route(path, (_request, response) => void response.writeHead(302, { location }).end());
+    const { tab, agent, adopt } = await ownTab(`<a href="${redirect("/hop1", redirect("/hop2", end))}">On</a>`);
+    succeeded(await adopt());
+
+    expect(succeeded(await agent.click("a")).data.sync.view).toContain("Arrived");
+    await tab.evaluate("location.reload()");
+    await rig.site.waitFor("arrived", 2);
+    expectRefusal(await agent.click("#go"), "CONTEXT_REVOKED", "document_changed");
+    succeeded(await agent.sync());
+
+    await rig.person.key("ctrl+l");
+    await rig.person.type(`${rig.site.crossOriginPage(`${FIELDS}<script>hit("typed")</script>`)}\n`);
+    await rig.site.waitFor("typed");
+    await waitUser(agent);
+    for (const reply of [await agent.click("#go"), await agent.sync(), await agent.call("browser_extract")]) {
+      expectRefusal(reply, "ADOPTED_TAB_SUSPENDED", "out_of_band_navigation");
+    }
+    expect((await waitUser(agent)).data.next).toContain("adopt it again");
+    await rig.person.key("alt+shift+h");
+    await controlBecomes(agent, "held");
+    expect(succeeded(await adopt()).data).toMatchObject({ ready: false, reason: "held" });
+    await rig.person.key("alt+shift+h");
+    await waitUser(agent);
+    await agent.sync();
+    succeeded(await agent.click("#go"));
+    await rig.site.waitFor("go");
+  });
+
+  /** Makes the extension's account of its tabs differ from the truth, as a corrupted or raced one would. */
+  const misreport = (pattern: string, replacement: string) =>
+    inWorker(`{ const { send } = WebSocket.prototype; globalThis.mend = () => (WebSocket.prototype.send = send);
+      WebSocket.prototype.send = function (text) { send.call(this, text.replace(${pattern}, '${replacement}')); }; }`);
+
+  test.each([
+    ["out_of_band_navigation", ({ tab }) => tab.evaluate(`location = "${rig.site.crossOriginPage(FIELDS)}"`)],
+    ["lease_changed", () => misreport('/"lease":"\\w+"/', '"lease":"another"')],
+    ["generation_regressed", () => misreport('/"generation":\\d+/', '"generation":-1')],
+    ["connection_changed", () => rig.pillion.stopDaemon()],
+    [
+      "policy_missing",
+      async () => {
+        // A daemon that hangs for longer than the lease.
+        const pid = (await rig.pillion.daemonPid())!;
+        process.kill(pid, "SIGSTOP");
+        await until(async () => (await inWorker("chrome.storage.session.get()")).tabs.length === 0).finally(() =>
+          process.kill(pid, "SIGCONT"),
+        );
+      },
+    ],
+  ] as [string, (own: Awaited<ReturnType<typeof ownTab>>) => Promise<unknown>][])(
+    "suspension for %s lasts until the tab is adopted again",
+    async (reason, cause) => {
+      const own = await ownTab(FIELDS);
+      const { agent, adopt } = own;
+      succeeded(await adopt());
+
+      await cause(own);
+      await until(async () => (await agent.call("browser_session", { action: "status" })).data.suspended);
+      await inWorker("globalThis.mend?.(); 0");
+      expectRefusal(await agent.click("#go"), "ADOPTED_TAB_SUSPENDED", reason);
+      expect(rig.site.hits("go")).toEqual([]);
+      succeeded(await adopt());
+      succeeded(await agent.click("#go"));
+      await rig.site.waitFor("go");
+    },
+  );
+
+  test("with the daemon killed, the extension releases the tab when the lease lapses", async () => {
+    const { tab, tab_id, adopt } = await ownTab(FIELDS);
+    const isManaged = async () =>
+      (await inWorker("chrome.storage.session.get()")).tabs.some(([id]: [number]) => String(id) === tab_id);
+    succeeded(await adopt());
+    await pause(durations.leaseMs + 1_500);
+    expect(await isManaged()).toBe(true);
+
+    process.kill((await rig.pillion.daemonPid())!, "SIGKILL");
+    await until(async () => !(await isManaged()));
+    expect(await tab.evaluate(`document.querySelector("pillion-overlay")`)).toBeNull();
+  });
+
+  test("with adoption set to ask, the person decides in the popup", async () => {
+    rig.pillion.configure({ adoption: "ask" });
+    onTestFinished(() => rig.pillion.configure({ adoption: "token" }));
+    const { adopt } = await ownTab(`<title>My bank</title>${FIELDS}`);
+    const popup = await rig.browser.popup();
+    const answer = async (label: string) => {
+      const reply = adopt();
+      await until(async () => (await popup.evaluate("document.body.innerText")).includes("My bank"));
+      await popup.evaluate(
+        `[...document.querySelectorAll("button")].find((button) => button.textContent === "${label}").click()`,
+      );
+      return reply;
+    };
+
+    expectRefusal(await answer("Deny"), "FORBIDDEN");
+    succeeded(await answer("Allow"));
+  });
+});

@@ -1,0 +1,36 @@
+import { type Agent, type Rig, until } from "../support/index.ts";
+
+export const FIELDS = `<style>input, textarea, button { display: block; margin: 12px; font-size: 20px }</style>
+  <label>Name <input id="name"></label><label>City <input id="city"></label>
+  <label>Password <input id="pass" type="password"></label><button id="go" onclick="hit('go')">Go</button>`;
+
+export async function controlOf(agent: Agent): Promise<string> {
+  return (await agent.call("browser_session", { action: "status" })).data.control;
+}
+
+export function controlBecomes(agent: Agent, state: string): Promise<boolean> {
+  return until(async () => (await controlOf(agent)) === state);
+}
+
+export function waitUser(agent: Agent, timeout_ms = 15_000) {
+  return agent.call("browser_session", { action: "wait_user", timeout_ms });
+}
+
+/** A task tab in front of the person. */
+export async function openShared(rig: Rig, html: string, fields = {}) {
+  const agent = await rig.open(html, { show: true, ...fields });
+  const tab = await rig.tabOf(agent);
+  // The debugging bar slides in and moves the page, and the person aims by where things are.
+  if (rig.link === "extension") await settled(() => tab.evaluate("innerHeight"));
+  const value = (id: string) => tab.evaluate(`document.getElementById("${id}").value`);
+  const press = (name: string) => until(() => rig.person.click(tab, { role: "button", name }).then(() => true));
+  return { agent, tab, value, press };
+}
+
+export async function settled(measure: () => Promise<unknown>): Promise<void> {
+  const seen: unknown[] = [];
+  await until(async () => {
+    seen.push(await measure());
+    return seen.length >= 8 && new Set(seen.slice(-8)).size === 1;
+  });
+}

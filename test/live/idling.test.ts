@@ -1,0 +1,26 @@
+import { describe, expect, test } from "vitest";
+import { type Agent, hasDesktop, succeeded, until, useRig } from "../support/index.ts";
+import { controlBecomes, FIELDS, openShared } from "./fixtures.ts";
+
+describe.skipIf(!hasDesktop)("idling", () => {
+  const rig = useRig("cdp", { headed: true, env: { PILLION_DURATIONS: JSON.stringify({ idleMs: 3_000 }) } });
+  const isOpen = async ({ url }: Agent) => (await rig.browser.tabs()).some((tab) => tab.url === url);
+  const sessions = async () =>
+    (await rig.call("browser_session", { action: "list" })).data.sessions.map(({ session }: Agent) => session);
+
+  test("closes untouched tabs, spares touched and edited ones, and waits out a hold", async () => {
+    const held = await openShared(rig, FIELDS);
+    await held.press("Hold");
+    await controlBecomes(held.agent, "held");
+    const touched = await openShared(rig, FIELDS);
+    await rig.person.click(touched.tab, "#go");
+    await rig.site.waitFor("go");
+    const edited = await rig.open(FIELDS);
+    succeeded(await edited.fill("#name", "Unsent"));
+    const untouched = await rig.open(FIELDS);
+
+    await until(async () => !(await isOpen(untouched)));
+    expect(await sessions()).toEqual([held.agent.session]);
+    expect(await Promise.all([held.agent, touched.agent, edited].map(isOpen))).toEqual([true, true, true]);
+  });
+});
