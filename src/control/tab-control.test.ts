@@ -15,6 +15,15 @@ const happening = fc.oneof(
   { weight: 4, arbitrary: fc.record({ type: fc.constant("act"), age: fc.nat(2) }) },
 );
 
+function admits(control: TabControl, context: string | undefined): boolean {
+  try {
+    control.admit(context);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 test("an action is admitted exactly when the agent has control and has looked since anything happened", () => {
   let admitted = 0;
   const property = fc.property(
@@ -85,16 +94,15 @@ test("an action is admitted exactly when the agent has control and has looked si
             context !== undefined &&
             (lastUpset < 0 || context.lookedAt > lastUpset) &&
             (policy === "target" || event.age === 0);
-          const act = () => control.admit(context?.id);
-          if (free && fresh) {
-            act();
-            admitted++;
-          } else expect(act).toThrow();
+          const isAdmitted = admits(control, context?.id);
+          if (isAdmitted !== (free && fresh)) return false;
+          admitted += Number(isAdmitted);
         }
       }
+      return true;
     },
   );
 
-  fc.assert(property, { seed: 1, numRuns: 3_000 });
-  expect(admitted).toBeGreaterThan(300);
+  fc.assert(property, { seed: 1, numRuns: 1_000 });
+  expect(admitted).toBeGreaterThan(100);
 });

@@ -113,6 +113,7 @@ export const tabLifecycleTool = defineTool({
         task.control.requireTurn();
         if (action === "set_policy") await deadline.race(task.policies.change(tab, args));
         else await deadline.race(emulate(tab, args));
+        if (args.csp) call.warnings.push("The browser applies csp from the next load of a page.");
         return action === "set_policy" ? { policies: task.policies.values } : {};
       }
       case "inspect_adoption":
@@ -124,6 +125,8 @@ export const tabLifecycleTool = defineTool({
       case "release_adopted": {
         const task = await adoptedTab(call);
         call.aboutUnmanaged({ ...task.page, id: task.id });
+        if (task.policies.unprotected)
+          call.warnings.push("This page was loaded with csp bypassed, and stays so until it is reloaded.");
         await releaseTab(call.session, task, await call.session.link(deadline));
         return { released: [task.id] };
       }

@@ -87,6 +87,7 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
       }),
     );
     succeeded(await lifecycle(agent, "emulate", { width: 400, height: 600 }));
+    succeeded(await agent.call("browser_navigate", { action: "reload", context_id: agent.contextId }));
     succeeded(await agent.click("#ask"));
     expect(await rig.site.waitFor("answer")).toBe(false);
     expect(await state()).toMatchObject({
@@ -95,7 +96,8 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
       width: 400,
       html: expect.stringMatching(/data-pillion-node-id.*pillion-overlay/s),
     });
-    succeeded(await lifecycle(agent, "set_policy", { badge: false }));
+    succeeded(await lifecycle(agent, "set_policy", { badge: false, csp: "keep" }));
+    succeeded(await agent.call("browser_navigate", { action: "reload", context_id: agent.contextId }));
     await until(() =>
       tab.screenPoint({ role: "button", name: "Stop" }).then(
         () => false,

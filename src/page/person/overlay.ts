@@ -7,8 +7,6 @@ import css from "./overlay.css";
 /** The one element that Pillion adds to a page: a closed shadow root in the top layer, for the badge and its marks. */
 
 const MARK_MS = 500;
-const HOST_STYLE =
-  "all:initial!important;display:block!important;position:fixed!important;inset:0!important;pointer-events:none!important;z-index:2147483647!important;contain:strict!important";
 
 interface Layer {
   host: HTMLElement;
@@ -34,7 +32,6 @@ export function overlay(): Layer {
 
 function createLayer(): Layer {
   const host = document.createElement("pillion-overlay");
-  host.style.cssText = HOST_STYLE;
   host.popover = "manual";
   markOwn(host);
   const root = host.attachShadow({ mode: "closed" });

@@ -22,6 +22,8 @@ export class Policies {
   values: TabPolicies;
   /** The last address that the site lists kept the main frame from. */
   denied: string | undefined;
+  /** The present document was loaded without its content security policy, which only a new load brings back. */
+  unprotected = false;
   readonly #task: TaskTab;
   #filtered: Tab | undefined;
 
@@ -31,6 +33,9 @@ export class Policies {
   }
 
   applyTo(tab: Tab): Promise<unknown> {
+    tab.navigation.on("committed", () => {
+      this.unprotected = this.values.csp === "bypass";
+    });
     tab.on("dialog", ({ type }) => {
       if (this.values.dialog !== "capture") return;
       tab.dialog = undefined;
