@@ -61,7 +61,6 @@ test("in a list that has re-sorted, clicks the same record or refuses", async ()
   expect(launch.site.hits("deleted")).toEqual(["Ada"]);
 });
 
-/** The default zoom of a profile cannot be set by a flag, but the text of a frame's `zoom` and the pixel ratio can. */
 const FRAME_STYLES = [
   "border: 25px solid; padding: 15px",
   "transform: scale(0.6) rotate(20deg)",
@@ -71,9 +70,11 @@ const FRAME_STYLES = [
 
 eachLink(
   (rig) => {
-    test.for([1, 2])(
-      "lands in nested, scrolled and transformed frames of both origins at pixel ratio %d",
-      async (pixel_ratio) => {
+    // Only the extension's worker can set the browser's zoom from outside.
+    const zooms = rig.link === "extension" ? [0.8, 1.25] : [1, 1];
+    test.for(zooms.map((zoom, index) => ({ zoom, pixel_ratio: index + 1 })))(
+      "lands in nested, scrolled and transformed frames of both origins at zoom $zoom and pixel ratio $pixel_ratio",
+      async ({ zoom, pixel_ratio }) => {
         const { site } = rig;
         const frame = (url: string, style: string) =>
           `<iframe src="${url}" style="width: 320px; height: 220px; ${style}"></iframe>`;
@@ -89,6 +90,7 @@ eachLink(
           return frame(serve(`${gap(400)}${frame(inner, "border: 9px solid")}${gap(400)}`, index < 2), style);
         });
         const agent = await rig.open(nests.join(gap(500)));
+        if (zoom !== 1) await (await rig.browser.worker()).evaluate(`chrome.tabs.setZoom(${agent.tabId}, ${zoom})`);
         succeeded(await agent.call("browser_tab_lifecycle", { action: "emulate", pixel_ratio }));
         await until(async () => (await agent.read({ scope: "page" })).match(/button Go/g)?.length === names.length);
         for (const [index, name] of names.entries()) {
