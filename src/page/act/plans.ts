@@ -6,8 +6,9 @@ import { planOpening } from "./custom-lists.ts";
 import { planDrag } from "./dragging.ts";
 import { focus } from "./focus.ts";
 import type { Plan } from "./plan.ts";
+import { notKept, typedOutcome } from "./read-back.ts";
 import { nativeOption, planSelect } from "./select-plans.ts";
-import { fieldOf, notKept, planFill, planType, typedOutcome } from "./text-plans.ts";
+import { fieldOf, planFill, planType } from "./text-plans.ts";
 
 /** The node that receives the input for an intent. */
 export function recipientOf(element: Element, { kind }: Intent): Element {

@@ -3,7 +3,8 @@ import { clip, squeeze } from "../../contract/text.ts";
 import { notReady } from "./aim.ts";
 import { focus } from "./focus.ts";
 import type { Outcome, Plan } from "./plan.ts";
-import { announceChange, notKept } from "./text-plans.ts";
+import { notKept } from "./read-back.ts";
+import { announceChange } from "./text-plans.ts";
 
 /** The one candidate that a choice names, by its label or its value; exact spelling first. */
 export function choose<Option>(

@@ -1,14 +1,15 @@
 import { invalid, PillionError } from "../../contract/errors.ts";
 import type { Gesture, Intent } from "../../contract/kernel.ts";
-import { REDACTED } from "../../contract/scrubber.ts";
-import { clip } from "../../contract/text.ts";
 import { shadowOf } from "../dom/flat-tree.ts";
 import { hasEditContext, isTextField, takesText } from "../dom/roles.ts";
-import { isSensitive, markSensitive, reportIfSensitive } from "../dom/sensitive.ts";
+import { markSensitive } from "../dom/sensitive.ts";
 import { currentValue, isReadOnly } from "../dom/states.ts";
 import { notReady } from "./aim.ts";
 import { focus, focusLost, hasFocus } from "./focus.ts";
 import type { Outcome, Plan } from "./plan.ts";
+import { noteUntyped, readBack, readBackLastLine } from "./read-back.ts";
+
+export { notKept } from "./read-back.ts";
 
 /** Inputs that a person sets through a picker, and the form of their value. */
 const PICKED: Record<string, string> = {
@@ -70,10 +71,10 @@ export function planFill(
   }
   focus(field);
   const gesture: Gesture = text === "" ? BACKSPACE : { input: "text", text };
-  if (hasEditContext(field))
-    return cleared
-      ? { gesture, outcome: () => readBackLastLine(field, text) }
-      : { gesture: SELECT_ALL, preliminary: true };
+  if (hasEditContext(field)) {
+    if (!cleared) return { gesture: SELECT_ALL, preliminary: true };
+    return { ...(text === "" ? { gesture } : planPaste(field, text)), outcome: () => readBackLastLine(field, text) };
+  }
   const before = currentValue(field);
   if (text === "" && before === "") return { gesture: { input: "none" } };
   selectAll(field);
@@ -92,12 +93,19 @@ export function planFill(
   };
 }
 
-/** An editor with an EditContext shares only the text around its caret. */
-function readBackLastLine(field: Element, wanted: string): Outcome {
-  const actual = String(Reflect.get(field, "editContext")?.text ?? "");
-  const lastLine = (text: string): string | undefined => text.split("\n").at(-1)?.trim();
-  if (lastLine(actual) === lastLine(wanted)) return {};
-  return { fault: notKept("The editor did not keep the text.", isSensitive(field) ? REDACTED : clip(actual, 300)) };
+/** Inserted text reaches an EditContext without any event that the guard could check, so it is pasted instead. */
+function planPaste(field: Element, text: string): Plan {
+  return {
+    gesture: { input: "assign" },
+    prepare(): void {
+      if (!hasFocus(field)) throw focusLost();
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", text);
+      field.dispatchEvent(
+        new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true }),
+      );
+    },
+  };
 }
 
 function caretToEnd(field: Element): void {
@@ -144,56 +152,16 @@ export function announceChange(control: Element): void {
   control.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-/** A value that differs only in case, spacing and punctuation, or has gained a prefix or suffix, was reformatted. */
-function readBack(field: Element, wanted: string): Outcome {
-  reportIfSensitive(field);
-  const actual = currentValue(field);
-  const lines = (text: string): string => text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
-  const paragraphs = (text: string): string =>
-    isTextField(field) ? lines(text) : lines(text).replace(/\n+/g, "\n").trim();
-  if (actual === undefined || paragraphs(actual) === paragraphs(wanted)) return {};
-  const told = isSensitive(field) ? REDACTED : clip(actual, 300);
-  if (isReformatting(wanted, actual)) return { reformatted: told };
-  return { fault: notKept("The field did not keep the value.", told) };
-}
-
-function isReformatting(wanted: string, actual: string): boolean {
-  const number = (text: string): number => Number(text.replace(/[^\d.-]/g, ""));
-  // Between digits a point or a sign is meaning, not format: 1.5 is not 15.
-  if (/^-?\d+\.\d+$|^-\d+$/.test(wanted))
-    return number(actual) === Number(wanted) || actual.replace(",", ".").includes(wanted);
-  if (/^\d+$/.test(wanted) && /^\D*[\d,]+\.\d\d\D*$/.test(actual)) return number(actual) === Number(wanted);
-  const essence = (text: string): string => text.toLowerCase().replace(/[\s\p{P}\p{Sm}\p{Sc}]/gu, "");
-  return (
-    essence(actual.replace(/^\+\d{1,3}(?=\D)/, wanted.startsWith("+") ? "$&" : "")) === essence(wanted) ||
-    essence(actual) === essence(wanted)
-  );
-}
-
-export function notKept(message: string, actual: unknown): PillionError {
-  return new PillionError("ACTION_FAILED", message, { reason: "value_not_kept", effect_state: "committed", actual });
-}
-
-/** What a field held before the typing began, unless some of that was selected to be typed over. */
-const untyped = new WeakMap<Element, string | undefined>();
-
-function selectedLength(field: Element): number {
-  if (!hasFocus(field)) return 0;
-  return isTextField(field) ? (field.selectionEnd ?? 0) - (field.selectionStart ?? 0) : String(getSelection()).length;
-}
-
 /** One character of `type`. It is a key where a keyboard has one, and inserted text otherwise. */
 export function planType(field: Element, text: string, first: boolean, secretFor: string | undefined): Plan {
   requireWritable(field, secretFor);
   if (isPicked(field)) throw invalid("action", `Use fill for a ${field.type} field.`);
-  if (first) untyped.set(field, selectedLength(field) > 0 ? undefined : currentValue(field));
+  if (first) noteUntyped(field);
   if (first) focusAtEnd(field);
   else if (!hasFocus(field)) throw focusLost();
   const key = text === "\n" ? "Enter" : text;
-  const gesture: Gesture = /^[ -~\n]$/.test(text)
-    ? { input: "key", stroke: { key, modifiers: [] } }
-    : { input: "text", text };
-  return { gesture };
+  if (/^[ -~\n]$/.test(text)) return { gesture: { input: "key", stroke: { key, modifiers: [] } } };
+  return hasEditContext(field) ? planPaste(field, text) : { gesture: { input: "text", text } };
 }
 
 /** A field that has the focus keeps its caret. */
@@ -206,19 +174,4 @@ function focusAtEnd(field: Element): void {
   }
   focus(field);
   if (!had) caretToEnd(field);
-}
-
-/** After the last character: whether the field holds what was typed, wherever the caret was. */
-export function typedOutcome(field: Element, text: string): Outcome {
-  reportIfSensitive(field);
-  const actual = hasEditContext(field) ? undefined : currentValue(field);
-  // Enter may have sent the text and emptied the field.
-  if (actual === undefined || text.includes("\n")) return {};
-  const changed = actual !== untyped.get(field);
-  if (changed && actual.replaceAll("\u00a0", " ").includes(text)) return {};
-  const told = isSensitive(field) ? REDACTED : clip(actual, 300);
-  const essence = (value: string): string => value.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-  return changed && essence(actual).includes(essence(text))
-    ? { reformatted: told }
-    : { fault: notKept("The field did not keep the text.", told) };
 }
