@@ -78,9 +78,10 @@ eachLink(
     });
 
     test("react-select: plain, unsearchable, multiple and loaded by search", FIRST_RUN, async () => {
-      const { on, state } = await open("react-select");
+      const { agent, on, state } = await open("react-select");
       await on("select", "combobox", "Flavour", { value: "Mint" });
-      await on("select", "combobox", "Size", { value: "Large" });
+      // The view does not list the input of a select that cannot be searched.
+      succeeded(await agent.act({ action: "select", target: "[aria-label=Size]", value: "Large" }));
       await on("select", "combobox", "Toppings", { values: ["Nuts", "Cherry"] });
       await on("select", "combobox", "City", { value: "São Paulo" });
       expect(await state()).toEqual({
@@ -104,12 +105,15 @@ eachLink(
     });
 
     test("monaco-editor", FIRST_RUN, async () => {
-      const { on, state } = await open("monaco");
+      const { agent, state } = await open("monaco");
+      // The view does not list the node that holds the EditContext.
+      const on = async (action: string, fields: Fields) =>
+        succeeded(await agent.act({ action, target: "[aria-label^=Code][role=textbox]", ...fields }));
       const code = `if (a) {\n  say("${MIXED}");\n}`;
-      await on("fill", "textbox", /^Code/, { value: code });
-      await on("type", "textbox", /^Code/, { value: " // end" });
+      await on("fill", { value: code });
+      await on("type", { value: " // end" });
       expect(await state()).toEqual({ text: `${code} // end` });
-      await on("fill", "textbox", /^Code/, { value: "" });
+      await on("fill", { value: "" });
       expect(await state()).toEqual({ text: "" });
     });
 
