@@ -48,8 +48,8 @@ export interface SpotIntent {
 export interface PictureApi {
   /** Hides Pillion's own marks and masks sensitive fields. */
   pose(request: PoseRequest): Promise<Posed>;
-  /** Masks child frames whole. */
-  maskFrames(frameIds: string[]): void;
+  /** Masks a child frame whole, and says whether it is in the viewport. */
+  maskFrame(frameId: string): boolean;
   endPose(): void;
   /** The part of a node that is not scrolled or clipped away within this frame, in client coordinates. */
   visibleBoxOf(target: NodeTarget): Box;

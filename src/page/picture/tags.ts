@@ -9,8 +9,9 @@ const HOST_STYLE =
   "all:initial!important;display:block!important;position:absolute!important;left:0!important;top:0!important;pointer-events:none!important";
 const FRAME_STYLE = "position:absolute;box-sizing:border-box;border:1.5px solid #d6006e";
 const LABEL_STYLE =
-  "position:absolute;left:-1.5px;padding:0 2px;background:#d6006e;color:#fff;font:bold 11px/13px sans-serif;white-space:pre";
+  "position:absolute;padding:0 2px;background:#d6006e;color:#fff;font:bold 11px/13px sans-serif;white-space:pre";
 const LABEL_HEIGHT = 13;
+const ROOMY_WIDTH = 120;
 
 /** Frames each node that can be seen and writes its ref beside it. Returns the way to undo that. */
 export function drawTags(tags: PoseRequest["tags"]): () => void {
@@ -26,12 +27,18 @@ export function drawTags(tags: PoseRequest["tags"]): () => void {
     const frame = root.appendChild(document.createElement("div"));
     frame.style.cssText = `${FRAME_STYLE};left:${box.x + scrollX}px;top:${box.y + scrollY}px;width:${box.width}px;height:${box.height}px`;
     const label = frame.appendChild(document.createElement("span"));
-    label.style.cssText = `${LABEL_STYLE};${box.y >= 0 && box.y < LABEL_HEIGHT ? "top:100%" : "bottom:100%"}`;
+    label.style.cssText = `${LABEL_STYLE};${labelPlace(box)}`;
     label.textContent = text;
   }
   document.documentElement.append(host);
   host.showPopover();
   return () => host.remove();
+}
+
+/** Inside a node that has room, where it cannot be taken for a neighbour's. */
+function labelPlace({ y, width, height }: DOMRect): string {
+  if (width >= ROOMY_WIDTH && height >= LABEL_HEIGHT) return "right:0;top:0";
+  return y >= 0 && y < LABEL_HEIGHT ? "left:-1.5px;top:100%" : "left:-1.5px;bottom:100%";
 }
 
 /** Only what is in the viewport can be hit-tested. */

@@ -1,4 +1,4 @@
-import type { Metrics, Posed, PoseRequest } from "../../contract/pictures.ts";
+import { type Metrics, overlap, type Posed, type PoseRequest } from "../../contract/pictures.ts";
 import { startSuspecting, suspect, suspicions } from "../dom/closed-roots.ts";
 import { allRoots, focusedElement, shadowOf } from "../dom/flat-tree.ts";
 import { ownerOf } from "../dom/frame-owners.ts";
@@ -16,7 +16,7 @@ const GREY: Keyframe = { filter: "contrast(0)", backgroundColor: "rgb(136, 136, 
 const GONE: Keyframe = { opacity: "0", clipPath: "inset(50%)", scale: "0" };
 /** A pose ends by itself should the daemon die before it can say so. */
 const POSE_MS = 60_000;
-const DRAW_MS = 500;
+const DRAW_MS = 1_500;
 
 let undo: (() => void)[] = [];
 
@@ -29,9 +29,10 @@ export async function pose({ capture, tags, beyond, print, remote }: PoseRequest
   const lapse = setTimeout(endPose, POSE_MS);
   undo.push(() => clearTimeout(lapse));
   existingLayer()?.host.toggleAttribute("data-posing", true);
+  if (tags.length > 0) undo.push(drawTags(tags));
   const masked = maskSecrets(allRoots(document, beyond ? suspect : undefined), print);
   const suspected = suspicions();
-  if (tags.length > 0) undo.push(drawTags(tags));
+  if (beyond && !print && window === top) keepWidth();
   const drawn = remote && (masked || tags.length > 0) ? await draws() : true;
   return { ...suspected, metrics: metrics(), safe: drawn || !masked };
 }
@@ -42,8 +43,18 @@ export function endPose(): void {
   undo = [];
 }
 
-export function maskFrames(frameIds: string[]): void {
-  for (const owner of frameIds.map(ownerOf)) if (owner) cover(owner, GONE);
+export function maskFrame(frameId: string): boolean {
+  const owner = ownerOf(frameId);
+  if (!owner) return false;
+  const inSight = overlap(owner.getBoundingClientRect(), new DOMRect(0, 0, innerWidth, innerHeight)) !== undefined;
+  restyle(owner, GONE);
+  return inSight;
+}
+
+/** The browser takes the scrollbar away to draw beyond the viewport, which would shift the page under what was measured. */
+function keepWidth(): void {
+  const root = document.documentElement;
+  if (root.clientWidth < innerWidth) restyle(root, { width: getComputedStyle(root).width });
 }
 
 function maskSecrets(roots: (Document | ShadowRoot)[], print: boolean): boolean {
@@ -60,19 +71,19 @@ function maskSecrets(roots: (Document | ShadowRoot)[], print: boolean): boolean 
   const values = new Set(secret.flatMap(({ type, value }) => (value && type !== "file" ? value : [])));
   const masked = new Set([...secret, ...fields.filter(({ value }) => values.has(value))]);
   for (const field of masked) mask(field, print);
-  if (values.size > 0) undo.push(maskEchoes(roots, [...values], (holder) => print && cover(holder, GONE)));
+  if (values.size > 0) undo.push(maskEchoes(roots, [...values], (holder) => print && restyle(holder, GONE)));
   return masked.size > 0;
 }
 
 function mask(field: Element, print: boolean): void {
-  cover(field, print ? GONE : GREY);
+  restyle(field, print ? GONE : GREY);
   const { filter, backgroundColor, backgroundClip } = getComputedStyle(field);
   // A rule marked important beats an animation.
   if (filter !== GREY.filter || backgroundColor !== GREY.backgroundColor || backgroundClip !== "border-box")
-    cover(field, GONE);
+    restyle(field, GONE);
 }
 
-function cover(element: Element, look: Keyframe): void {
+function restyle(element: Element, look: Keyframe): void {
   const animation = element.animate([look, look], { duration: POSE_MS });
   undo.push(() => animation.cancel());
 }
@@ -81,6 +92,11 @@ function cover(element: Element, look: Keyframe): void {
 function draws(): Promise<boolean> {
   return new Promise((resolve) => {
     setTimeout(resolve, DRAW_MS, false);
+    const sight = new IntersectionObserver(([entry]) => {
+      sight.disconnect();
+      if (entry?.isIntersecting === false && entry.boundingClientRect.height > 0) resolve(false);
+    });
+    sight.observe(document.documentElement);
     requestAnimationFrame(() => requestAnimationFrame(() => requestAnimationFrame(() => resolve(true))));
   });
 }

@@ -1,6 +1,7 @@
 import type { Call } from "../call.ts";
 
 const EVERY_MS = 250;
+const LEAST_STEP = 0.04;
 
 export type ReportProgress = (done: number, total: number) => void;
 
@@ -10,7 +11,8 @@ export function progressOf({ client }: Call, message: string): ReportProgress {
   let told: number | undefined;
   return (done, total) => {
     const finishes = told !== undefined && done === total;
-    if (done === told || (performance.now() < due && !finishes)) return;
+    const newsworthy = performance.now() >= due && (told === undefined || done - told >= total * LEAST_STEP);
+    if (done === told || !(newsworthy || finishes)) return;
     due = performance.now() + EVERY_MS;
     told = done;
     client.progress({ message, done, ...(total > 0 && { total }) });

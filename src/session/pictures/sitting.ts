@@ -95,16 +95,16 @@ async function poseAll(
   const [own, ...posed] = await Promise.all([pose(main, deadline), ...frames.map(poseFrame)]);
   const unsafe = frames.filter((document, index) => !posed[index]?.safe && !document.gone);
   const outermost = unsafe.filter((document) => !unsafe.some((other) => other === tab.frames.parentOf(document)));
-  await Promise.all(outermost.map((document) => blank(tab, document.frame, deadline)));
+  const inSight = await Promise.all(outermost.map((document) => blank(tab, document.frame, deadline)));
   const limitations = [own, ...posed].flatMap((each) => each?.limitations ?? []);
-  if (outermost.length > 0)
+  if (inSight.some((seen) => seen || beyond))
     limitations.push("A frame is left blank: it is on a denied site, or its fields could not be masked.");
   return { metrics: own.metrics, limitations };
 }
 
-async function blank({ frames }: Tab, { id, parentId }: Frame, deadline: Deadline): Promise<void> {
+async function blank({ frames }: Tab, { id, parentId }: Frame, deadline: Deadline): Promise<boolean> {
   const parent = frames.get(parentId ?? "")?.document;
-  if (!parent) return;
+  if (!parent) return false;
   await frames.introduceChildren(parent, deadline);
-  await parent.call("maskFrames", [id], deadline);
+  return parent.call("maskFrame", id, deadline);
 }
