@@ -38,24 +38,19 @@ eachLink(
         .then((bytes) => crypto.subtle.digest('SHA-256', bytes)).then((sum) => hit('sum', btoa(String.fromCharCode(...new Uint8Array(sum)))))">`);
       const flags = ["--session", agent.session, "--context-id", agent.contextId ?? "", "--timeout-ms", "50000"];
 
-      console.time("up");
       const up = await rig.cli("upload", "input", "up.bin", ...flags);
-      console.timeEnd("up");
       expect(up.code, up.stderr).toBe(0);
       expect(await rig.site.waitFor("sum")).toBe(digest);
       // A launched browser reads the file where it lies, so there is no transfer to report.
       if (rig.link === "extension") expect(up.stderr).toContain("Uploading: 100%");
 
-      console.time("down");
       const down = await rig.pillion.cliWatched((text) => (progress += text), "download", "a", "down.bin", ...flags);
-      console.timeEnd("down");
       expect(down.code, down.stderr).toBe(0);
       expect(down.stderr).toContain("Downloading: 100%");
       expect(await digestOf(join(rig.pillion.cwd, "down.bin"))).toBe(digest);
 
       if (process.platform !== "linux") return;
       const status = readFileSync(`/proc/${await rig.pillion.daemonPid()}/status`, "utf8");
-      console.log(/VmHWM.*/.exec(status)?.[0]);
       expect(Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1_024).toBeLessThan(200e6);
     }, 120_000);
   },

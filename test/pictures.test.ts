@@ -32,7 +32,7 @@ function clickRed(agent: Agent, shot: Reply): Promise<Reply> {
 async function setZooms(rig: Rig): Promise<void> {
   const zooms = Object.entries(ZOOMS);
   if (rig.link === "launch") {
-    const levels = zooms.map(([host, zoom]) => [host, { last_modified: "0", zoom_level: Math.log(zoom) / Math.log(1.2) }]);
+    const levels = zooms.map(([host, zoom]) => [host, { zoom_level: Math.log(zoom) / Math.log(1.2) }]);
     const folder = join(rig.pillion.home, "profiles/default/Default");
     mkdirSync(folder, { recursive: true });
     const partition = { per_host_zoom_levels: { x: Object.fromEntries(levels) } };
@@ -80,7 +80,13 @@ eachLink(
         }
       }
     }, 60_000);
+  },
+  // A headless browser ignores the zoom in its profile.
+  { links: ["launch", "extension"], headed: true },
+);
 
+eachLink(
+  (rig) => {
     test("refuses a capture that is used or stale", async () => {
       const changes = {
         scroll: "window.scrollBy(0, 30)",
