@@ -114,7 +114,7 @@ describe("scripts", () => {
       expect(verdict(await send({ tab_id, read_only }))).toBe("TAB_NOT_MANAGED user_unmanaged none");
     await theirs.close();
 
-    const done = await syncAndRun(agent, `await hit("done"); list.append("Milk"); 6 * 7`);
+    const done = await syncAndRun(agent, `await hit("done"); debugger; list.append("Milk"); 6 * 7`);
     expect(done.data).toMatchObject({ result: 42, changes: expect.stringContaining("Milk") });
     expect(verdict(await send())).toBe("OBSERVATION_REQUIRED spent none");
     expect(verdict(await syncAndRun(agent, "throw new TypeError('no')"))).toBe("ACTION_FAILED script_threw unknown");

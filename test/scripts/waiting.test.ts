@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { WebSocketServer } from "ws";
 import { type Agent, eachLink, freePort, succeeded, until, useRig } from "../support/index.ts";
 import type { Fields, Json } from "../support/json.ts";
-import { resultOf, syncAndRun, verdict } from "./calls.ts";
+import { read, resultOf, syncAndRun, verdict } from "./calls.ts";
 import { heldRoute } from "./held.ts";
 
 const TIMED_OUT = "TIMEOUT timeout_ms none";
@@ -132,6 +132,21 @@ describe("waits and logs", () => {
     expect(data.network_observation).toMatchObject({ idle: false, total: 31, truncated: expect.any(String) });
     expect(data.network_observation.requests).toHaveLength(20);
     held.release();
+  });
+
+  test("a denied site is closed to scripts, waits and logs", async ({ onTestFinished }) => {
+    const agent = await rig.open("Start");
+    const tab = await rig.tabOf(agent);
+    rig.pillion.configure({ deny_sites: ["localhost"] });
+    onTestFinished(() => rig.pillion.configure({ deny_sites: [] }));
+    await tab.goto(rig.site.crossOriginPage(`Private<script>console.log("private")</script>`));
+    const replies = await Promise.all([
+      read(agent, "document.body.innerText"),
+      wait(agent, { type: "text", text: "Private" }),
+      wait(agent, { type: "url", url: "localhost" }),
+    ]);
+    expect(replies.map(verdict)).toEqual(replies.map(() => "FORBIDDEN site_denied none"));
+    expect(JSON.stringify(succeeded(await agent.call("browser_logs")).data)).not.toMatch(/private|localhost/);
   });
 
   test("a flood is bounded, says so, and drives out no error", async () => {
