@@ -22,6 +22,10 @@ export class Interrupter {
     session.on("Debugger.scriptParsed", ({ url, scriptId }) => {
       if (this.#watched.has(url)) this.#watched.set(url, scriptId);
     });
+    // A `debugger` statement must not stop a page that nobody is debugging.
+    session.on("Debugger.paused", () => {
+      if (this.#watched.size > 0 && !this.shared && !this.pausing) session.send("Debugger.resume", {}).catch(ignore);
+    });
   }
 
   static of(session: CdpSession): Interrupter {
@@ -35,8 +39,6 @@ export class Interrupter {
     this.#watched.set(name, undefined);
     if (this.shared) return;
     this.#session.send("Debugger.enable", { maxScriptsCacheSize: 0 }).catch(ignore);
-    // The page's own `debugger` statements must not stop it.
-    this.#session.send("Debugger.setBreakpointsActive", { active: false }).catch(ignore);
   }
 
   forget(name: string): void {
