@@ -79,6 +79,7 @@ export const extractTool = defineTool({
             id: call.runtime.ids.next("n"),
             cursor: undefined,
           };
+    if (query && !text && !cursor) limitations.push("Nothing that is on show matches the query.");
     return {
       snapshot_id: id,
       ...(asNodes ? { schema: "pillion.actionable-snapshot.v1", nodes } : { view: text }),

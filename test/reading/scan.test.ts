@@ -29,6 +29,7 @@ eachLink((rig) => {
     expect(markdown).toContain(`## Kinds\n\nSee [green tea](${rig.site.origin}/green), which is **mild**.`);
     expect(markdown).toContain("| Sencha | $4 |");
     expect(markdown).toContain("brew(80)\n  .wait(2)");
+    expect(markdown).toMatch(/^#+ Tea\n/);
     expect(markdown).not.toContain("Shop menu");
     expect(await scan({ target: "body" })).toMatch(/Shop menu.*Framed words/s);
     expect(await scan({ format: "html", target: "h2 + p" })).toBe(

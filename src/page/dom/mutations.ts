@@ -8,6 +8,7 @@ const listeners = new Set<Listener>();
 const observed = new WeakSet<Node>();
 let observer: MutationObserver | undefined;
 let count = 0;
+const selections = new Map<string, Element[]>();
 
 /** Starts at the first call rather than at load, so that a page nobody reads pays nothing. */
 export function watchMutations(): void {
@@ -28,6 +29,7 @@ function publish(all: MutationRecord[]): void {
   const records = all.filter(isPages);
   if (records.length === 0) return;
   count++;
+  selections.clear();
   for (const listener of listeners) listener(records);
 }
 
@@ -46,6 +48,14 @@ export function onMutations(listener: Listener): () => void {
 export function revision(): number {
   if (observer) publish(observer.takeRecords());
   return count;
+}
+
+/** For selectors that markup alone decides. A search costs as much as the page is long, so it is kept until that changes. */
+export function selectAll(selector: string): readonly Element[] {
+  revision();
+  const found = selections.get(selector) ?? [...document.querySelectorAll(selector)];
+  if (observer) selections.set(selector, found);
+  return found;
 }
 
 /** Styles and properties change without a record, so each call starts with empty caches. */

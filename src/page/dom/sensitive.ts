@@ -1,5 +1,6 @@
 import { isCredentialName } from "../../contract/scrubber.ts";
 import { onWithdraw, signal } from "../signal.ts";
+import { selectAll } from "./mutations.ts";
 import { labelsOf } from "./names.ts";
 import { isTextField } from "./roles.ts";
 
@@ -70,7 +71,7 @@ export function reportIfSensitive(element: Element): void {
 /** A page may echo a field that lies outside the part being read. */
 export function reportSensitiveFields(): void {
   let filled = 0;
-  for (const field of document.querySelectorAll("input,textarea")) {
+  for (const field of selectAll("input,textarea")) {
     if (isTextField(field) && field.value && (field.type === "password" || ++filled <= MAX_SCREENED))
       reportIfSensitive(field);
   }

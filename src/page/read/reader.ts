@@ -4,7 +4,7 @@ import { clip } from "../../contract/text.ts";
 import { show, showIfNew, showText, startReading } from "../check/shown.ts";
 import { startSuspecting, suspicions } from "../dom/closed-roots.ts";
 import { contains } from "../dom/flat-tree.ts";
-import { revision } from "../dom/mutations.ts";
+import { revision, selectAll } from "../dom/mutations.ts";
 import { matchesOf, refOf, resolve } from "../dom/refs.ts";
 import { isControl } from "../dom/roles.ts";
 import { reportSensitiveFields } from "../dom/sensitive.ts";
@@ -136,7 +136,7 @@ function fitsWhole({ refDigits, interactiveOnly }: ReadRequest, maxChars: number
 /** A heading as a target stands for its section, which ends at the next heading of its rank or above. */
 function nextPeer(heading: Element): Element | undefined {
   const rank = (element: Element): number => Number(element.getAttribute("aria-level") ?? element.localName[1]) || 2;
-  const all = [...document.querySelectorAll(HEADINGS)];
+  const all = selectAll(HEADINGS);
   return all.slice(all.indexOf(heading) + 1).find((other) => rank(other) <= rank(heading) && isSeeable(other));
 }
 
@@ -146,7 +146,7 @@ function outline(cutAt: Node, maxChars: number, refDigits: number): string {
   let text = "";
   let size = title.length;
   if (maxChars <= size) return "";
-  for (const heading of document.querySelectorAll(HEADINGS)) {
+  for (const heading of selectAll(HEADINGS)) {
     if (!(cutAt.compareDocumentPosition(heading) & Node.DOCUMENT_POSITION_FOLLOWING) || !isSeeable(heading)) continue;
     const body = markBody({ element: heading, role: "heading", name: clip(seenText(heading, 50), 50) });
     size += body.length + refDigits + "\n[@e ]".length;

@@ -1,4 +1,5 @@
 import { closest, elementAt, focusedElement, isOwn, shadowOf } from "../dom/flat-tree.ts";
+import { selectAll } from "../dom/mutations.ts";
 import { isSeeable } from "../dom/visibility.ts";
 
 /** The first element that has not been scrolled out of sight; undefined at the top of the page. */
@@ -45,8 +46,5 @@ function reachesBelow(element: Element, edge: number): boolean {
 export function openModal(): Element | undefined {
   const isOpen = (element: Element): boolean => element.matches("dialog:modal,[aria-modal=true]") && isSeeable(element);
   // The focus tells which of several is on top, and finds one in a shadow root.
-  return (
-    closest(focusedElement(), isOpen) ??
-    [...document.querySelectorAll("dialog[open],[aria-modal=true]")].findLast(isOpen)
-  );
+  return closest(focusedElement(), isOpen) ?? selectAll("dialog[open],[aria-modal=true]").findLast(isOpen);
 }
