@@ -31,7 +31,10 @@ async function convert({ html, whole }: Conversion): Promise<Content> {
     standardize: !large,
   });
   // Defuddle takes the first heading out as the title.
-  const text = title && !content.slice(0, 1_000).includes(title) ? `# ${title}\n\n${content}` : content;
+  const text =
+    title && !content.split("\n").some((line) => line.startsWith("#") && line.includes(title))
+      ? `# ${title}\n\n${content}`
+      : content;
   if (large && !whole) return { text, limitations: ["The page is large, so its menus are left in."] };
   const partial = sifted && lettersIn(text.replace(/\]\(\S*\)/g, "")) < size * 0.7;
   return { text, limitations: partial ? ["This is only the main content: target body gives all of the page."] : [] };
