@@ -4,6 +4,7 @@ import { hasAriaName, labelsOf } from "../dom/names.ts";
 import {
   CONTROL_SELECTOR,
   controlRole,
+  hasEditContext,
   invitesClicks,
   isField,
   isLabelledByContent,
@@ -71,6 +72,8 @@ export function showsMoreThanName(element: Element, role: string, name: string):
 
 /** The real input of a styled checkbox, file button or combobox: hidden itself, operated through what is drawn for it. */
 export function standsBehindItsLooks(element: Element): boolean {
+  if (hasEditContext(element) || element.matches("input[role=combobox]:not([aria-hidden=true])"))
+    return isRendered(element);
   if (!isField(element)) return false;
   if (element.type === "file") return true;
   if (isToggleInput(element) && labelsOf(element).some(isRendered)) return true;
