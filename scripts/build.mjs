@@ -80,7 +80,11 @@ function forNode(entryPoints, options) {
 }
 
 /** Code that the bundles load only when it is needed. */
-const SEPARATE = { mcp: "src/mcp/server.ts", operator: "src/cli/operator/index.ts" };
+const SEPARATE = {
+  mcp: "src/mcp/server.ts",
+  operator: "src/cli/operator/index.ts",
+  reverse: "src/session/reverse/libraries.ts",
+};
 
 async function buildCatalog() {
   const outdir = inRepo(".cache", "build");
@@ -132,6 +136,7 @@ await Promise.all([
   buildExtension(reader),
   buildPageModules(),
   forNode({ markdown: "src/session/reading/markdown-thread.ts" }, { external: ["canvas"] }),
+  forNode({ pretty: "src/session/reverse/pretty-thread.ts" }),
   forNode({ daemon: "src/daemon/main.ts", ...SEPARATE }),
   forNode(
     { client: "src/client/index.ts", "find-browser": "src/browser/links/find-browser.ts" },

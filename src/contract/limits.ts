@@ -31,6 +31,26 @@ export const LIMITS = {
 /** How long snapshots are kept, how many for a tab and in all, and how much text. */
 export const SNAPSHOTS = { ms: 5 * 60_000, perOwner: 8, total: 64, chars: 12_000_000 } as const;
 
+/** What js-reverse keeps for a tab, and how much of it a reply shows unasked. */
+export const REVERSE = {
+  scripts: 5_000,
+  requests: 1_000,
+  frames: 1_000,
+  frameChars: 20_000,
+  bodyChars: 1_000_000,
+  keptBytes: 50_000_000,
+  sourceMapBytes: 64_000_000,
+  hooks: 32,
+  hookCalls: 200,
+  records: 5_000,
+  breakpoints: 100,
+  stackFrames: 20,
+  variables: 40,
+  queryLength: 10_000,
+  listed: 30,
+  pieceChars: 4_000,
+} as const;
+
 export const DEFAULTS = {
   timeoutMs: 30_000,
   readyTimeoutMs: 5_000,
@@ -58,5 +78,7 @@ export const DURATIONS = {
   captureMs: 2 * 60_000,
   tokenMs: 60_000,
   leaseMs: 10 * 60_000,
+  /** How long a pause lasts without a debugger call. */
+  pauseMs: 60_000,
   permitMs: 5_000,
 };

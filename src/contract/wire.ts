@@ -47,6 +47,9 @@ export interface CatalogEntry {
 
 export type ServerName = "browser" | "js-reverse";
 
+/** How the id of a js-reverse server begins. The sessions that it starts are recorded from their first page. */
+export const REVERSE_CLIENT = "js-reverse:";
+
 export interface FieldSchema {
   type?: string | string[];
   description?: string;

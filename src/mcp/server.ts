@@ -7,7 +7,7 @@ import { type Envelope, failure } from "../contract/envelope.ts";
 import { PillionError } from "../contract/errors.ts";
 import { unknownName } from "../contract/near-match.ts";
 import { identity } from "../contract/version.ts";
-import type { Progress, ServerName } from "../contract/wire.ts";
+import { type Progress, REVERSE_CLIENT, type ServerName } from "../contract/wire.ts";
 import { Home } from "../store/home.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
 
@@ -16,7 +16,7 @@ export function serve(name: ServerName, toolNames: string[]): void {
   const tools = catalog
     .filter((entry) => toolNames.includes(entry.name))
     .map(({ servers: _servers, verbs: _verbs, ...tool }) => tool as Tool);
-  const connection = new Connection(new Home(), randomUUID());
+  const connection = new Connection(new Home(), (name === "js-reverse" ? REVERSE_CLIENT : "") + randomUUID());
   // The daemon starts while the client is still listing tools. A failure is reported by the first call.
   connection.ready().catch(() => undefined);
   process.stdin.once("close", () => void connection.close());

@@ -6,8 +6,10 @@ import type { Link } from "../browser/links/link.ts";
 import { messageOf, PillionError } from "../contract/errors.ts";
 import { DURATIONS, LIMITS } from "../contract/limits.ts";
 import type { PersonCommand } from "../contract/person.ts";
+import { REVERSE_CLIENT } from "../contract/wire.ts";
 import { userAborted } from "../control/tab-control.ts";
 import type { BrowserSpec, StoredSession, StoredState } from "../store/session-file.ts";
+import { inspectFromStart } from "./reverse/inspector.ts";
 import { type Runtime, randomLetters } from "./runtime.ts";
 import { Session } from "./session.ts";
 import { SessionSaver } from "./session-saver.ts";
@@ -103,6 +105,7 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
 
   #track(session: Session): Session {
     this.#sessions.set(session.id, session);
+    if (session.starter.startsWith(REVERSE_CLIENT)) inspectFromStart(session);
     session.on("changed", () => this.saver.save());
     session.on("status", () => this.#publish(session.liveLink));
     session.on("stopped", (bars) => bars && this.#bars.set(barKey(session.browser), Date.now() + DURATIONS.stopBarMs));

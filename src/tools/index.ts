@@ -5,6 +5,7 @@ import { interactTool } from "./interact.ts";
 import { jobOpsTool } from "./job-ops.ts";
 import { logsTool } from "./logs.ts";
 import { navigateTool } from "./navigate.ts";
+import { REVERSE_TOOLS } from "./reverse/index.ts";
 import { runOpsTool } from "./run-ops.ts";
 import { scanTool } from "./scan.ts";
 import { screenshotTool } from "./screenshot.ts";
@@ -26,4 +27,5 @@ export const TOOLS = [
   jobOpsTool,
   runOpsTool,
   tabLifecycleTool,
+  ...REVERSE_TOOLS,
 ] as const;

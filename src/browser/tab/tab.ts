@@ -29,6 +29,7 @@ interface TabEvents {
 
 /** Pillion reads no response bodies unless js-reverse asks, so the browser need keep next to none. */
 const LEAN_NETWORK = { maxTotalBufferSize: 1_024, maxResourceBufferSize: 1_024, maxPostDataSize: 1 };
+const FULL_NETWORK = { maxTotalBufferSize: 50e6, maxResourceBufferSize: 10e6, maxPostDataSize: 1e6 };
 
 export function tabLost(loss: Loss): PillionError {
   if (loss === "disconnected") return connectionLost();
@@ -54,6 +55,7 @@ export class Tab extends EventEmitter<TabEvents> {
   readonly #blocks = new Map<string, PillionError>();
   #unblocked = freshController();
   #tracksNetwork = false;
+  #buffers = LEAN_NETWORK;
 
   constructor(channel: Channel, pulse: Pulse = new Pulse()) {
     super();
@@ -107,7 +109,7 @@ export class Tab extends EventEmitter<TabEvents> {
     session.on("Page.downloadWillBegin", ({ url, suggestedFilename }) => {
       this.latestDownload = { url: clip(url, 300), name: suggestedFilename };
     });
-    return this.#tracksNetwork ? session.send("Network.enable", LEAN_NETWORK) : undefined;
+    return this.#tracksNetwork ? session.send("Network.enable", this.#buffers) : undefined;
   }
 
   get tracksNetwork(): boolean {
@@ -118,10 +120,17 @@ export class Tab extends EventEmitter<TabEvents> {
     if (on === this.#tracksNetwork) return;
     this.#tracksNetwork = on;
     const switched = this.targets.all.map((session) =>
-      on ? session.send("Network.enable", LEAN_NETWORK) : session.send("Network.disable"),
+      on ? session.send("Network.enable", this.#buffers) : session.send("Network.disable"),
     );
     await Promise.allSettled(switched);
     if (!on) this.requests.forgetAll();
+  }
+
+  /** From now on the browser keeps the bodies of the requests that are tracked. */
+  async keepBodies(): Promise<void> {
+    this.#buffers = FULL_NETWORK;
+    if (this.#tracksNetwork)
+      await Promise.allSettled(this.targets.all.map((session) => session.send("Network.enable", this.#buffers)));
   }
 
   /** Fails whatever waits on the page with `error`, now and until `unblock` is called with the same name. */

@@ -1,0 +1,153 @@
+import { z } from "zod";
+import { PillionError } from "../../contract/errors.ts";
+import { type Action, act, type Presented } from "../../session/acting/action.ts";
+import { type Inspection, inspect } from "../../session/reverse/inspection.ts";
+import {
+  evaluate,
+  frameOf,
+  type PauseState,
+  pauseState,
+  requirePause,
+  scopesOf,
+} from "../../session/reverse/paused-page.ts";
+import { receipts } from "../fields.ts";
+import { defineTool, need, only } from "../tool.ts";
+import { describeBreakpoint, triggerOf } from "./breaking.ts";
+import { position, text } from "./fields.ts";
+
+const FIELDS = {
+  break: ["script", "line", "column", "text", "url", "event", "exception", "condition", "log"],
+  list: [],
+  remove: ["id"],
+  pause: [],
+  wait: [],
+  stack: [],
+  scopes: ["frame"],
+  evaluate: ["expression", "frame", "read_only"],
+  step_over: [],
+  step_into: [],
+  step_out: [],
+  resume: [],
+};
+const STEPS = { step_over: "stepOver", step_into: "stepInto", step_out: "stepOut" } as const;
+/** How long `pause` and a step wait for the page to run a statement. */
+const STATEMENT_MS = 2_000;
+/** Kept back from the deadline, so that `wait` can answer. */
+const RESERVE_MS = 500;
+
+/** A paused page can give no new context, so what is done there needs only the turn, as the answer to a dialog does. */
+function control<Result>(
+  { call, inspector }: Inspection,
+  presented: Presented,
+  work: (action: Action) => Promise<Result>,
+): Promise<Result> {
+  return act(call, presented, inspector.pauses.current ? "dialog" : "context", work);
+}
+
+async function untilPaused(inspection: Inspection, ms: number, depth?: number): Promise<PauseState> {
+  const { tab, call, inspector } = inspection;
+  await tab.pulse.until(() => tab.blocker, call.deadline, Math.min(ms, call.deadline.remainingMs - RESERVE_MS));
+  if (tab.blocker && (tab.loss || !inspector.pauses.current)) throw tab.blocker;
+  return pauseState(inspection, depth);
+}
+
+export const debuggerTool = defineTool({
+  name: "js_debugger",
+  description:
+    "break at one of: script and line, text in a script, request url, event, exception; log makes it a logpoint. break and pause need context_id. wait awaits a pause. While paused: stack, scopes, evaluate, step, resume; it resumes itself after 60 s idle.",
+  effect: "acts",
+  servers: ["js-reverse"],
+  fields: {
+    action: z.keyof(z.object(FIELDS)),
+    script: text.optional(),
+    ...position,
+    text: text.optional(),
+    url: text.optional(),
+    event: text.optional(),
+    exception: z.enum(["uncaught", "all"]).optional(),
+    condition: text.optional(),
+    log: text.optional(),
+    id: text.optional(),
+    frame: z.int().min(0).optional(),
+    expression: text.optional(),
+    read_only: z.boolean().optional(),
+    context_id: receipts.context_id,
+  },
+  verbs: [
+    {
+      name: "js-debugger",
+      summary: "Set breakpoints, step and read variables",
+      positional: ["<action>", "[expression]"],
+    },
+  ],
+  async run(args, call): Promise<object> {
+    const { action, id, condition, log } = args;
+    only(args, action, [...FIELDS[action], "context_id"]);
+    const inspection = await inspect(call);
+    const { breakpoints, pauses, task, tab } = inspection.inspector;
+    pauses.prolong();
+    switch (action) {
+      case "break": {
+        const trigger = await triggerOf(inspection, args);
+        const breakpoint = await control(inspection, args, () => breakpoints.add({ trigger, condition, log }));
+        if (trigger.on === "line" && !breakpoint.actual)
+          call.warnings.push("The page has no code there now; the breakpoint holds if the script is loaded again.");
+        return describeBreakpoint(inspection, breakpoint);
+      }
+      case "list":
+        return { breakpoints: await Promise.all(breakpoints.all.map((each) => describeBreakpoint(inspection, each))) };
+      case "remove": {
+        const leaving = breakpoints.all.filter((each) => (id ?? each.id) === each.id);
+        if (id !== undefined && leaving.length === 0)
+          throw new PillionError("NOT_FOUND", "This tab has no such breakpoint.", { reason: "id" });
+        await breakpoints.remove(leaving);
+        return { removed: leaving.map((each) => each.id) };
+      }
+      case "pause":
+        return control(inspection, args, async () => {
+          if (!pauses.current) {
+            pauses.wanted = true;
+            await call.deadline.race(tab.root.send("Debugger.pause"));
+          }
+          const state = await untilPaused(inspection, STATEMENT_MS);
+          if (!state.paused)
+            call.warnings.push("The page is idle, and pauses at its next statement; resume cancels that.");
+          return state;
+        });
+      case "wait":
+        return untilPaused(inspection, Number.POSITIVE_INFINITY);
+      case "stack":
+        return pauseState(inspection);
+      case "scopes": {
+        const pause = requirePause(inspection);
+        return { scopes: await scopesOf(inspection, pause, frameOf(pause, args.frame)) };
+      }
+      case "evaluate": {
+        const expression = need(args.expression, "expression", action);
+        const pause = requirePause(inspection);
+        const frame = frameOf(pause, args.frame);
+        if (args.read_only ?? true) return evaluate(inspection, pause, frame, expression, true);
+        return control(inspection, args, async (step) => {
+          task.control.admit(args.context_id);
+          step.dispatching();
+          const result = await evaluate(inspection, pause, frame, expression, false);
+          step.confirmed();
+          if (step.strict) task.control.contexts.revoke("spent");
+          return result;
+        });
+      }
+      case "resume":
+        await (pauses.current ? pauses.proceed(pauses.current, "resume") : pauses.resumeAll());
+        return pauseState(inspection);
+      default: {
+        const pause = requirePause(inspection);
+        return control(inspection, args, async () => {
+          await pauses.proceed(pause, STEPS[action]);
+          return untilPaused(inspection, STATEMENT_MS, 1).finally(() => {
+            pauses.wanted = false;
+          });
+        });
+      }
+    }
+  },
+});

@@ -1,0 +1,29 @@
+import { z } from "zod";
+import { REVERSE } from "../../contract/limits.ts";
+import { inspect } from "../../session/reverse/inspection.ts";
+import { cookiesOf, webStorageOf } from "../../session/reverse/storage.ts";
+import { listLimit } from "../listing.ts";
+import { defineTool } from "../tool.ts";
+import { maxChars, rest, text } from "./fields.ts";
+
+const VALUE_CHARS = 500;
+
+export const storageTool = defineTool({
+  name: "js_storage",
+  description: "Read the tab's own cookies, localStorage or sessionStorage; query filters names.",
+  effect: "reads",
+  servers: ["js-reverse"],
+  fields: {
+    action: z.enum(["cookies", "local", "session"]),
+    query: text.optional(),
+    limit: listLimit.optional(),
+    max_chars: maxChars.optional(),
+  },
+  verbs: [{ name: "js-storage", summary: "Show the tab's cookies or web storage", positional: ["<action>"] }],
+  async run({ action, query = "", limit = REVERSE.listed, max_chars: max = VALUE_CHARS }, call): Promise<object> {
+    const inspection = await inspect(call);
+    const all = await (action === "cookies" ? cookiesOf(inspection) : webStorageOf(inspection, action, max));
+    const entries = all.filter(({ name }) => name.includes(query));
+    return { entries: entries.slice(0, limit), ...rest(entries.length, limit) };
+  },
+});
