@@ -103,7 +103,8 @@ export class Drag {
   /** Whether this event is the drag's. If so, it has been let through or swallowed. */
   intercept(event: Event): boolean {
     const dropped = event.type === "drop" && this.#native && event instanceof MouseEvent && this.#isAtPointer(event);
-    if (!dropped && !this.#input?.claims(event)) return false;
+    // A `dragend` can come so soon that its own time passes for the stamp, and the page must always get it.
+    if (!dropped && (event instanceof DragEvent || !this.#input?.claims(event))) return false;
     const releases = this.#native ? dropped : RELEASES.test(event.type);
     if (dropped) this.#native = false;
     if (releases && this.#releasing && !this.#released && !this.#blocked) this.#release();
