@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { ERROR_CODES } from "../contract/errors.ts";
+import { DEFAULTS, DURATIONS, LIMITS } from "../contract/limits.ts";
+import { TOOLS } from "./index.ts";
+import { COMMON_FIELDS } from "./tool.ts";
+
+type JsonSchema = z.core.JSONSchema._JSONSchema;
+
+const code = (text: unknown): string => `\`${text}\``;
+const number = (value: number): string => value.toLocaleString("en-US");
+
+function table(heading: string[], rows: string[][]): string {
+  return [heading, heading.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}
+
+function typeOf(schema: JsonSchema | JsonSchema[] | undefined): string {
+  if (typeof schema !== "object" || Array.isArray(schema)) return "any JSON";
+  const { type, enum: values, items, properties, anyOf, maximum, maxItems, maxLength } = schema;
+  if (values) return values.map(code).join(", ");
+  if (anyOf) return anyOf.map(typeOf).join(" or ");
+  if (properties) return `{ ${Object.keys(properties).map(code).join(", ")} }`;
+  const most = [maximum, maxItems, maxLength].find((bound) => bound !== undefined && bound < Number.MAX_SAFE_INTEGER);
+  const bound = most === undefined ? "" : ` (up to ${number(most)})`;
+  return type === "array" ? `list${bound} of ${typeOf(items)}` : `${type ?? "any JSON"}${bound}`;
+}
+
+function fieldsOf(schema: z.ZodType, wanted: (field: string) => boolean): string {
+  const { properties = {}, required = [] } = z.toJSONSchema(schema, { io: "input" });
+  const fields = Object.entries(properties).filter(([field]) => wanted(field));
+  return table(["Field", "Takes"], fields.map(([field, each]) => [code(field) + (required.includes(field) ? " (required)" : ""), typeOf(each)]));
+}
+
+function figures(values: Record<string, number>): string {
+  const inWords = (key: string): string => key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replace(/ ms$/, " (ms)");
+  return table(["Of", "Value"], Object.entries(values).map(([key, value]) => [inWords(key), number(value)]));
+}
+
+/** The reference page. The build writes it, and a test holds docs/reference.md to it. */
+export function reference(): string {
+  const tools = TOOLS.flatMap(({ name, description, schema, servers, verbs }) => [
+    `### ${code(name)}`,
+    description,
+    `Servers: ${servers.join(", ")}. Shell: ${verbs.map((verb) => code(["pillion", verb.name, ...(verb.positional ?? [])].join(" "))).join(", ")}.`,
+    fieldsOf(schema, (field) => !COMMON_FIELDS.includes(field)),
+  ]);
+  const errors = Object.entries(ERROR_CODES).map(([name, { exit, recovery }]) => [code(name), String(exit), recovery]);
+  const sections = [
+    "# Reference",
+    "Generated from the tool definitions. The other pages say what the fields mean.",
+    "## Tools",
+    "Every tool takes these fields. A shell verb takes each field as a flag: `context_id` is `--context-id`.",
+    fieldsOf(TOOLS[0].schema, (field) => COMMON_FIELDS.includes(field)),
+    ...tools,
+    "## Errors",
+    table(["Code", "Exit code", "Usual recovery"], errors),
+    "## Limits",
+    "Input past a limit is refused with `LIMIT_EXCEEDED`; a buffer at its limit drops its oldest entries and says so.",
+    figures(LIMITS),
+    "## Defaults and timers",
+    figures({ ...DEFAULTS, ...DURATIONS }),
+  ];
+  return `${sections.join("\n\n")}\n`;
+}
