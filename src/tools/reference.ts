@@ -27,12 +27,19 @@ function typeOf(schema: JsonSchema | JsonSchema[] | undefined): string {
 function fieldsOf(schema: z.ZodType, wanted: (field: string) => boolean): string {
   const { properties = {}, required = [] } = z.toJSONSchema(schema, { io: "input" });
   const fields = Object.entries(properties).filter(([field]) => wanted(field));
-  return table(["Field", "Takes"], fields.map(([field, each]) => [code(field) + (required.includes(field) ? " (required)" : ""), typeOf(each)]));
+  return table(
+    ["Field", "Takes"],
+    fields.map(([field, each]) => [code(field) + (required.includes(field) ? " (required)" : ""), typeOf(each)]),
+  );
 }
 
 function figures(values: Record<string, number>): string {
-  const inWords = (key: string): string => key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replace(/ ms$/, " (ms)");
-  return table(["Of", "Value"], Object.entries(values).map(([key, value]) => [inWords(key), number(value)]));
+  const inWords = (key: string): string =>
+    key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replace(/ ms$/, " (ms)");
+  return table(
+    ["Of", "Value"],
+    Object.entries(values).map(([key, value]) => [inWords(key), number(value)]),
+  );
 }
 
 /** The reference page. The build writes it, and a test holds docs/reference.md to it. */

@@ -78,6 +78,18 @@ describe("navigation", () => {
       expect(succeeded(await agent.goto(url)).data.view).toBe("# Here");
     });
 
+    test("a form is never sent again by a reload", async () => {
+      const agent = await rig.open(`<form method="post" action="/hit/order"><button>Order</button></form>`);
+      succeeded(await agent.click("button"));
+
+      expectRefusal(
+        await agent.call("browser_navigate", { action: "reload", context_id: agent.contextId }),
+        "ACTION_FAILED",
+        "navigation_failed",
+      );
+      expect(rig.site.hits("order")).toHaveLength(1);
+    });
+
     test("only the web opens", async () => {
       const agent = await rig.open("<h1>Here</h1>");
 

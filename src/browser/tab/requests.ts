@@ -21,6 +21,9 @@ const MAX_IN_FLIGHT = 2_000;
 export class Requests extends EventEmitter<{ started: [request: TrackedRequest]; ended: [request: TrackedRequest] }> {
   /** The serial of the latest request. */
   latest = 0;
+  /** The main document is the answer to a submitted form. */
+  posted = false;
+  #postingLoader: string | undefined;
   readonly #inFlight = new Map<string, TrackedRequest & { loaderId: string; frameId: string | undefined }>();
   readonly #pulse: Pulse;
 
@@ -53,6 +56,9 @@ export class Requests extends EventEmitter<{ started: [request: TrackedRequest];
     session.on("Page.frameNavigated", ({ frame }) =>
       this.#drop((request) => (!frame.parentId || request.frameId === frame.id) && request.loaderId !== frame.loaderId),
     );
+    session.on("Page.frameNavigated", ({ frame }) => {
+      if (!frame.parentId) this.posted = frame.loaderId === this.#postingLoader;
+    });
     session.on("Page.frameDetached", ({ frameId }) => this.#drop((request) => request.frameId === frameId));
   }
 
@@ -67,6 +73,8 @@ export class Requests extends EventEmitter<{ started: [request: TrackedRequest];
     loaderId,
     frameId,
   }: Protocol.Network.RequestWillBeSentEvent): void {
+    if (type === "Document" && (method === "POST" || loaderId === this.#postingLoader))
+      this.#postingLoader = method === "POST" ? loaderId : undefined;
     const redirected = this.#inFlight.get(requestId);
     if (redirected) redirected.url = url;
     // A worker's own script is answered in the worker's session, before anything listens there.

@@ -13,7 +13,9 @@ import { type Outcome, runs } from "./command.ts";
 import { operate } from "./daemon.ts";
 import { driftedFiles, extensionDir } from "./extension-files.ts";
 
-export interface Finding {
+import { driftedSkills } from "./skill.ts";
+
+interface Finding {
   check: string;
   ok: boolean;
   detail: string;
@@ -71,6 +73,8 @@ async function doctor(): Promise<Outcome> {
     findings.push(
       fine("extension", "Not set up, so sessions launch a browser of their own. Run `pillion setup` to use yours."),
     );
+  for (const copy of driftedSkills())
+    findings.push(broken("skill", `${copy} is not this version's guide.`, "Run `pillion install-skill`."));
   const ok = findings.every((finding) => finding.ok);
   const lines = findings.flatMap(({ check, ok: passed, detail, fix }) => [
     `${passed ? "ok  " : "FAIL"} ${check.padEnd(15)} ${detail}`,

@@ -6,7 +6,9 @@ import { addReport } from "./report.ts";
 import { addRuntime } from "./runtime.ts";
 import { addSecret } from "./secret.ts";
 import { addSetup } from "./setup.ts";
+import { addInstallSkill } from "./skill.ts";
 
 export function addOperatorCommands(program: Command): void {
-  for (const add of [addSetup, addDoctor, addDaemon, addReport, addRuntime, addConfig, addSecret]) add(program);
+  for (const add of [addSetup, addDoctor, addDaemon, addReport, addRuntime, addConfig, addSecret, addInstallSkill])
+    add(program);
 }

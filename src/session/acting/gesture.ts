@@ -231,7 +231,8 @@ async function confirm(
     });
   if (settlement) return settlement;
   if (!heard() && !deadline.signal.aborted) await tab.pulse.until(heard, deadline, RECEIPT_LAG_MS);
-  const receipt = heard();
+  // The guard speaks before the page's handlers run, and a crash may have come between.
+  const receipt = tab.loss === "crashed" ? undefined : heard();
   // A press that itself opens a dialog or takes the page away has done what a person's would.
   const byPress =
     receipt?.exposed && !receipt.blocked && (tab.dialog || (tab.blocker && !tab.loss) || isDocumentChange(failure));

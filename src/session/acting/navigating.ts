@@ -96,6 +96,11 @@ async function commandFor({ tab, call, deadline }: Action, move: Move): Promise<
   if (!entry)
     throw failed(`The tab's history has nowhere to go ${move.action} to.`, { recovery: "Use goto with an address." });
   call.runtime.config.current().sites.require(entry.url);
+  if (move.action === "reload" && tab.requests.posted) {
+    throw failed("This page answered a form, and reloading it would send the form again.", {
+      recovery: "Use goto with the address that you want.",
+    });
+  }
   if (move.action === "reload") return () => root.send("Page.reload").then(ignore);
   return () => root.send("Page.navigateToHistoryEntry", { entryId: entry.id }).then(ignore);
 }

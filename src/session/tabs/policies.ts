@@ -67,6 +67,11 @@ export class Policies {
     this.#task.owner.changed();
   }
 
+  /** Removes what detaching would leave in the page. */
+  async undo(tab: Tab): Promise<void> {
+    if (this.values.bridge) await this.#switchBridge(tab, false);
+  }
+
   async #switchBridge(tab: Tab, on: boolean): Promise<void> {
     const pages = tab.targets.all.filter(({ kind }) => kind !== "worker");
     await Promise.allSettled(

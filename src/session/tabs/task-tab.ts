@@ -45,6 +45,7 @@ export class TaskTab {
   blank = false;
   #attaching: Promise<Tab> | undefined;
   #everAttached: boolean;
+  #crashed = false;
   #lastSeen = { title: "", url: "" };
   readonly #setups = new Set<(tab: Tab) => unknown>();
 
@@ -120,7 +121,7 @@ export class TaskTab {
 
   /** The attached tab, unless the agent's use of it is suspended. */
   async usable(deadline: Deadline): Promise<Tab> {
-    if (!this.loss) this.adoption?.require();
+    if (this.loss !== "closed") this.adoption?.require();
     const tab = await this.attached(deadline);
     this.adoption?.require();
     return tab;
@@ -130,7 +131,12 @@ export class TaskTab {
     const link = await this.owner.link(deadline);
     if (this.#everAttached) await this.#takeUpAgain(link);
     const { farewell } = this.owner.runtime;
-    const tab = new Tab(await link.attach(this.id, farewell), this.pulse);
+    const channel = await link.attach(this.id, farewell);
+    // Loading the crashed page again could send its form again, so the tab comes back blank.
+    if (this.#crashed) await channel.send("Page.navigate", { url: "about:blank" }, undefined);
+    this.blank ||= this.#crashed;
+    this.#crashed = false;
+    const tab = new Tab(channel, this.pulse);
     this.#everAttached = true;
     this.tab = tab;
     tab.on("lost", (loss) => this.#onLost(tab, loss));
@@ -166,6 +172,7 @@ export class TaskTab {
     if (this.tab !== tab) return;
     this.#lastSeen = { title: this.page.title, url: this.page.url };
     this.tab = undefined;
+    this.#crashed = loss === "crashed";
     this.control.turn.disengage();
     if (loss === "disconnected" && this.owner.mode !== "launch") {
       this.#disconnected();
@@ -215,7 +222,10 @@ export class TaskTab {
     this.display.end();
     if (tab && !tab.loss) {
       const farewells = (deadline: Deadline): Promise<unknown> =>
-        Promise.allSettled(tab.frames.documents.map((document) => document.call("withdraw", undefined, deadline)));
+        Promise.allSettled([
+          ...tab.frames.documents.map((document) => document.call("withdraw", undefined, deadline)),
+          this.policies.undo(tab),
+        ]);
       await Deadline.within(FAREWELL_MS, farewells).catch(ignore);
       tab.lose("detached");
     }
