@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import type { ServerResponse } from "node:http";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { eachLink, type Rig, succeeded, until } from "./support/index.ts";
 
 function attach(response: ServerResponse, name: string): ServerResponse {
@@ -140,4 +141,55 @@ eachLink(
     });
   },
   { headed: true, links: ["extension", "cdp"] },
+);
+
+eachLink(
+  (rig) => {
+    test("leaves alone a download whose address the person is fetching too", async () => {
+      const { url, responses } = slowFile(rig, "twin.txt");
+      const other = await rig.browser.openTab(rig.site.page(`<a href="${url}">Get</a>`));
+      const gate = new Promise<ServerResponse>((resolve) =>
+        rig.site.route("/gate", (_request, response) => resolve(response)),
+      );
+      const agent = await rig.open(`<button onclick="fetch('/gate').then(() => (location = '${url}'))">Get</button>`);
+      const downloading = agent.act({ action: "download", target: "button", output: "twin.txt" });
+      const held = await gate;
+      await other.evaluate("document.links[0].click()");
+      (await until(() => responses[0])).end();
+      await until(() => leftovers(rig).includes("twin.txt"));
+      held.end();
+      (await until(() => responses[1])).end();
+
+      expect((await downloading).error?.details).toMatchObject({
+        reason: "download_undecidable",
+        effect_state: "unknown",
+      });
+      await until(() => leftovers(rig).join() === "twin (1).txt,twin.txt");
+    });
+  },
+  { links: ["extension"] },
+);
+
+const HOME = mkdtempSync(join(tmpdir(), "pillion-user-"));
+afterAll(() => rmSync(HOME, { recursive: true, force: true, maxRetries: 5 }));
+
+eachLink(
+  (rig) => {
+    test("sends another session's download to the Downloads folder while it stages its own", async () => {
+      const [ours, theirs] = [slowFile(rig, "ours.txt"), slowFile(rig, "theirs.txt")];
+      const agent = await rig.open(`<a href="${ours.url}">Get</a>`);
+      const other = await rig.open(`<a href="${theirs.url}">Get</a>`);
+      const downloading = agent.act({ action: "download", target: "a" });
+      const response = await until(() => ours.responses[0]);
+      succeeded(await other.click("a"));
+      (await until(() => theirs.responses[0])).end();
+      await until(() => listing(join(HOME, "Downloads")).join() === "theirs.txt");
+      response.end("ours");
+
+      succeeded(await downloading);
+      expect(saved(rig, "ours.txt")).toBe(`${START}ours`);
+      expect(leftovers(rig)).toEqual([]);
+    });
+  },
+  { links: ["launch"], env: { HOME, USERPROFILE: HOME } },
 );

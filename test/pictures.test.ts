@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PNG } from "pngjs";
 import { beforeAll, expect, test } from "vitest";
-import { type Agent, eachLink, type Reply, type Rig, succeeded } from "./support/index.ts";
+import { type Agent, eachLink, type Reply, type Rig, succeeded, until } from "./support/index.ts";
 import type { Fields } from "./support/json.ts";
 import { type Colour, find, pictureOf } from "./support/pictures.ts";
 
@@ -91,7 +91,7 @@ eachLink(
       const changes = {
         scroll: "window.scrollBy(0, 30)",
         move: "c.style.marginLeft = '20px'",
-        replace: "c.replaceWith(Object.assign(c.cloneNode(), { onclick: c.onclick }))",
+        replace: "const old = c; old.replaceWith(old.cloneNode()); c.getContext('2d').drawImage(old, 0, 0)",
         cover: "sheet.hidden = false",
         uncover: "sheet.hidden = true",
         rename: "heading.textContent = 'Another board'",
@@ -110,7 +110,7 @@ eachLink(
         changed: ["expired"],
       });
 
-      for (const id of ["scroll", "move", "cover", "uncover", "rename", "replace"]) {
+      for (const id of Object.keys(changes)) {
         await agent.sync();
         const shot = await shoot(agent);
         succeeded(await agent.click(`#${id}`));
@@ -120,6 +120,11 @@ eachLink(
           details: { reason: id === "rename" ? "page_changed" : "stale_capture", effect_state: "none" },
         });
       }
+      await agent.sync();
+      const unzoomed = await shoot(agent);
+      succeeded(await agent.call("browser_tab_lifecycle", { action: "emulate", pixel_ratio: 2 }));
+      await agent.sync();
+      expect((await clickRed(agent, unzoomed)).error?.details.changed).toEqual(["zoomed"]);
       await agent.click("#done");
       await rig.site.waitFor("done");
       expect(rig.site.hits("click")).toHaveLength(1);
@@ -187,4 +192,25 @@ eachLink(
     }, 60_000);
   },
   { links: ["launch", "extension"] },
+);
+
+eachLink(
+  (rig) => {
+    test("blanks a frame on a denied site, and lets a capture lapse", async () => {
+      const agent = await rig.open(
+        `<iframe src="${rig.site.crossOriginPage('<body style="background:red">')}"></iframe>`,
+      );
+      const before = await until(async () => {
+        const shot = await shoot(agent);
+        return find(pictureOf(shot), RED).count > 0 && shot;
+      });
+      expect((await clickRed(agent, before)).error?.details.changed).toEqual(["expired"]);
+
+      rig.pillion.configure({ deny_sites: ["localhost"] });
+      const after = await shoot(agent);
+      expect(find(pictureOf(after), RED).count).toBe(0);
+      expect(after.warnings).toHaveLength(1);
+    });
+  },
+  { links: ["launch"], env: { PILLION_DURATIONS: JSON.stringify({ captureMs: 0 }) } },
 );

@@ -26,6 +26,8 @@ interface Capture {
 
 /** In a list this long, an item that is out of sight is taken to hold nothing that is in sight. */
 const LONG_LIST = 50;
+/** In one this long, so is a whole block of items whose two ends are out of sight on the same side. */
+const VAST_LIST = 1_000;
 const TOLERANCE_PX = 1;
 
 const captures = new Map<string, Capture>();
@@ -48,13 +50,31 @@ function ownText(element: Element): string {
   return [...element.childNodes].map((child) => (child instanceof Text ? child.data.trim() : "")).join("");
 }
 
+function* childrenNearSight({ children }: ParentNode, height: number): Generator<Element> {
+  const { length } = children;
+  const sideOf = (index: number): number => {
+    const box = children[index]?.getBoundingClientRect();
+    return !box?.height ? 0 : box.bottom <= 0 ? -1 : Number(box.top >= height);
+  };
+  for (let start = 0; start < length; start += LONG_LIST) {
+    const end = Math.min(start + LONG_LIST, length);
+    // Headers and dialogs sit at the ends.
+    const inner = length > VAST_LIST && start > 0 && end + LONG_LIST <= length;
+    if (inner && sideOf(start) * sideOf(end - 1) === 1) continue;
+    for (let index = start; index < end; index++) {
+      const child = children[index];
+      if (child) yield child;
+    }
+  }
+}
+
 /** Returns the elements in sight. */
 export function record(name: string | undefined): Iterable<Element> {
   const inSight = new Map<Element, Sighting>();
   const [width, height] = [innerWidth, innerHeight];
   const visit = (parent: ParentNode): void => {
     const long = parent.childElementCount > LONG_LIST;
-    for (let element = parent.firstElementChild; element; element = element.nextElementSibling) {
+    for (const element of childrenNearSight(parent, height)) {
       if (isOwn(element)) continue;
       const box = element.getBoundingClientRect();
       const seen = box.bottom > 0 && box.right > 0 && box.top < height && box.left < width;

@@ -9,8 +9,8 @@ import { unusable } from "../../store/output-file.ts";
 import type { Action } from "../acting/action.ts";
 import { progressOf } from "./progress.ts";
 
-const CHUNK_BYTES = 384 * 1024;
-const CHUNKS_IN_FLIGHT = 4;
+const CHUNK_BYTES = 768 * 1024;
+const CHUNKS_IN_FLIGHT = 8;
 /** Below this, copying costs next to nothing, and the page keeps the content whatever becomes of the file. */
 const BY_PATH_FROM_BYTES = 4 * 1024 * 1024;
 
