@@ -78,10 +78,9 @@ eachLink(
     });
 
     test("react-select: plain, unsearchable, multiple and loaded by search", FIRST_RUN, async () => {
-      const { agent, on, state } = await open("react-select");
+      const { on, state } = await open("react-select");
       await on("select", "combobox", "Flavour", { value: "Mint" });
-      // The view does not list the input of a select that cannot be searched.
-      succeeded(await agent.act({ action: "select", target: "[aria-label=Size]", value: "Large" }));
+      await on("select", "combobox", "Size", { value: "Large" });
       await on("select", "combobox", "Toppings", { values: ["Nuts", "Cherry"] });
       await on("select", "combobox", "City", { value: "São Paulo" });
       expect(await state()).toEqual({
@@ -105,15 +104,12 @@ eachLink(
     });
 
     test("monaco-editor", FIRST_RUN, async () => {
-      const { agent, state } = await open("monaco");
-      // The view does not list the node that holds the EditContext.
-      const on = async (action: string, fields: Fields) =>
-        succeeded(await agent.act({ action, target: "[aria-label^=Code][role=textbox]", ...fields }));
+      const { on, state } = await open("monaco");
       const code = `if (a) {\n  say("${MIXED}");\n}`;
-      await on("fill", { value: code });
-      await on("type", { value: " // end" });
+      await on("fill", "textbox", /^Code/, { value: code });
+      await on("type", "textbox", /^Code/, { value: " // end" });
       expect(await state()).toEqual({ text: `${code} // end` });
-      await on("fill", { value: "" });
+      await on("fill", "textbox", /^Code/, { value: "" });
       expect(await state()).toEqual({ text: "" });
     });
 
