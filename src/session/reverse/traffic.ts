@@ -92,7 +92,7 @@ export class Traffic {
     if (!answer) return undefined;
     const body = { text: answer.body, base64: answer.base64Encoded };
     if (body.text.length > REVERSE.bodyChars || exchange.ended === undefined) return body;
-    this.#inspector.credentials.noticeBody(body.text);
+    this.#inspector.credentials.noticeBody(body.base64 ? Buffer.from(body.text, "base64").toString() : body.text);
     if (!exchange.body && this.all.includes(exchange)) {
       exchange.body = body;
       this.#keep(body.text.length);
@@ -133,6 +133,7 @@ export class Traffic {
     if (!socket?.frames || !this.#inspector.mayRecord) return;
     // A slice would keep the whole message alive.
     const data = whole.length > REVERSE.frameChars ? structuredClone(whole.slice(0, REVERSE.frameChars)) : whole;
+    this.#inspector.credentials.noticeBody(data);
     const time = socket.wallTime + event.timestamp - socket.began;
     socket.frames.push({ direction, time, opcode, data, ...(data !== whole && { length: whole.length }) });
     const dropped = socket.frames.length > REVERSE.frames ? socket.frames.shift() : undefined;
@@ -148,7 +149,7 @@ export class Traffic {
     if (url.startsWith("data:")) return;
     const request = { url, method, headers: this.#noticed(headers), hasPostData, postData };
     const hop = before ? before.hop + Number(event.redirectHasExtraInfo) : 0;
-    this.#inspector.credentials.noticeBody(postData ?? "");
+    this.#inspector.credentials.noticeBody(`${url} ${postData}`);
     this.#add(session, requestId, event.initiator, { place, type, request, hop, wallTime, began });
   }
 

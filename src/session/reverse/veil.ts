@@ -2,6 +2,8 @@ import { isCredentialName, REDACTED, Scrubber } from "../../contract/scrubber.ts
 
 /** Shorter values, such as a cookie's `dark`, are ordinary words too. */
 const SHORTEST = 8;
+const JSON_FIELD = /"([\w-]{1,64})"\s*:\s*"([^"\\]{8,4096})"/g;
+const FORM_FIELD = /[?& ]([\w-]{1,64})=([\w.~%+-]{8,4096})/g;
 
 /** The credentials that one tab has been seen to use, so that they are known in a minified variable too. */
 export class Credentials extends Scrubber {
@@ -18,10 +20,10 @@ export class Credentials extends Scrubber {
     if (value.length >= (isCredentialName(name) ? SHORTEST : 2 * SHORTEST)) this.learn(value);
   }
 
-  /** The credential-named strings in a JSON body. */
+  /** The credential-named strings in JSON, a form or an address. */
   noticeBody(body: string): void {
-    for (const [, name = "", value = ""] of body.matchAll(/"([\w-]{1,64})"\s*:\s*"([^"\\]{8,4096})"/g))
-      this.notice(name, value);
+    for (const field of [JSON_FIELD, FORM_FIELD])
+      for (const [, name = "", value = ""] of body.matchAll(field)) this.notice(name, value);
   }
 }
 
