@@ -9,6 +9,7 @@ export class Targets {
   readonly #channel: Channel;
   readonly #children = new Map<string, CdpSession>();
   readonly #setups = new Set<Setup>();
+  readonly #delays = new WeakMap<CdpSession, Promise<unknown>>();
   readonly #onGone = new Set<(session: CdpSession) => void>();
 
   constructor(channel: Channel) {
@@ -32,6 +33,11 @@ export class Targets {
     const children = [...this.#children.values()].map((session) => setup(session)?.catch(ignore));
     await Promise.all([setup(this.root), ...children]);
     return () => this.#setups.delete(setup);
+  }
+
+  /** For a setup that needs an answer first: the new frame or worker runs no script until `until` has settled. */
+  delayStart(session: CdpSession, until: Promise<unknown>): void {
+    this.#delays.set(session, until);
   }
 
   onGone(listener: (session: CdpSession) => void): void {
@@ -59,7 +65,10 @@ export class Targets {
     );
     this.#children.set(sessionId, session);
     for (const setup of this.#setups) setup(session)?.catch(ignore);
-    session.send("Runtime.runIfWaitingForDebugger").catch(ignore);
+    const start = (): unknown => session.send("Runtime.runIfWaitingForDebugger").catch(ignore);
+    const delay = this.#delays.get(session);
+    if (delay) delay.then(start, start);
+    else start();
   }
 
   #drop(sessionId: string): void {

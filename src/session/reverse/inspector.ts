@@ -1,5 +1,5 @@
 import type { CdpSession } from "../../browser/cdp.ts";
-import { ignore } from "../../browser/deadline.ts";
+import { Deadline, ignore } from "../../browser/deadline.ts";
 import { Interrupter } from "../../browser/tab/interrupter.ts";
 import type { Tab } from "../../browser/tab/tab.ts";
 import { REVERSE } from "../../contract/limits.ts";
@@ -11,6 +11,8 @@ import { Pauses } from "./pauses.ts";
 import { Scripts } from "./scripts.ts";
 import { Traffic } from "./traffic.ts";
 import { Credentials } from "./veil.ts";
+
+const ANSWER_MS = 1_000;
 
 const inspectors = new WeakMap<Tab, Inspector>();
 const watched = new WeakSet<Session>();
@@ -69,22 +71,27 @@ export class Inspector {
   /** Leaves the page running, and as it was. The commands go out at once, ahead of a detach. */
   withdraw(): void {
     void this.breakpoints.remove(this.breakpoints.all);
-    void this.pauses.resumeAll();
-    void this.hooks.remove(this.hooks.all);
+    void this.pauses.resumeAll(briefly(this.hooks.remove(this.hooks.all)));
   }
 
   #follow(session: CdpSession): Promise<unknown> {
     for (const part of [this.scripts, this.traffic, this.pauses]) part.listen(session);
     Interrupter.of(session).shared = true;
-    return Promise.all([
+    const enabled = Promise.all([
       // A debugger that a script has switched on already would not report the scripts again.
       session.send("Debugger.disable"),
       session.send("Debugger.enable", { maxScriptsCacheSize: REVERSE.keptBytes }),
       session.send("Debugger.setAsyncCallStackDepth", { maxDepth: 8 }),
-      this.breakpoints.applyTo(session),
-      this.hooks.applyTo(session),
     ]);
+    // The browser lets commands about breakpoints overtake others, and refuses them until the debugger is on.
+    const armed = enabled.then(() => this.breakpoints.applyTo(session));
+    if (this.breakpoints.all.length > 0) this.tab.targets.delayStart(session, briefly(armed));
+    return Promise.all([armed, this.hooks.applyTo(session)]);
   }
+}
+
+function briefly(work: Promise<unknown>): Promise<unknown> {
+  return Deadline.within(ANSWER_MS, () => work).catch(ignore);
 }
 
 function watch(session: Session): void {
@@ -96,7 +103,7 @@ function watch(session: Session): void {
     for (const inspector of all()) inspector.withdraw();
   });
   session.on("status", () => {
-    for (const { mayPause, pauses } of all()) if (!mayPause) void pauses.resumeAll();
+    for (const { mayPause, pauses } of all()) if (!mayPause && !session.stopped) void pauses.resumeAll();
   });
 }
 

@@ -67,9 +67,13 @@ export class Pauses {
     await session.send(`Debugger.${how}`, {}).catch(ignore);
   }
 
-  resumeAll(): Promise<unknown> {
+  /** The command to resume would overtake others, so what must come first is given as `after`. */
+  async resumeAll(after?: Promise<unknown>): Promise<void> {
+    const sessions = [...this.#held.keys()];
     this.wanted = false;
-    return Promise.all([...this.#held.values()].map((pause) => this.proceed(pause, "resume")));
+    for (const session of sessions) this.#ended(session);
+    await after;
+    await Promise.allSettled(sessions.map((session) => session.send("Debugger.resume", {})));
   }
 
   async #stopped(session: CdpSession, event: Protocol.Debugger.PausedEvent): Promise<unknown> {
