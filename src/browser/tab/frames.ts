@@ -89,9 +89,15 @@ export class Frames extends EventEmitter<FrameEvents> {
     await targets.each((session) => {
       if (session.kind === "worker") return undefined;
       this.#listen(session);
+      // An answer is handled after the events that came with it, so the tree may be older than what has been heard.
+      const heardOf = new Set<string>();
+      const stopHearing = session.on("Page.frameNavigated", ({ frame }) => heardOf.add(frame.id));
       return Promise.all([
         session.send("Page.enable"),
-        session.send("Page.getFrameTree").then(({ frameTree }) => this.#addTree(frameTree, session)),
+        session
+          .send("Page.getFrameTree")
+          .then(({ frameTree }) => this.#addTree(frameTree, session, heardOf))
+          .finally(stopHearing),
         session.send("Runtime.enable"),
         session.send("Runtime.addBinding", { name: BINDING, executionContextName: WORLD }),
         session.send("Page.addScriptToEvaluateOnNewDocument", { source, worldName: WORLD, runImmediately: true }),
@@ -151,9 +157,10 @@ export class Frames extends EventEmitter<FrameEvents> {
     return frame;
   }
 
-  #addTree({ frame, childFrames = [] }: Protocol.Page.FrameTree, session: CdpSession): void {
+  #addTree({ frame, childFrames = [] }: Protocol.Page.FrameTree, session: CdpSession, heardOf: Set<string>): void {
+    if (heardOf.has(frame.id)) return;
     this.#update(frame, session);
-    for (const child of childFrames) this.#addTree(child, session);
+    for (const child of childFrames) this.#addTree(child, session, heardOf);
   }
 
   #update({ id, parentId, url, urlFragment = "", unreachableUrl }: Protocol.Page.Frame, session: CdpSession): void {
