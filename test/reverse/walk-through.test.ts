@@ -92,7 +92,7 @@ eachLink((rig) => {
     "searches a huge one-line bundle and reads it in pieces",
     async () => {
       const bundle = readFileSync(`${await widgetBundle("monaco")}/app.js`, "utf8");
-      const source = `${bundle};window.last = "the-very-end"`;
+      const source = `${bundle};()=>{${bundle}};window.last = "the-very-end"`;
       const analyst = await Analyst.open(
         rig,
         `<body><script src="${serveScript(rig.site, "/big.js", source)}"></script>`,
@@ -101,6 +101,8 @@ eachLink((rig) => {
       const [{ script, line, column }] = (await analyst.js("scripts", "search", { query: "the-very-end" })).matches;
 
       expect((await analyst.js("scripts", "source", { script, line, column })).source).toBe(`${line}\tthe-very-end"`);
+      const pretty = await analyst.js("scripts", "source", { script, line, column, pretty: true });
+      expect(pretty.source).toBe(`${pretty.lines}\twindow.last = "the-very-end"`);
       const first = await analyst.js("scripts", "source", { script });
       const second = await analyst.js("scripts", "source", { script, ...first.next });
       const read = (first.source + second.source).replace(/\d+\t|\n/g, "");

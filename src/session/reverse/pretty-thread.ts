@@ -1,5 +1,5 @@
 import { parentPort, workerData } from "node:worker_threads";
-import beautify from "js-beautify";
+import { pretty } from "./pretty.ts";
 
 // A large bundle takes seconds, for which the daemon must not stand still.
-parentPort?.postMessage(beautify.js(String(workerData), { indent_size: 2, eol: "\n", max_preserve_newlines: 2 }));
+parentPort?.postMessage(pretty(String(workerData)));

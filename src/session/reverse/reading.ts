@@ -95,6 +95,8 @@ export async function readSource(
   const named = await findSource(inspection, id);
   const converts = pretty && named.id === named.script.id;
   const { text, id: script } = converts ? await asPretty(named) : named;
+  if (converts && script === named.id)
+    inspection.call.warnings.push("The script cannot be parsed, and is shown as served.");
   const asked = offsetIn(named, from);
   const start = converts
     ? text.offsetOf({ ...text.positionOf(samePlace(named.text.content, asked, text.content)), column: 1 })

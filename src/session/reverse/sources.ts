@@ -30,14 +30,13 @@ const PRETTY_MS = 120_000;
 
 const prettified = new WeakMap<Script, Promise<Text>>();
 
+/** What cannot be parsed stays as it is. */
 async function prettify(served: Text): Promise<Text> {
   const thread = new Worker(join(import.meta.dirname, "pretty.cjs"), { workerData: served.content });
   thread.unref();
   try {
     const [content] = await once(thread, "message", { signal: AbortSignal.timeout(PRETTY_MS) });
-    // Positions are matched by counting all but white space, so nothing else may have changed.
-    const ink = (text: string): string => text.replace(/[^!-~]+/g, "");
-    return ink(content) === ink(served.content) ? new Text(content) : served;
+    return new Text(content);
   } catch {
     return served;
   } finally {
@@ -57,6 +56,7 @@ export async function asPretty({ script, text: served }: Source): Promise<Source
   const printing = prettified.get(script) ?? prettify(served);
   prettified.set(script, printing);
   const text = await printing;
+  if (text === served) return asServed(script, served);
   return {
     id: `${script.id}:pretty`,
     script,

@@ -43,7 +43,7 @@ export async function propertiesOf(
 
 /** A bounded copy of a value, for which none of the page's code runs. Below `depth`, objects are previews. */
 export async function expand(session: CdpSession, remote: Remote | undefined, depth = 2): Promise<unknown> {
-  if (!remote) return "(getter)";
+  if (!remote) return "(a getter, or not set yet)";
   const { type, subtype, value, description = "" } = remote;
   if (type === "string") return clip(value, TEXT_LENGTH);
   if (value !== undefined) return value;
