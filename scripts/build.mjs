@@ -88,7 +88,8 @@ const SEPARATE = {
 
 async function buildCatalog() {
   const outdir = inRepo(".cache", "build");
-  await forNode({ catalog: "src/tools/catalog.ts" }, { outdir });
+  await forNode({ catalog: "src/tools/catalog.ts", reference: "src/tools/reference.ts" }, { outdir });
+  writeFileSync(join(outdir, "reference.md"), require(join(outdir, "reference.cjs")).reference());
   return JSON.stringify(require(join(outdir, "catalog.cjs")).catalog());
 }
 
@@ -131,6 +132,7 @@ mkdirSync(dist);
 const [kernel, reader] = await Promise.all([forPage("src/page/kernel.ts"), forPage("src/page/one-off.ts")]);
 Object.assign(built, { kernel: JSON.stringify(kernel), reader: JSON.stringify(reader) });
 built["script-host"] = JSON.stringify(await forPage("src/page/script/host.ts"));
+built["plain-click"] = JSON.stringify(await forPage("src/page/script/plain-click.ts"));
 built.catalog = await buildCatalog();
 await Promise.all([
   buildExtension(reader),

@@ -18,6 +18,12 @@ declare module "built:script-host" {
   export default source;
 }
 
+declare module "built:plain-click" {
+  /** Shows the page one click without its modifier key; it expects an `order` in scope. */
+  const source: string;
+  export default source;
+}
+
 declare module "built:catalog" {
   const catalog: import("./wire.ts").CatalogEntry[];
   export default catalog;

@@ -65,8 +65,11 @@ export interface KeyStroke {
   modifiers: string[];
 }
 
+/** The key that, held on the release of a click, keeps any tab that it opens behind the one in front. */
+export type TabKey = "Control" | "Meta";
+
 export type Intent =
-  | { kind: "click"; clicks: number; button: "left" | "middle" | "right" }
+  | { kind: "click"; clicks: number; button: "left" | "middle" | "right"; behind?: TabKey | undefined }
   | { kind: "hover" }
   | { kind: "check"; checked: boolean }
   | { kind: "drag"; to: NodeTarget }
@@ -89,7 +92,7 @@ export type AnyIntent = Intent | UploadIntent | SpotIntent;
 
 /** The input that carries an intent out on its node. */
 export type Gesture =
-  | { input: "click"; point: Point; clicks: number; button: "left" | "middle" | "right" }
+  | { input: "click"; point: Point; clicks: number; button: "left" | "middle" | "right"; modifier?: TabKey | undefined }
   | { input: "move"; point: Point }
   | { input: "drag"; phase: "grab" | "carry" | "drop"; point: Point }
   | { input: "key"; stroke: KeyStroke }

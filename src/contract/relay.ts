@@ -93,6 +93,7 @@ export type RelayEvent =
   | { event: "popup"; tabId: string; openerId: string }
   | { event: "ledger"; tabId: string; ledger: Ledger | null }
   | { event: "command"; session: string; command: PersonCommand; note: string }
+  | { event: "front"; tabIds: string[] }
   | { event: "alive" };
 
 /** `refused` is the browser's own answer to a CDP command. */

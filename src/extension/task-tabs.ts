@@ -38,8 +38,13 @@ export async function showTab(tabId: number): Promise<void> {
   if (tab) await chrome.windows.update(tab.windowId, { focused: true });
 }
 
+export function tellFront(): void {
+  tell({ event: "front", tabIds: [...inFront.values()].map(String) });
+}
+
 function noteInFront(windowId: number, tabId: number): void {
   inFront.set(windowId, tabId);
+  tellFront();
   const tab = managedTab(tabId);
   if (!tab || tab.seen || newborn.has(tabId)) return;
   tab.seen = true;

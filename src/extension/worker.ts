@@ -3,7 +3,7 @@ import { detach, listenToDebugger, release } from "./debugging.ts";
 import { loadManaged, managedTabs } from "./managed-tabs.ts";
 import { perform } from "./operations.ts";
 import { servePerson, update } from "./person-ui.ts";
-import { watchTabs } from "./task-tabs.ts";
+import { tellFront, watchTabs } from "./task-tabs.ts";
 
 /** The extension's service worker: a gatekeeper that relays CDP to managed tabs and to no others. */
 
@@ -25,6 +25,7 @@ async function letGo(): Promise<void> {
 
 async function onState(link: LinkState): Promise<void> {
   update(link === "connected" ? { link } : { link, sessions: [] });
+  if (link === "connected") tellFront();
   if (link === "searching") await letGo();
 }
 

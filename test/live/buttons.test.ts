@@ -161,6 +161,7 @@ describe.skipIf(!hasDesktop)("the badge in a launched browser", () => {
       if ((await controlOf(agent)) === "held") return true;
       await rig.person.clickAt(spot);
       await settled(() => controlOf(agent));
+      return false;
     });
     await rig.person.clickAt(spot);
     await controlBecomes(agent, "agent");
@@ -197,6 +198,7 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
           return true;
         await rig.person.key("Tab");
         await settled(() => popup.evaluate("document.activeElement.outerHTML"));
+        return false;
       });
       await rig.person.key("Return");
       await controlBecomes(agent, state);
@@ -207,7 +209,7 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
   test("they type undisturbed in their own tab while the agent clicks, types and opens a popup behind it", async () => {
     const opened = rig.site.page(`<button onclick="hit('inside')">Inside</button>`);
     const agent = await rig.open(
-      `${FIELDS}<a href="${opened}" target="_blank">Link</a><button id="script" onclick="window.open('${opened}')">Script</button>`,
+      `${FIELDS}<a href="${opened}" target="_blank">Link</a><button id="script" onclick="hit('plain', [event.ctrlKey, event.getModifierState('Control'), event.isTrusted, window.open('${opened}').opener === window])">Script</button>`,
     );
     const own = await rig.browser.openTab(rig.site.page(`<textarea id="essay" rows="9" cols="70"></textarea>`));
     await settled(() => own.evaluate("innerHeight"));
@@ -233,6 +235,7 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
     await typing;
 
     await rig.site.waitFor("inside");
+    expect(await rig.site.waitFor("plain")).toEqual([false, false, true, true]);
     await settled(() => own.evaluate("essay.value"));
     expect(await own.evaluate("essay.value")).toBe(written);
     expect(succeeded(await agent.stop()).data.closed).toHaveLength(3);
@@ -243,7 +246,6 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
     await rig.person.click(tab, "#name");
     // The bar is the pane before the page, and its first control is Cancel.
     await rig.person.key("alt+shift+a");
-    await rig.person.display.screenshot("/tmp/bar.png");
     await rig.person.key("space");
 
     await controlBecomes(agent, "stopped");

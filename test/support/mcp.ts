@@ -32,7 +32,8 @@ export interface Reply {
   status: string;
   page: Json;
   data: Json;
-  error?: { code: string; message: string; retryable: boolean; details: Json };
+  /** Typed as present, so that a test which expects a failure can read it. */
+  error: { code: string; message: string; retryable: boolean; details: Json };
   meta?: Json;
   warnings?: Json[];
   artifacts?: Json[];

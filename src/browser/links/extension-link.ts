@@ -1,6 +1,7 @@
 import type { WebSocket } from "ws";
 import { PillionError } from "../../contract/errors.ts";
 import type { DownloadState, ExpectedDownload } from "../../contract/files.ts";
+import type { TabKey } from "../../contract/kernel.ts";
 import { DURATIONS } from "../../contract/limits.ts";
 import type {
   Claim,
@@ -35,6 +36,7 @@ export class ExtensionLink extends Link {
   readonly identity: Identity;
   readonly headless: boolean;
   connected = true;
+  #inFront: string[] = [];
   readonly #socket: WebSocket;
   readonly #replies = new Replies();
   readonly #channels = new Map<string, RelayChannel>();
@@ -79,6 +81,7 @@ export class ExtensionLink extends Link {
       this.#channels.get(message.tabId)?.emit("detached", message.reason);
       this.#forget(message.tabId);
     } else if (message.event === "popup") this.emit("popup", message.openerId, message.tabId);
+    else if (message.event === "front") this.#inFront = message.tabIds;
     else if (message.event === "ledger") this.emit("ledger", message.tabId, message.ledger);
     else if (message.event === "command") this.emit("command", message.session, message.command, message.note);
   }
@@ -129,6 +132,11 @@ export class ExtensionLink extends Link {
 
   closeTab(tabId: string): Promise<void> {
     return this.ask("closeTab", { tabId });
+  }
+
+  keyToStayBehind(tabId: string): TabKey | undefined {
+    if (this.headless || this.#inFront.includes(tabId)) return undefined;
+    return process.platform === "darwin" ? "Meta" : "Control";
   }
 
   showTab(tabId: string): Promise<void> {

@@ -2,6 +2,7 @@ import { EventEmitter } from "eventemitter3";
 import type { Mode } from "../../contract/envelope.ts";
 import { PillionError } from "../../contract/errors.ts";
 import type { ExpectedDownload } from "../../contract/files.ts";
+import type { TabKey } from "../../contract/kernel.ts";
 import type { PersonCommand } from "../../contract/person.ts";
 import type { Claim, Ledger, OneOffRead, SessionSummary, TabInfo } from "../../contract/relay.ts";
 import type { Channel } from "../cdp.ts";
@@ -53,6 +54,8 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   /** Detaches, and makes the tab an ordinary one. */
   abstract release(tabId: string): Promise<void>;
   abstract closeTab(tabId: string): Promise<void>;
+  /** For a tab that is behind one of the person's, the key that keeps what it opens there too. */
+  abstract keyToStayBehind(tabId: string): TabKey | undefined;
   abstract showTab(tabId: string): Promise<void>;
   /** Reads a tab that is not managed; the answer is a kernel reply. */
   abstract read(tabId: string, read: OneOffRead): Promise<string>;

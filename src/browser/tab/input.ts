@@ -51,10 +51,17 @@ function mouseEvents(gesture: Extract<Gesture, { point: unknown }>): Protocol.In
     return [gesture.phase === "carry" ? { type: "mouseMoved", ...held } : { ...RELEASE, ...gesture.point }];
   }
   if (gesture.input !== "click") return events;
-  const { point, button, clicks } = gesture;
+  const { point, button, clicks, modifier } = gesture;
   for (let clickCount = 1; clickCount <= clicks; clickCount++) {
     events.push({ type: "mousePressed", ...point, button, buttons: BUTTON_BITS[button], clickCount, force: 0.5 });
-    events.push({ type: "mouseReleased", ...point, button, buttons: 0, clickCount });
+    events.push({
+      type: "mouseReleased",
+      ...point,
+      button,
+      buttons: 0,
+      clickCount,
+      modifiers: modifier ? MODIFIER_BITS[modifier] : 0,
+    });
   }
   return events;
 }

@@ -103,6 +103,9 @@ export class Tab extends EventEmitter<TabEvents> {
   #follow(session: CdpSession): Promise<unknown> | undefined {
     this.navigation.listen(session);
     this.requests.listen(session);
+    session.on("Page.frameRequestedNavigation", ({ disposition }) => {
+      if (disposition === "newTab" || disposition === "newWindow") this.windowsOpened++;
+    });
     session.on("Page.windowOpen", () => {
       this.windowsOpened++;
     });

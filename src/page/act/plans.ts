@@ -1,5 +1,6 @@
 import { invalid } from "../../contract/errors.ts";
 import type { ArmRequest, Intent } from "../../contract/kernel.ts";
+import { closest } from "../dom/flat-tree.ts";
 import { checkedOf, refusesInput } from "../dom/states.ts";
 import { aim, notReady } from "./aim.ts";
 import { planOpening } from "./custom-lists.ts";
@@ -25,7 +26,7 @@ export function plan(element: Element, request: ArmRequest): Plan {
     return planOption(recipient, element, intent);
   switch (intent.kind) {
     case "click":
-      return { gesture: { input: "click", point: aim(recipient), clicks: intent.clicks, button: intent.button } };
+      return planClick(recipient, intent);
     case "hover":
       return { gesture: { input: "move", point: aim(recipient) } };
     case "drag":
@@ -74,4 +75,18 @@ function planCheck(element: Element, checked: boolean): Plan {
         ? {}
         : { fault: notKept("The box did not keep its state.", checkedOf(element)) },
   };
+}
+
+function planClick(element: Element, { clicks, button, behind }: Extract<Intent, { kind: "click" }>): Plan {
+  const modifier = clicks === 1 && button === "left" && window === top && !heedsTabKey(element) ? behind : undefined;
+  return { gesture: { input: "click", point: aim(element), clicks, button, modifier } };
+}
+
+/** Whether the browser itself would treat a click here differently with Control or Command down. */
+function heedsTabKey(element: Element): boolean {
+  const native = closest(element, (each) =>
+    each.matches("a[href],area,button,input,label,select,textarea,[contenteditable]"),
+  );
+  if (native instanceof HTMLAnchorElement) return native.target !== "_blank" || native.relList.contains("opener");
+  return native instanceof HTMLButtonElement ? native.type === "submit" && native.form !== null : native !== null;
 }

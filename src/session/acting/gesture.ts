@@ -3,6 +3,7 @@ import { ignore } from "../../browser/deadline.ts";
 import { clockOffset } from "../../browser/tab/clock.ts";
 import { isDocumentChange, type PageDocument } from "../../browser/tab/document.ts";
 import { sendGesture } from "../../browser/tab/input.ts";
+import { hideModifier } from "../../browser/tab/plain-click.ts";
 import { PillionError } from "../../contract/errors.ts";
 import type {
   AnyIntent,
@@ -129,12 +130,19 @@ async function fire(
   });
   if (gesture instanceof PillionError) return gesture;
   if (gesture.input === "none") return { node, input: "none" };
-  action.dispatching(document.frame.id);
-  const sent =
-    gesture.input === "assign"
-      ? assign(action, document, id)
-      : document.ask(() => sendGesture(sessionFor(action, document, gesture), gesture, epoch - offset), deadline);
-  const { receipt, fault, reformatted, changes } = await confirm(action, order, id, sent);
+  const send = async (input: typeof gesture): Promise<Settlement> => {
+    action.dispatching(document.frame.id);
+    const sent =
+      input.input === "assign"
+        ? assign(action, document, id)
+        : document.ask(() => sendGesture(sessionFor(action, document, input), input, epoch - offset), deadline);
+    return confirm(action, order, id, sent);
+  };
+  const keyed = gesture.input === "click" && gesture.modifier !== undefined;
+  const unhide = keyed ? await hideModifier(document, epoch, deadline) : undefined;
+  const { receipt, fault, reformatted, changes } = await send(
+    keyed && !unhide ? { ...gesture, modifier: undefined } : gesture,
+  ).finally(unhide);
   if (receipt.delivered) {
     action.confirmed();
     if (fault) throw PillionError.fromFault(fault);

@@ -134,7 +134,8 @@ function perform(action: Action, order: Partly, operation: Exclude<Operation, { 
   if (operation.kind === "upload") return upload(action, order, operation);
   if (operation.kind === "download") return download(action, order, operation);
   if (operation.kind === "select") return select(action, order, operation.options);
-  return carryOut(action, { ...order, intent: operation });
+  const behind = action.call.session.liveLink?.keyToStayBehind(action.task.id);
+  return carryOut(action, { ...order, intent: operation.kind === "click" ? { ...operation, behind } : operation });
 }
 
 /** Each character is an input of its own, checked and confirmed, so that none is sent once the person steps in. */
