@@ -19,8 +19,8 @@ export interface Breakpoint {
   /** A logpoint records this expression and lets the page run on. */
   log: string | undefined;
   hits: number;
-  /** The browser's id for a line, which is the same in every session, and where it has put it. */
-  engineId?: string;
+  /** The browser's id for a line, which differs between pages and workers, and where it has put it. */
+  engineIds: WeakMap<CdpSession, string>;
   actual?: EnginePosition | undefined;
 }
 
@@ -50,7 +50,7 @@ export class Breakpoints {
       throw new PillionError("LIMIT_EXCEEDED", `A tab may have ${REVERSE.breakpoints} breakpoints.`, {
         reason: "breakpoints",
       });
-    const breakpoint = { ...wish, id: `b${++this.#serial}`, hits: 0 };
+    const breakpoint: Breakpoint = { ...wish, id: `b${++this.#serial}`, hits: 0, engineIds: new WeakMap() };
     this.all.push(breakpoint);
     await this.#everywhere((session) => [this.#activate(session), this.#set(breakpoint, session)]);
     return breakpoint;
@@ -65,13 +65,13 @@ export class Breakpoints {
     ]);
   }
 
-  behind({ reason, hitBreakpoints = [], data }: Protocol.Debugger.PausedEvent): Breakpoint[] {
+  behind(session: CdpSession, { reason, hitBreakpoints = [], data }: Protocol.Debugger.PausedEvent): Breakpoint[] {
     // Several causes at once come as a list.
     const causes: { reason: string; auxData?: Record<string, unknown> }[] = data?.reasons ?? [
       { reason, auxData: data },
     ];
-    return this.all.filter(({ trigger, engineId = "" }) => {
-      if (trigger.on === "line") return hitBreakpoints.includes(engineId);
+    return this.all.filter(({ trigger, engineIds }) => {
+      if (trigger.on === "line") return hitBreakpoints.includes(engineIds.get(session) ?? "");
       return causes.some(({ reason: cause, auxData }) => {
         if (trigger.on === "url") return cause === "XHR" && auxData?.breakpointURL === trigger.value;
         if (trigger.on === "event")
@@ -101,11 +101,13 @@ export class Breakpoints {
       scriptHash,
       ...trigger.at,
     });
-    return Object.assign(breakpoint, { engineId: breakpointId, actual: breakpoint.actual ?? locations[0] });
+    breakpoint.actual ??= locations[0];
+    return breakpoint.engineIds.set(session, breakpointId);
   }
 
-  #unset({ trigger, engineId = "" }: Breakpoint, session: CdpSession): Promise<unknown> {
-    if (trigger.on === "line") return session.send("Debugger.removeBreakpoint", { breakpointId: engineId });
+  #unset({ trigger, engineIds }: Breakpoint, session: CdpSession): Promise<unknown> {
+    if (trigger.on === "line")
+      return session.send("Debugger.removeBreakpoint", { breakpointId: engineIds.get(session) ?? "" });
     if (trigger.on === "url") return session.send("DOMDebugger.removeXHRBreakpoint", { url: trigger.value });
     if (trigger.on === "exception") return session.send("Debugger.setPauseOnExceptions", { state: "none" });
     return session.send("DOMDebugger.removeEventListenerBreakpoint", { eventName: trigger.value });

@@ -84,7 +84,7 @@ export class Pauses {
       return [{ ...engine.location, functionName: engine.functionName, url: script.url, script, engine }];
     });
     const [top] = frames;
-    const hit = top && inspector.mayRecord ? inspector.breakpoints.behind(event) : [];
+    const hit = top && inspector.mayRecord ? inspector.breakpoints.behind(session, event) : [];
     const stopping: string[] = [];
     for (const breakpoint of hit)
       if (top && (await this.#stops(breakpoint, session, top, frames))) stopping.push(breakpoint.id);
