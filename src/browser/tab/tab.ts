@@ -35,7 +35,14 @@ export function tabLost(loss: Loss): PillionError {
   if (loss === "disconnected") return connectionLost();
   const messages = { closed: "The tab was closed.", crashed: "The tab has crashed." };
   const message = loss === "closed" || loss === "crashed" ? messages[loss] : "The debugger was detached from the tab.";
-  return new PillionError("TAB_LOST", message, { reason: loss === "closed" ? "closed" : "detached" });
+  const recovery = {
+    closed: undefined,
+    cancelled: undefined,
+    crashed: "Sync with this tab_id, which brings the tab back blank, and look for what had been submitted.",
+    detached:
+      "Another extension, such as a password manager, may have a frame in the page: leave it alone, and sync with this tab_id once it has gone.",
+  }[loss];
+  return new PillionError("TAB_LOST", message, { reason: loss === "closed" ? "closed" : "detached", recovery });
 }
 
 /** One attached tab over CDP, the same on every link. It ends when the debugger leaves. */
