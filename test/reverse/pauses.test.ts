@@ -39,8 +39,9 @@ eachLink((rig) => {
     expect(await stopsIn({ exception: "all" }, "fail()")).toBe("fail");
     expect(await stopsIn({ event: "click" }, "document.querySelector('button').click()")).toBe("onclick");
     await rig.site.waitFor("after");
-    await analyst.run("setInterval(fail, 20)");
-    await analyst.js("debugger", "pause", { context_id: analyst.agent.contextId });
+    const idle = await analyst.js("debugger", "pause", { context_id: analyst.agent.contextId, timeout_ms: 1_500 });
+    expect(idle.paused).toBe(false);
+    await analyst.run("fail()");
     expect((await analyst.js("debugger", "wait")).stack[0].function).toBe("fail");
   });
 

@@ -65,7 +65,7 @@ eachLink((rig) => {
     const analyst = await Analyst.open(
       rig,
       `
-      <script>window.a = () => "needle-inline"; window.b = eval("() => 'need" + "le-evaluated'")</script>
+      <script>var config = {"csrf_token":"inline-secret"}; window.a = () => "needle-inline"; window.b = eval("() => 'need" + "le-evaluated'")</script>
       <script type="module" src="${serveScript(site, "/m.js", "window.c = () => 'needle-module'")}"></script>
       <iframe src="${site.crossOriginPage("<script>window.d = () => 'needle-frame'; hit('frame')</script>")}"></iframe>
       <script>window.e = new Worker("${serveScript(site, "/w.js", "self.f = () => 'needle-worker'; fetch('/hit/worker')")}")</script>`,
@@ -74,6 +74,7 @@ eachLink((rig) => {
 
     const { matches } = await analyst.js("scripts", "search", { query: "needle-" });
 
+    expect(JSON.stringify(matches)).toMatch(/csrf_token.{5}‹hidden›/);
     const { scripts } = await analyst.js("scripts", "list");
     const found = matches.map(({ script, code }: Json) => {
       const listed = scripts.find((each: Json) => each.script === script);

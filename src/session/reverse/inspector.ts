@@ -33,7 +33,7 @@ export class Inspector {
   private constructor(task: TaskTab, tab: Tab) {
     this.task = task;
     this.tab = tab;
-    this.scripts = new Scripts(tab);
+    this.scripts = new Scripts(tab, this.credentials);
     this.traffic = new Traffic(this);
     this.hooks = new Hooks(this);
     this.breakpoints = new Breakpoints(tab);

@@ -6,6 +6,7 @@ import { ignore } from "../../browser/deadline.ts";
 import type { Tab } from "../../browser/tab/tab.ts";
 import { REVERSE } from "../../contract/limits.ts";
 import { type Position, Text } from "./text.ts";
+import type { Credentials } from "./veil.ts";
 
 /** The name of the code that js-reverse itself runs in a page. */
 export const OWN_SOURCE = "pillion-reverse";
@@ -41,9 +42,11 @@ export class Script {
   readonly place: string;
   readonly runsIn: "page" | "frame" | "worker";
   instances: Instance[] = [];
+  readonly #credentials: Credentials;
   #text: Text | undefined;
 
-  constructor(id: string, parsed: Parsed, place: string, runsIn: Script["runsIn"]) {
+  constructor(id: string, parsed: Parsed, place: string, runsIn: Script["runsIn"], credentials: Credentials) {
+    this.#credentials = credentials;
     this.id = id;
     this.parsed = parsed;
     this.place = place;
@@ -67,6 +70,8 @@ export class Script {
     if (this.#text || !instance) return this.#text;
     const { session, scriptId } = instance;
     const answer = await session.send("Debugger.getScriptSource", { scriptId }).catch(ignore);
+    // Servers put a user's tokens in inline scripts; in a library, such names are only code.
+    if (answer && this.kind === "inline") this.#credentials.noticeBody(answer.scriptSource);
     this.#text ??= answer && new Text(answer.scriptSource);
     return this.#text;
   }
@@ -85,12 +90,14 @@ export class Script {
 /** The page's scripts in all of a tab's frames and workers. Pillion's own, and other extensions', are left out. */
 export class Scripts extends EventEmitter<{ evaluated: [script: Script, stack: StackFrame[]] }> {
   readonly #tab: Tab;
+  readonly #credentials: Credentials;
   readonly #byContent = new Map<string, Script>();
   readonly #byEngineId = new WeakMap<CdpSession, QuickLRU<string, Script>>();
   #serial = 0;
 
-  constructor(tab: Tab) {
+  constructor(tab: Tab, credentials: Credentials) {
     super();
+    this.#credentials = credentials;
     this.#tab = tab;
     tab.targets.onGone((session) => this.#forget((instance) => instance.session === session));
   }
@@ -165,7 +172,8 @@ export class Scripts extends EventEmitter<{ evaluated: [script: Script, stack: S
       runsIn,
       URL.canParse(place) && new URL(place).origin,
     ].join();
-    const script = this.#byContent.get(key) ?? new Script(`s${++this.#serial}`, parsed, place, runsIn);
+    const script =
+      this.#byContent.get(key) ?? new Script(`s${++this.#serial}`, parsed, place, runsIn, this.#credentials);
     this.#byContent.set(key, script);
     if (this.#byContent.size > REVERSE.scripts) this.#makeRoom();
     return script;
