@@ -1,18 +1,20 @@
 import { writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
-import { Command, InvalidArgumentError } from "commander";
-import { announce } from "../scripts/setup/commands.mjs";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { Chromium } from "../test/support/chromium.ts";
-import { Display } from "../test/support/display.ts";
-import { Site } from "../test/support/site.ts";
-import { Teardown } from "../test/support/teardown.ts";
-import type { Adapter } from "./adapter.ts";
-import { measure } from "./measure.ts";
-import { failures, type Result, report } from "./report.ts";
-import { ROWS } from "./rows.ts";
+import { publish } from "./publish.ts";
+import { chosen, scoped } from "./section.ts";
+import { goals } from "./sections/goals.ts";
+import { interfaces } from "./sections/interfaces.ts";
+import { speed } from "./sections/speed.ts";
+import { wrongActions } from "./sections/wrong-actions.ts";
+import { stopwatch } from "./timing.ts";
 import { SUBJECT, TOOLS } from "./tools.ts";
 
-const rowNames = ROWS.map(({ name }) => name);
+const SECTIONS = [speed, goals, interfaces, wrongActions];
+
+const sectionNames = SECTIONS.map(({ name }) => name);
+const rowNames = SECTIONS.flatMap(({ rows }) => rows.map(({ name }) => name));
 const otherTools = TOOLS.map(([name]) => name).filter((name) => name !== SUBJECT);
 
 const someOf = (known: string[]) => (list: string) => {
@@ -26,44 +28,58 @@ function positiveInteger(text: string): number {
   return Number(text);
 }
 
-const options = new Command("npm run bench --")
+interface Flags {
+  sections: string[];
+  only: string[];
+  peers: string[];
+  pillion: boolean;
+  rounds?: number;
+  headed?: boolean;
+  json?: string;
+  write?: boolean;
+}
+
+const flags = new Command("npm run bench --")
+  .option("--sections <names>", "the sections to run", someOf(sectionNames), sectionNames)
   .option("--only <rows>", "the rows to run", someOf(rowNames), rowNames)
   .option("--peers <tools>", "the tools to run beside Pillion", someOf(otherTools), otherTools)
-  .option("--no-pillion", "leave Pillion out")
+  .option("--no-pillion", "leave Pillion out where tools are compared")
   .option("--rounds <count>", "measured rounds in each row, in place of the row's own number", positiveInteger)
-  .option("--headed", "show the browsers on a virtual display")
+  .option("--headed", "show the browsers of the speed section on a virtual display")
   .option("--json <file>", "also write the figures to a file")
+  .addOption(
+    // Part of a section would replace the whole of it.
+    new Option("--write", "put the figures and the chart into the docs").conflicts(["only", "peers", "pillion"]),
+  )
   .parse()
-  .opts<{ only: string[]; peers: string[]; pillion: boolean; rounds?: number; headed?: boolean; json?: string }>();
+  .opts<Flags>();
 
-const teardown = new Teardown();
-try {
-  const site = teardown.own(await Site.start());
-  const adapters = new Map<string, Adapter>();
-  let product = "";
-  for (const [name, connect] of TOOLS) {
-    if (name === SUBJECT ? !options.pillion : !options.peers.includes(name)) continue;
-    // The same browser, but a process for each tool: most attach to every tab they find, and would slow the others.
-    const display = options.headed ? teardown.own(await Display.start()) : undefined;
-    const browser = teardown.own(await Chromium.start({ display }));
-    ({ product } = await browser.cdp.send("Browser.getVersion"));
-    adapters.set(name, await connect(browser, teardown));
-  }
+const { product } = await scoped(async (teardown) =>
+  teardown.own(await Chromium.start()).cdp.send("Browser.getVersion"),
+);
+const setting = [
+  product,
+  `Node ${process.version} on ${process.platform}`,
+  `${availableParallelism()} cores of ${cpus()[0]?.model}`,
+  ...(flags.headed ? ["`--headed`"] : []),
+  ...(flags.rounds ? [`\`--rounds ${flags.rounds}\``] : []),
+].join("; ");
 
-  // Row by row, so that the figures in a row are taken under the same load.
-  const results: Result[] = [];
-  for (const row of ROWS.filter(({ name }) => options.only.includes(name))) {
-    announce(`Measuring: ${row.title}`);
-    const outcomes: Result["outcomes"] = {};
-    for (const [name, adapter] of adapters) outcomes[name] = await measure(row, adapter, site, options.rounds);
-    results.push({ row, outcomes });
-  }
-
-  const hardware = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
-  const setting = `${product}, ${options.headed ? "headed" : "headless"}; Node ${process.version}; ${hardware}`;
-  console.log(`\n${setting}\n\n${report(results, [...adapters.keys()])}`);
-  if (options.json) writeFileSync(options.json, JSON.stringify({ setting, results }, null, 2));
-  if (failures(results).length > 0) process.exitCode = 1;
-} finally {
-  await teardown.close();
+const options = { ...flags, tools: [...(flags.pillion ? [SUBJECT] : []), ...flags.peers] };
+const sections: Record<string, unknown> = {};
+for (const section of chosen(SECTIONS, flags.sections)) {
+  if (chosen(section.rows, flags.only).length === 0) continue;
+  const [ms, findings] = await stopwatch(() => scoped((teardown) => section.run(flags.only, options, teardown)));
+  const { markdown, results, failures } = findings;
+  const seconds = Math.round(ms / 1_000);
+  console.log(`\n${[`## ${section.title} (${seconds} s)`, setting, markdown, ...failures].join("\n\n")}\n`);
+  sections[section.name] = { seconds, results, failures };
+  // After each section, so that a run that is broken off keeps what it has.
+  if (flags.json) writeFileSync(flags.json, JSON.stringify({ setting, sections }, null, 2));
+  if (flags.write) publish(section.name, findings, setting);
+  if (failures.length > 0) process.exitCode = 1;
+}
+if (Object.keys(sections).length === 0) {
+  console.error("None of these rows is in these sections.");
+  process.exitCode = 2;
 }

@@ -2,6 +2,7 @@ import type { Site } from "../test/support/site.ts";
 import type { Adapter } from "./adapter.ts";
 import { countTokens } from "./peer-packages.ts";
 import type { Row } from "./rows.ts";
+import { median, stopwatch, warmUpsFor } from "./timing.ts";
 
 export interface Measurement {
   /** The median over the rounds. */
@@ -14,15 +15,8 @@ export interface Measurement {
 /** Nothing, where a tool lacks the means for a row. */
 export type Outcome = Measurement | { error: string } | undefined;
 
-function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  const at = (position: number) => sorted[position] ?? Number.NaN;
-  const middle = (sorted.length - 1) / 2;
-  return (at(Math.floor(middle)) + at(Math.ceil(middle))) / 2;
-}
-
 export async function measure(row: Row, tool: Adapter, site: Site, rounds = row.rounds): Promise<Outcome> {
-  const warmUps = Math.ceil(rounds / 5);
+  const warmUps = warmUpsFor(rounds);
   const times: number[] = [];
   let replies: string[] = [];
 
@@ -32,9 +26,8 @@ export async function measure(row: Row, tool: Adapter, site: Site, rounds = row.
 
   async function timed<T>(work: () => Promise<T>) {
     tool.replies.length = 0;
-    const started = performance.now();
-    const result = await work();
-    times.push(performance.now() - started);
+    const [ms, result] = await stopwatch(work);
+    times.push(ms);
     replies = [...tool.replies];
     return result;
   }

@@ -17,9 +17,9 @@ const STYLE = `<style>
 const CUSTOMERS = ["Ada Lovelace", "Alan Turing", "Grace Hopper", "Edsger Dijkstra", "Barbara Liskov", "Ken Thompson"];
 const STATES = ["Paid", "Shipped", "Refunded", "Pending", "Overdue"];
 
-const range = (length: number) => Array.from({ length }, (_, index) => index);
-const each = <T>(items: T[], html: (item: T, index: number) => string) => items.map(html).join("");
-const orderId = (index: number) => `ORD-${10_000 + index}`;
+export const range = (length: number) => Array.from({ length }, (_, index) => index);
+export const each = <T>(items: T[], html: (item: T, index: number) => string) => items.map(html).join("");
+export const orderId = (index: number) => `ORD-${10_000 + index}`;
 
 /** It keeps its record until asked, so that no request falls inside a timed action. */
 export const CONTROLS_PAGE = `<title>Controls</title>${STYLE}
@@ -59,8 +59,8 @@ function orders(count: number): Reading {
   };
 }
 
-export function longTable(): Reading {
-  const { html, landmarks } = orders(5_000);
+export function longTable(rows = 5_000): Reading {
+  const { html, landmarks } = orders(rows);
   return { html: `<title>Orders</title>${STYLE}<h1>Orders</h1>${html}`, landmarks };
 }
 

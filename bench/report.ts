@@ -1,5 +1,7 @@
+import { markdownTable, verdict } from "./markdown.ts";
 import type { Measurement, Outcome } from "./measure.ts";
 import type { Goal, Row } from "./rows.ts";
+import { failure } from "./section.ts";
 import { PEERS, SUBJECT } from "./tools.ts";
 
 export interface Result {
@@ -7,7 +9,7 @@ export interface Result {
   outcomes: Record<string, Outcome>;
 }
 
-type Unit = keyof Goal;
+export type Unit = keyof Goal;
 
 const isMeasured = (outcome: Outcome): outcome is Measurement => outcome !== undefined && !("error" in outcome);
 
@@ -17,24 +19,19 @@ function figure(outcome: Outcome, unit: Unit): string {
   return outcome.ms.toFixed(1) + (outcome.calls > 1 ? ` (${outcome.calls} calls)` : "");
 }
 
-/** Pillion's figure as a share of the best peer's, and how that stands to the goal. */
-function comparison({ row, outcomes }: Result, unit: Unit): [share: string, goal: string] {
+/** Pillion's figure as a share of the best peer's. */
+export function shareOf({ outcomes }: Result, unit: Unit): number | undefined {
   const own = outcomes[SUBJECT];
   const peers = PEERS.map((name) => outcomes[name]).filter(isMeasured);
-  if (!isMeasured(own) || peers.length === 0) return ["", ""];
-  const share = own[unit] / Math.min(...peers.map((peer) => peer[unit]));
-  const goal = row.goal[unit];
-  return [share.toFixed(2), goal ? `${goal.toFixed(2)} ${share <= goal ? "met" : "MISSED"}` : ""];
+  if (!isMeasured(own) || peers.length === 0) return undefined;
+  return own[unit] / Math.min(...peers.map((peer) => peer[unit]));
 }
 
-function markdownTable(head: string[], body: string[][]): string {
-  const widths = head.map((title, column) =>
-    Math.max(title.length, ...body.map((cells) => cells[column]?.length ?? 0)),
-  );
-  const line = (cells: string[]) =>
-    `| ${widths.map((width, column) => cells[column]?.[column === 0 ? "padEnd" : "padStart"](width)).join(" | ")} |`;
-  const rule = widths.map((width, column) => (column === 0 ? "-" : ":").padStart(width, "-"));
-  return [head, rule, ...body].map(line).join("\n");
+function comparison(result: Result, unit: Unit): [share: string, goal: string] {
+  const share = shareOf(result, unit);
+  if (share === undefined) return ["", ""];
+  const goal = result.row.goal[unit];
+  return [share.toFixed(2), goal ? `${goal.toFixed(2)} ${verdict(share <= goal)}` : ""];
 }
 
 function table(title: string, unit: Unit, results: Result[], tools: string[]): string {
@@ -49,17 +46,13 @@ function table(title: string, unit: Unit, results: Result[], tools: string[]): s
 export function failures(results: Result[]): string[] {
   return results.flatMap(({ row, outcomes }) =>
     Object.entries(outcomes).flatMap(([tool, outcome]) =>
-      outcome && !isMeasured(outcome) ? [`${tool} failed at ${row.name}: ${outcome.error.slice(0, 600)}`] : [],
+      outcome && !isMeasured(outcome) ? [failure(`${row.title} with ${tool}`, outcome.error)] : [],
     ),
   );
 }
 
-/** Times and tokens, as Markdown that also reads well in a terminal. */
+/** Times and tokens, as Markdown. */
 export function report(results: Result[], tools: string[]): string {
   const timedRows = results.filter(({ row }) => row.goal.ms || !row.goal.tokens);
-  return [
-    table("Median ms", "ms", timedRows, tools),
-    table("Tokens (o200k)", "tokens", results, tools),
-    ...failures(results),
-  ].join("\n\n");
+  return [table("Median ms", "ms", timedRows, tools), table("Tokens (o200k)", "tokens", results, tools)].join("\n\n");
 }

@@ -1,5 +1,6 @@
 import type { Fields } from "../../test/support/json.ts";
-import { type Connect, refMatching } from "../adapter.ts";
+import type { Teardown } from "../../test/support/teardown.ts";
+import { type Adapter, type Connect, type FirstView, IS_ROOT, refMatching } from "../adapter.ts";
 import { peerBin } from "../peer-packages.ts";
 import { RecordedClient } from "../recorded-client.ts";
 
@@ -11,13 +12,8 @@ const env = {
   CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: "1",
 };
 
-export const chromeDevtools: Connect = async (browser, teardown) => {
-  const args = [
-    peerBin("chrome-devtools-mcp", "chrome-devtools-mcp"),
-    "--browserUrl",
-    browser.httpUrl,
-    ...OFFLINE_FLAGS,
-  ];
+async function start(browserFlags: string[], teardown: Teardown): Promise<Adapter> {
+  const args = [peerBin("chrome-devtools-mcp", "chrome-devtools-mcp"), ...browserFlags, ...OFFLINE_FLAGS];
   const mcp = await RecordedClient.start({ command: process.execPath, args, env }, teardown);
   const pageId = Number(refMatching(await mcp.text("list_pages"), String.raw`(\d+): .*about:blank`));
   const onPage = (tool: string, fields?: Fields) => mcp.text(tool, { pageId, ...fields });
@@ -40,4 +36,11 @@ export const chromeDevtools: Connect = async (browser, teardown) => {
     wholeView,
     toolList: () => mcp.toolList(),
   };
+}
+
+export const chromeDevtools: Connect = (browser, teardown) => start(["--browserUrl", browser.httpUrl], teardown);
+
+export const chromeDevtoolsFirstView: FirstView = async (executable, url, teardown) => {
+  const sandbox = IS_ROOT ? ["--chromeArg=--no-sandbox"] : [];
+  return (await start(["--headless", "--isolated", "--executablePath", executable, ...sandbox], teardown)).open(url);
 };

@@ -3,10 +3,10 @@ import type { Fields } from "../../test/support/json.ts";
 import { succeeded, textOf } from "../../test/support/mcp.ts";
 import { Pillion } from "../../test/support/pillion.ts";
 import { nodeIn } from "../../test/support/view.ts";
-import type { Connect, Entry } from "../adapter.ts";
+import type { Connect, Entry, FirstView } from "../adapter.ts";
 import { toolListOf } from "../recorded-client.ts";
 
-const WHOLE_PAGE = { scope: "page", max_chars: 5_000_000 };
+export const WHOLE_PAGE = { scope: "page", max_chars: 5_000_000 };
 
 const fillStep = ({ ref, value }: Entry) => ({ action: "fill", target: ref, value });
 
@@ -14,7 +14,7 @@ const fillStep = ({ ref, value }: Entry) => ({ action: "fill", target: ref, valu
 export const pillion: Connect = async (browser, teardown) => {
   // The same handshake as the peers get.
   const mcp = await teardown.own(new Pillion()).mcp({ negotiation: "initialize" });
-  const { tools } = await mcp.client.listTools();
+  await mcp.client.listTools();
   const replies: string[] = [];
 
   async function call(tool: string, args?: Fields) {
@@ -23,7 +23,8 @@ export const pillion: Connect = async (browser, teardown) => {
     return reply;
   }
 
-  const agent = await Agent.start({ call }, { mode: "cdp", cdp_url: browser.httpUrl, url: "about:blank" });
+  const start = () => Agent.start({ call }, { mode: "cdp", cdp_url: browser.httpUrl, url: "about:blank" });
+  let agent = await start();
 
   async function evaluate(script: string) {
     return JSON.stringify((await agent.call("browser_execute_js", { script, read_only: true })).data);
@@ -34,16 +35,27 @@ export const pillion: Connect = async (browser, teardown) => {
     navigate: (url) => agent.goto(url, { view: false }),
     open: (url) => agent.goto(url).then(() => agent.view),
     ref: (view, role, name) => nodeIn(view, role, name).ref,
-    click: (ref) => agent.click(ref),
-    fill: (entry) => agent.act(fillStep(entry)),
+    click: (ref, expect) => agent.click(ref, { expect }),
+    fill: (entry, expect) => agent.act({ ...fillStep(entry), expect }),
     async submit(entries, button) {
       await agent.act({ steps: [...entries.map(fillStep), { action: "click", target: button }] });
       return agent.view;
     },
     screenshot: async () => (await agent.call("browser_screenshot")).images[0],
-    evaluate: tools.some(({ name }) => name === "browser_execute_js") ? evaluate : undefined,
+    evaluate,
     wholeView: () => agent.read(WHOLE_PAGE),
     defaultView: () => agent.read(),
+    async startOver() {
+      await agent.stop();
+      agent = await start();
+    },
     toolList: () => toolListOf(mcp.client),
   };
+};
+
+export const pillionFirstView: FirstView = async (executable, url, teardown) => {
+  const installation = teardown.own(new Pillion());
+  installation.configure({ browser_path: executable });
+  const mcp = await installation.mcp({ negotiation: "initialize" });
+  return (await Agent.start(mcp, { mode: "launch", headless: true, url })).view;
 };

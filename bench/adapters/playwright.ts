@@ -1,12 +1,13 @@
-import { type Connect, refMatching } from "../adapter.ts";
+import type { Teardown } from "../../test/support/teardown.ts";
+import { type Adapter, type Connect, type FirstView, IS_ROOT, refMatching } from "../adapter.ts";
 import { peerBin } from "../peer-packages.ts";
 import { RecordedClient } from "../recorded-client.ts";
 
 /** By default it waits, and takes a snapshot, after every action. */
 const FASTEST = ["--timeout-settle", "0", "--snapshot-mode", "none"];
 
-export const playwright: Connect = async (browser, teardown) => {
-  const args = [peerBin("@playwright/mcp", "playwright-mcp"), "--cdp-endpoint", browser.httpUrl, ...FASTEST];
+async function start(browserFlags: string[], teardown: Teardown): Promise<Adapter> {
+  const args = [peerBin("@playwright/mcp", "playwright-mcp"), ...browserFlags, ...FASTEST];
   const mcp = await RecordedClient.start(
     { command: process.execPath, args, env: { NO_UPDATE_NOTIFIER: "1" } },
     teardown,
@@ -33,4 +34,11 @@ export const playwright: Connect = async (browser, teardown) => {
     wholeView,
     toolList: () => mcp.toolList(),
   };
+}
+
+export const playwright: Connect = (browser, teardown) => start(["--cdp-endpoint", browser.httpUrl], teardown);
+
+export const playwrightFirstView: FirstView = async (executable, url, teardown) => {
+  const flags = ["--headless", "--isolated", "--executable-path", executable, ...(IS_ROOT ? ["--no-sandbox"] : [])];
+  return (await start(flags, teardown)).open(url);
 };
