@@ -41,7 +41,8 @@ eachLink((rig) => {
     await rig.site.waitFor("after");
     const idle = await analyst.js("debugger", "pause", { context_id: analyst.agent.contextId, timeout_ms: 1_500 });
     expect(idle.paused).toBe(false);
-    await analyst.run("fail()");
+    await analyst.run("setInterval(fail, 20)");
+    await analyst.js("debugger", "pause", { context_id: analyst.agent.contextId });
     expect((await analyst.js("debugger", "wait")).stack[0].function).toBe("fail");
   });
 

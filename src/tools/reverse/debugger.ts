@@ -51,6 +51,13 @@ async function untilPaused(inspection: Inspection, ms: number, depth?: number): 
   return pauseState(inspection, depth);
 }
 
+/** A stop that comes later than this would surprise the caller, and is passed over. */
+function untilStatement(inspection: Inspection, depth?: number): Promise<PauseState> {
+  return untilPaused(inspection, STATEMENT_MS, depth).finally(() => {
+    inspection.inspector.pauses.wanted = false;
+  });
+}
+
 export const debuggerTool = defineTool({
   name: "js_debugger",
   description:
@@ -109,9 +116,9 @@ export const debuggerTool = defineTool({
             pauses.wanted = true;
             await call.deadline.race(tab.root.send("Debugger.pause"));
           }
-          const state = await untilPaused(inspection, STATEMENT_MS);
+          const state = await untilStatement(inspection);
           if (!state.paused)
-            call.warnings.push("The page is idle, and pauses at its next statement; resume cancels that.");
+            call.warnings.push("The page is idle, so there is nothing to pause: break at an event instead.");
           return state;
         });
       case "wait":
@@ -137,15 +144,13 @@ export const debuggerTool = defineTool({
         });
       }
       case "resume":
-        await (pauses.current ? pauses.proceed(pauses.current, "resume") : pauses.resumeAll());
+        if (pauses.current) await pauses.proceed(pauses.current, "resume");
         return pauseState(inspection);
       default: {
         const pause = requirePause(inspection);
         return control(inspection, args, async () => {
           await pauses.proceed(pause, STEPS[action]);
-          return untilPaused(inspection, STATEMENT_MS, 1).finally(() => {
-            pauses.wanted = false;
-          });
+          return untilStatement(inspection, 1);
         });
       }
     }
