@@ -47,8 +47,8 @@ export interface Condition {
   attribute?: string | undefined;
 }
 
-/** A `quick` observation of a large page counts any mutation as a change, and spares the walk. */
-export type Depth = "quick" | "thorough";
+/** A `glance`, like a `quick` observation of a large page, spares the walk and counts any mutation as a change. */
+export type Depth = "glance" | "quick" | "thorough";
 
 export interface ObservationCheck {
   ignoreVolatile: boolean;

@@ -21,26 +21,22 @@ export async function attach({ tabId, farewell }: Parameters<RelayApi["attach"]>
   await detach(id);
   tab.farewell = farewell;
   saveManaged();
-  await chrome.debugger.attach({ tabId: id }, "1.3").catch(async (error: unknown) => {
+  await chrome.debugger.attach({ tabId: id }, "1.3").catch((error: unknown) => {
     throw new PillionError("TAB_LOST", `The debugger cannot attach: ${messageOf(error)}`, {
       reason: "detached",
-      ...(await foreignFrameAdvice(id)),
+      retryable: true,
+      ...(isForeignFrame(error) && {
+        cause: "Another extension, such as a password manager, has a frame in the page.",
+      }),
+      recovery: "Leave any other extension's frame alone, and sync with this tab_id once it has gone.",
     });
   });
   attached.set(id, new LeaseKeeper());
 }
 
-/** Another extension's frame keeps the debugger out, and the browser's own words for that mislead. */
-async function foreignFrameAdvice(tabId: number): Promise<object> {
-  const func = (): boolean => document.querySelector("iframe[src^='chrome-extension:']") !== null;
-  const [probe] = await chrome.scripting.executeScript({ target: { tabId }, func }).catch(() => []);
-  const cause = probe?.result ? "Another extension, such as a password manager, has a frame in the page." : undefined;
-  return {
-    cause,
-    retryable: true,
-    recovery:
-      "If another extension has a frame in the page, leave it alone and sync with this tab_id once it has gone.",
-  };
+/** The browser's wording is all there is to tell by: such a frame is hidden from this extension. */
+function isForeignFrame(refusal: unknown): boolean {
+  return messageOf(refusal).startsWith("Cannot access a chrome-extension://");
 }
 
 export async function relay({ tabId, sessionId, method, params }: Parameters<RelayApi["cdp"]>[0]): Promise<unknown> {
@@ -51,6 +47,11 @@ export async function relay({ tabId, sessionId, method, params }: Parameters<Rel
     });
   }
   return chrome.debugger.sendCommand({ tabId: id, sessionId }, method, { ...params }).catch((error: unknown) => {
+    // If the frame arrives while the debugger attaches, the browser refuses every command but does not detach.
+    if (isForeignFrame(error) && attached.has(id)) {
+      tell({ event: "detached", tabId, reason: "detached" });
+      void detach(id);
+    }
     throw new BrowserRefusal(messageOf(error));
   });
 }

@@ -55,7 +55,7 @@ onMutations((records) => {
 
 export function observe(depth: Depth): string[] {
   revision();
-  const walked = depth === "thorough" || isSmallPage();
+  const walked = depth === "thorough" || (depth === "quick" && isSmallPage());
   observation = {
     atoms: walked ? pageAtoms() : undefined,
     fields: walked ? [] : fieldAtoms(),

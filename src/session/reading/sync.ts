@@ -87,7 +87,8 @@ export async function sync(session: Session, task: TaskTab, options: SyncOptions
       return { ready: false, reason: obstacle.reason, control_policy, ...control.activity.peek() };
     }
     const { generation } = control.contexts;
-    const depth = control_policy === "strict" || needsThorough.has(task) ? "thorough" : "quick";
+    const depth =
+      control_policy === "strict" || needsThorough.has(task) ? "thorough" : options.view === false ? "glance" : "quick";
     const seen = tab.dialog
       ? undefined
       : await look(task, tab, options.view !== false, depth, deadline).catch((error: unknown) =>
