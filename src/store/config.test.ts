@@ -57,6 +57,7 @@ test.each([
   ['{"deny_sites": "a.example"}', "deny_sites"],
   ['{"deny_sites": ["a.example, b.example"]}', "deny_sites[0]"],
   ['{"file_roots": ["Downloads"]}', "full path"],
+  ["", "empty"],
   [Buffer.from("\ufeff{}", "utf16le"), "UTF-8"],
 ])("%s is refused with its cause", (content, cause) => {
   expect(() => configFrom(content)).toThrow(cause);

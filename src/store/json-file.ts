@@ -12,12 +12,13 @@ function broken(path: string, cause: string): PillionError {
   });
 }
 
-/** Reads and checks a JSON file; undefined if there is none or it is blank. */
+/** Reads and checks a JSON file; undefined if there is none. */
 export function readJsonFile<Value>(path: string, schema: z.ZodType<Value>): Value | undefined {
   let json: unknown;
   try {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
-    if (!text.trim()) return undefined;
+    // A save that was cut short must not pass for a wish to have no site lists.
+    if (!text.trim()) throw new Error("it is empty; write {} or delete it.");
     json = JSON.parse(text);
   } catch (error) {
     if (hasCode(error, "ENOENT")) return undefined;
