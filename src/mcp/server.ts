@@ -22,7 +22,7 @@ export function serve(name: ServerName, toolNames: string[]): void {
   process.stdin.once("close", () => void connection.close());
   serveStdio(() => {
     const info = { name: name === "browser" ? "pillion" : `pillion-${name}`, version: identity([]).version };
-    const server = new Server(info, { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
+    const server = new Server(info, { capabilities: { tools: {} }, instructions: INSTRUCTIONS[name] });
     server.setRequestHandler("tools/list", () => ({ tools }));
     server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
       if (!toolNames.includes(params.name)) {

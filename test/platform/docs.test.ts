@@ -69,6 +69,23 @@ describe.skipIf(process.platform === "win32")("the examples", () => {
     expect(["session", "tab_id"], JSON.stringify(json)).toContain(json.error.details.reason);
   });
 
+  test("every other shell example of a tool is well-formed", async () => {
+    const blocks = PAGES.flatMap((page) =>
+      [...textOf(page).matchAll(/^```(?:sh|console)\n(.*?)^```$/gms)].map(([, code = ""]) => code),
+    );
+    const commands = blocks.flatMap((code) => code.match(/(?<=^(?:\$ )?pillion )(?!open|setup|secret).*/gm) ?? []);
+    const env = { ...rig.pillion.env, PILLION_SESSION: "none", context: "none" };
+
+    expect(commands.length).toBeGreaterThan(10);
+    for (const command of commands) {
+      const shell = execute("sh", ["-c", `"$0" "$1" ${command}`, process.execPath, rig.pillion.bin], {
+        env,
+        cwd: rig.pillion.cwd,
+      });
+      await expect(shell, command).rejects.toThrow("no such session");
+    }
+  }, 60_000);
+
   test("the agent guide is a valid skill, and is installed where agents look", async () => {
     const home = join(rig.pillion.cwd, "person");
     mkdirSync(join(home, ".claude"), { recursive: true });
