@@ -57,7 +57,7 @@ export function chart(results: Result[]): string {
         `<rect x="${PLOT.left}" y="${y + 5}" width="${x(share) - PLOT.left}" height="16" class="${state}"/>${cut}`,
         upright(x(goal), y + 2, y + 24, "goal"),
         text(PLOT.right + 46, y + 18, share.toFixed(2), "label", "end"),
-        text(PLOT.right + 56, y + 18, `${state} ${goal.toFixed(2)}`, state),
+        text(PLOT.right + 56, y + 18, `${goal.toFixed(2)} ${state}`, state),
       );
       y += ROW_HEIGHT;
     }
@@ -77,6 +77,8 @@ export function chart(results: Result[]): string {
     text(MARGIN, 30, title, "head"),
     text(MARGIN, 50, "Shorter is better. The upright mark on each row is its goal.", "note"),
     text(x(1), PLOT.top - 6, "best peer", "note", "middle"),
+    text(PLOT.right + 46, PLOT.top - 6, "share", "note", "end"),
+    text(PLOT.right + 56, PLOT.top - 6, "goal", "note"),
     ...ticks,
     ...rows,
     "</svg>",
