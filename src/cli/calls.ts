@@ -12,6 +12,25 @@ import { report, showProgress } from "./output.ts";
 
 const COMMON_FLAGS = ["session", "tab_id", "timeout_ms", "output_mode"];
 
+/** Fields have no descriptions in the MCP list, where each word costs tokens. A terminal has room for them. */
+const FLAG_HELP: Record<string, string> = {
+  context_id: "from open, sync or the last navigation; every action needs it",
+  observation_id: "from the last sync; for an action without a target",
+  expect: `conditions, such as '[{"target":"#total","field":"text","equals":"$20"}]'`,
+  as_seen: "refuse a target that has changed since it was shown",
+  secret: "the name of an entry of `pillion secret set`, in place of the value",
+  ignore_volatile: "let nodes that change by themselves differ from the sync",
+  depends_on: "under the strict policy, check only these regions",
+  idempotency_key: "a repeat with this key gets the first outcome and sends nothing",
+  network_observation: "also report the requests that follow",
+  view: "show the whole page",
+  query: "find nodes and text anywhere in the page",
+  cursor: "go on from an earlier reply",
+  session: "needed only with several sessions",
+  tab_id: "another tab than the pinned one",
+  timeout_ms: "at most 50000",
+};
+
 async function callTool(tool: string, args: () => unknown, json: boolean): Promise<void> {
   // All shells count as one client, so that a lone session need not be named each time.
   const connection = new Connection(new Home(), "cli");
@@ -108,7 +127,7 @@ function addFlag(command: Command, field: string, { type, enum: choices, items }
           : "number";
   const option = new Option(
     type === "boolean" ? `--${flag}` : `--${flag} <${choices ? "choice" : kind}>`,
-    type === "boolean" ? `or --no-${flag}` : choices?.join(", "),
+    [FLAG_HELP[field], type === "boolean" ? `or --no-${flag}` : choices?.join(", ")].filter(Boolean).join("; "),
   );
   command.addOption(field === "session" ? option.env("PILLION_SESSION") : option);
   if (type === "boolean") command.addOption(new Option(`--no-${flag}`).hideHelp());

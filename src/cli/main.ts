@@ -6,6 +6,14 @@ import { addCall, addVerbs } from "./calls.ts";
 
 const USAGE_EXIT = 2;
 
+const EXAMPLE = `
+Example:
+  pillion open https://example.com      prints a context_id, and refs such as @e1
+  pillion click @e1 --context-id <id>
+  pillion stop
+
+Exit codes: 1 failed, 2 usage, 3 no browser, 4 refused, 5 timeout.`;
+
 function addMcp(program: Command): void {
   const command = program
     .command("mcp")
@@ -27,6 +35,8 @@ async function main(): Promise<void> {
   const program = new Command("pillion")
     .description("Lets an AI agent work in a real browser while the person can take over at any moment.")
     .version(identity([]).version)
+    .addHelpText("after", EXAMPLE)
+    .showHelpAfterError("(add --help to see what there is)")
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : USAGE_EXIT));
   program.commandsGroup("For agents:");
   addMcp(program);

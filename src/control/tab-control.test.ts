@@ -66,10 +66,10 @@ test("an action is admitted exactly when the agent has control and has looked si
           person.holding = true;
         } else if (event.type === "help") {
           control.requestHelp("Help");
-          person.holding = person.helping = true;
+          person.helping = true;
         } else if (event.type === "helped" && person.helping) {
           control.helpArrived();
-          person.holding = person.helping = false;
+          person.helping = false;
         } else if (event.type === "hand_back") {
           control.handBack();
           handBack();
@@ -89,7 +89,8 @@ test("an action is admitted exactly when the agent has control and has looked si
           if (receipts) contexts.unshift({ id: receipts.context_id, lookedAt: look.at });
         } else if (event.type === "act") {
           const context = contexts[event.age];
-          const free = !person.stopped && !person.holding && person.busy.size === 0 && now - person.lastInput >= 650;
+          const held = person.holding || person.helping;
+          const free = !person.stopped && !held && person.busy.size === 0 && now - person.lastInput >= 650;
           const fresh =
             context !== undefined &&
             (lastUpset < 0 || context.lookedAt > lastUpset) &&
@@ -105,4 +106,12 @@ test("an action is admitted exactly when the agent has control and has looked si
 
   fc.assert(property, { seed: 1, numRuns: 1_000 });
   expect(admitted).toBeGreaterThan(100);
+});
+
+test("a help request whose conditions hold does not lift the person's own hold", () => {
+  const control = new TabControl(() => 0, new Ids("era"));
+  control.hold();
+  control.requestHelp("Help");
+  control.helpArrived();
+  expect(control.state).toBe("held");
 });

@@ -26,6 +26,8 @@ export class TabControl {
   touched = false;
   #help: string | undefined;
   #stopped = false;
+  /** The person pressed Hold themselves, which nothing but their Hand back undoes. */
+  #heldByHand = false;
 
   constructor(now: Clock, ids: Ids) {
     this.turn = new Turn(now);
@@ -34,6 +36,10 @@ export class TabControl {
 
   get help(): string | undefined {
     return this.#help;
+  }
+
+  get heldByHand(): boolean {
+    return this.#heldByHand;
   }
 
   get state(): ControlStatus["state"] {
@@ -51,6 +57,7 @@ export class TabControl {
   }
 
   hold(): void {
+    this.#heldByHand = true;
     this.turn.hold();
     this.#yield();
   }
@@ -64,11 +71,12 @@ export class TabControl {
   /** The help request's conditions have come true. The person may still be typing. */
   helpArrived(): void {
     this.#help = undefined;
-    this.turn.release();
+    if (!this.#heldByHand) this.turn.release();
   }
 
   handBack(): void {
     this.#help = undefined;
+    this.#heldByHand = false;
     this.turn.handBack();
   }
 

@@ -28,7 +28,11 @@ export class Turn {
 
   /** The person holds the tab or is in the middle of something, so no timer may end their turn. */
   get occupied(): boolean {
-    return this.#held || this.#engagements.size > 0;
+    return this.#held || this.engaged;
+  }
+
+  get engaged(): boolean {
+    return this.#engagements.size > 0;
   }
 
   /** What keeps control with the person; undefined when it is the agent's. */

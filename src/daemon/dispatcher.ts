@@ -98,14 +98,19 @@ async function run(tool: Tool, args: Arguments, call: Call, began: number): Prom
 }
 
 /** No call outlives its timeout, even if some step of it failed to watch the deadline. */
-function withinGrace<Result>({ effect }: Tool, { deadline }: Call, work: Promise<Result>): Promise<Result> {
+function withinGrace<Result>({ effect }: Tool, call: Call, work: Promise<Result>): Promise<Result> {
+  const { deadline } = call;
   return deadline.race(work).catch((reason: unknown) => {
     if (!deadline.signal.aborted) throw reason;
     return new Promise((resolve, reject) => {
       const overdue = PillionError.from(deadline.signal.reason).with({
         effect_state: effect === "acts" ? "unknown" : "none",
       });
-      const timer = setTimeout(() => reject(overdue), GRACE_MS);
+      const timer = setTimeout(() => {
+        if (overdue.effect === "unknown")
+          call.boundSession?.tabs.get(call.page?.tab_id ?? "")?.control.contexts.revoke("unknown_outcome");
+        reject(overdue);
+      }, GRACE_MS);
       work.then(resolve, reject).finally(() => clearTimeout(timer));
     });
   });

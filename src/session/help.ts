@@ -33,7 +33,8 @@ export async function requestHelp(call: Call, request: HelpRequest): Promise<voi
     throw new PillionError("BROWSER_UNAVAILABLE", "The browser is headless, so there is nobody to ask.", {
       reason: "headless",
       retryable: false,
-      recovery: "End the task and report what is needed, or start a session with headless false.",
+      recovery:
+        "End the task and report what is needed, or start a session with headless false (on Linux the server needs DISPLAY).",
     });
   }
   const main = tab.blocker ? undefined : await tab.frames.mainDocument(deadline);

@@ -23,6 +23,8 @@ export class Runtime {
   readonly ids = new Ids(randomLetters(4));
   readonly now: Clock = () => performance.now();
   readonly tokens = new Tokens(this.now, nonce);
+  /** Tabs that left their session while the person held them, by browser and id. Whoever takes one up finds it held. */
+  readonly heldTabs = new Set<string>();
   #store: RunStore | undefined;
 
   constructor(home: Home, knownBrowsers: string[]) {

@@ -1,5 +1,6 @@
 import { EventEmitter } from "eventemitter3";
 import { Deadline, ignore } from "../browser/deadline.ts";
+import { keyOf } from "../browser/links/browsers.ts";
 import type { Link } from "../browser/links/link.ts";
 import type { PageDocument } from "../browser/tab/document.ts";
 import type { Mode } from "../contract/envelope.ts";
@@ -173,10 +174,15 @@ export class Session extends EventEmitter<SessionEvents> implements Owner {
 
   /** Takes in a tab that the link has just put under `claim`. */
   manage(id: string, origin: StoredTab["origin"], { lease }: Claim): TaskTab {
-    const stored = { id, origin, lease, keep: false, touched: false, held: false, policies: DEFAULT_POLICIES };
+    const held = origin === "user_adopted" && this.runtime.heldTabs.delete(this.#placeOf(id));
+    const stored = { id, origin, lease, keep: false, touched: false, held, policies: DEFAULT_POLICIES };
     const task = this.#add(new TaskTab(this, stored));
     this.changed();
     return task;
+  }
+
+  #placeOf(tabId: string): string {
+    return `${keyOf(this.browser)} ${tabId}`;
   }
 
   #add(task: TaskTab): TaskTab {
@@ -189,6 +195,7 @@ export class Session extends EventEmitter<SessionEvents> implements Owner {
 
   forget(task: TaskTab): void {
     this.emit("leaving", task);
+    if (task.control.heldByHand && task.loss !== "closed") this.runtime.heldTabs.add(this.#placeOf(task.id));
     if (this.tabs.get(task.id) === task) this.tabs.delete(task.id);
     this.changed();
   }

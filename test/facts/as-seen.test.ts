@@ -223,6 +223,23 @@ describe("what counts as shown", () => {
     expect(await clicks()).toEqual(["Following", "Follow"]);
   });
 
+  test("an id, a quantity or another amount that equals the new price does not state it", async () => {
+    const { agent, change, clicks } = await open(
+      rig,
+      `<li data-id="12">$<b id="price">10</b> <input value="12"> <i>$12</i> <button>Buy</button></li>`,
+    );
+    await change(`price.textContent = "12"`);
+
+    for (const condition of [
+      { target: "li", field: "attribute", attribute: "data-id", equals: "12" },
+      { target: "input", field: "value", equals: "12" },
+      { target: "i", field: "text", equals: "$12" },
+    ])
+      expectRefusal(await agent.click("button", { expect: [condition] }), "TARGET_CHANGED");
+    succeeded(await agent.click("button", { expect: [{ target: "#price", field: "text", equals: "12" }] }));
+    expect(await clicks()).toEqual(["Buy"]);
+  });
+
   test("a target is waited for, and the checks are repeated meanwhile", async () => {
     const { agent, change, clicks } = await open(
       rig,

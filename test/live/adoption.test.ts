@@ -208,6 +208,17 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
     await rig.site.waitFor("go");
   });
 
+  test("adopting again does not end the person's edit", async () => {
+    const { agent, tab, adopt } = await ownTab(FIELDS);
+    succeeded(await adopt());
+    await settled(() => tab.evaluate("innerHeight"));
+    await rig.person.click(tab, "#name");
+    await rig.person.type("Ad");
+    await until(async () => (await agent.sync()).data.reason === "editing");
+
+    expectRefusal(await adopt(), "USER_ACTIVE");
+  });
+
   /** Makes the extension's account of its tabs differ from the truth, as a corrupted or raced one would. */
   const misreport = (pattern: string, replacement: string) =>
     inWorker(`{ const { send } = WebSocket.prototype; globalThis.mend = () => (WebSocket.prototype.send = send);

@@ -42,6 +42,25 @@ describe("the badge", () => {
         await rig.open("about:blank");
       });
 
+      test("keeps a hold through a help request and a new session, and the clipboard from the agent", async () => {
+        const { agent, press } = await openShared(rig, FIELDS);
+        expectRefusal(await agent.act({ action: "press", target: "#name", key: "Control+v" }), "FORBIDDEN");
+        await press("Hold");
+        await controlBecomes(agent, "held");
+
+        const conditions = [{ target: "body", field: "exists", equals: true }];
+        await agent.call("browser_session", { action: "request_help", message: "Look", until: conditions });
+        await controlBecomes(agent, "held");
+
+        await agent.stop();
+        const next = await rig.open("about:blank");
+        const tab_id = agent.tabId;
+        const { adoption_token } = (await next.call("browser_tab_lifecycle", { action: "inspect_adoption", tab_id }))
+          .data;
+        const adopted = await next.call("browser_tab_lifecycle", { action: "adopt_existing", tab_id, adoption_token });
+        expect(adopted.data).toMatchObject({ ready: false, reason: "held" });
+      });
+
       test("offers Hand back to someone who is editing while the agent waits, and has shortcuts", async () => {
         const { agent, tab, press, value } = await openShared(rig, FIELDS);
         await rig.person.click(tab, "#name");

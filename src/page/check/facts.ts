@@ -135,7 +135,17 @@ const holdsOnlyControls = perRevision(
     block.childElementCount < 10 && eachText(block, ({ data }) => !/\S/.test(data), isControl),
 );
 
-const amountsOf = perRevision((scope: Element): string[] => {
+const amountsOf = perRevision((scope: Element): string[] => amountsRead(scope, ({ data }) => data));
+
+/** For each amount of a scope, whether all its digits lie in known text. The same number elsewhere says nothing of it. */
+export function whichAmountsKnown(scope: Element, isKnown: (node: Text) => boolean): boolean[] {
+  const garbled = amountsRead(scope, (node) =>
+    isKnown(node) ? node.data : node.data.replace(/\d/g, (digit) => (digit === "0" ? "1" : "0")),
+  );
+  return amountsOf(scope).map((amount, index) => amount === garbled[index]);
+}
+
+function amountsRead(scope: Element, textOf: (node: Text) => string): string[] {
   const nodes = amountNodes(scope);
   if (!mentionsCurrency(nodes.map(({ data }) => data).join(" "))) return [];
   const shown = nodes.filter((node) => {
@@ -144,11 +154,11 @@ const amountsOf = perRevision((scope: Element): string[] => {
   });
   // Text of one element is one run of words; a framework may have split it anywhere.
   return amountsIn(
-    shown.map((node, index) => (node.previousSibling === shown[index - 1] ? "" : " ") + node.data).join(""),
+    shown.map((node, index) => (node.previousSibling === shown[index - 1] ? "" : " ") + textOf(node)).join(""),
   );
-});
+}
 
-export function amountNodes(scope: Element): Text[] {
+function amountNodes(scope: Element): Text[] {
   const nodes: Text[] = [];
   if (scope.children[LONG_LIST] && scope.matches("ul,ol,tbody")) return nodes;
   eachText(

@@ -5,10 +5,9 @@ import { contains } from "../dom/flat-tree.ts";
 import { matchesOf, refOf } from "../dom/refs.ts";
 import { isVolatile, withoutClocks } from "../dom/volatility.ts";
 import { type Described, describe } from "../read/marks.ts";
-import { statesAmount } from "./amounts.ts";
+import { amountsIn, statesAmount } from "./amounts.ts";
 import type { Check } from "./check.ts";
 import {
-  amountNodes,
   amountScope,
   type Facts,
   factsOf,
@@ -16,6 +15,7 @@ import {
   RECORD_TEXT_LENGTH,
   recordOf,
   recordPieces,
+  whichAmountsKnown,
 } from "./facts.ts";
 
 /** What the agent has been shown of each node, and the `as_seen` check against it. */
@@ -76,7 +76,7 @@ export function asSeen(element: Element, { spends, conditions }: SeenOptions): C
       }
       if (!isSameRecord(described, seen, now, told))
         throw changed(element, "record", recordLine(seen), recordLine(now));
-      if (spends && !areSameAmounts(element, seen, now, told)) {
+      if (spends && !areSameAmounts(element, seen, now, conditions)) {
         throw changed(element, "amount", seen.amounts.join(", "), now.amounts.join(", "));
       }
     },
@@ -93,15 +93,20 @@ type Told = (scope: Element | null, nodes: Text[]) => string;
 
 /** What the agent knows of a scope beyond the node's own showing: later reads of its text, and what `expect` states. */
 function toldSince(since: number, scope: Element | null, nodes: Text[], conditions: Condition[]): string {
-  const reread = nodes.filter((node) => {
-    const last = shownText.get(node);
-    return last !== undefined && last.reading > since && last.data === node.data;
-  });
-  const stated = conditions.filter((condition) => {
+  const reread = nodes.filter((node) => wasReread(node, since)).map(({ data }) => data);
+  return [...reread, ...statedOf(scope, conditions).map(({ equals }) => String(equals))].join("\n");
+}
+
+function wasReread(node: Text, since: number): boolean {
+  const last = shownText.get(node);
+  return last !== undefined && last.reading > since && last.data === node.data;
+}
+
+function statedOf(scope: Element | null, conditions: Condition[]): Condition[] {
+  return conditions.filter((condition) => {
     const subject = subjectOf(condition);
     return scope && subject && (contains(scope, subject) || contains(subject, scope));
   });
-  return [...reread.map(({ data }) => data), ...stated.map(({ equals }) => String(equals))].join("\n");
 }
 
 function subjectOf({ node, equals }: Condition): Element | undefined {
@@ -160,16 +165,32 @@ function isOnlyRepriced(text: string, seen: Facts, now: Facts, index: number): b
   );
 }
 
-function areSameAmounts(element: Element, seen: Facts, now: Facts, told: Told): boolean {
+function areSameAmounts(element: Element, seen: Shown, now: Facts, conditions: Condition[]): boolean {
   if (now.amounts.join() === seen.amounts.join()) return true;
   const { scope } = amountScope(element);
-  const known = told(scope, scope ? amountNodes(scope) : []);
-  const sameCount = now.amounts.length === seen.amounts.length;
-  const fresh = now.amounts.filter((amount, index) =>
-    sameCount ? amount !== seen.amounts[index] : !seen.amounts.includes(amount),
+  if (!scope || now.amounts.length === 0) return false;
+  const stated = statedOf(scope, conditions);
+  const quoted = stated.flatMap((condition) => (condition.field === "text" && subjectOf(condition)) || []);
+  const known = whichAmountsKnown(
+    scope,
+    (node) => wasReread(node, seen.reading) || quoted.some((subject) => contains(subject, node)),
   );
-  const toBeKnown = fresh.length > 0 ? fresh : now.amounts;
-  return toBeKnown.length > 0 && toBeKnown.every((amount) => statesAmount(known, amount));
+  const sameCount = now.amounts.length === seen.amounts.length;
+  const isFresh = (amount: string, index: number): boolean =>
+    sameCount ? amount !== seen.amounts[index] : !seen.amounts.includes(amount);
+  const anyFresh = now.amounts.some(isFresh);
+  return now.amounts.every(
+    (amount, index) =>
+      (anyFresh && !isFresh(amount, index)) ||
+      known[index] ||
+      stated.some((condition) => statesAmount(moneyIn(condition), amount)),
+  );
+}
+
+/** The money that a value or an attribute states. A record's id or a quantity is none, though it may equal the price. */
+function moneyIn({ field, attribute = "", equals }: Condition): string {
+  if (field === "text") return "";
+  return /price|amount|total|cost/i.test(attribute) ? String(equals) : amountsIn(String(equals)).join("\n");
 }
 
 function recordLine({ recordIds, recordText }: Facts): string {

@@ -141,6 +141,8 @@ export class Aftermath {
       else if (this.navigated || alwaysSync)
         told.sync = await sync(call.session, task, { view: view ?? true }, deadline);
       else if (!tab.dialog) told.changes = await this.#allChanges();
+      if (told.changes !== undefined && deadline.signal.aborted)
+        call.warnings.push("The page did not say in time what changed: sync to see it.");
     } catch (error) {
       call.warnings.push(`The page could not be read afterwards: ${PillionError.from(error).message}`);
     }

@@ -134,8 +134,19 @@ function perform(action: Action, order: Partly, operation: Exclude<Operation, { 
   if (operation.kind === "upload") return upload(action, order, operation);
   if (operation.kind === "download") return download(action, order, operation);
   if (operation.kind === "select") return select(action, order, operation.options);
+  if (operation.kind === "press" && action.call.session.visible && pastes(operation.stroke)) {
+    throw new PillionError("FORBIDDEN", "The clipboard is the person's, so the agent does not paste from it.", {
+      reason: "method_denied",
+      recovery: "Enter the text with fill or type.",
+    });
+  }
   const behind = action.call.session.liveLink?.keyToStayBehind(action.task.id);
   return carryOut(action, { ...order, intent: operation.kind === "click" ? { ...operation, behind } : operation });
+}
+
+function pastes({ key, modifiers }: KeyStroke): boolean {
+  if (key === "Insert") return modifiers.includes("Shift");
+  return key.toLowerCase() === "v" && (modifiers.includes("Control") || modifiers.includes("Meta"));
 }
 
 /** Each character is an input of its own, checked and confirmed, so that none is sent once the person steps in. */

@@ -39,6 +39,9 @@ export async function inspectAdoption(call: Call, tabId: string): Promise<string
 export async function adopt(call: Call, tabId: string, token: string): Promise<TaskTab> {
   const { session, sessions, deadline, runtime } = call;
   const grant = await grantFor(call, "adopt", tabId);
+  // A new kernel would not know that the person is in the middle of an edit.
+  const current = session.tabs.get(tabId);
+  if (current?.control.turn.engaged) current.control.requireTurn();
   const document = runtime.tokens.redeem(token, grant);
   await adoptable(call, tabId);
   const link = await session.link(deadline);
@@ -58,11 +61,10 @@ export async function adopt(call: Call, tabId: string, token: string): Promise<T
   return task;
 }
 
-/** Adopting a suspended tab again is no way round the person's hold, and loses none of what they did. */
+/** Adopting a suspended tab again is no way round a help request, and loses none of what the person did. */
 async function succeed(earlier: TaskTab, task: TaskTab): Promise<void> {
-  const { help, turn, activity } = earlier.control;
+  const { help, activity } = earlier.control;
   if (help !== undefined) task.control.requestHelp(help);
-  else if (turn.held) task.control.hold();
   for (const entry of activity.peek().activity) task.control.activity.add(entry);
   await earlier.withdraw();
 }

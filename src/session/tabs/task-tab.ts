@@ -90,14 +90,14 @@ export class TaskTab {
   }
 
   toStored(): StoredTab {
-    const { touched, turn, help } = this.control;
+    const { touched, heldByHand, help } = this.control;
     return {
       id: this.id,
       origin: this.origin,
       lease: this.claim.lease,
       keep: this.keep,
       touched,
-      held: turn.held,
+      held: heldByHand,
       help,
       policies: this.policies.values,
     };
