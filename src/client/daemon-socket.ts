@@ -120,7 +120,8 @@ export class DaemonSocket {
 function startDaemon(home: Home, onExit: (code: number | null) => void): void {
   const path = join(home.dir(), "daemon.log");
   const log = openSync(path, (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES ? "w" : "a", 0o600);
-  spawn(process.execPath, [join(import.meta.dirname, "daemon.cjs")], {
+  // Left to itself, the young generation of a busy daemon grows by some 40 MB that it never needs.
+  spawn(process.execPath, ["--max-semi-space-size=2", join(import.meta.dirname, "daemon.cjs")], {
     cwd: home.root,
     env: { ...process.env, PILLION_HOME: home.root },
     detached: true,

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Envelope } from "../contract/envelope.ts";
 import { Home } from "../store/home.ts";
 import type { TOOLS } from "../tools/index.ts";

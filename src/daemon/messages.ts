@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { invalid, PillionError } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
 import { type ClientMessage, OPERATOR_COMMANDS } from "../contract/wire.ts";

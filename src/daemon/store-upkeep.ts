@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Sessions } from "../session/sessions.ts";
 import type { PruneResult } from "../store/runs/retention.ts";
 import { parseArguments } from "../tools/parse.ts";

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { unknownName } from "../contract/near-match.ts";
 import { expandTilde, type Home } from "./home.ts";
 import { readJsonFile } from "./json-file.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { z } from "zod";
+import * as z from "zod";
 import { hasCode, messageOf, PillionError } from "../contract/errors.ts";
 import { privateDir } from "./home.ts";
 

@@ -1,5 +1,5 @@
 import { renameSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../contract/errors.ts";
 import type { Home } from "./home.ts";
 import { readJsonFile, writeJsonFile } from "./json-file.ts";

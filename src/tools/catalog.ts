@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { CatalogEntry } from "../contract/wire.ts";
 import { TOOLS } from "./index.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DEFAULTS } from "../contract/limits.ts";
 import { diff } from "../session/reading/snapshots.ts";
 import { maxChars } from "./extract.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Deadline } from "../browser/deadline.ts";
 import { DEFAULTS, LIMITS, SNAPSHOTS } from "../contract/limits.ts";
 import { type ActionableNode, nodesOf } from "../session/reading/nodes.ts";

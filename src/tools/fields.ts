@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS } from "../contract/limits.ts";
 
 /** Fields that several tools share. */

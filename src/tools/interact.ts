@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PillionError } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { Verb } from "../contract/wire.ts";

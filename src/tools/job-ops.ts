@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Call } from "../session/call.ts";
 import { requireAccess, runOf } from "../session/run-access.ts";
 import type { ScriptResult } from "../session/scripts/execution.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS } from "../contract/limits.ts";
 import type { Call } from "../session/call.ts";
 import type { Listing } from "../store/runs/reader.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Deadline, ignore } from "../browser/deadline.ts";
 import { DEFAULTS } from "../contract/limits.ts";
 import { LOG_KINDS, type LogPage, logOf } from "../session/watching/logs.ts";

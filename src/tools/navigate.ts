@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { STAGES } from "../browser/tab/navigation.ts";
 import { invalid } from "../contract/errors.ts";
 import { addressOf } from "../session/acting/address.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { invalid, PillionError } from "../contract/errors.ts";
 import { nearMatch, unknownName } from "../contract/near-match.ts";
 

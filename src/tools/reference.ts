@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ERROR_CODES } from "../contract/errors.ts";
 import { DEFAULTS, DURATIONS, LIMITS } from "../contract/limits.ts";
 import { TOOLS } from "./index.ts";

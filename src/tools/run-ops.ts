@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { invalid } from "../contract/errors.ts";
 import type { Call } from "../session/call.ts";
 import { runOf } from "../session/run-access.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DEFAULTS } from "../contract/limits.ts";
 import { scan } from "../session/reading/scan.ts";
 import { maxChars } from "./extract.ts";

@@ -1,5 +1,5 @@
 import { buffer } from "node:stream/consumers";
-import { z } from "zod";
+import * as z from "zod";
 import { invalid } from "../contract/errors.ts";
 import type { Call } from "../session/call.ts";
 import { fileRoots } from "../session/files/roots.ts";

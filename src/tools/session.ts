@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { endpointName } from "../browser/links/endpoint.ts";
 import { invalid, PillionError } from "../contract/errors.ts";
 import { NOTE_LENGTH } from "../contract/person.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseStroke } from "../browser/tab/keys.ts";
 import { invalid, PillionError } from "../contract/errors.ts";
 import { DEFAULTS, LIMITS } from "../contract/limits.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { OwnershipOrigin } from "../contract/envelope.ts";
 import { invalid } from "../contract/errors.ts";
 import { DURATIONS } from "../contract/limits.ts";

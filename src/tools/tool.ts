@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { invalid } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { ServerName, Verb } from "../contract/wire.ts";

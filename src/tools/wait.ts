@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { invalid } from "../contract/errors.ts";
 import { DEFAULTS, LIMITS } from "../contract/limits.ts";
 import { wait } from "../session/watching/waiting.ts";

@@ -5,7 +5,7 @@ import { type Reply, succeeded } from "../support/mcp.ts";
 import type { Rig } from "../support/rig.ts";
 import type { Site } from "../support/site.ts";
 
-export const REVERSE = { links: ["launch", "extension"], mcp: { args: ["js-reverse"] } } satisfies Fields;
+export const REVERSE = { links: ["launch", "extension"] as const, mcp: { args: ["js-reverse"] } } satisfies Fields;
 
 /** A client that has only the js-reverse server. */
 export class Analyst {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { type WebSocket, WebSocketServer } from "ws";
-import { z } from "zod";
+import * as z from "zod";
 import { hasCode, messageOf, PillionError } from "../../contract/errors.ts";
 import { isProven, nonce, prove } from "../../contract/handshake.ts";
 import { EXTENSION_CAPABILITIES, type Greeting } from "../../contract/relay.ts";

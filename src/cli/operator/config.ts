@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { z } from "zod";
+import * as z from "zod";
 import { invalid } from "../../contract/errors.ts";
 import { unknownName } from "../../contract/near-match.ts";
 import { CONFIG_KEYS, configPath, configSchema } from "../../store/config.ts";

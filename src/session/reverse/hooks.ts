@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { CdpSession } from "../../browser/cdp.ts";
 import { ignore } from "../../browser/deadline.ts";
 import { HOOK_BINDING, HOOK_HOST, type HookOrder } from "../../contract/hooks.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { PageDocument } from "../../browser/tab/document.ts";
 import { clip } from "../../contract/text.ts";
 import type { Inspection } from "./inspection.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { invalid, messageOf, PillionError } from "../../contract/errors.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { clip } from "../../contract/text.ts";

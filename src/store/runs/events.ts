@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type ErrorBody, invalid, PillionError } from "../../contract/errors.ts";
 import { clip, toJson } from "../../contract/text.ts";
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { invalid } from "../../contract/errors.ts";
 import type { NdjsonFile } from "./ndjson.ts";
 

@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { scratchFolder } from "../../../test/store/scratch-home.ts";
 import { NdjsonFile, toLines } from "./ndjson.ts";
 

@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync, statSync, truncateSync, writeFileSync } from "node:fs";
-import type { z } from "zod";
+import type * as z from "zod";
 import { toJson } from "../../contract/text.ts";
 import { ifPresent, OWNER_ONLY, onDisk } from "./files.ts";
 

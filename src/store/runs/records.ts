@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PillionError } from "../../contract/errors.ts";
 import { failureSchema, jobState, text, timestamp } from "./events.ts";
 import { readBytes, type Staging } from "./files.ts";

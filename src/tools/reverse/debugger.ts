@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PillionError } from "../../contract/errors.ts";
 import { type Action, act, type Presented } from "../../session/acting/action.ts";
 import { type Inspection, inspect } from "../../session/reverse/inspection.ts";

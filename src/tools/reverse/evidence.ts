@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { bundleOf, saveExport } from "../../session/reverse/evidence.ts";
 import { findExchange, summaryOf } from "../../session/reverse/exchanges.ts";
 import { inspect } from "../../session/reverse/inspection.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { REVERSE } from "../../contract/limits.ts";
 
 export const text = z.string().min(1).max(REVERSE.queryLength);

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { invalid, PillionError } from "../../contract/errors.ts";
 import { HOOK_KINDS } from "../../contract/hooks.ts";
 import { REVERSE } from "../../contract/limits.ts";

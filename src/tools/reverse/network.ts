@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { invalid } from "../../contract/errors.ts";
 import { REVERSE } from "../../contract/limits.ts";
 import { clip } from "../../contract/text.ts";

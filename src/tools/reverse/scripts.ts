@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { REVERSE } from "../../contract/limits.ts";
 import { inspect } from "../../session/reverse/inspection.ts";
 import { describeHits, findText, listScripts, readSource } from "../../session/reverse/reading.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { REVERSE } from "../../contract/limits.ts";
 import { inspect } from "../../session/reverse/inspection.ts";
 import { cookiesOf, webStorageOf } from "../../session/reverse/storage.ts";

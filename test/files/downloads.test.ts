@@ -3,7 +3,7 @@ import type { ServerResponse } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { eachLink, type Rig, succeeded, until } from "./support/index.ts";
+import { eachLink, type Rig, succeeded, until } from "../support/index.ts";
 
 function attach(response: ServerResponse, name: string): ServerResponse {
   return response.writeHead(200, {

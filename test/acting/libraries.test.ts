@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { type Agent, eachLink, nodeIn, succeeded, until } from "./support/index.ts";
-import type { Fields } from "./support/json.ts";
-import { widgetPage } from "./support/widgets.ts";
+import { type Agent, eachLink, nodeIn, succeeded, until } from "../support/index.ts";
+import type { Fields } from "../support/json.ts";
+import { widgetPage } from "../support/widgets.ts";
 
 const MIXED = "日本語 שלום 👩‍👩‍👧 done";
 /** The first run installs and bundles the libraries. */

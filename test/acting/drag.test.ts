@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { eachLink, succeeded, until } from "./support/index.ts";
+import { eachLink, succeeded, until } from "../support/index.ts";
 
 const BOX = "width: 120px; height: 60px; border: 1px solid; user-select: none";
 const gap = `<div style="height: 1500px"></div>`;

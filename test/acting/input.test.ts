@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { type Agent, succeeded, useRig } from "./support/index.ts";
+import { type Agent, succeeded, useRig } from "../support/index.ts";
 
 const rig = useRig("launch");
 

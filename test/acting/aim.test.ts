@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { eachLink, nodeIn, succeeded, until, useRig } from "./support/index.ts";
+import { eachLink, nodeIn, succeeded, until, useRig } from "../support/index.ts";
 
 const button = (name: string, style = "") =>
   `<button style="${style}" onclick="hit('clicked', '${name}')">${name}</button>`;

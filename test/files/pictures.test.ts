@@ -2,9 +2,9 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PNG } from "pngjs";
 import { beforeAll, expect, test } from "vitest";
-import { type Agent, eachLink, type Reply, type Rig, succeeded, until } from "./support/index.ts";
-import type { Fields } from "./support/json.ts";
-import { type Colour, find, pictureOf } from "./support/pictures.ts";
+import { type Agent, eachLink, type Reply, type Rig, succeeded, until } from "../support/index.ts";
+import type { Fields } from "../support/json.ts";
+import { type Colour, find, pictureOf } from "../support/pictures.ts";
 
 const RED: Colour = [255, 0, 0];
 const TAG: Colour = [214, 0, 110];

@@ -1,8 +1,8 @@
 import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { denyFileUrls } from "./support/file-access.ts";
-import { eachLink, succeeded } from "./support/index.ts";
+import { denyFileUrls } from "../support/file-access.ts";
+import { eachLink, succeeded } from "../support/index.ts";
 
 const TELL = `<script>async function tell(files) {
   hit("files", await Promise.all([...files].map(async (file) => [file.name, file.type, await file.text()])));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { type Agent, succeeded, useRig } from "./support/index.ts";
-import type { Fields } from "./support/json.ts";
+import { type Agent, succeeded, useRig } from "../support/index.ts";
+import type { Fields } from "../support/json.ts";
 
 const rig = useRig("launch");
 

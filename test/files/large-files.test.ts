@@ -4,8 +4,8 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { expect, test } from "vitest";
-import { denyFileUrls } from "./support/file-access.ts";
-import { eachLink, until } from "./support/index.ts";
+import { denyFileUrls } from "../support/file-access.ts";
+import { eachLink, until } from "../support/index.ts";
 
 const MEGABYTES = 200;
 
