@@ -68,6 +68,11 @@ function onShortcut(shortcut: string, tab: chrome.tabs.Tab | undefined): void {
   for (const { session } of sessions) tell({ event: "command", session, command, note: "" });
 }
 
+/** Before Chrome 127 an extension cannot open its popup, and the notification's words have to do. */
+async function followNotification(id: string): Promise<void> {
+  await (id === "approval" ? chrome.action.openPopup() : showTab(Number(id)));
+}
+
 export function servePerson(): void {
   void browserName().then((name) => update({ name }));
   chrome.runtime.onConnect.addListener((port) => {
@@ -79,7 +84,5 @@ export function servePerson(): void {
   });
   chrome.commands.onCommand.addListener(onShortcut);
   chrome.tabs.onActivated.addListener(({ tabId }) => void chrome.notifications.clear(String(tabId)));
-  chrome.notifications.onClicked.addListener(
-    (id) => void (id === "approval" ? chrome.action.openPopup() : showTab(Number(id))).catch(() => undefined),
-  );
+  chrome.notifications.onClicked.addListener((id) => void followNotification(id).catch(() => undefined));
 }

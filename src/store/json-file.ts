@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import * as z from "zod";
+import type * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { hasCode, messageOf, PillionError } from "../contract/errors.ts";
 import { privateDir } from "./home.ts";
 
@@ -29,7 +30,7 @@ export function readJsonFile<Value>(path: string, schema: z.ZodType<Value>): Val
   if (error)
     throw broken(
       path,
-      error.issues.map((issue) => `${z.core.toDotPath(issue.path) || "its content"}: ${issue.message}`).join("; "),
+      error.issues.map((issue) => `${toDotPath(issue.path) || "its content"}: ${issue.message}`).join("; "),
     );
   return data;
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { invalid, PillionError } from "../contract/errors.ts";
 import { nearMatch, unknownName } from "../contract/near-match.ts";
 
@@ -8,7 +9,7 @@ export function parseArguments<Output>(schema: z.ZodType<Output>, args: unknown)
   if (!error) return data;
   // A misspelt field explains a missing one.
   const issue = error.issues.find(({ code }) => code === "unrecognized_keys") ?? error.issues[0];
-  const path = z.core.toDotPath(issue?.path ?? []);
+  const path = toDotPath(issue?.path ?? []);
   if (issue?.code === "unrecognized_keys")
     throw invalid(
       [path, issue.keys[0]?.slice(0, 64)].filter(Boolean).join("."),

@@ -25,7 +25,7 @@ export const screenshotTool = defineTool({
   name: "browser_screenshot",
   description:
     "Picture of the viewport, target, clip (CSS px) or full_page; secrets masked. annotate draws refs. output saves it full size instead.",
-  effect: "reads",
+  effect: "manages",
   servers: ["browser"],
   fields: {
     target: target.optional(),

@@ -79,7 +79,7 @@ export const tabLifecycleTool = defineTool({
   name: "browser_tab_lifecycle",
   description:
     "Tabs. The person's own can only be read until inspect_adoption, then adopt_existing with its token; release_adopted gives one back. keep leaves a tab open after the session.",
-  effect: "manages",
+  effect: "acts",
   servers: ["browser", "js-reverse"],
   fields,
   verbs: [

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { invalid, messageOf, PillionError } from "../../contract/errors.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { clip } from "../../contract/text.ts";
@@ -67,7 +68,7 @@ function shaped<Value>(schema: z.ZodType<Value>, json: unknown): Value {
   const { data, error } = schema.safeParse(json);
   if (!error) return data;
   const [issue] = error.issues;
-  const message = clip(`${z.core.toDotPath(["command", ...(issue?.path ?? [])])}: ${issue?.message}.`, 300);
+  const message = clip(`${toDotPath(["command", ...(issue?.path ?? [])])}: ${issue?.message}.`, 300);
   throw issue?.code === "too_big"
     ? new PillionError("LIMIT_EXCEEDED", message, { reason: "command" })
     : invalid("command", message);
