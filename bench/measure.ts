@@ -2,7 +2,7 @@ import type { Site } from "../test/support/site.ts";
 import type { Adapter } from "./adapter.ts";
 import { countTokens } from "./peer-packages.ts";
 import type { Row } from "./rows.ts";
-import { median, stopwatch, warmUpsFor } from "./timing.ts";
+import { median, quiet, stopwatch, warmUpsFor } from "./timing.ts";
 
 export interface Measurement {
   /** The median over the rounds. */
@@ -21,6 +21,7 @@ export async function measure(row: Row, tool: Adapter, site: Site, rounds = row.
   let replies: string[] = [];
 
   async function repeat(round: (index: number) => Promise<unknown>) {
+    await quiet();
     for (let index = 0; index < warmUps + rounds; index++) await round(index);
   }
 
