@@ -12,6 +12,7 @@ function selectChecks() {
   }).values;
   if (!TIERS.includes(tier)) throw new Error(`There is no tier "${tier}". Choose from: ${TIERS.join(", ")}.`);
 
+  if (tier === "all") process.env.PILLION_EVERY_LINK = "1";
   const inTier = CHECKS.filter((check) => tier === "all" || check.tiers.includes(tier));
   if (!changed && !since) return inTier;
   const paths = changedPaths(since ?? "HEAD");

@@ -56,7 +56,7 @@ export const CHECKS = [
     commands: [vitest("--project", "unit")],
   },
   {
-    name: "browser tests on every link",
+    name: "browser tests",
     tiers: ["check"],
     touchedBy: productOr("test/(?!live/|platform/)"),
     commands: [vitest("--project", "browser", "--exclude", "test/{live,platform}/**")],
@@ -74,7 +74,7 @@ export const CHECKS = [
   {
     name: "launch, cdp and the installed package",
     tiers: ["check", "platform"],
-    touchedBy: productOr("test/platform/"),
+    touchedBy: productOr("test/platform/|docs/|README"),
     commands: [vitest("--project", "browser", "test/platform/")],
     needsBrowser: true,
   },

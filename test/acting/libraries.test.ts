@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type Agent, eachLink, nodeIn, succeeded, until } from "../support/index.ts";
+import { type Agent, COSTLY_LINKS, eachLink, nodeIn, succeeded, until } from "../support/index.ts";
 import type { Fields } from "../support/json.ts";
 import { widgetPage } from "../support/widgets.ts";
 
@@ -200,5 +200,5 @@ eachLink(
       expect(text.match(/Order \d+\|\d+/g)).toEqual(rows);
     });
   },
-  { links: ["extension", "launch"] },
+  { links: COSTLY_LINKS },
 );

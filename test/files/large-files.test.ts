@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { expect, test } from "vitest";
 import { denyFileUrls } from "../support/file-access.ts";
-import { eachLink, until } from "../support/index.ts";
+import { COSTLY_LINKS, eachLink, until } from "../support/index.ts";
 
 const MEGABYTES = 200;
 
@@ -54,5 +54,5 @@ eachLink(
       expect(Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1_024).toBeLessThan(200e6);
     }, 120_000);
   },
-  { links: ["launch", "extension"] },
+  { links: COSTLY_LINKS },
 );

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PNG } from "pngjs";
 import { beforeAll, expect, test } from "vitest";
-import { type Agent, eachLink, type Reply, type Rig, succeeded, until } from "../support/index.ts";
+import { type Agent, COSTLY_LINKS, eachLink, type Reply, type Rig, succeeded, until } from "../support/index.ts";
 import type { Fields } from "../support/json.ts";
 import { type Colour, find, pictureOf } from "../support/pictures.ts";
 
@@ -82,7 +82,7 @@ eachLink(
     }, 60_000);
   },
   // A headless browser ignores the zoom in its profile.
-  { links: ["launch", "extension"], headed: true },
+  { links: COSTLY_LINKS, headed: true },
 );
 
 eachLink(

@@ -1,9 +1,9 @@
 import type { Agent, Reply } from "../support/index.ts";
-import { succeeded } from "../support/index.ts";
+import { COSTLY_LINKS, succeeded } from "../support/index.ts";
 import type { Fields } from "../support/json.ts";
 
 /** The `cdp` link reads as the `launch` link does. */
-export const READING_LINKS = { links: ["launch", "extension"] } as const;
+export const READING_LINKS = { links: COSTLY_LINKS } as const;
 
 /** The data of a read, and of each read that its cursor leads to. */
 export async function allParts(agent: Agent, tool: string, fields: Fields): Promise<Reply["data"][]> {

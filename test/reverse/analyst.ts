@@ -1,11 +1,12 @@
 import { buildSync } from "esbuild";
 import type { Agent } from "../support/agent.ts";
+import { COSTLY_LINKS } from "../support/index.ts";
 import type { Fields, Json } from "../support/json.ts";
 import { type Reply, succeeded } from "../support/mcp.ts";
 import type { Rig } from "../support/rig.ts";
 import type { Site } from "../support/site.ts";
 
-export const REVERSE = { links: ["launch", "extension"] as const, mcp: { args: ["js-reverse"] } } satisfies Fields;
+export const REVERSE = { links: COSTLY_LINKS, mcp: { args: ["js-reverse"] } } satisfies Fields;
 
 /** A client that has only the js-reverse server. */
 export class Analyst {

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { WebSocketServer } from "ws";
-import { type Agent, eachLink, freePort, succeeded, until, useRig } from "../support/index.ts";
+import { type Agent, COSTLY_LINKS, eachLink, freePort, succeeded, until, useRig } from "../support/index.ts";
 import type { Fields, Json } from "../support/json.ts";
 import { read, resultOf, syncAndRun, verdict } from "./calls.ts";
 import { heldRoute } from "./held.ts";
@@ -81,7 +81,7 @@ eachLink(
       expect(JSON.stringify([entries, clicked, files])).not.toMatch(/planted|4711|never-typed/);
     });
   },
-  { links: ["extension", "launch"] },
+  { links: COSTLY_LINKS },
 );
 
 describe("waits and logs", () => {

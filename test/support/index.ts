@@ -13,7 +13,7 @@ export { expectRefusal } from "./refusals.ts";
 export { Remote } from "./remote.ts";
 export { type Link, type Rig, rig } from "./rig.ts";
 export { Site } from "./site.ts";
-export { eachLink, useRig } from "./suites.ts";
+export { COSTLY_LINKS, eachLink, useRig } from "./suites.ts";
 export { Teardown } from "./teardown.ts";
 export { until } from "./until.ts";
 export { nodeIn, nodesIn } from "./view.ts";

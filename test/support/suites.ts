@@ -2,6 +2,9 @@ import { afterAll, afterEach, beforeAll, describe } from "vitest";
 import { hasDesktop } from "./display.ts";
 import { LINKS, type Link, Rig, type RigOptions } from "./rig.ts";
 
+/** For the slowest suites. `npm test` has ten minutes, so their second link is left to `npm run verify`. */
+export const COSTLY_LINKS: readonly Link[] = process.env.PILLION_EVERY_LINK ? ["extension", "launch"] : ["extension"];
+
 /** One rig for the enclosing file or suite, reset after each test. */
 export function useRig(link: Link, options?: RigOptions): Rig {
   const rig = new Rig(link, options);
