@@ -11,6 +11,7 @@ import { focusedElement } from "./dom/flat-tree.ts";
 import { frameIdOf } from "./dom/frame-owners.ts";
 import { nextChange } from "./dom/mutations.ts";
 import { resolve } from "./dom/refs.ts";
+import { reportSensitiveFields } from "./dom/sensitive.ts";
 import { drift } from "./events.ts";
 import { uploadApi } from "./files/staged.ts";
 import { showStatus } from "./person/badge.ts";
@@ -21,7 +22,6 @@ import { pictureApi } from "./picture/api.ts";
 import { readingApi } from "./read/api.ts";
 import { takeChanges } from "./read/changes.ts";
 import { setMarkers } from "./read/markers.ts";
-import { reportSensitiveFields } from "./script/fields.ts";
 import { withdraw } from "./signal.ts";
 import { awaitQuiet } from "./wait/quiet.ts";
 import { sees } from "./wait/sight.ts";
@@ -56,7 +56,7 @@ export const api: KernelApi = {
   nextChange,
   sees,
   awaitQuiet,
-  reportSensitiveFields,
+  reportSensitiveFields: () => reportSensitiveFields(Number.POSITIVE_INFINITY),
   drift,
   takeFocus: () => window.focus(),
   restoreFocus() {

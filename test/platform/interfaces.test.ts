@@ -16,7 +16,8 @@ function fresh(options = {}) {
 }
 
 describe("the interfaces", () => {
-  const rig = useRig("launch");
+  // Under this cap, input past a limit would end the daemon if it were taken in before it was refused.
+  const rig = useRig("launch", { env: { NODE_OPTIONS: "--max-old-space-size=128" } });
 
   test.each(["initialize", "current"] as const)(
     "MCP serves a client that negotiates by %s, with flat schemas",

@@ -10,6 +10,7 @@ const SENSITIVE_AUTOCOMPLETE = /\b(?:(?:current|new)-password|one-time-code|cc-(
 const MAX_SCREENED = 200;
 
 const sensitive = new WeakSet<Node>();
+const judged = new WeakMap<Element, string>();
 const reported = new WeakMap<Element, string>();
 
 /** A "show password" button turns the field into a text field, which must stay sensitive. */
@@ -68,11 +69,17 @@ export function reportIfSensitive(element: Element): void {
   signal({ type: "sensitive", value: element.value });
 }
 
-/** A page may echo a field that lies outside the part being read. */
-export function reportSensitiveFields(): void {
+/**
+ * A page, a script's result or a log may echo a field that no read has come across. Password fields are always
+ * looked at, and of the other filled ones the first `most`.
+ */
+export function reportSensitiveFields(most: number = MAX_SCREENED): void {
   let filled = 0;
   for (const field of selectAll("input,textarea")) {
-    if (isTextField(field) && field.value && (field.type === "password" || ++filled <= MAX_SCREENED))
-      reportIfSensitive(field);
+    if (!isTextField(field) || !field.value || (field.type !== "password" && ++filled > most)) continue;
+    // Judging a field takes its labels and styles, which is too slow to repeat at every call.
+    const state = `${field.type} ${field.value}`;
+    if (judged.get(field) !== state) reportIfSensitive(field);
+    judged.set(field, state);
   }
 }
