@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { eachLink, nodeIn, succeeded, until, useRig } from "../support/index.ts";
+import { COSTLY_LINKS, eachLink, nodeIn, succeeded, until, useRig } from "../support/index.ts";
 
 const button = (name: string, style = "") =>
   `<button style="${style}" onclick="hit('clicked', '${name}')">${name}</button>`;
@@ -102,5 +102,5 @@ eachLink(
       },
     );
   },
-  { links: ["extension", "launch"] },
+  { links: COSTLY_LINKS },
 );

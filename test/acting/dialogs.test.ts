@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type Agent, eachLink, succeeded, until } from "../support/index.ts";
+import { type Agent, COSTLY_LINKS, eachLink, succeeded, until } from "../support/index.ts";
 
 const answer = (agent: Agent, accept: boolean, value?: string) =>
   agent.call("browser_interact", { action: "dialog", accept, value });
@@ -72,5 +72,5 @@ eachLink(
       }
     });
   },
-  { links: ["extension", "launch"] },
+  { links: COSTLY_LINKS },
 );

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { eachLink, succeeded, until } from "../support/index.ts";
+import { COSTLY_LINKS, eachLink, succeeded, until } from "../support/index.ts";
 
 const BOX = "width: 120px; height: 60px; border: 1px solid; user-select: none";
 const gap = `<div style="height: 1500px"></div>`;
@@ -63,7 +63,7 @@ eachLink(
       expect(rig.site.hits("dropped")).toEqual([]);
     });
   },
-  { links: ["extension", "launch"] },
+  { links: COSTLY_LINKS },
 );
 
 eachLink(

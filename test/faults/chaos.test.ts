@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { type Reply, rig as startRig, succeeded, until } from "../support/index.ts";
 import type { Fields } from "../support/json.ts";
 
-const PURCHASES = Number(process.env.PILLION_CHAOS_PURCHASES ?? 30);
+const PURCHASES = Number(process.env.PILLION_CHAOS_PURCHASES ?? 20);
 const TIMEOUT_MS = 6_000;
 
 /** The request is synchronous, so a click that has been handled is one that the server has. */

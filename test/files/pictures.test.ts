@@ -191,7 +191,7 @@ eachLink(
       expect(await same(pageWith("tr0ub4dor&3", "492817", "4111111111111111", "Bob"))).toEqual([false, false, false]);
     }, 60_000);
   },
-  { links: ["launch", "extension"] },
+  { links: COSTLY_LINKS },
 );
 
 eachLink(

@@ -10,24 +10,29 @@ type Events = ProtocolMapping.Events;
 /** One WebSocket, shared by a browser's own session and those of its targets. */
 class Connection {
   readonly events = new EventEmitter();
-  readonly #pending = new Map<number, (reply: Json) => void>();
+  readonly #pending = new Map<number, { settle: (reply: Json) => void; sessionId?: string }>();
   #lastId = 0;
 
   constructor(readonly socket: WebSocket) {
     socket.on("message", (data) => {
       const message = JSON.parse(String(data));
-      if (message.id) this.#pending.get(message.id)?.(message);
+      // The browser never answers a command whose target has gone.
+      if (message.method === "Target.detachedFromTarget") {
+        for (const { settle, sessionId } of this.#pending.values())
+          if (sessionId === message.params.sessionId) settle({ error: { message: "the target has gone" } });
+      }
+      if (message.id) this.#pending.get(message.id)?.settle(message);
       else this.events.emit(`${message.sessionId} ${message.method}`, message.params);
     });
     socket.on("close", () => {
-      for (const settle of this.#pending.values()) settle({ error: { message: "the browser has gone" } });
+      for (const { settle } of this.#pending.values()) settle({ error: { message: "the browser has gone" } });
     });
   }
 
   async send(method: string, params: unknown, sessionId?: string): Promise<Json> {
     const id = ++this.#lastId;
     const { result, error } = await new Promise<Json>((settle) => {
-      this.#pending.set(id, settle);
+      this.#pending.set(id, { settle, sessionId });
       this.socket.send(JSON.stringify({ id, method, params, sessionId }), (error) => error && settle({ error }));
     });
     this.#pending.delete(id);

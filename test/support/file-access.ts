@@ -10,8 +10,10 @@ export async function denyFileUrls(rig: Rig): Promise<void> {
   await settings.evaluate(
     `chrome.developerPrivate.updateExtensionConfiguration({ extensionId: "${rig.browser.extensionId}", fileAccess: false })`,
   );
-  await until(async () =>
-    (await rig.browser.worker()).evaluate("chrome.extension.isAllowedFileSchemeAccess().then((on) => !on)"),
-  );
+  // The worker cannot be asked: the old one may be on its way out, and would never answer.
+  await until(async () => {
+    const info = await settings.evaluate(`chrome.developerPrivate.getExtensionInfo("${rig.browser.extensionId}")`);
+    return info.state === "ENABLED" && !info.fileAccess.isActive;
+  });
   await (await until(() => Agent.start(rig.mcp, rig.startFields))).stop();
 }
