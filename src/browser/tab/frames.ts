@@ -60,6 +60,17 @@ export class Frames extends EventEmitter<FrameEvents> {
     return frame.parentId ? this.#frames.get(frame.parentId)?.document : undefined;
   }
 
+  /** Each step from a document out to the main one, with the parent told which of its elements holds the child. */
+  async *outwards(
+    document: PageDocument,
+    deadline: Deadline,
+  ): AsyncGenerator<{ child: PageDocument; parent: PageDocument }> {
+    for (let child = document, parent = this.parentOf(child); parent; child = parent, parent = this.parentOf(child)) {
+      await this.introduceChildren(parent, deadline);
+      yield { child, parent };
+    }
+  }
+
   /** The main document, waiting out the moment between two. */
   async mainDocument(deadline: Deadline): Promise<PageDocument> {
     for (;;) {

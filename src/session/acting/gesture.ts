@@ -185,12 +185,7 @@ export async function route(action: Action, document: PageDocument, gesture: Ges
   let routed: Gesture = gesture;
   if ("point" in gesture) {
     let { point } = gesture;
-    for (
-      let child = document, parent = tab.frames.parentOf(child);
-      parent;
-      child = parent, parent = tab.frames.parentOf(child)
-    ) {
-      await tab.frames.introduceChildren(parent, deadline);
+    for await (const { child, parent } of tab.frames.outwards(document, deadline)) {
       point = await task.ask(parent, "liftPoint", { frameId: child.frame.id, point }, deadline);
       if (parent.session === session && (child.session === session || gesture.input === "drag"))
         routed = { ...gesture, point };

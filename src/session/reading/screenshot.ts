@@ -75,12 +75,7 @@ export async function screenshot(sitter: Sitter, shot: Shot): Promise<Picture> {
 async function boxInMain({ task, tab, main, deadline }: Sitter, target: string): Promise<Box> {
   const { document, node } = locate(task, main, target);
   let box = await task.ask(document, "visibleBoxOf", node, deadline);
-  for (
-    let child = document, parent = tab.frames.parentOf(child);
-    parent;
-    child = parent, parent = tab.frames.parentOf(child)
-  ) {
-    await tab.frames.introduceChildren(parent, deadline);
+  for await (const { child, parent } of tab.frames.outwards(document, deadline)) {
     box = await task.ask(parent, "liftBox", { frameId: child.frame.id, box }, deadline);
   }
   return box;
