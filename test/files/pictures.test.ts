@@ -155,7 +155,7 @@ eachLink(
       expect((await agent.call("browser_screenshot", { output: "small.jpg" })).error?.details.reason).toBe("output");
     });
 
-    test("draws refs only when asked, and never the badge", async () => {
+    test("draws refs only when asked", async () => {
       const agent = await rig.open(`<button style="all:unset;color:#fff;margin:40px" onclick="hit('go')">Go</button>`);
       const annotated = await shoot(agent, { annotate: true });
       expect(find(pictureOf(annotated), TAG).count).toBeGreaterThan(100);

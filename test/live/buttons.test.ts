@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { eachLink, expectRefusal, hasDesktop, Remote, succeeded, until, useRig } from "../support/index.ts";
+import { find, pictureOf } from "../support/pictures.ts";
 import { controlBecomes, controlOf, FIELDS, openShared, settled, waitUser } from "./fixtures.ts";
 
 describe("the badge", () => {
@@ -107,6 +108,14 @@ describe("the badge", () => {
         await rig.site.waitFor("corner");
         expect((await tab.screenPoint({ role: "button", name: "Stop" })).x).toBeLessThan(600);
         expect(await agent.read()).toMatch(/^\[@e\d+ button Corner\]$/);
+      });
+
+      test("is in no screenshot", async () => {
+        const { agent, tab } = await openShared(rig, "<title>Blank</title>");
+        await until(() => tab.screenPoint({ role: "button", name: "Stop" }));
+
+        const picture = pictureOf(succeeded(await agent.call("browser_screenshot")));
+        expect(find(picture, [255, 255, 255]).count).toBe(picture.width * picture.height);
       });
 
       test("a login with a one-time code works through request_help, across a reload and a wrong try", async () => {
