@@ -83,12 +83,12 @@ function forNode(entryPoints, options) {
 const SEPARATE = {
   mcp: "src/mcp/server.ts",
   operator: "src/cli/operator/index.ts",
-  reverse: "src/session/reverse/libraries.ts",
+  reverse: "src/features/js-reverse/libraries.ts",
 };
 
 async function buildCatalog() {
   const outdir = inRepo(".cache", "build");
-  await forNode({ catalog: "src/tools/catalog.ts", reference: "src/tools/reference.ts" }, { outdir });
+  await forNode({ catalog: "src/daemon/catalog.ts", reference: "src/daemon/reference.ts" }, { outdir });
   writeFileSync(join(outdir, "reference.md"), require(join(outdir, "reference.cjs")).reference());
   return JSON.stringify(require(join(outdir, "catalog.cjs")).catalog());
 }
@@ -108,9 +108,8 @@ async function buildExtension(reader) {
 /** What the daemon sends to a page only when a call needs it there. */
 async function buildPageModules() {
   mkdirSync(join(dist, "page"));
-  for (const file of readdirSync(inRepo("src/page/modules"))) {
-    writeFileSync(join(dist, "page", file.replace(/\.ts$/, ".js")), await forPage(`src/page/modules/${file}`));
-  }
+  writeFileSync(join(dist, "page", "finder.js"), await forPage("src/injected/modules/finder.ts"));
+  writeFileSync(join(dist, "page", "hook.js"), await forPage("src/main-world/hooks/install.ts"));
 }
 
 function buildTypes() {
@@ -129,16 +128,16 @@ function buildTypes() {
 
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
-const [kernel, reader] = await Promise.all([forPage("src/page/kernel.ts"), forPage("src/page/one-off.ts")]);
+const [kernel, reader] = await Promise.all([forPage("src/injected/kernel.ts"), forPage("src/injected/one-off.ts")]);
 Object.assign(built, { kernel: JSON.stringify(kernel), reader: JSON.stringify(reader) });
-built["script-host"] = JSON.stringify(await forPage("src/page/script/host.ts"));
-built["plain-click"] = JSON.stringify(await forPage("src/page/script/plain-click.ts"));
+built["script-host"] = JSON.stringify(await forPage("src/main-world/script/host.ts"));
+built["plain-click"] = JSON.stringify(await forPage("src/main-world/script/plain-click.ts"));
 built.catalog = await buildCatalog();
 await Promise.all([
   buildExtension(reader),
   buildPageModules(),
-  forNode({ markdown: "src/session/reading/markdown-thread.ts" }, { external: ["canvas"] }),
-  forNode({ pretty: "src/session/reverse/pretty-thread.ts" }),
+  forNode({ markdown: "src/features/views/markdown-thread.ts" }, { external: ["canvas"] }),
+  forNode({ pretty: "src/features/js-reverse/pretty-thread.ts" }),
   forNode({ daemon: "src/daemon/main.ts", ...SEPARATE }),
   forNode(
     { client: "src/client/index.ts", "find-browser": "src/browser/links/find-browser.ts" },

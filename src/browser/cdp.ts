@@ -1,6 +1,6 @@
 import type { ProtocolMapping } from "devtools-protocol/types/protocol-mapping.js";
 import { EventEmitter } from "eventemitter3";
-import type { DetachReason } from "../contract/relay.ts";
+import type { DetachReason } from "../protocol/relay.ts";
 
 export type Commands = ProtocolMapping.Commands;
 export type CdpEvents = ProtocolMapping.Events;

@@ -1,8 +1,8 @@
 import catalog from "built:catalog";
 import { type Command, Option } from "commander";
 import { Connection } from "../client/connection.ts";
-import { failure } from "../contract/envelope.ts";
-import { invalid, messageOf, PillionError } from "../contract/errors.ts";
+import { failure } from "../protocol/envelope.ts";
+import { invalid, messageOf, PillionError } from "../protocol/errors.ts";
 import { Home } from "../store/home.ts";
 import { report, showProgress } from "./output.ts";
 

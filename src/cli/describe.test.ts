@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { success } from "../contract/envelope.ts";
-import { invalid, PillionError } from "../contract/errors.ts";
+import { success } from "../protocol/envelope.ts";
+import { invalid, PillionError } from "../protocol/errors.ts";
 import { describeError, describeReply } from "./describe.ts";
 
 const shouting = (advice: string) => advice.toUpperCase();

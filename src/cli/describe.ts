@@ -1,5 +1,5 @@
-import type { Envelope } from "../contract/envelope.ts";
-import type { ErrorBody } from "../contract/errors.ts";
+import type { Envelope } from "../protocol/envelope.ts";
+import type { ErrorBody } from "../protocol/errors.ts";
 
 /** Turns Pillion's own advice, which is written for a model with tools, into words for the reader at hand. */
 export type Reword = (advice: string) => string;

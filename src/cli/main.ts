@@ -1,7 +1,7 @@
 import { Command, type CommanderError } from "commander";
-import { failure } from "../contract/envelope.ts";
-import { ERROR_CODES, invalid } from "../contract/errors.ts";
-import { identity } from "../contract/version.ts";
+import { failure } from "../protocol/envelope.ts";
+import { ERROR_CODES, invalid } from "../protocol/errors.ts";
+import { identity } from "../protocol/version.ts";
 import { addCall } from "./call.ts";
 import { addMcp } from "./mcp.ts";
 import { printJson } from "./output.ts";

@@ -1,7 +1,7 @@
 import catalog from "built:catalog";
-import type { Envelope } from "../contract/envelope.ts";
-import { ERROR_CODES } from "../contract/errors.ts";
-import type { Progress } from "../contract/wire.ts";
+import type { Envelope } from "../protocol/envelope.ts";
+import { ERROR_CODES } from "../protocol/errors.ts";
+import type { Progress } from "../protocol/wire.ts";
 import { describeError, describeReply, type Reword } from "./describe.ts";
 import { inShellWords } from "./shell-words.ts";
 

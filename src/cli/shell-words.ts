@@ -1,4 +1,4 @@
-import type { CatalogEntry } from "../contract/wire.ts";
+import type { CatalogEntry } from "../protocol/wire.ts";
 
 /** Commands, paths and quoted text, which advice gives as they are to be typed. */
 const LITERAL = /(`[^`]*`|'\{.*'|\S*[/\\]\S*)/;

@@ -1,4 +1,4 @@
-import type { FieldSchema } from "../contract/wire.ts";
+import type { FieldSchema } from "../protocol/wire.ts";
 
 /** The MCP list describes no field, as each word there costs tokens. A terminal has room for them. */
 const FIELDS: Record<string, string> = {

@@ -1,6 +1,6 @@
 import catalog from "built:catalog";
 import { type Command, Option } from "commander";
-import type { CatalogEntry, FieldSchema, Verb } from "../contract/wire.ts";
+import type { CatalogEntry, FieldSchema, Verb } from "../protocol/wire.ts";
 import { callTool, parseJson } from "./call.ts";
 import { examplesOf, fieldHelp, groupOf } from "./verb-help.ts";
 

@@ -1,8 +1,8 @@
 import catalog from "built:catalog";
 import { randomUUID } from "node:crypto";
-import { type Envelope, failure, full, wantsFull } from "../contract/envelope.ts";
-import { PillionError } from "../contract/errors.ts";
-import { PROTOCOL } from "../contract/version.ts";
+import { type Envelope, failure, full, wantsFull } from "../protocol/envelope.ts";
+import { PillionError } from "../protocol/errors.ts";
+import { PROTOCOL } from "../protocol/version.ts";
 import type { Home } from "../store/home.ts";
 import { DaemonSocket, type RequestOptions } from "./daemon-socket.ts";
 

@@ -2,11 +2,11 @@ import { spawn } from "node:child_process";
 import { closeSync, openSync, statSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { join } from "node:path";
-import type { Envelope } from "../contract/envelope.ts";
-import { PillionError } from "../contract/errors.ts";
-import { Deframer } from "../contract/framing.ts";
-import { type Identity, PROTOCOL } from "../contract/version.ts";
-import type { ClientMessage, DaemonMessage, Progress } from "../contract/wire.ts";
+import { MessageSplitter } from "../primitives/message-splitter.ts";
+import type { Envelope } from "../protocol/envelope.ts";
+import { PillionError } from "../protocol/errors.ts";
+import { type Identity, PROTOCOL } from "../protocol/version.ts";
+import type { ClientMessage, DaemonMessage, Progress } from "../protocol/wire.ts";
 import type { Home } from "../store/home.ts";
 
 const START_WITHIN_MS = 15_000;
@@ -43,12 +43,12 @@ export class DaemonSocket {
   static reach(home: Home, client: string): Promise<DaemonSocket | undefined> {
     return new Promise((resolve) => {
       const socket = connect(home.socket).setEncoding("utf8");
-      const deframer = new Deframer("\n");
+      const splitter = new MessageSplitter("\n");
       let reached: DaemonSocket | undefined;
       socket.setTimeout(START_WITHIN_MS, () => socket.destroy());
       socket.on("error", () => undefined).once("close", () => resolve(undefined));
       socket.on("data", (chunk: string) => {
-        for (const line of deframer.push(chunk)) {
+        for (const line of splitter.push(chunk)) {
           const message: DaemonMessage = JSON.parse(String(line));
           if (message.type !== "hello") {
             if (reached) reached.#receive(message);

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type * as z from "zod";
-import type { Envelope } from "../contract/envelope.ts";
+import type { TOOLS } from "../daemon/tools.ts";
+import type { Envelope } from "../protocol/envelope.ts";
 import { Home } from "../store/home.ts";
-import type { TOOLS } from "../tools/index.ts";
 import { Connection } from "./connection.ts";
 import type { RequestOptions } from "./daemon-socket.ts";
 
-export type { Artifact, Envelope, Failure, PageInfo, Success } from "../contract/envelope.ts";
-export type { EffectState, ErrorBody, ErrorCode } from "../contract/errors.ts";
-export type { Progress } from "../contract/wire.ts";
+export type { Artifact, Envelope, Failure, PageInfo, Success } from "../protocol/envelope.ts";
+export type { EffectState, ErrorBody, ErrorCode } from "../protocol/errors.ts";
+export type { Progress } from "../protocol/wire.ts";
 export type { RequestOptions };
 
 type AnyTool = (typeof TOOLS)[number];

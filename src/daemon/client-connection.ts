@@ -1,13 +1,14 @@
 import type { Socket } from "node:net";
-import { type Deadline, ignore } from "../browser/deadline.ts";
-import { type Envelope, failure } from "../contract/envelope.ts";
-import { PillionError } from "../contract/errors.ts";
-import { Deframer } from "../contract/framing.ts";
-import { LIMITS } from "../contract/limits.ts";
-import { toJson } from "../contract/text.ts";
-import { identity, PROTOCOL } from "../contract/version.ts";
-import type { ClientMessage, DaemonMessage, OperatorCommand } from "../contract/wire.ts";
-import type { Sessions } from "../session/sessions.ts";
+import type { Sessions } from "../core/sessions/sessions.ts";
+import type { Deadline } from "../primitives/deadline.ts";
+import { MessageSplitter } from "../primitives/message-splitter.ts";
+import { toJson } from "../primitives/text.ts";
+import { ignore } from "../primitives/trace.ts";
+import { type Envelope, failure } from "../protocol/envelope.ts";
+import { PillionError } from "../protocol/errors.ts";
+import { LIMITS } from "../protocol/limits.ts";
+import { identity, PROTOCOL } from "../protocol/version.ts";
+import type { ClientMessage, DaemonMessage, OperatorCommand } from "../protocol/wire.ts";
 import { dispatch, TOOL_NAMES } from "./dispatcher.ts";
 import { readMessage } from "./messages.ts";
 
@@ -16,7 +17,7 @@ export type Operate = (command: OperatorCommand, args: unknown) => Promise<Envel
 /** Serves one client until it goes. Its calls end with it; its sessions do not. */
 export function serveClient(socket: Socket, sessions: Sessions, operate: Operate): void {
   const calls = new Map<number, Deadline>();
-  const deframer = new Deframer("\n", LIMITS.requestBytes);
+  const splitter = new MessageSplitter("\n", LIMITS.requestBytes);
   const who = { id: "", cwd: "" };
   let protocol: number | undefined;
   const send = (message: DaemonMessage): boolean => socket.write(`${toJson(message)}\n`);
@@ -46,7 +47,7 @@ export function serveClient(socket: Socket, sessions: Sessions, operate: Operate
 
   socket.setEncoding("utf8").on("error", ignore);
   socket.on("data", (chunk: string) => {
-    for (const line of deframer.push(chunk)) {
+    for (const line of splitter.push(chunk)) {
       const received = readMessage(line);
       if ("message" in received) void handle(received.message);
       else send({ type: "reply", id: received.id, envelope: failure(received.error) });

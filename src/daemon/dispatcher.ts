@@ -1,16 +1,16 @@
-import { Deadline } from "../browser/deadline.ts";
-import { compact, type Envelope, failure, full, success, wantsFull } from "../contract/envelope.ts";
-import { PillionError } from "../contract/errors.ts";
-import { DEFAULTS } from "../contract/limits.ts";
-import { unknownName } from "../contract/near-match.ts";
-import { type Address, Call, type Client } from "../session/call.ts";
-import type { Sessions } from "../session/sessions.ts";
-import { observingNetwork } from "../session/watching/network.ts";
+import { type Address, Call, type Client } from "../core/gate/call-context.ts";
+import type { Tool } from "../core/gate/operation.ts";
+import { parseArguments } from "../core/gate/parse.ts";
+import type { Sessions } from "../core/sessions/sessions.ts";
+import { observingNetwork } from "../features/logs/network.ts";
+import { Deadline } from "../primitives/deadline.ts";
+import { unknownName } from "../primitives/near-match.ts";
+import { compact, type Envelope, failure, full, success, wantsFull } from "../protocol/envelope.ts";
+import { PillionError } from "../protocol/errors.ts";
+import { DEFAULTS } from "../protocol/limits.ts";
 import { failureOf } from "../store/runs/events.ts";
-import { TOOLS } from "../tools/index.ts";
-import { parseArguments } from "../tools/parse.ts";
-import type { Tool } from "../tools/tool.ts";
 import { atMostOnce } from "./idempotency.ts";
+import { TOOLS } from "./tools.ts";
 
 /** How long past its deadline a call may take to say truly what became of it. */
 const GRACE_MS = 1_000;

@@ -1,6 +1,6 @@
-import { type Envelope, failure } from "../contract/envelope.ts";
-import { messageOf, PillionError } from "../contract/errors.ts";
-import type { Call } from "../session/call.ts";
+import type { Call } from "../core/gate/call-context.ts";
+import { type Envelope, failure } from "../protocol/envelope.ts";
+import { messageOf, PillionError } from "../protocol/errors.ts";
 
 /** Fields that a repeat of the same action may well differ in. */
 const INCIDENTAL = new Set([
@@ -25,16 +25,16 @@ export async function atMostOnce(
 ): Promise<Envelope> {
   const key = args.idempotency_key;
   if (typeof key !== "string") return run();
-  const { ledger, id } = call.session.run;
+  const { idempotency, id } = call.session.run;
   const slot = JSON.stringify([id, key]);
   // Parsing has put the fields in the schema's order, so equal calls give equal text.
   const fingerprint = JSON.stringify([tool, Object.entries(args).filter(([field]) => !INCIDENTAL.has(field))]);
-  let earlier = ledger.begin(key, fingerprint);
+  let earlier = idempotency.begin(key, fingerprint);
   while (earlier.state === "in_flight") {
     await call.deadline.race(underWay.get(slot) ?? Promise.reject(diedMidway())).catch((error: unknown) => {
       throw PillionError.from(error).with({ effect_state: "unknown" });
     });
-    earlier = ledger.begin(key, fingerprint);
+    earlier = idempotency.begin(key, fingerprint);
   }
   if (earlier.state === "unknown") return failure(diedMidway());
   if (earlier.state === "settled") {
@@ -51,8 +51,8 @@ export async function atMostOnce(
     underWay.delete(slot);
     try {
       if (envelope.ok || envelope.error.details.effect_state !== "none")
-        ledger.settle(key, { ...envelope, artifacts: [] });
-      else ledger.forget(key);
+        idempotency.settle(key, { ...envelope, artifacts: [] });
+      else idempotency.forget(key);
       return envelope;
     } catch (error) {
       return {

@@ -1,4 +1,4 @@
-import { DURATIONS } from "../contract/limits.ts";
+import { DURATIONS } from "../protocol/limits.ts";
 import { Home } from "../store/home.ts";
 import { runDaemon } from "./daemon.ts";
 

@@ -1,18 +1,18 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Deframer } from "../contract/framing.ts";
+import { MessageSplitter } from "../primitives/message-splitter.ts";
 import { readMessage } from "./messages.ts";
 
 test("however a stream is cut into chunks, the same messages come out, and one that is too long spoils no other", () => {
   const line = fc.string({ maxLength: 30 }).filter((text) => !text.includes("\n"));
   const property = fc.property(fc.array(line), fc.integer({ min: 1, max: 40 }), (lines, size) => {
-    const deframer = new Deframer("\n", 20);
+    const splitter = new MessageSplitter("\n", 20);
     const chunks =
       lines
         .map((each) => `${each}\n`)
         .join("")
         .match(new RegExp(`[^]{1,${size}}`, "g")) ?? [];
-    const messages = chunks.flatMap((chunk) => [...deframer.push(chunk)]);
+    const messages = chunks.flatMap((chunk) => [...splitter.push(chunk)]);
     expect(messages).toEqual(lines.map((each) => (each.length > 20 ? { tooLong: expect.any(String) } : each)));
   });
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { invalid, type PillionError } from "../contract/errors.ts";
-import { overLimit, sizeFault } from "../contract/json-size.ts";
-import { LIMITS } from "../contract/limits.ts";
-import { type ClientMessage, OPERATOR_COMMANDS } from "../contract/wire.ts";
+import { invalid, type PillionError } from "../protocol/errors.ts";
+import { overLimit, sizeFault } from "../protocol/json-size.ts";
+import { LIMITS } from "../protocol/limits.ts";
+import { type ClientMessage, OPERATOR_COMMANDS } from "../protocol/wire.ts";
 
 const id = z.int();
 

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { connect, type Server } from "node:net";
 import { lock } from "proper-lockfile";
-import { hasCode } from "../contract/errors.ts";
+import { hasCode } from "../protocol/errors.ts";
 import type { Home } from "../store/home.ts";
 
 /** Listens on the home's socket, unless another daemon does. The lock keeps two from both replacing a dead one's socket. */

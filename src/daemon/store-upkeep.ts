@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Sessions } from "../session/sessions.ts";
+import { parseArguments } from "../core/gate/parse.ts";
+import type { Sessions } from "../core/sessions/sessions.ts";
 import type { PruneResult } from "../store/runs/retention.ts";
-import { parseArguments } from "../tools/parse.ts";
 
 const pruneOptions = z.strictObject({
   older_than_days: z.number().min(0).optional(),

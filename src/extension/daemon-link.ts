@@ -1,12 +1,12 @@
-import { isProven, nonce, type Pairing, prove } from "../contract/handshake.ts";
+import { isProven, nonce, type Pairing, prove } from "../protocol/handshake.ts";
 import {
   EXTENSION_CAPABILITIES,
   type Greeting,
   type RelayEvent,
   type RelayReply,
   type RelayRequest,
-} from "../contract/relay.ts";
-import { type Identity, identity, PROTOCOL } from "../contract/version.ts";
+} from "../protocol/relay.ts";
+import { type Identity, identity, PROTOCOL } from "../protocol/version.ts";
 import type { LinkState } from "./panel.ts";
 
 const PROBE_EVERY_MS = 500;

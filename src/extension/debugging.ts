@@ -1,6 +1,6 @@
-import { messageOf, PillionError } from "../contract/errors.ts";
-import { LeaseKeeper, ledgerOf } from "../contract/lease.ts";
-import type { RelayApi } from "../contract/relay.ts";
+import { messageOf, PillionError } from "../protocol/errors.ts";
+import { LeaseKeeper, leaseStateOf } from "../protocol/lease.ts";
+import type { RelayApi } from "../protocol/relay.ts";
 import { tell } from "./daemon-link.ts";
 import { type Managed, managedTab, requireManaged, saveManaged, unmanage } from "./managed-tabs.ts";
 
@@ -18,10 +18,10 @@ const closing = new Map<number, () => void>();
 /** The browser's own answer to a command, as opposed to the extension's refusal. */
 export class BrowserRefusal extends Error {}
 
-export async function attach({ tabId, farewell }: Parameters<RelayApi["attach"]>[0]): Promise<void> {
+export async function attach({ tabId, disposeEventName }: Parameters<RelayApi["attach"]>[0]): Promise<void> {
   const [id, tab] = requireManaged(tabId);
   await detach(id);
-  tab.farewell = farewell;
+  tab.disposeEventName = disposeEventName;
   saveManaged();
   await chrome.debugger.attach({ tabId: id }, "1.3").catch((error: unknown) => {
     throw new PillionError("TAB_LOST", `The debugger cannot attach: ${messageOf(error)}`, {
@@ -69,7 +69,7 @@ function isOwnAutoAttach(method: string, params: object | undefined): boolean {
   );
 }
 
-/** Detaching undoes the tab's policies and resumes it; the farewell removes the kernels, which would outlive that. */
+/** Detaching undoes the tab's policies and resumes it; the disposeEventName removes the kernels, which would outlive that. */
 export async function detach(tabId: number): Promise<void> {
   attached.delete(tabId);
   await chrome.debugger.detach({ tabId }).catch(() => undefined);
@@ -78,9 +78,9 @@ export async function detach(tabId: number): Promise<void> {
 
 async function dismissKernels(tabId: number): Promise<void> {
   const tab = managedTab(tabId);
-  if (!tab?.farewell) return;
-  const args: [string] = [tab.farewell];
-  delete tab.farewell;
+  if (!tab?.disposeEventName) return;
+  const args: [string] = [tab.disposeEventName];
+  delete tab.disposeEventName;
   const func = (name: string): boolean => dispatchEvent(new Event(name));
   const said = chrome.scripting
     .executeScript({ target: { tabId, allFrames: true }, injectImmediately: true, func, args })
@@ -127,7 +127,7 @@ export async function closeTab(tabId: string): Promise<void> {
 
 function reportLedger(tabId: number, tab: Managed): void {
   saveManaged();
-  tell({ event: "ledger", tabId: String(tabId), ledger: ledgerOf(tab) });
+  tell({ event: "ledger", tabId: String(tabId), ledger: leaseStateOf(tab) });
 }
 
 export function listenToDebugger(): void {

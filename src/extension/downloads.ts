@@ -1,5 +1,5 @@
-import { DOWNLOAD_BEAT_MS, type DownloadState } from "../contract/files.ts";
-import { LIMITS } from "../contract/limits.ts";
+import { DOWNLOAD_BEAT_MS, type DownloadState } from "../protocol/files.ts";
+import { LIMITS } from "../protocol/limits.ts";
 
 /**
  * Tells a managed tab's download from the person's. The browser does not say what tab a download came from, so it is

@@ -1,6 +1,6 @@
-import { PillionError } from "../contract/errors.ts";
-import { type Lease, newLease } from "../contract/lease.ts";
-import type { Claim } from "../contract/relay.ts";
+import { PillionError } from "../protocol/errors.ts";
+import { type Lease, newLease } from "../protocol/lease.ts";
+import type { Claim } from "../protocol/relay.ts";
 
 export interface Managed extends Lease {
   /** When the tab becomes an ordinary one again, unless the daemon renews the lease. */
@@ -10,7 +10,7 @@ export interface Managed extends Lease {
   /** The person has had it in front of them. */
   seen: boolean;
   /** The event that makes the tab's kernels withdraw. */
-  farewell?: string;
+  disposeEventName?: string;
 }
 
 /** The gate: which tabs are managed. It lives in session storage, so that it outlasts the worker but not the browser. */

@@ -1,8 +1,8 @@
-import { answered } from "../contract/answered.ts";
-import { messageOf, PillionError } from "../contract/errors.ts";
-import { ledgerOf } from "../contract/lease.ts";
-import { DURATIONS } from "../contract/limits.ts";
-import type { OneOffRead, RelayApi, RelayOp, RelayReply, RelayRequest } from "../contract/relay.ts";
+import { answerInTime } from "../primitives/answer-in-time.ts";
+import { messageOf, PillionError } from "../protocol/errors.ts";
+import { leaseStateOf } from "../protocol/lease.ts";
+import { DURATIONS } from "../protocol/limits.ts";
+import type { OneOffRead, RelayApi, RelayOp, RelayReply, RelayRequest } from "../protocol/relay.ts";
 import { attach, BrowserRefusal, closeTab, detach, relay, release } from "./debugging.ts";
 import { endDownload, expectDownload, nextDownloadState, stopExpectingDownload } from "./downloads.ts";
 import { manage, managedTab, requireManaged, saveManaged } from "./managed-tabs.ts";
@@ -61,7 +61,7 @@ const operations: Operations = {
     if (!tab || tab.expires < Date.now()) return null;
     if (tab.owner === owner && tab.lease === lease) tab.expires = expiry(leaseMs);
     saveManaged();
-    return ledgerOf(tab);
+    return leaseStateOf(tab);
   },
   async permit({ tabId, ms }) {
     requireManaged(tabId)[1].permitUntil = Date.now() + Math.min(ms, DURATIONS.permitMs);
@@ -73,7 +73,7 @@ const operations: Operations = {
   showTab: async ({ tabId }) => showTab(requireManaged(tabId)[0]),
   async read({ tabId, read }) {
     const target = { tabId: Number(tabId), documentIds: [(await mainFrame(tabId)).documentId] };
-    await answered(chrome.scripting.executeScript({ target, files: ["reader.js"], injectImmediately: true }));
+    await answerInTime(chrome.scripting.executeScript({ target, files: ["reader.js"], injectImmediately: true }));
     const func = (request: OneOffRead): Promise<string> => Reflect.get(globalThis, "pillionRead")(request);
     const [answer] = await chrome.scripting.executeScript({ target, func, args: [read], injectImmediately: true });
     if (!answer?.result) throw new Error("The tab gave no answer.");
@@ -99,6 +99,6 @@ export async function perform({ id, op, args }: RelayRequest): Promise<RelayRepl
       error instanceof PillionError
         ? error
         : new PillionError("BROWSER_UNAVAILABLE", `The browser refused: ${messageOf(error)}`, { reason: op });
-    return { id, fault: known.toFault() };
+    return { id, fault: known.serialize() };
   }
 }

@@ -1,5 +1,5 @@
-import type { PersonCommand } from "../contract/person.ts";
-import type { SessionSummary } from "../contract/relay.ts";
+import type { PersonCommand } from "../protocol/person.ts";
+import type { SessionSummary } from "../protocol/relay.ts";
 
 /** Messages between the worker and the popup. */
 

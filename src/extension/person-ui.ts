@@ -1,4 +1,4 @@
-import { commandFor } from "../contract/person.ts";
+import { commandFor } from "../protocol/person.ts";
 import { browserName, tell } from "./daemon-link.ts";
 import type { Approval, PanelMessage, PanelState } from "./panel.ts";
 import { showTab } from "./task-tabs.ts";

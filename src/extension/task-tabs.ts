@@ -1,4 +1,4 @@
-import type { RelayApi } from "../contract/relay.ts";
+import type { RelayApi } from "../protocol/relay.ts";
 import { tell } from "./daemon-link.ts";
 import { manage, managedLoaded, managedTab, managedTabs, saveManaged } from "./managed-tabs.ts";
 

@@ -4,10 +4,10 @@ import { finished } from "node:stream";
 import { type CallToolResult, ProtocolError, ProtocolErrorCode, Server, type Tool } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { Connection } from "../client/connection.ts";
-import type { Envelope } from "../contract/envelope.ts";
-import { unknownName } from "../contract/near-match.ts";
-import { identity } from "../contract/version.ts";
-import { type Progress, REVERSE_CLIENT, type ServerName } from "../contract/wire.ts";
+import { unknownName } from "../primitives/near-match.ts";
+import type { Envelope } from "../protocol/envelope.ts";
+import { identity } from "../protocol/version.ts";
+import { type Progress, REVERSE_CLIENT, type ServerName } from "../protocol/wire.ts";
 import { Home } from "../store/home.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
 

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import * as z from "zod";
-import { unknownName } from "../contract/near-match.ts";
+import { unknownName } from "../primitives/near-match.ts";
 import { expandTilde, type Home } from "./home.ts";
 import { readJsonFile } from "./json-file.ts";
 import { parseSite, Sites } from "./sites.ts";
@@ -56,7 +56,7 @@ export class ConfigFile {
   }
 
   /** For events, which have nobody to report a broken file to: the settings as they last were whole. */
-  latestSound(): Config {
+  lastValid(): Config {
     try {
       return this.current();
     } catch (error) {

@@ -17,7 +17,7 @@ let top: string;
 let cwd: string;
 let roots: FileRoots;
 
-const DENIED = { code: "FORBIDDEN", particulars: { reason: "path_denied" } };
+const DENIED = { code: "FORBIDDEN", facts: { reason: "path_denied" } };
 
 beforeEach(() => {
   top = realpathSync.native(mkdtempSync(join(tmpdir(), "pillion-roots-")));
@@ -42,7 +42,7 @@ test.each(["../work-other/a.txt", "out/a.txt", "out/new/b.txt", ".git/a.txt", ".
 
 test("names the command that adds a root", async () => {
   await expect(roots.source("out/a.txt", "files")).rejects.toMatchObject({
-    particulars: { recovery: expect.stringContaining(`pillion config add file_roots ${join(top, "work-other")}`) },
+    facts: { recovery: expect.stringContaining(`pillion config add file_roots ${join(top, "work-other")}`) },
   });
 });
 

@@ -1,7 +1,7 @@
 import { lstat, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { hasCode, invalid, PillionError } from "../contract/errors.ts";
+import { hasCode, invalid, PillionError } from "../protocol/errors.ts";
 import { expandTilde } from "./home.ts";
 import { alreadyExists, OutputFile, unusable } from "./output-file.ts";
 

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import type * as z from "zod";
 import { toDotPath } from "zod/v4/core";
-import { hasCode, messageOf, PillionError } from "../contract/errors.ts";
+import { hasCode, messageOf, PillionError } from "../protocol/errors.ts";
 import { privateDir } from "./home.ts";
 
 function broken(path: string, cause: string): PillionError {

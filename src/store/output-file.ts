@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { chmod, constants, copyFile, link, mkdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { hasCode, invalid, messageOf, PillionError } from "../contract/errors.ts";
+import { hasCode, invalid, messageOf, PillionError } from "../protocol/errors.ts";
 
 export interface Saved {
   path: string;

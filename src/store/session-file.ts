@@ -1,6 +1,6 @@
 import { renameSync } from "node:fs";
 import * as z from "zod";
-import { messageOf } from "../contract/errors.ts";
+import { messageOf } from "../protocol/errors.ts";
 import type { Home } from "./home.ts";
 import { readJsonFile, writeJsonFile } from "./json-file.ts";
 

@@ -1,4 +1,4 @@
-import { PillionError } from "../contract/errors.ts";
+import { PillionError } from "../protocol/errors.ts";
 
 interface SiteRule {
   /** Only for a rule that opens a scheme other than http and https. */

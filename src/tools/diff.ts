@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { DEFAULTS } from "../contract/limits.ts";
-import { diff } from "../session/reading/snapshots.ts";
-import { maxChars } from "./extract.ts";
-import { defineTool } from "./tool.ts";
+import { defineTool } from "../core/gate/operation.ts";
+import { diff } from "../features/views/snapshots.ts";
+import { maxChars } from "../features/views/tools.ts";
+import { DEFAULTS } from "../protocol/limits.ts";
 
 export const diffTool = defineTool({
   name: "browser_diff",

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { LIMITS } from "../contract/limits.ts";
-import type { Call } from "../session/call.ts";
+import type { Call } from "../core/gate/call-context.ts";
+import { LIMITS } from "../protocol/limits.ts";
 import type { Listing } from "../store/runs/reader.ts";
 
 export const listLimit = z.int().min(1).max(LIMITS.listItems);

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { DEFAULTS } from "../contract/limits.ts";
-import { scan } from "../session/reading/scan.ts";
-import { maxChars } from "./extract.ts";
-import { target } from "./fields.ts";
-import { defineTool } from "./tool.ts";
+import { target } from "../core/gate/fields.ts";
+import { defineTool } from "../core/gate/operation.ts";
+import { scan } from "../features/views/scan.ts";
+import { maxChars } from "../features/views/tools.ts";
+import { DEFAULTS } from "../protocol/limits.ts";
 
 export const scanTool = defineTool({
   name: "browser_scan",

@@ -2,7 +2,7 @@ import { readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
-import { LIMITS, REVERSE, SNAPSHOTS } from "../../src/contract/limits.ts";
+import { LIMITS, REVERSE, SNAPSHOTS } from "../../src/protocol/limits.ts";
 import { heldRoute } from "../scripts/held.ts";
 import { Agent, expectRefusal, inRepo, isRunning, type Reply, succeeded, until, useRig } from "../support/index.ts";
 import type { Fields, Json } from "../support/json.ts";

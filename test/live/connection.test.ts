@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
-import { nonce, prove } from "../../src/contract/handshake.ts";
+import { nonce, prove } from "../../src/protocol/handshake.ts";
 import { Agent, expectRefusal, freePort, Pillion, succeeded, until, useRig } from "../support/index.ts";
 import { pairingOf, StandInDaemon } from "../support/stand-in-daemon.ts";
 import { FIELDS } from "./fixtures.ts";
@@ -52,7 +52,7 @@ describe("the extension's connection", () => {
     const claim = { owner: "s", lease: "l", leaseMs: 60_000 };
 
     for (const [op, args] of [
-      ["attach", { farewell: "x" }],
+      ["attach", { disposeEventName: "x" }],
       ["cdp", { method: "Runtime.evaluate", params: { expression: "hit('ran')" } }],
       ["cdp", { method: "Input.insertText", params: { text: "x" } }],
       ["closeTab", {}],
@@ -63,7 +63,7 @@ describe("the extension's connection", () => {
     }
     expect((await daemon.ask("renew", { tabId, ...claim })).result).toBeNull();
     const managed = (await daemon.ask("openTab", { ...claim, show: false, group: "g" })).result;
-    await daemon.ask("attach", { tabId: managed, farewell: "x" });
+    await daemon.ask("attach", { tabId: managed, disposeEventName: "x" });
     for (const method of ["Target.attachToTarget", "Target.closeTarget", "Target.setAutoAttach"]) {
       expect(
         (await daemon.ask("cdp", { tabId: managed, method, params: { targetId: own.id, flatten: true } })).fault.code,

@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { inRepo } from "../../scripts/setup/paths.mjs";
 import { inShellWords } from "../../src/cli/shell-words.ts";
 import { fieldHelp } from "../../src/cli/verb-help.ts";
-import { ERROR_CODES } from "../../src/contract/errors.ts";
-import type { CatalogEntry } from "../../src/contract/wire.ts";
+import { TOOL_WORDING, wordAdvice } from "../../src/protocol/advice.ts";
+import { ERROR_CODES } from "../../src/protocol/errors.ts";
+import type { CatalogEntry } from "../../src/protocol/wire.ts";
 
 const catalog: CatalogEntry[] = createRequire(import.meta.url)(inRepo(".cache/build/catalog.cjs")).catalog();
 
@@ -25,7 +26,9 @@ test.each([
 });
 
 test("no usual recovery names a tool to a shell", () => {
-  const advice = Object.values(ERROR_CODES).map(({ recovery }) => inShellWords(recovery, catalog));
+  const advice = Object.values(ERROR_CODES).map(({ recovery }) =>
+    inShellWords(wordAdvice(recovery, TOOL_WORDING), catalog),
+  );
 
   expect(advice.filter((words) => /browser_|js_|wait_user|undefined/.test(words))).toEqual([]);
 });

@@ -75,7 +75,7 @@ async function killRepeatedly(program: string, pauses: number[]): Promise<void> 
   const effects = said("effect");
   expect(new Set(effects).size).toBe(effects.length);
   for (const step of said("ack key")) {
-    expect(run.ledger.begin(`key-${step}`, "click")).toEqual({ state: "settled", outcome: Number(step) });
+    expect(run.idempotency.begin(`key-${step}`, "click")).toEqual({ state: "settled", outcome: Number(step) });
   }
   for (const jobId of said("ack job")) expect(store.jobs.result(jobId).result).toBe(jobId);
 

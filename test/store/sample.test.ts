@@ -30,9 +30,9 @@ test("the stored v1 sample opens", () => {
   ]);
 
   const run = store.run(runs[1]?.run_id ?? "");
-  expect(run.ledger.begin("paid", "click Pay")).toEqual({ state: "settled", outcome: { ok: true } });
-  expect(run.ledger.begin("cut-off", "click Send")).toEqual({ state: "unknown" });
-  expect(run.ledger.begin("refused", "click Save")).toEqual({ state: "new" });
+  expect(run.idempotency.begin("paid", "click Pay")).toEqual({ state: "settled", outcome: { ok: true } });
+  expect(run.idempotency.begin("cut-off", "click Send")).toEqual({ state: "unknown" });
+  expect(run.idempotency.begin("refused", "click Save")).toEqual({ state: "new" });
 
   const history = new RunReader(home).history(run.id);
   expect(new Set(history.events.map(({ type }) => type))).toEqual(

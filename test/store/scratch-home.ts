@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { type ErrorBody, PillionError } from "../../src/contract/errors.ts";
+import { type ErrorBody, PillionError } from "../../src/protocol/errors.ts";
 import { Home } from "../../src/store/home.ts";
 import { RunStore } from "../../src/store/runs/store.ts";
 import type { StoreOptions } from "../../src/store/runs/writer.ts";

@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { type WebSocket, WebSocketServer } from "ws";
-import { nonce, type Pairing, prove } from "../../src/contract/handshake.ts";
-import { PROTOCOL } from "../../src/contract/version.ts";
+import { nonce, type Pairing, prove } from "../../src/protocol/handshake.ts";
+import { PROTOCOL } from "../../src/protocol/version.ts";
 import type { Json } from "./json.ts";
 import { until } from "./until.ts";
 

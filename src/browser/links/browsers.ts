@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { EventEmitter } from "eventemitter3";
-import { invalid, PillionError } from "../../contract/errors.ts";
+import type { Deadline } from "../../primitives/deadline.ts";
+import { ignore } from "../../primitives/trace.ts";
+import { invalid, PillionError } from "../../protocol/errors.ts";
 import type { ConfigFile } from "../../store/config.ts";
 import type { Home } from "../../store/home.ts";
 import { readPairing } from "../../store/pairing.ts";
 import type { BrowserSpec } from "../../store/session-file.ts";
-import { type Deadline, ignore } from "../deadline.ts";
 import { connectTo, endpointName } from "./endpoint.ts";
 import { ExtensionHub } from "./extension-hub.ts";
 import { hasDisplay, launch } from "./launch.ts";

@@ -1,4 +1,4 @@
-import { Replies } from "../../contract/replies.ts";
+import { PendingReplies } from "../../primitives/pending-replies.ts";
 import { CdpError, CdpSession, Channel } from "../cdp.ts";
 import { connectionLost } from "./link.ts";
 
@@ -37,7 +37,7 @@ class TabChannel extends Channel {
 export class Connection {
   readonly browser = new CdpSession("browser", (method, params) => this.send(method, params, undefined));
   readonly #transport: Transport;
-  readonly #replies = new Replies();
+  readonly #replies = new PendingReplies();
   /** By the session id of the tab, and of each of its frames and workers. */
   readonly #channels = new Map<string, TabChannel>();
 

@@ -2,11 +2,12 @@ import { rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, parse } from "node:path";
 import type { Protocol } from "devtools-protocol";
-import { DOWNLOAD_BEAT_MS, type DownloadState, type ExpectedDownload } from "../../contract/files.ts";
+import { ChangeNotifier } from "../../primitives/change-notifier.ts";
+import { Deadline } from "../../primitives/deadline.ts";
+import { ignore } from "../../primitives/trace.ts";
+import { DOWNLOAD_BEAT_MS, type DownloadState, type ExpectedDownload } from "../../protocol/files.ts";
 import { OutputFile } from "../../store/output-file.ts";
 import type { CdpSession } from "../cdp.ts";
-import { Deadline, ignore } from "../deadline.ts";
-import { Pulse } from "../pulse.ts";
 
 /** Says whether a frame is one of a tab's own. */
 export type OwnsFrame = (frameId: string) => boolean;
@@ -30,7 +31,7 @@ export class DirectDownloads {
   /** The names of downloads that nobody expected, and that went to the private folder all the same. */
   readonly #strays = new Map<string, string>();
   readonly #openers = new Map<string, string>();
-  readonly #pulse = new Pulse();
+  readonly #notifier = new ChangeNotifier();
 
   constructor(browser: CdpSession, staging: string | undefined) {
     this.#browser = browser;
@@ -53,7 +54,7 @@ export class DirectDownloads {
     return {
       next: async () => {
         await Deadline.within(DOWNLOAD_BEAT_MS, (brief) =>
-          this.#pulse.until(() => expectation.state !== told, brief),
+          this.#notifier.waitFor(() => expectation.state !== told, brief),
         ).catch(ignore);
         told = expectation.state;
         return told;
@@ -82,7 +83,7 @@ export class DirectDownloads {
     if (expectation) {
       Object.assign(expectation, { open: false, guid });
       expectation.state = { stage: "running", url, name, received: 0, total: 0 };
-      this.#pulse.beat();
+      this.#notifier.notify();
     } else if (this.#staging && this.#expectations.size > 0) this.#strays.set(guid, name);
   }
 
@@ -97,7 +98,7 @@ export class DirectDownloads {
     if (state === "inProgress") expectation.state = facts;
     else if (state === "completed") expectation.state = { ...facts, stage: "complete", path };
     else expectation.state = { ...facts, stage: "failed", cause: "cancelled or interrupted" };
-    this.#pulse.beat();
+    this.#notifier.notify();
   }
 
   async #end(expectation: Expectation): Promise<void> {

@@ -1,14 +1,14 @@
 import readerSource from "built:reader";
 import type { Protocol } from "devtools-protocol";
-import { answered } from "../../contract/answered.ts";
-import { PillionError } from "../../contract/errors.ts";
-import type { ExpectedDownload } from "../../contract/files.ts";
-import { WORLD } from "../../contract/kernel.ts";
-import { type Lease, LeaseKeeper, ledgerOf, newLease } from "../../contract/lease.ts";
-import type { Claim, Ledger, OneOffRead, TabInfo } from "../../contract/relay.ts";
-import { tokenInvalid } from "../../control/tokens.ts";
+import { tokenInvalid } from "../../core/control/tokens.ts";
+import { answerInTime } from "../../primitives/answer-in-time.ts";
+import { ignore } from "../../primitives/trace.ts";
+import { PillionError } from "../../protocol/errors.ts";
+import type { ExpectedDownload } from "../../protocol/files.ts";
+import { WORLD } from "../../protocol/kernel.ts";
+import { type Lease, LeaseKeeper, leaseStateOf, newLease } from "../../protocol/lease.ts";
+import type { Claim, LeaseState, OneOffRead, TabInfo } from "../../protocol/relay.ts";
 import { CdpSession, type Channel } from "../cdp.ts";
-import { ignore } from "../deadline.ts";
 import { Connection, type Transport } from "./connection.ts";
 import { DirectDownloads } from "./direct-downloads.ts";
 import { type Adopting, type DownloadRequest, Link, noSuchTab } from "./link.ts";
@@ -121,7 +121,7 @@ export class DirectLink extends Link {
     const { channel, detach } = await this.#connection.attach(this.#targetOf(tabId));
     try {
       const session = new CdpSession("page", (method, params) => channel.send(method, params, undefined));
-      return await use(session, (await answered(session.send("Page.getFrameTree"))).frameTree.frame);
+      return await use(session, (await answerInTime(session.send("Page.getFrameTree"))).frameTree.frame);
     } finally {
       await detach().catch(ignore);
     }
@@ -147,11 +147,11 @@ export class DirectLink extends Link {
   }
 
   /** With no gatekeeper in the browser, a tab of the daemon before this one is simply taken up again. */
-  async renew(tabId: string, claim: Claim): Promise<Ledger | null> {
+  async renew(tabId: string, claim: Claim): Promise<LeaseState | null> {
     if (!this.#targets.has(tabId)) return null;
     const lease = this.#leases.get(tabId) ?? newLease(claim, "");
     this.#leases.set(tabId, lease);
-    return ledgerOf(lease);
+    return leaseStateOf(lease);
   }
 
   permit(tabId: string, ms: number): void {
@@ -166,7 +166,7 @@ export class DirectLink extends Link {
     const keeper = new LeaseKeeper();
     channel.on("event", (method, params, sessionId) => {
       const lease = this.#leases.get(tabId);
-      if (lease && !sessionId && keeper.observe(lease, method, params)) this.emit("ledger", tabId, ledgerOf(lease));
+      if (lease && !sessionId && keeper.observe(lease, method, params)) this.emit("ledger", tabId, leaseStateOf(lease));
     });
     return channel;
   }

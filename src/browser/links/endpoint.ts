@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { WebSocket } from "ws";
-import { invalid, messageOf, PillionError } from "../../contract/errors.ts";
-import { type Deadline, ignore } from "../deadline.ts";
+import type { Deadline } from "../../primitives/deadline.ts";
+import { ignore } from "../../primitives/trace.ts";
+import { invalid, messageOf, PillionError } from "../../protocol/errors.ts";
 import { DirectLink } from "./direct-link.ts";
 
 export interface Endpoint {

@@ -2,13 +2,14 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { type WebSocket, WebSocketServer } from "ws";
 import * as z from "zod";
-import { hasCode, messageOf, PillionError } from "../../contract/errors.ts";
-import { isProven, nonce, prove } from "../../contract/handshake.ts";
-import { EXTENSION_CAPABILITIES, type Greeting } from "../../contract/relay.ts";
-import { identity, PROTOCOL } from "../../contract/version.ts";
+import { ChangeNotifier } from "../../primitives/change-notifier.ts";
+import type { Deadline } from "../../primitives/deadline.ts";
+import { ignore } from "../../primitives/trace.ts";
+import { hasCode, messageOf, PillionError } from "../../protocol/errors.ts";
+import { isProven, nonce, prove } from "../../protocol/handshake.ts";
+import { EXTENSION_CAPABILITIES, type Greeting } from "../../protocol/relay.ts";
+import { identity, PROTOCOL } from "../../protocol/version.ts";
 import { extensionId, type StoredPairing } from "../../store/pairing.ts";
-import { type Deadline, ignore } from "../deadline.ts";
-import { Pulse } from "../pulse.ts";
 import { ExtensionLink } from "./extension-link.ts";
 
 const HANDSHAKE_MS = 5_000;
@@ -36,7 +37,7 @@ export class ExtensionHub {
   /** Why the hub is not listening. */
   problem: string | undefined;
   readonly #links = new Map<string, ExtensionLink>();
-  readonly #pulse = new Pulse();
+  readonly #notifier = new ChangeNotifier();
   readonly #onLink: (link: ExtensionLink) => void;
   readonly #server: Server;
   #listeningSince = 0;
@@ -100,14 +101,14 @@ export class ExtensionHub {
     link.once("closed", () => this.#links.get(link.name) === link && this.#links.delete(link.name));
     // One that cannot do all the checks is listed, for doctor to name, but no session may take it up.
     if (!mismatchOf(link)) this.#onLink(link);
-    this.#pulse.beat();
+    this.#notifier.notify();
   }
 
   /** Waits for the browsers that are about to connect to a daemon that has just started. */
   async gather(expected: string[], deadline: Deadline): Promise<void> {
     const rest = this.#listeningSince + ARRIVAL_MS - performance.now();
     if (this.problem || rest <= 0) return;
-    await this.#pulse.until(
+    await this.#notifier.waitFor(
       () => expected.length > 0 && expected.every((name) => this.#links.has(name)),
       deadline,
       rest,
@@ -119,7 +120,7 @@ export class ExtensionHub {
     await this.listen();
     if (this.problem) throw unavailable("port_taken", `The daemon cannot listen for the extension. ${this.problem}`);
     if (!name) await this.gather(known, deadline);
-    await this.#pulse.until(
+    await this.#notifier.waitFor(
       () => (name ? this.#links.has(name) : this.#links.size > 0),
       deadline,
       Math.min(PATIENCE_MS, deadline.remainingMs - 50),

@@ -1,11 +1,13 @@
 import type { WebSocket } from "ws";
-import { PillionError } from "../../contract/errors.ts";
-import type { DownloadState, ExpectedDownload } from "../../contract/files.ts";
-import type { TabKey } from "../../contract/kernel.ts";
-import { DURATIONS } from "../../contract/limits.ts";
+import { PendingReplies } from "../../primitives/pending-replies.ts";
+import { ignore } from "../../primitives/trace.ts";
+import { PillionError } from "../../protocol/errors.ts";
+import type { DownloadState, ExpectedDownload } from "../../protocol/files.ts";
+import type { TabKey } from "../../protocol/kernel.ts";
+import { DURATIONS } from "../../protocol/limits.ts";
 import type {
   Claim,
-  Ledger,
+  LeaseState,
   OneOffRead,
   RelayApi,
   RelayEvent,
@@ -13,11 +15,9 @@ import type {
   RelayReply,
   SessionSummary,
   TabInfo,
-} from "../../contract/relay.ts";
-import { Replies } from "../../contract/replies.ts";
-import type { Identity } from "../../contract/version.ts";
+} from "../../protocol/relay.ts";
+import type { Identity } from "../../protocol/version.ts";
 import { CdpError, Channel } from "../cdp.ts";
-import { ignore } from "../deadline.ts";
 import { type Adopting, connectionLost, Link } from "./link.ts";
 
 class RelayChannel extends Channel {
@@ -38,7 +38,7 @@ export class ExtensionLink extends Link {
   connected = true;
   #inFront: string[] = [];
   readonly #socket: WebSocket;
-  readonly #replies = new Replies();
+  readonly #replies = new PendingReplies();
   readonly #channels = new Map<string, RelayChannel>();
 
   constructor(
@@ -72,7 +72,7 @@ export class ExtensionLink extends Link {
     if ("id" in message) {
       const error =
         "fault" in message
-          ? PillionError.fromFault(message.fault)
+          ? PillionError.deserialize(message.fault)
           : "refused" in message && new CdpError(message.refused);
       this.#replies.settle(message.id, error || { result: "result" in message ? message.result : undefined });
     } else if (message.event === "cdp") {
@@ -107,7 +107,7 @@ export class ExtensionLink extends Link {
     return this.ask("adopt", { ...request, leaseMs: DURATIONS.leaseMs });
   }
 
-  renew(tabId: string, claim: Claim): Promise<Ledger | null> {
+  renew(tabId: string, claim: Claim): Promise<LeaseState | null> {
     return this.ask("renew", { tabId, ...claim, leaseMs: DURATIONS.leaseMs });
   }
 
@@ -116,8 +116,8 @@ export class ExtensionLink extends Link {
     this.ask("permit", { tabId, ms }).catch(ignore);
   }
 
-  async attach(tabId: string, farewell: string): Promise<Channel> {
-    await this.ask("attach", { tabId, farewell });
+  async attach(tabId: string, disposeEventName: string): Promise<Channel> {
+    await this.ask("attach", { tabId, disposeEventName });
     const channel = new RelayChannel((method, params, sessionId) =>
       this.ask("cdp", { tabId, sessionId, method, params }, tabId),
     );

@@ -3,9 +3,10 @@ import { once } from "node:events";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
-import { PillionError } from "../../contract/errors.ts";
-import { Deframer } from "../../contract/framing.ts";
-import { type Deadline, ignore } from "../deadline.ts";
+import type { Deadline } from "../../primitives/deadline.ts";
+import { MessageSplitter } from "../../primitives/message-splitter.ts";
+import { ignore } from "../../primitives/trace.ts";
+import { PillionError } from "../../protocol/errors.ts";
 import type { Transport } from "./connection.ts";
 import { DirectLink } from "./direct-link.ts";
 import { findBrowser } from "./find-browser.ts";
@@ -107,10 +108,10 @@ function pipeTo(child: ChildProcess, ended: Promise<unknown>): Transport {
   return {
     send: (message) => input.write(`${message}\0`),
     listen(onMessage, onClose) {
-      const deframer = new Deframer("\0");
+      const splitter = new MessageSplitter("\0");
       output.setEncoding("utf8").once("close", onClose);
       output.on("data", (chunk: string) => {
-        for (const message of deframer.push(chunk)) if (typeof message === "string") onMessage(message);
+        for (const message of splitter.push(chunk)) if (typeof message === "string") onMessage(message);
       });
     },
     async close() {

@@ -1,16 +1,16 @@
 import { EventEmitter } from "eventemitter3";
-import type { Mode } from "../../contract/envelope.ts";
-import { PillionError } from "../../contract/errors.ts";
-import type { ExpectedDownload } from "../../contract/files.ts";
-import type { TabKey } from "../../contract/kernel.ts";
-import type { PersonCommand } from "../../contract/person.ts";
-import type { Claim, Ledger, OneOffRead, SessionSummary, TabInfo } from "../../contract/relay.ts";
+import type { Mode } from "../../protocol/envelope.ts";
+import { PillionError } from "../../protocol/errors.ts";
+import type { ExpectedDownload } from "../../protocol/files.ts";
+import type { TabKey } from "../../protocol/kernel.ts";
+import type { PersonCommand } from "../../protocol/person.ts";
+import type { Claim, LeaseState, OneOffRead, SessionSummary, TabInfo } from "../../protocol/relay.ts";
 import type { Channel } from "../cdp.ts";
 
 export interface LinkEvents {
   popup: [openerId: string, tabId: string];
   /** The gatekeeper's account of a managed tab has changed. */
-  ledger: [tabId: string, ledger: Ledger | null];
+  ledger: [tabId: string, ledger: LeaseState | null];
   /** The person pressed a button in the browser's own Pillion UI. */
   command: [session: string, command: PersonCommand, note: string];
   /** Some tab has closed, managed or not. */
@@ -47,10 +47,10 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   abstract identify(tabId: string): Promise<string>;
   abstract adopt(request: Adopting): Promise<void>;
   /** Extends a tab's lease. Null if the tab is no longer managed. */
-  abstract renew(tabId: string, claim: Claim): Promise<Ledger | null>;
+  abstract renew(tabId: string, claim: Claim): Promise<LeaseState | null>;
   /** Lets the tab's next navigation, if it starts soon, leave the origin. */
   abstract permit(tabId: string, ms: number): void;
-  abstract attach(tabId: string, farewell: string): Promise<Channel>;
+  abstract attach(tabId: string, disposeEventName: string): Promise<Channel>;
   /** Detaches, and makes the tab an ordinary one. */
   abstract release(tabId: string): Promise<void>;
   /** Resolves once the tab has gone, as it may have already. The page is not asked. */

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { failure } from "../../contract/envelope.ts";
-import { PillionError } from "../../contract/errors.ts";
+import { failure } from "../../protocol/envelope.ts";
+import { PillionError } from "../../protocol/errors.ts";
 import { print, printJson, report } from "../output.ts";
 
 /** What an operator's command has to say: as JSON, and for a person. */

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { DaemonSocket } from "../../client/daemon-socket.ts";
-import { PillionError } from "../../contract/errors.ts";
-import type { DaemonStatus, OperatorCommand } from "../../contract/wire.ts";
+import { PillionError } from "../../protocol/errors.ts";
+import type { DaemonStatus, OperatorCommand } from "../../protocol/wire.ts";
 import { Home } from "../../store/home.ts";
 import { type Outcome, runs } from "./command.ts";
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import writeFileAtomic from "write-file-atomic";
-import { invalid, messageOf, PillionError } from "../../contract/errors.ts";
+import { invalid, messageOf, PillionError } from "../../protocol/errors.ts";
 import { Home } from "../../store/home.ts";
 import { renderReport } from "../../store/report/report.ts";
 import { RunReader } from "../../store/runs/reader.ts";

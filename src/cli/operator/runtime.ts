@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { DaemonSocket } from "../../client/daemon-socket.ts";
-import { invalid } from "../../contract/errors.ts";
+import { invalid } from "../../protocol/errors.ts";
 import { Home } from "../../store/home.ts";
 import { checkStore, migrateStore, type StoreCheck, type StoreMigration } from "../../store/runs/migrate.ts";
 import { type PruneOptions, type PruneResult, RETENTION_DAYS } from "../../store/runs/retention.ts";

@@ -1,8 +1,8 @@
 import { text } from "node:stream/consumers";
 import password from "@inquirer/password";
 import type { Command } from "commander";
-import { invalid, PillionError } from "../../contract/errors.ts";
-import { addressOf } from "../../session/acting/address.ts";
+import { addressOf } from "../../features/navigation/address.ts";
+import { invalid, PillionError } from "../../protocol/errors.ts";
 import { Home } from "../../store/home.ts";
 import { readSecrets, writeSecrets } from "../../store/secrets.ts";
 import { type Outcome, runs } from "./command.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { invalid } from "../../contract/errors.ts";
-import { DEFAULTS } from "../../contract/limits.ts";
+import { invalid } from "../../protocol/errors.ts";
+import { DEFAULTS } from "../../protocol/limits.ts";
 import { Home } from "../../store/home.ts";
 import { extensionId, newPairing, readPairing, writePairing } from "../../store/pairing.ts";
 import { type Outcome, runs } from "./command.ts";

@@ -1,4 +1,4 @@
-import { Controls, element } from "../../page/person/controls.ts";
+import { Controls, element } from "../../injected/person/controls.ts";
 import type { Approval, PanelMessage, PanelState } from "../panel.ts";
 
 const LINK_WORDS: Record<PanelState["link"], [status: string, whenEmpty: string]> = {

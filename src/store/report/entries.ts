@@ -1,4 +1,4 @@
-import { ERROR_CODES } from "../../contract/errors.ts";
+import { ERROR_CODES } from "../../protocol/errors.ts";
 import type { EventOf, Fact, Failure, JobState, RunEvent } from "../runs/events.ts";
 import { type Content, type Html, html } from "./html.ts";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { type ErrorBody, invalid, PillionError } from "../../contract/errors.ts";
-import { LIMITS } from "../../contract/limits.ts";
-import { clip, toJson } from "../../contract/text.ts";
+import { clip, toJson } from "../../primitives/text.ts";
+import { type ErrorBody, invalid, PillionError } from "../../protocol/errors.ts";
+import { LIMITS } from "../../protocol/limits.ts";
 
 const MAX_TEXT = 2000;
 

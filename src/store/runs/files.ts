@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { hasCode, messageOf, PillionError } from "../../contract/errors.ts";
+import { hasCode, messageOf, PillionError } from "../../protocol/errors.ts";
 
 export const OWNER_ONLY = 0o600;
 

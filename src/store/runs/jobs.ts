@@ -1,5 +1,5 @@
-import { invalid, PillionError } from "../../contract/errors.ts";
-import { toJson } from "../../contract/text.ts";
+import { toJson } from "../../primitives/text.ts";
+import { invalid, PillionError } from "../../protocol/errors.ts";
 import { checked, type Failure, type JobState } from "./events.ts";
 import { readBytes } from "./files.ts";
 import { parseJson } from "./ndjson.ts";

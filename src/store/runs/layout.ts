@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { eventSchema, type RunEvent } from "./events.ts";
 import { filesIn, foldersIn, readBytes } from "./files.ts";
-import { type LedgerLine, ledgerLineSchema } from "./ledger.ts";
+import { type LedgerLine, ledgerLineSchema } from "./idempotency-store.ts";
 import { ARTIFACT, GROUP, JOB_ID, RUN_ID } from "./names.ts";
 import { NdjsonFile } from "./ndjson.ts";
 import {

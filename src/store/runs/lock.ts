@@ -1,6 +1,6 @@
 import { readFileSync, statSync, utimes, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { hasCode, PillionError } from "../../contract/errors.ts";
+import { hasCode, PillionError } from "../../protocol/errors.ts";
 import { erase, filesIn, ifPresent, makeFolder, OWNER_ONLY, onDisk } from "./files.ts";
 
 const HEARTBEAT_MS = 5_000;

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import type * as z from "zod";
-import { toJson } from "../../contract/text.ts";
+import { toJson } from "../../primitives/text.ts";
 import { ifPresent, OWNER_ONLY, onDisk } from "./files.ts";
 
 const NEWLINE = 0x0a;

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { PillionError } from "../../contract/errors.ts";
+import { PillionError } from "../../protocol/errors.ts";
 import type { Home } from "../home.ts";
 import type { RunEvent } from "./events.ts";
 import { Layout, type RunFolder } from "./layout.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { PillionError } from "../../contract/errors.ts";
+import { PillionError } from "../../protocol/errors.ts";
 import { failureSchema, jobState, text, timestamp } from "./events.ts";
 import { readBytes, type Staging } from "./files.ts";
 import { GROUP, JOB_ID, RUN_ID } from "./names.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { invalid } from "../../contract/errors.ts";
+import { invalid } from "../../protocol/errors.ts";
 import { foldersIn } from "./files.ts";
 import type { Layout, RunFolder } from "./layout.ts";
 import { groupOf, idFloor } from "./names.ts";

@@ -1,7 +1,7 @@
-import { invalid } from "../../contract/errors.ts";
+import { invalid } from "../../protocol/errors.ts";
 import { checked, type NewEvent, type RunEvent, toEvent } from "./events.ts";
+import { IdempotencyStore } from "./idempotency-store.ts";
 import type { RunFolder } from "./layout.ts";
-import { Ledger } from "./ledger.ts";
 import { artifactName } from "./names.ts";
 import { damagedLines, type Problem, type RunRecord, runSchema } from "./records.ts";
 import type { Writer } from "./writer.ts";
@@ -34,7 +34,7 @@ export class Run {
   readonly #folder: RunFolder;
   readonly #onFinish: () => void;
   #info: RunRecord;
-  #ledger?: Ledger;
+  #ledger?: IdempotencyStore;
   #lastArtifact?: number;
 
   constructor(writer: Writer, info: RunRecord, onFinish: () => void) {
@@ -52,8 +52,8 @@ export class Run {
     return this.#info;
   }
 
-  get ledger(): Ledger {
-    this.#ledger ??= new Ledger(this.#folder.keys);
+  get idempotency(): IdempotencyStore {
+    this.#ledger ??= new IdempotencyStore(this.#folder.keys);
     return this.#ledger;
   }
 

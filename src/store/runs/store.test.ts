@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { errorFrom, openStore, pathsUnder, scratchHome } from "../../../test/store/scratch-home.ts";
-import { PillionError } from "../../contract/errors.ts";
+import { PillionError } from "../../protocol/errors.ts";
 import { failureOf } from "./events.ts";
 import { ARTIFACT, artifactName, GROUP, groupOf } from "./names.ts";
 

@@ -1,4 +1,4 @@
-import { PillionError } from "../../contract/errors.ts";
+import { PillionError } from "../../protocol/errors.ts";
 import type { Home } from "../home.ts";
 import { onDisk, Staging } from "./files.ts";
 import { Layout } from "./layout.ts";

@@ -1,7 +1,7 @@
 // Works the store without pause until it is killed. Its output stands for the world outside the store:
 // "ack" lines for what the store acknowledged, "effect" lines for what would have reached a page.
 import { writeSync } from "node:fs";
-import { PillionError } from "../../../src/contract/errors.ts";
+import { PillionError } from "../../../src/protocol/errors.ts";
 import { Home } from "../../../src/store/home.ts";
 import { RunStore } from "../../../src/store/runs/store.ts";
 
@@ -39,9 +39,9 @@ for (const { job_id } of store.jobs.list({ limit: 2 }).items) {
 
 for (let step = Number(firstStep); ; step++) {
   const key = `key-${step}`;
-  if (run.ledger.begin(key, "click").state === "new") {
+  if (run.idempotency.begin(key, "click").state === "new") {
     dispatch("key", step);
-    run.ledger.settle(key, step);
+    run.idempotency.settle(key, step);
     say("ack key", step);
   }
   // Some lines span several pages of memory, where a kill can tear a write.

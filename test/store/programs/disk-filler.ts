@@ -1,6 +1,6 @@
 // Runs with its home on a tiny file system, fills that, and prints what the store made of it.
 import { rmSync, writeFileSync } from "node:fs";
-import { PillionError } from "../../../src/contract/errors.ts";
+import { PillionError } from "../../../src/protocol/errors.ts";
 import { Home } from "../../../src/store/home.ts";
 import { checkStore } from "../../../src/store/runs/migrate.ts";
 import { RunStore } from "../../../src/store/runs/store.ts";
@@ -27,7 +27,7 @@ attempt(() => writeFileSync(ballast, Buffer.alloc(4 * 1024 * 1024)));
 const whileFull = {
   // Long enough that its start fits in the file's last block and the rest does not.
   record: attempt(() => run.record({ type: "note", text: "x".repeat(60_000) })),
-  begin: attempt(() => run.ledger.begin("key", "click")),
+  begin: attempt(() => run.idempotency.begin("key", "click")),
   artifact: attempt(() => run.saveArtifact("shot.png", "picture")),
   finish: attempt(() => run.finish()),
   prepare: attempt(() => first.prepare({ kind: "prepared" })),
@@ -36,7 +36,7 @@ const whileFull = {
 first.close();
 
 const warnings = new Set<unknown>();
-const second = new RunStore(home, { warn: (failure) => warnings.add(failure.particulars.reason) });
+const second = new RunStore(home, { warn: (failure) => warnings.add(failure.facts.reason) });
 const jobWhileFull = second.jobs.get(job_id).state;
 
 rmSync(ballast);
@@ -51,7 +51,7 @@ console.log(
     jobWhileFull,
     notes: recent_events.flatMap((event) => (event.type === "note" ? event.text : [])),
     artifacts,
-    key: again.ledger.begin("key", "click").state,
+    key: again.idempotency.begin("key", "click").state,
     runs: second.list().items.map(({ state }) => state),
     problems: checkStore(home).problems,
   }),

@@ -1,0 +1,159 @@
+import { setMaxListeners } from "node:events";
+import type { Protocol } from "devtools-protocol";
+import { abortable, type Deadline } from "../../primitives/deadline.ts";
+import { ignore } from "../../primitives/trace.ts";
+import { PillionError } from "../../protocol/errors.ts";
+import type { DeliveryReport, KernelApi, KernelMethod, KernelReply } from "../../protocol/kernel.ts";
+import { CdpError, type CdpSession } from "../cdp.ts";
+import type { Frame } from "./frames.ts";
+
+export type KernelArgument<Method extends KernelMethod> = Parameters<KernelApi[Method]>[0];
+export type KernelResult<Method extends KernelMethod> = Awaited<ReturnType<KernelApi[Method]>>;
+
+export function documentChanged(): PillionError {
+  return new PillionError("CONTEXT_REVOKED", "The page was replaced.", { reason: "document_changed" });
+}
+
+export function isDocumentChange(error: unknown): boolean {
+  return error instanceof PillionError && error.facts.reason === "document_changed";
+}
+
+/** The calls that pass elements which may have a closed shadow root. */
+const READS = new Set<KernelMethod>(["read", "content", "prepareForScreenshot"]);
+/** Deep serialization names the shadow root of an element, closed or not. */
+const NAMING_ROOTS: Protocol.Runtime.SerializationOptions = {
+  serialization: "deep",
+  additionalParameters: { maxNodeDepth: 0, includeShadowTree: "none" },
+};
+
+interface SerializedElement {
+  value?: { shadowRoot?: { value?: { backendNodeId: number } } | null };
+}
+
+function withRootsFound([answer, ...suspects]: [{ value: string }, ...SerializedElement[]]): KernelReply {
+  const reply: KernelReply = JSON.parse(answer.value);
+  const closedRoots = suspects.flatMap(({ value }) => value?.shadowRoot?.value?.backendNodeId ?? []);
+  return "value" in reply ? { ...reply, value: Object.assign({ closedRoots }, reply.value) } : reply;
+}
+
+let lastSerial = 0;
+
+/** One document in one frame, and the way to its kernel. */
+export class PageDocument {
+  readonly serial = ++lastSerial;
+  readonly frame: Frame;
+  readonly session: CdpSession;
+  /** The isolated world that the kernel runs in. */
+  readonly world: { id: number; uniqueId: string };
+  title = "";
+  /** How many refs the kernel has issued. */
+  issued = 0;
+  /** How many of the person's interventions here the daemon has heard of. */
+  interventions = 0;
+  /** How far ahead of an input's stamp this document's clock reads; known once an action has needed it. */
+  clockOffset: number | undefined;
+  /** The guard's latest word, which arrives even if the document is about to go. */
+  deliveryReport: DeliveryReport | undefined;
+  readonly #lifetime = new AbortController();
+  readonly #unblocked: () => AbortSignal;
+
+  /** `unblocked` gives a signal that aborts while the page cannot answer, as when a dialog is open. */
+  constructor(frame: Frame, session: CdpSession, world: PageDocument["world"], unblocked: () => AbortSignal) {
+    this.frame = frame;
+    this.session = session;
+    this.world = world;
+    this.#unblocked = unblocked;
+    setMaxListeners(0, this.#lifetime.signal);
+  }
+
+  get gone(): boolean {
+    return this.#lifetime.signal.aborted;
+  }
+
+  end(reason: PillionError = documentChanged()): void {
+    this.#lifetime.abort(reason);
+  }
+
+  /** Sends a command that needs the page to answer, and fails as soon as it cannot. */
+  async whileResponsive<Result>(command: () => Promise<Result>, deadline: Deadline): Promise<Result> {
+    const signals = [this.#unblocked(), this.#lifetime.signal, deadline.signal];
+    for (const signal of signals) signal.throwIfAborted();
+    return abortable(command(), ...signals);
+  }
+
+  async call<Method extends KernelMethod>(
+    method: Method,
+    argument: KernelArgument<Method>,
+    deadline: Deadline,
+  ): Promise<KernelResult<Method>> {
+    return this.#answer(method, { value: argument }, deadline);
+  }
+
+  /** Like `call`, with an object of the kernel's world as the argument. */
+  async callWith<Method extends KernelMethod>(
+    method: Method,
+    objectId: string,
+    deadline: Deadline,
+  ): Promise<KernelResult<Method>> {
+    return this.#answer(method, { objectId }, deadline).finally(() => this.#release(objectId));
+  }
+
+  async #answer<Method extends KernelMethod>(
+    method: Method,
+    argument: Protocol.Runtime.CallArgument,
+    deadline: Deadline,
+  ): Promise<KernelResult<Method>> {
+    const reply = await this.whileResponsive(() => this.#invoke(method, argument), deadline);
+    if ("fault" in reply) throw PillionError.deserialize(reply.fault);
+    return reply.value as KernelResult<Method>;
+  }
+
+  /** Like `call`, for what nobody waits for. */
+  callNoWait<Method extends KernelMethod>(method: Method, argument: KernelArgument<Method>): void {
+    if (!this.gone) this.#invoke(method, { value: argument }).catch(ignore);
+  }
+
+  async #invoke(method: KernelMethod, argument: Protocol.Runtime.CallArgument): Promise<KernelReply> {
+    const reads = READS.has(method);
+    const { result, exceptionDetails } = await this.session
+      .send("Runtime.callFunctionOn", {
+        functionDeclaration: `function(argument){return pillion.${reads ? "callWithSuspects" : "call"}("${method}",argument)}`,
+        uniqueContextId: this.world.uniqueId,
+        arguments: [argument],
+        awaitPromise: true,
+        ...(reads && { serializationOptions: NAMING_ROOTS }),
+      })
+      // The browser refuses a call into a live world for no other reason than that the world has gone.
+      .catch((error: unknown) =>
+        Promise.reject(error instanceof CdpError ? (this.#lifetime.signal.reason ?? documentChanged()) : error),
+      );
+    if (exceptionDetails)
+      throw new Error(`The kernel failed: ${exceptionDetails.exception?.description ?? exceptionDetails.text}`);
+    this.#release(result.objectId);
+    const reply: KernelReply = reads ? withRootsFound(result.deepSerializedValue?.value) : JSON.parse(result.value);
+    this.issued = Math.max(this.issued, reply.issued);
+    this.title = reply.title;
+    return reply;
+  }
+
+  #release(objectId: string | undefined): void {
+    if (objectId) this.session.send("Runtime.releaseObject", { objectId }).catch(ignore);
+  }
+
+  /** Hands the kernel a node that only the debugger can find. */
+  async passNode(
+    entryPoint: "registerFrame" | "revealRoot",
+    backendNodeId: number,
+    ...values: unknown[]
+  ): Promise<void> {
+    const { object } = await this.session.send("DOM.resolveNode", { backendNodeId, executionContextId: this.world.id });
+    const { objectId } = object;
+    if (!objectId) return;
+    await this.session.send("Runtime.callFunctionOn", {
+      functionDeclaration: "function(entryPoint,...values){pillion[entryPoint](this,...values)}",
+      objectId,
+      arguments: [entryPoint, ...values].map((value) => ({ value })),
+    });
+    this.#release(objectId);
+  }
+}

@@ -1,0 +1,101 @@
+import type { Protocol } from "devtools-protocol";
+import { EventEmitter } from "eventemitter3";
+import type { ChangeNotifier } from "../../primitives/change-notifier.ts";
+import type { CdpSession } from "../cdp.ts";
+
+export interface TrackedRequest {
+  /** Counts up from 1 in each tab. */
+  readonly serial: number;
+  readonly type: Protocol.Network.ResourceType;
+  readonly method: string;
+  url: string;
+  readonly startedAt: number;
+  endedAt?: number;
+  status?: number;
+  error?: string;
+}
+
+const MAX_IN_FLIGHT = 2_000;
+
+/** The requests that a tab has in flight. It keeps no headers and no bodies. */
+export class Requests extends EventEmitter<{ started: [request: TrackedRequest]; ended: [request: TrackedRequest] }> {
+  /** The serial of the latest request. */
+  latest = 0;
+  /** The main document is the answer to a submitted form. */
+  posted = false;
+  #postingLoader: string | undefined;
+  readonly #inFlight = new Map<string, TrackedRequest & { loaderId: string; frameId: string | undefined }>();
+  readonly #notifier: ChangeNotifier;
+
+  constructor(notifier: ChangeNotifier) {
+    super();
+    this.#notifier = notifier;
+  }
+
+  get inFlight(): TrackedRequest[] {
+    return [...this.#inFlight.values()];
+  }
+
+  /** Whether a script's request that began after `serial` is still unanswered. */
+  awaitsData(serial: number): boolean {
+    return this.inFlight.some((request) => request.serial > serial && /^(?:XHR|Fetch|Script)$/.test(request.type));
+  }
+
+  listen(session: CdpSession): void {
+    session.on("Network.requestWillBeSent", (event) => this.#start(event));
+    session.on("Network.responseReceived", ({ requestId, response }) => {
+      const request = this.#inFlight.get(requestId);
+      if (request) request.status = response.status;
+      // A stream never ends, and an empty body is reported as finished only if the page asks for it.
+      const empty =
+        response.status === 204 || (response.headers["content-length"] ?? response.headers["Content-Length"]) === "0";
+      if (empty || response.mimeType === "text/event-stream") this.#end(requestId);
+    });
+    session.on("Network.loadingFinished", ({ requestId }) => this.#end(requestId));
+    session.on("Network.loadingFailed", ({ requestId, errorText }) => this.#end(requestId, errorText));
+    session.on("Page.frameNavigated", ({ frame }) =>
+      this.#drop((request) => (!frame.parentId || request.frameId === frame.id) && request.loaderId !== frame.loaderId),
+    );
+    session.on("Page.frameNavigated", ({ frame }) => {
+      if (!frame.parentId) this.posted = frame.loaderId === this.#postingLoader;
+    });
+    session.on("Page.frameDetached", ({ frameId }) => this.#drop((request) => request.frameId === frameId));
+  }
+
+  forgetAll(): void {
+    this.#drop(() => true);
+  }
+
+  #start({
+    requestId,
+    request: { url, method },
+    type = "Other",
+    loaderId,
+    frameId,
+  }: Protocol.Network.RequestWillBeSentEvent): void {
+    if (type === "Document" && (method === "POST" || loaderId === this.#postingLoader))
+      this.#postingLoader = method === "POST" ? loaderId : undefined;
+    const redirected = this.#inFlight.get(requestId);
+    if (redirected) redirected.url = url;
+    // A worker's own script is answered in the worker's session, before anything listens there.
+    const unanswerable = type === "EventSource" || (type === "Script" && !loaderId) || /^(?:data|blob):/.test(url);
+    if (redirected || unanswerable || this.#inFlight.size >= MAX_IN_FLIGHT) return;
+    const request = { serial: ++this.latest, type, method, url, startedAt: performance.now(), loaderId, frameId };
+    this.#inFlight.set(requestId, request);
+    this.emit("started", request);
+    this.#notifier.notify();
+  }
+
+  #end(requestId: string, error?: string): void {
+    const request = this.#inFlight.get(requestId);
+    if (!request) return;
+    this.#inFlight.delete(requestId);
+    this.emit("ended", Object.assign(request, { endedAt: performance.now(), error }));
+    this.#notifier.notify();
+  }
+
+  /** A document that goes reports no end for its requests. */
+  #drop(abandoned: (request: { loaderId: string; frameId: string | undefined }) => boolean): void {
+    for (const [id, request] of this.#inFlight) if (abandoned(request)) this.#end(id, "abandoned");
+  }
+}

@@ -1,0 +1,51 @@
+import { PillionError } from "../../protocol/errors.ts";
+import type { Claim, LeaseState } from "../../protocol/relay.ts";
+
+export const SUSPENSIONS = {
+  out_of_band_navigation: "The person navigated, or the tab left its origin without the agent's doing.",
+  connection_changed: "The connection to the browser was made anew.",
+  lease_changed: "The tab's owner or lease is no longer the one recorded.",
+  generation_regressed: "The tab's count of documents went backwards.",
+  policy_missing: "The browser no longer manages the tab.",
+} as const;
+
+export type Suspension = keyof typeof SUSPENSIONS;
+
+/** Whether the agent may still use a tab that it adopted. A suspension lasts until the tab is adopted again. */
+export class Adoption {
+  readonly #claim: Claim;
+  #generation = 0;
+  #suspension: Suspension | undefined;
+
+  constructor(claim: Claim) {
+    this.#claim = claim;
+  }
+
+  get suspension(): Suspension | undefined {
+    return this.#suspension;
+  }
+
+  suspend(reason: Suspension): void {
+    this.#suspension ??= reason;
+  }
+
+  /** For an account that is being asked for. Word of a later document may overtake the answer, which is no regression. */
+  awaitAccount(): (ledger: LeaseState | null) => void {
+    const known = this.#generation;
+    return (ledger) => this.compare(ledger, known);
+  }
+
+  /** Holds the browser's account of the tab against the daemon's. */
+  compare(ledger: LeaseState | null, known: number = this.#generation): void {
+    if (!ledger) this.suspend("policy_missing");
+    else if (ledger.owner !== this.#claim.owner || ledger.lease !== this.#claim.lease) this.suspend("lease_changed");
+    else if (ledger.generation < known) this.suspend("generation_regressed");
+    else if (ledger.outOfBand) this.suspend("out_of_band_navigation");
+    else this.#generation = Math.max(this.#generation, ledger.generation);
+  }
+
+  require(): void {
+    const reason = this.#suspension;
+    if (reason) throw new PillionError("ADOPTED_TAB_SUSPENDED", SUSPENSIONS[reason], { reason });
+  }
+}

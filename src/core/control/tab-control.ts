@@ -1,0 +1,125 @@
+import { PillionError } from "../../protocol/errors.ts";
+import type { ControlStatus, PersonCommand } from "../../protocol/person.ts";
+import { ActivityLog } from "./activity.ts";
+import { type ContextIds, Contexts, type IdSource, type Policy } from "./contexts.ts";
+import { type Clock, type Obstacle, Turn } from "./turn.ts";
+
+const DOING: Record<Obstacle["reason"], string> = {
+  editing: "The person is editing a field.",
+  composing: "The person is composing text.",
+  keys_held: "The person is holding a key.",
+  dragging: "The person is dragging.",
+  held: "The person is holding the tab.",
+  recent_input: "The person has just used the tab.",
+};
+
+export function userAborted(message = "The person has stopped this session."): PillionError {
+  return new PillionError("USER_ABORTED", message, { reason: "user_aborted" });
+}
+
+/** Decides whether the agent may act in one tab. Every action asks it, and it does no I/O. */
+export class TabControl {
+  readonly turn: Turn;
+  readonly contexts: Contexts;
+  readonly activity = new ActivityLog();
+  /** The person has used this tab, so it is theirs to close. */
+  touched = false;
+  #help: string | undefined;
+  #stopped = false;
+  /** The person pressed Hold themselves, which nothing but their Hand back undoes. */
+  #heldByHand = false;
+
+  constructor(now: Clock, ids: IdSource) {
+    this.turn = new Turn(now);
+    this.contexts = new Contexts(ids);
+  }
+
+  get help(): string | undefined {
+    return this.#help;
+  }
+
+  get heldByHand(): boolean {
+    return this.#heldByHand;
+  }
+
+  get state(): ControlStatus["state"] {
+    if (this.#stopped) return "stopped";
+    if (this.#help !== undefined) return "help";
+    const obstacle = this.turn.obstacle();
+    if (!obstacle) return "agent";
+    return obstacle.reason === "held" ? "held" : "person";
+  }
+
+  intervene(): void {
+    this.turn.input();
+    this.#yield();
+  }
+
+  applyCommand(command: PersonCommand): void {
+    if (command === "hold") this.hold();
+    else if (command === "hand_back") this.handBack();
+    else if (command === "resume") this.resume();
+    else this.stop();
+  }
+
+  hold(): void {
+    this.#heldByHand = true;
+    this.turn.hold();
+    this.#yield();
+  }
+
+  requestHelp(message: string): void {
+    this.#help = message;
+    this.turn.hold();
+    this.contexts.revoke("human_intervention");
+  }
+
+  /** The help request's conditions have come true. The person may still be typing. */
+  helpArrived(): void {
+    this.#help = undefined;
+    if (!this.#heldByHand) this.turn.release();
+  }
+
+  handBack(): void {
+    this.#help = undefined;
+    this.#heldByHand = false;
+    this.turn.handBack();
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    if (this.#help !== undefined) this.handBack();
+    this.contexts.revoke("human_intervention");
+  }
+
+  resume(): void {
+    this.#stopped = false;
+  }
+
+  #yield(): void {
+    this.touched = true;
+    this.contexts.revoke("human_intervention");
+  }
+
+  requireRunning(): void {
+    if (this.#stopped) throw userAborted();
+  }
+
+  requireTurn(): void {
+    this.requireRunning();
+    const obstacle = this.turn.obstacle();
+    if (obstacle) throw new PillionError("USER_ACTIVE", DOING[obstacle.reason], { reason: obstacle.reason });
+  }
+
+  /** Throws unless input may be sent now on this context. */
+  admit(contextId: string | undefined): void {
+    this.requireTurn();
+    this.contexts.require(contextId);
+  }
+
+  /** Gives receipts for a look at the page that began at `generation`, unless something has made that look stale. */
+  issue(policy: Policy, generation: number): ContextIds | undefined {
+    const stale = this.#stopped || this.turn.obstacle() || generation !== this.contexts.generation;
+    return stale ? undefined : this.contexts.issue(policy);
+  }
+}

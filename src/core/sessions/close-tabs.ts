@@ -1,0 +1,110 @@
+import type { Link } from "../../browser/links/link.ts";
+import type { Dialog, Page } from "../../browser/page/page.ts";
+import { Deadline } from "../../primitives/deadline.ts";
+import { ignore } from "../../primitives/trace.ts";
+import { PillionError } from "../../protocol/errors.ts";
+import type { ManagedTab } from "../tabs/managed-tab.ts";
+import type { Session } from "./session.ts";
+
+const TIDY_MS = 3_000;
+
+export interface TabCleanup {
+  closed: string[];
+  /** The agent's tabs that stay open: touched by the person, marked `keep`, or holding unsubmitted edits. */
+  kept: string[];
+  released: string[];
+}
+
+/** Gives a tab back as an ordinary one, and leaves it open. */
+export async function releaseTab(session: Session, tab: ManagedTab, link: Link | undefined): Promise<void> {
+  session.forget(tab);
+  await tab.dispose();
+  if (link) await Deadline.within(TIDY_MS, () => link.release(tab.id)).catch(ignore);
+}
+
+export interface Closing {
+  closed: string[];
+  /** The page's `beforeunload` dialog. The tab closes if that is accepted. */
+  dialog?: Dialog | undefined;
+  next?: string;
+}
+
+/** Closes a tab as the person would, so that a page with unsaved work can object. One that cannot answer is not asked. */
+export async function askToClose(session: Session, tab: ManagedTab, deadline: Deadline): Promise<Closing> {
+  const link = await session.link(deadline);
+  const { page } = tab;
+  if (page && !page.blocker && (await objects(page, deadline))) {
+    return { closed: [], dialog: page.dialog, next: "The page has unsaved work: accepting its dialog closes the tab." };
+  }
+  await closeTab(session, tab, link, deadline);
+  return { closed: [tab.id] };
+}
+
+async function objects(page: Page, deadline: Deadline): Promise<boolean> {
+  const answer = new Promise<boolean>((resolve) => {
+    page.once("dialog", () => resolve(true)).once("lost", () => resolve(false));
+  });
+  page.root.send("Page.close").catch(ignore);
+  return deadline.race(answer).catch((error: unknown) => {
+    throw PillionError.from(error).with({ effect_state: "unknown" });
+  });
+}
+
+/** Closes a tab whatever its page says. */
+async function closeTab(session: Session, tab: ManagedTab, link: Link, deadline: Deadline): Promise<void> {
+  await deadline.race(link.closeTab(tab.id));
+  tab.page?.lose("closed");
+  tab.loss = "closed";
+  if (session.pinned !== tab.id) session.forget(tab);
+}
+
+/** Closes the agent's untouched tabs and releases the rest. */
+export async function cleanUpTabs(session: Session, { spareEdits }: { spareEdits: boolean }): Promise<TabCleanup> {
+  const tidied: TabCleanup = { closed: [], kept: [], released: [] };
+  const open = session.openTabs;
+  const relink = (): Promise<Link | undefined> =>
+    Deadline.within(TIDY_MS, (deadline) => session.link(deadline)).catch(ignore);
+  const link = session.liveLink ?? (open.length > 0 && session.mode !== "launch" ? await relink() : undefined);
+  await Promise.all(
+    open.map(async (tab) => {
+      const closing = (deadline: Deadline): Promise<boolean> =>
+        closeIfUnwanted(session, tab, link, spareEdits, deadline);
+      if (tab.origin === "agent_created" && (await Deadline.within(TIDY_MS, closing).catch(ignore)))
+        tidied.closed.push(tab.id);
+      else {
+        await releaseTab(session, tab, link);
+        tidied[tab.origin === "agent_created" ? "kept" : "released"].push(tab.id);
+      }
+    }),
+  );
+  for (const tab of session.tabs.values()) session.forget(tab);
+  return tidied;
+}
+
+async function closeIfUnwanted(
+  session: Session,
+  tab: ManagedTab,
+  link: Link | undefined,
+  spareEdits: boolean,
+  deadline: Deadline,
+): Promise<boolean> {
+  if (!link || tab.keep || tab.control.touched) return false;
+  // After a gap, attaching again is how the daemon learns whether the person has had the tab in front of them.
+  if (!tab.page && tab.loss !== "crashed") {
+    tab.loss = undefined;
+    await tab.attached(deadline).catch(async (error: unknown) => {
+      if ((await link.listTabs()).find(({ id }) => id === tab.id)?.seen !== false) throw error;
+    });
+  }
+  if (spareEdits && (await hasEdits(tab, deadline))) return false;
+  if (tab.control.touched) return false;
+  await closeTab(session, tab, link, deadline);
+  return true;
+}
+
+async function hasEdits({ page }: ManagedTab, deadline: Deadline): Promise<boolean> {
+  const answers = await Promise.all(
+    page?.frames.documents.map((document) => document.call("hasUnsubmittedEdits", undefined, deadline)) ?? [],
+  );
+  return answers.includes(true);
+}

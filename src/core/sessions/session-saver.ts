@@ -1,0 +1,64 @@
+import { messageOf } from "../../protocol/errors.ts";
+import { type StoredSession, writeSessionFile } from "../../store/session-file.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Session } from "./session.ts";
+
+interface Live {
+  sessions: Session[];
+  bars: Record<string, number>;
+}
+
+/** Writes what must outlive the daemon, gathering the changes of one moment into one write. */
+export class SessionSaver {
+  readonly #runtime: Runtime;
+  readonly #live: () => Live;
+  #writing: Promise<void> = Promise.resolve();
+  #queued = false;
+  #closed = false;
+
+  constructor(runtime: Runtime, live: () => Live) {
+    this.#runtime = runtime;
+    this.#live = live;
+  }
+
+  /** Resolves once every change so far is on disk. A reply waits for it, so nothing acknowledged is lost. */
+  get saved(): Promise<void> {
+    return this.#writing;
+  }
+
+  /** Finishes writing, and writes no more. */
+  close(): Promise<void> {
+    this.#closed = true;
+    return this.#writing;
+  }
+
+  save(): void {
+    if (this.#queued || this.#closed) return;
+    this.#queued = true;
+    this.#writing = this.#writing.then(() => this.#write());
+  }
+
+  async #write(): Promise<void> {
+    this.#queued = false;
+    const { sessions, bars } = this.#live();
+    const { home, browsers } = this.#runtime;
+    const state = {
+      sessions: sessions.flatMap((session) => lasting(session.toStored())),
+      bars,
+      browsers: [...browsers.known],
+    };
+    await writeSessionFile(home, state).catch((error: unknown) =>
+      this.#runtime.log(`Sessions could not be saved: ${messageOf(error)}`),
+    );
+  }
+}
+
+function lasting(session: StoredSession): StoredSession[] {
+  const { browser } = session;
+  // A browser on a pipe ends with the daemon.
+  if (browser.mode === "launch") return [{ ...session, tabs: [] }];
+  if (browser.mode === "extension") return [session];
+  // Credentials stay out of files, so a session that needs them to connect ends with the daemon.
+  const { search, username, password } = new URL(browser.url);
+  return browser.headers || search || username || password ? [] : [session];
+}

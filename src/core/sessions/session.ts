@@ -1,0 +1,204 @@
+import { EventEmitter } from "eventemitter3";
+import { keyOf } from "../../browser/links/browsers.ts";
+import type { Link } from "../../browser/links/link.ts";
+import type { PageDocument } from "../../browser/page/document.ts";
+import type { Deadline } from "../../primitives/deadline.ts";
+import { clip } from "../../primitives/text.ts";
+import type { Mode } from "../../protocol/envelope.ts";
+import { PillionError } from "../../protocol/errors.ts";
+import { nonce } from "../../protocol/handshake.ts";
+import { NOTE_LENGTH, type PersonCommand } from "../../protocol/person.ts";
+import type { Claim } from "../../protocol/relay.ts";
+import type { NewEvent } from "../../store/runs/events.ts";
+import type { Run } from "../../store/runs/run.ts";
+import type { BrowserSpec, StoredSession, StoredTab } from "../../store/session-file.ts";
+import type { Policy } from "../control/contexts.ts";
+import { userAborted } from "../control/tab-control.ts";
+import type { Runtime } from "../runtime.ts";
+import { ManagedTab } from "../tabs/managed-tab.ts";
+import type { TabOwner } from "../tabs/owner.ts";
+import { DEFAULT_POLICIES } from "../tabs/policies.ts";
+import { RefMap } from "../tabs/ref-map.ts";
+import { SessionRecord } from "./session-record.ts";
+
+interface SessionEvents {
+  /** Something that must outlive the daemon has changed. */
+  changed: [];
+  status: [];
+  /** The person pressed Stop, or cancelled a help request. */
+  stopped: [barsBrowser: boolean];
+  resumed: [];
+  /** A tab is about to leave the session. */
+  leaving: [task: ManagedTab];
+  tab: [task: ManagedTab];
+}
+
+/** One agent's work in one browser: its tabs, its pin, its refs and its run. */
+export class Session extends EventEmitter<SessionEvents> implements TabOwner {
+  readonly id: string;
+  readonly runtime: Runtime;
+  readonly browser: BrowserSpec;
+  /** The client that started it, whose calls may leave `session` out. */
+  readonly starter: string;
+  readonly workspace: string | undefined;
+  readonly task: string | undefined;
+  readonly refs: RefMap<PageDocument>;
+  readonly tabs = new Map<string, ManagedTab>();
+  /** The deadlines of the calls and jobs under way, so that Stop can end them. */
+  readonly work = new Set<Deadline>();
+  /** Popups that have joined and that no reply has reported yet. */
+  readonly newPopups: ManagedTab[] = [];
+  policy: Policy | undefined;
+  pinned: string | undefined;
+  stopped: boolean;
+  lastUsed: number;
+  readonly #record: SessionRecord;
+  #link: Link | undefined;
+
+  constructor(runtime: Runtime, stored: StoredSession) {
+    super();
+    this.id = stored.id;
+    this.runtime = runtime;
+    this.browser = stored.browser;
+    this.starter = stored.starter;
+    this.workspace = stored.workspace;
+    this.task = stored.task;
+    this.policy = stored.policy;
+    this.pinned = stored.pinned;
+    this.stopped = stored.stopped;
+    this.lastUsed = runtime.now();
+    this.#record = new SessionRecord(runtime, stored, () => this.changed());
+    this.refs = new RefMap(stored.refCeiling, () => this.changed());
+    for (const tab of stored.tabs) this.#add(new ManagedTab(this, tab, true));
+  }
+
+  get mode(): Mode {
+    return this.browser.mode;
+  }
+
+  get visible(): boolean {
+    return this.#link?.headless === false;
+  }
+
+  /** The link, if it is up; nothing is started or awaited for it. */
+  get liveLink(): Link | undefined {
+    return this.#link?.connected ? this.#link : undefined;
+  }
+
+  get run(): Run {
+    return this.#record.run;
+  }
+
+  get openTabs(): ManagedTab[] {
+    return [...this.tabs.values()].filter(({ loss }) => loss !== "closed");
+  }
+
+  /** Whether a call, a job or the person is at work in it, so that it must not go idle. */
+  get busy(): boolean {
+    return this.work.size > 0 || this.openTabs.some(({ control }) => control.turn.occupied);
+  }
+
+  toStored(): StoredSession {
+    const { id, browser, starter, policy, workspace, task, pinned, stopped } = this;
+    const state = {
+      run: this.#record.runId,
+      refCeiling: this.refs.ceiling,
+      tabs: this.openTabs.map((tab) => tab.toStored()),
+    };
+    return { id, browser, starter, policy, workspace, task, pinned, stopped, ...state };
+  }
+
+  async link(deadline: Deadline): Promise<Link> {
+    return this.liveLink ?? this.useLink(await this.runtime.browsers.open(this.browser, deadline));
+  }
+
+  useLink(link: Link): Link {
+    this.#link = link;
+    return link;
+  }
+
+  changed(): void {
+    this.emit("changed");
+  }
+
+  statusChanged(): void {
+    this.emit("status");
+  }
+
+  /** Returns why the event could not be stored, if it could not. */
+  record(event: NewEvent): string | undefined {
+    return this.#record.add(event);
+  }
+
+  requireRunning(): void {
+    if (this.stopped) throw userAborted();
+  }
+
+  newClaim(): Claim {
+    return { owner: this.id, lease: nonce() };
+  }
+
+  /** Takes in a tab that the link has just put under `claim`. */
+  manage(id: string, origin: StoredTab["origin"], { lease }: Claim): ManagedTab {
+    const held = origin === "user_adopted" && this.runtime.heldTabs.delete(this.#placeOf(id));
+    const stored = { id, origin, lease, keep: false, touched: false, held, policies: DEFAULT_POLICIES };
+    const tab = this.#add(new ManagedTab(this, stored));
+    this.changed();
+    return tab;
+  }
+
+  #placeOf(tabId: string): string {
+    return `${keyOf(this.browser)} ${tabId}`;
+  }
+
+  #add(tab: ManagedTab): ManagedTab {
+    if (this.stopped) tab.control.stop();
+    for (const [id, known] of this.tabs) if (known.loss === "closed" && id !== this.pinned) this.forget(known);
+    this.tabs.set(tab.id, tab);
+    this.emit("tab", tab);
+    return tab;
+  }
+
+  forget(tab: ManagedTab): void {
+    this.emit("leaving", tab);
+    if (tab.control.heldByHand && tab.loss !== "closed") this.runtime.heldTabs.add(this.#placeOf(tab.id));
+    if (this.tabs.get(tab.id) === tab) this.tabs.delete(tab.id);
+    this.changed();
+  }
+
+  pin(tab: ManagedTab): void {
+    this.pinned = tab.id;
+    this.changed();
+    this.statusChanged();
+  }
+
+  /** Carries out what the person pressed. A button in the popup is for all the session's tabs. */
+  command(tab: ManagedTab | undefined, command: PersonCommand, note: string): void {
+    const stops = command === "stop" || command === "cancel_help";
+    const said = note.trim() ? { note: clip(note.trim(), NOTE_LENGTH) } : {};
+    const wholeSession = stops || command === "resume";
+    if (wholeSession) this.stopped = stops;
+    for (const each of tab && !wholeSession ? [tab] : this.tabs.values()) each.person.pressed(command, said);
+    this.record({ type: "control", tab_id: tab?.id, change: stops ? "stop" : command, ...said });
+    if (stops) {
+      for (const deadline of this.work) deadline.abort(userAborted());
+      this.emit("stopped", command === "stop");
+    } else if (command === "resume") this.emit("resumed");
+    this.lastUsed = this.runtime.now();
+    this.changed();
+    this.statusChanged();
+  }
+
+  /** Ends the calls under way, because the session is ending. */
+  cancelWork(except: Deadline | undefined): void {
+    const reason = new PillionError("CANCELLED", "The session was stopped.", {
+      reason: "session_stopped",
+      retryable: false,
+    });
+    for (const deadline of this.work) if (deadline !== except) deadline.abort(reason);
+  }
+
+  finishRun(): void {
+    this.#record.finish();
+  }
+}

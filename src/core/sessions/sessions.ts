@@ -1,0 +1,189 @@
+import { EventEmitter } from "eventemitter3";
+import { keyOf, nameOf } from "../../browser/links/browsers.ts";
+import type { Link } from "../../browser/links/link.ts";
+import { inspectFromStart } from "../../features/js-reverse/inspector.ts";
+import { Deadline } from "../../primitives/deadline.ts";
+import { ignore } from "../../primitives/trace.ts";
+import { messageOf, PillionError } from "../../protocol/errors.ts";
+import { DURATIONS, LIMITS } from "../../protocol/limits.ts";
+import type { PersonCommand } from "../../protocol/person.ts";
+import { REVERSE_CLIENT } from "../../protocol/wire.ts";
+import type { BrowserSpec, StoredSession, StoredState } from "../../store/session-file.ts";
+import { type Runtime, randomLetters } from "../runtime.ts";
+import type { ManagedTab } from "../tabs/managed-tab.ts";
+import { cleanUpTabs, type TabCleanup } from "./close-tabs.ts";
+import { takePopup } from "./open-tabs.ts";
+import { Session } from "./session.ts";
+import { SessionSaver } from "./session-saver.ts";
+import { StopCooldowns } from "./stop-cooldowns.ts";
+import { summarize } from "./summaries.ts";
+
+const MAX_SWEEP_INTERVAL_MS = 30_000;
+const LINK_CALL_MS = 5_000;
+
+export type NewSession = Pick<StoredSession, "browser" | "starter" | "policy" | "workspace" | "task">;
+
+/** All the sessions of a daemon: starting, finding, idling and ending them. */
+export class Sessions extends EventEmitter<{ started: [session: Session]; ended: [session: Session] }> {
+  readonly runtime: Runtime;
+  readonly saver: SessionSaver;
+  readonly #sessions = new Map<string, Session>();
+  readonly #bars: StopCooldowns;
+  /** Browsers for which a session is being started, and which must not be closed under it. */
+  readonly #starting = new Set<{ browser: BrowserSpec }>();
+
+  constructor(runtime: Runtime, stored: StoredState) {
+    super();
+    this.runtime = runtime;
+    this.#bars = new StopCooldowns(stored.bars);
+    this.saver = new SessionSaver(runtime, () => ({ sessions: this.all, bars: this.#bars.toStored() }));
+    for (const session of stored.sessions) this.#track(new Session(runtime, session));
+    runtime.browsers.on("link", (link) => this.#onLink(link));
+    const interval = Math.min(MAX_SWEEP_INTERVAL_MS, DURATIONS.idleMs / 4, DURATIONS.leaseMs / 4);
+    setInterval(() => this.#sweep(), interval).unref();
+  }
+
+  get all(): Session[] {
+    return [...this.#sessions.values()];
+  }
+
+  get(id: string): Session {
+    const session = this.#sessions.get(id);
+    if (session) return session;
+    throw new PillionError("NOT_FOUND", "There is no such session; it may have been stopped, or have gone idle.", {
+      reason: "session",
+      recovery: "Start a session with browser_session start.",
+    });
+  }
+
+  /** The session that manages a tab of this browser, if any does. */
+  holderOf(link: Link, tabId: string): { session: Session; tab: ManagedTab } | undefined {
+    for (const session of this.#on(link)) {
+      const tab = session.tabs.get(tabId);
+      if (tab) return { session, tab };
+    }
+    return undefined;
+  }
+
+  /** A session that has not connected since the daemon started has its tabs all the same. */
+  #on(link: Link): Session[] {
+    return this.all.filter(({ browser }) => browser.mode === link.mode && nameOf(browser) === link.name);
+  }
+
+  async start(request: NewSession, deadline: Deadline): Promise<Session> {
+    if (this.#sessions.size + this.#starting.size >= LIMITS.sessions) {
+      throw new PillionError("LIMIT_EXCEEDED", `A daemon has at most ${LIMITS.sessions} sessions.`, {
+        reason: "sessions",
+        recovery: "Stop a session that is no longer needed.",
+      });
+    }
+    this.#starting.add(request);
+    try {
+      this.#bars.requireNone(request.browser);
+      const link = await this.runtime.browsers.open(request.browser, deadline);
+      const browser: BrowserSpec =
+        request.browser.mode === "extension" ? { mode: "extension", name: link.name } : request.browser;
+      this.#bars.requireNone(browser);
+      const stored = { ...request, browser, id: `s${randomLetters(6)}`, stopped: false, refCeiling: 1, tabs: [] };
+      const session = this.#track(new Session(this.runtime, stored));
+      session.useLink(link);
+      this.emit("started", session);
+      return session;
+    } finally {
+      this.#starting.delete(request);
+    }
+  }
+
+  #track(session: Session): Session {
+    this.#sessions.set(session.id, session);
+    if (session.starter.startsWith(REVERSE_CLIENT)) inspectFromStart(session);
+    session.on("changed", () => this.saver.save());
+    session.on("status", () => this.#publish(session.liveLink));
+    session.on("stopped", (barsBrowser) => {
+      if (!barsBrowser) return;
+      this.#bars.raise(session.browser);
+      setTimeout(() => this.#publish(session.liveLink), DURATIONS.stopCooldownMs + 1).unref();
+    });
+    session.on("resumed", () => this.#bars.lift(session.browser));
+    return session;
+  }
+
+  /** Ends a session. `by` is the deadline of the call that asks, which is spared. */
+  async stop(session: Session, { by, idle = false }: { by?: Deadline; idle?: boolean } = {}): Promise<TabCleanup> {
+    this.#sessions.delete(session.id);
+    session.cancelWork(by);
+    this.emit("ended", session);
+    const tidied = await cleanUpTabs(session, { spareEdits: idle });
+    session.finishRun();
+    this.saver.save();
+    this.#publish(session.liveLink);
+    await this.#closeIfUnused(session.browser, session.liveLink);
+    return tidied;
+  }
+
+  /** The daemon is ending. Its kernels leave the pages, and the sessions stay on disk for the next one. */
+  async suspend(): Promise<void> {
+    this.saver.save();
+    await this.saver.close();
+    for (const session of this.all) session.cancelWork(undefined);
+    await Promise.all(this.all.flatMap(({ tabs }) => [...tabs.values()].map((tab) => tab.dispose())));
+  }
+
+  /** A launched browser stays open for the tabs that were spared, and ends with the last of them. */
+  async #closeIfUnused(browser: BrowserSpec, link: Link | undefined): Promise<void> {
+    if (browser.mode === "extension" || !link) return;
+    const isUsed = (): boolean =>
+      [...this.all, ...this.#starting].some((each) => keyOf(each.browser) === keyOf(browser));
+    if (isUsed()) return;
+    const tabs =
+      browser.mode === "launch" ? await Deadline.within(LINK_CALL_MS, () => link.listTabs()).catch(() => []) : [];
+    if (tabs.length > 0) link.once("tabClosed", () => void this.#closeIfUnused(browser, link));
+    else if (!isUsed()) await this.runtime.browsers.close(browser);
+  }
+
+  #onLink(link: Link): void {
+    link.on("popup", (openerId, tabId) => takePopup(link, this.holderOf(link, openerId), tabId));
+    link.on("ledger", (tabId, ledger) => {
+      const tab = this.holderOf(link, tabId)?.tab;
+      tab?.adoption?.compare(ledger);
+      tab?.notifier.notify();
+    });
+    link.on("command", (id, command, note) => this.#onCommand(link, id, command, note));
+    if (link.mode !== "extension") return;
+    this.saver.save();
+    // The badge comes back with the attachment, so the person's controls work before the agent calls again.
+    for (const session of this.#on(link)) {
+      session.useLink(link);
+      for (const tab of session.tabs.values()) tab.attachUnasked();
+    }
+    this.#publish(link);
+  }
+
+  #onCommand(link: Link, id: string, command: PersonCommand, note: string): void {
+    const session = this.#on(link).find((each) => each.id === id);
+    if (session) session.command(undefined, command, note);
+    else if (command === "resume") this.#bars.lift({ mode: "extension", name: link.name });
+    this.saver.save();
+    this.#publish(link);
+  }
+
+  #publish(link: Link | undefined): void {
+    if (link?.mode !== "extension") return;
+    link.showSessions(summarize(this.#on(link), this.#bars.has({ mode: "extension", name: link.name })));
+  }
+
+  #sweep(): void {
+    for (const session of this.all) {
+      if (session.busy) session.lastUsed = this.runtime.now();
+      if (this.runtime.now() - session.lastUsed > DURATIONS.idleMs) {
+        this.stop(session, { idle: true }).catch((error: unknown) =>
+          this.runtime.log(`Ending an idle session failed: ${messageOf(error)}`),
+        );
+      } else for (const tab of session.openTabs) renewLease(session.liveLink, tab);
+    }
+  }
+}
+
+function renewLease(link: Link | undefined, tab: ManagedTab): void {
+  link?.renew(tab.id, tab.claim).then(tab.adoption?.awaitAccount(), ignore);
+}

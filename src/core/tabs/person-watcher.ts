@@ -1,0 +1,150 @@
+import type { PageDocument } from "../../browser/page/document.ts";
+import type { Initiator } from "../../browser/page/navigation.ts";
+import type { Page } from "../../browser/page/page.ts";
+import { clip } from "../../primitives/text.ts";
+import type { KernelSignal } from "../../protocol/kernel.ts";
+import { commandFor, type PersonCommand } from "../../protocol/person.ts";
+import type { Activity } from "../control/activity.ts";
+import type { ManagedTab } from "./managed-tab.ts";
+
+/** A navigation that the page starts this soon after the person's input is their doing. */
+const FOLLOWS_INPUT_MS = 3_000;
+
+/** Turns what a tab reports into changes of control and of context. */
+export class PersonWatcher {
+  /** Frames that the agent has acted in: a new document in one of them revokes its context. */
+  readonly actedIn = new Set<string>();
+  /** The agent's own answer to a dialog is on its way. */
+  answering = false;
+  /** A popup's first navigation was started by its opener, before anything watched. */
+  awaitsFirstDocument = false;
+  readonly #tab: ManagedTab;
+  /** Where the person acted last, unless the agent has acted since. */
+  #lastUsed: PageDocument | undefined;
+  #failedUrl: string | undefined;
+
+  constructor(tab: ManagedTab) {
+    this.#tab = tab;
+  }
+
+  /** Whether what the page does now follows from the person's input. */
+  get isBehindIt(): boolean {
+    const { turn } = this.#tab.control;
+    return turn.held || (this.#lastUsed !== undefined && turn.sinceInput() < FOLLOWS_INPUT_MS);
+  }
+
+  agentActs(frameId: string): void {
+    this.actedIn.add(frameId);
+    this.#lastUsed = undefined;
+  }
+
+  /** Gives the focus back, should the agent have moved it from another frame in the instant before it heard. */
+  restoreFocus(from: PageDocument): void {
+    if (this.#lastUsed !== from) this.#lastUsed?.callNoWait("restoreFocus", undefined);
+  }
+
+  /** This tab's share of a button that the person has pressed. */
+  pressed(command: PersonCommand, said: Pick<Activity, "note">): void {
+    const { control, page, display, notifier } = this.#tab;
+    control.applyCommand(command);
+    if (command === "hand_back") endOngoingInputs(page);
+    else page?.foreground.sleep();
+    control.activity.add({ kind: command, ...said, at: new Date().toISOString() });
+    display.refresh();
+    notifier.notify();
+  }
+
+  watch(page: Page): void {
+    page.frames.on("signal", (document, signal) => this.#onSignal(page, document, signal));
+    page.frames.on("documentGone", (document) => this.#onDocumentGone(page, document));
+    page.navigation.on("committed", (initiator, requestedAt) => this.#onCommit(page, initiator, requestedAt));
+    page.navigation.on("traversed", () => this.#intervene(page, { kind: "navigation" }));
+    page.on("dialog", () => this.#tab.control.turn.disengage());
+    page.on("dialogClosed", ({ type }) => {
+      endOngoingInputs(page);
+      if (!this.answering && !page.loss) this.#intervene(page, { kind: "click", name: `${type} dialog` });
+      this.answering = false;
+    });
+  }
+
+  #onSignal(page: Page, document: PageDocument, signal: KernelSignal): void {
+    const { control, owner, display } = this.#tab;
+    switch (signal.type) {
+      case "receipt":
+        document.deliveryReport = signal.receipt;
+        break;
+      case "intervention":
+        document.interventions = signal.count;
+        this.#lastUsed = document;
+        control.turn.engage(document.serial, signal.engagement);
+        this.#intervene(page, { kind: signal.kind, ...(signal.name && { name: signal.name }) });
+        break;
+      case "engagement":
+        control.turn.engage(document.serial, signal.engagement);
+        display.refresh();
+        break;
+      case "scrolling":
+        control.turn.scroll();
+        break;
+      case "command":
+        this.#onButton(signal.command, signal.note);
+        break;
+      case "shortcut":
+        this.#onButton(commandFor(signal.shortcut, display.status), "");
+        break;
+      case "sensitive":
+        owner.runtime.scrubber.learn(signal.value);
+        break;
+    }
+  }
+
+  /** Whoever presses Stop in a tab is looking at it, so it must not close under them when the agent ends its task. */
+  #onButton(command: PersonCommand, note: string): void {
+    this.#tab.control.touched = true;
+    this.#tab.owner.command(this.#tab, command, note);
+  }
+
+  #intervene(page: Page, activity: Omit<Activity, "at">): void {
+    const { control, owner, display, id, notifier } = this.#tab;
+    const untouched = !control.touched;
+    control.intervene();
+    page.foreground.sleep();
+    if (control.activity.add({ ...activity, at: new Date().toISOString() }))
+      owner.record({ type: "activity", tab_id: id, ...activity });
+    if (untouched) owner.changed();
+    display.refresh();
+    notifier.notify();
+  }
+
+  #onDocumentGone(page: Page, { serial, frame }: PageDocument): void {
+    const { control, display } = this.#tab;
+    control.turn.engage(serial, null);
+    const main = frame === page.frames.main;
+    if (main || this.actedIn.delete(frame.id)) {
+      control.contexts.revoke(
+        main && page.navigation.initiator === "browser" ? "human_intervention" : "document_changed",
+      );
+    }
+    if (main) this.actedIn.clear();
+    display.refresh();
+  }
+
+  #onCommit(page: Page, initiator: Initiator, requestedAt: number): void {
+    const tab = this.#tab;
+    const { url, failed } = page.frames.main;
+    // The browser loads a new tab's blank page, and retries an error page, all by itself.
+    const automatic = this.awaitsFirstDocument || (tab.blank && url === "about:blank") || url === this.#failedUrl;
+    const inputAge = tab.control.turn.sinceInput() - (performance.now() - requestedAt);
+    const afterInput = initiator === "page" && this.#lastUsed !== undefined && inputAge < FOLLOWS_INPUT_MS;
+    this.#failedUrl = failed ? url : undefined;
+    if (url !== "about:blank") this.awaitsFirstDocument = tab.blank = false;
+    if (!(initiator === "browser" && !automatic) && !afterInput) return;
+    tab.adoption?.suspend("out_of_band_navigation");
+    const { sites } = tab.owner.runtime.config.lastValid();
+    this.#intervene(page, { kind: "navigation", ...(sites.allows(url) && { name: clip(url, 200) }) });
+  }
+}
+
+function endOngoingInputs(page: Page | undefined): void {
+  for (const document of page?.frames.documents ?? []) document.callNoWait("endOngoingInput", undefined);
+}

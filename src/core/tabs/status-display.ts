@@ -1,0 +1,89 @@
+import type { PageDocument } from "../../browser/page/document.ts";
+import type { Page } from "../../browser/page/page.ts";
+import { clip } from "../../primitives/text.ts";
+import type { ControlStatus } from "../../protocol/person.ts";
+import type { ManagedTab } from "./managed-tab.ts";
+
+/** Nobody reads faster than this, and redrawing for each action would slow the next. */
+const DOING_EVERY_MS = 250;
+/** How long an action stays on show once it has ended. */
+const DONE_SHOWN_MS = 3_000;
+
+/** Keeps a tab's badge and its line in the popup current. */
+export class StatusDisplay {
+  readonly #tab: ManagedTab;
+  #doing: { words: string; since: number } | undefined;
+  /** The agent has been refused, or is in `wait_user`. */
+  #waiting = false;
+  #shown = "";
+  #timer: NodeJS.Timeout | undefined;
+  #timerDue = 0;
+
+  constructor(tab: ManagedTab) {
+    this.#tab = tab;
+  }
+
+  get status(): ControlStatus {
+    const { state, help } = this.#tab.control;
+    if (state === "agent") this.#waiting = false;
+    const idle = this.#waiting ? "The agent is waiting" : "The agent is paused";
+    const doing = {
+      agent: this.#doing?.words ?? "Ready",
+      person: idle,
+      held: idle,
+      help: "Press Done when you have finished",
+      stopped: "Nothing runs until you resume",
+    }[state];
+    return { state, waiting: this.#waiting, doing, ...(help !== undefined && { help }) };
+  }
+
+  follow(page: Page): void {
+    page.frames.on("document", (document) => this.#show(document));
+  }
+
+  doing(words: string): void {
+    this.#doing = { words: clip(this.#tab.owner.runtime.scrubber.text(words), 80), since: performance.now() };
+    this.#refreshIn(DOING_EVERY_MS);
+  }
+
+  agentWaits(): void {
+    this.#waiting = true;
+    this.refresh();
+  }
+
+  refresh(): void {
+    const { control, page, owner, policies, queue } = this.#tab;
+    if (this.#doing && (queue.isLocked() || performance.now() - this.#doing.since < DONE_SHOWN_MS))
+      this.#refreshIn(DONE_SHOWN_MS);
+    else this.#doing = undefined;
+    const until = control.turn.obstacle()?.until;
+    if (until !== undefined) this.#refreshIn(until - owner.runtime.now() + 1);
+    const look = JSON.stringify([this.status, policies.values.badge]);
+    if (look === this.#shown) return;
+    this.#shown = look;
+    const main = page?.frames.main.document;
+    if (main) this.#show(main);
+    owner.statusChanged();
+  }
+
+  #show(document: PageDocument): void {
+    const { owner, policies } = this.#tab;
+    if (owner.visible) document.callNoWait("showStatus", policies.values.badge ? this.status : null);
+  }
+
+  #refreshIn(ms: number): void {
+    const due = performance.now() + ms;
+    if (this.#timer && this.#timerDue <= due) return;
+    this.end();
+    this.#timerDue = due;
+    this.#timer = setTimeout(() => {
+      this.#timer = undefined;
+      this.refresh();
+    }, ms).unref();
+  }
+
+  end(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+  }
+}

@@ -1,0 +1,46 @@
+import type { PageDocument } from "../../browser/page/document.ts";
+import type { Page } from "../../browser/page/page.ts";
+import { Deadline } from "../../primitives/deadline.ts";
+import { ignore } from "../../primitives/trace.ts";
+import { readSecrets, type Secret } from "../../store/secrets.ts";
+import type { Runtime } from "../runtime.ts";
+import type { ManagedTab } from "./managed-tab.ts";
+
+/** What the scrubber and the kernels must know before a page's words are shown. */
+
+/** A page that hangs is worth looking into too. */
+const ANSWER_MS = 500;
+
+/** Has the scrubber learn what the tab's sensitive fields hold, while `also` is done in the same time. */
+export function learnFields({ frames }: Page, also?: Promise<unknown>): Promise<unknown> {
+  return Deadline.within(ANSWER_MS, (brief) =>
+    Promise.allSettled([also, ...frames.documents.map((it) => it.call("reportSensitiveFields", undefined, brief))]),
+  ).catch(ignore);
+}
+
+/** A secret stays in its field when the daemon or the attachment that typed it has gone, and must stay hidden. */
+export function guardSecrets(tab: ManagedTab): void {
+  const { runtime } = tab.owner;
+  tab.onAttach(({ frames, root }) => {
+    const secrets = storedSecrets(runtime);
+    for (const { value } of secrets) runtime.scrubber.keep(value);
+    const mark = (document: PageDocument): void => {
+      const { url } = document.frame;
+      const own = secrets.filter(({ origin }) => url.startsWith(`${origin}/`)).map(({ value }) => value);
+      if (own.length > 0) document.callNoWait("markFieldsHolding", own);
+    };
+    frames.on("document", mark);
+    // Nothing has been typed into a later page, so its process is told nothing.
+    root.on("Page.frameNavigated", ({ frame }) => frame.parentId ?? frames.off("document", mark));
+  });
+}
+
+/** A broken file is reported to the call that names a secret; no tab should fail for it. */
+function storedSecrets(runtime: Runtime): Secret[] {
+  try {
+    return readSecrets(runtime.home);
+  } catch {
+    runtime.log("secrets.json cannot be read, so its secrets are not known.");
+    return [];
+  }
+}

@@ -1,0 +1,72 @@
+import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
+import type { Page } from "../../browser/page/page.ts";
+import type { Action } from "../../core/gate/action-context.ts";
+import { ignore } from "../../primitives/trace.ts";
+import type { ActionResult, DeliveryReport, Gesture } from "../../protocol/kernel.ts";
+import { DEFAULTS } from "../../protocol/limits.ts";
+
+/** A gesture that is on its way. */
+export interface Sent {
+  id: number;
+  document: PageDocument;
+  input: Gesture["input"];
+  acknowledged: Promise<unknown>;
+  changesChars: number | undefined;
+}
+
+/** The guard's word comes by another pipe than the input's acknowledgement, and may be a moment behind. */
+const RECEIPT_LAG_MS = 100;
+
+/** The gesture whose confirmation a dialog has cut off. */
+const interrupted = new WeakMap<Page, Sent>();
+
+/**
+ * Asks the kernel what became of a gesture. A page that is leaving, has opened a dialog or has hit a breakpoint
+ * cannot answer, and then the guard's own word, sent at the event, has to do.
+ */
+export async function confirm({ page, deadline }: Action, sent: Sent): Promise<ActionResult> {
+  const { id, document, input, acknowledged, changesChars } = sent;
+  const heard = (): DeliveryReport | undefined =>
+    document.deliveryReport?.id === id ? document.deliveryReport : undefined;
+  const delivered = (): boolean => heard()?.delivered === true;
+  const silenced = (): boolean =>
+    delivered() && (page.navigation.isUnderWay() || page.navigation.isUnderWay(document.frame.id));
+  // A click and a text end with the event that acts, and the guard's word of it comes ahead of the acknowledgement.
+  const endsOnDelivery = input === "click" || input === "text";
+  let failure: unknown;
+  try {
+    await page.notifier.resultUnless(acknowledged, endsOnDelivery ? delivered : silenced, deadline);
+    const settlement = silenced()
+      ? undefined
+      : await page.notifier.resultUnless(document.call("confirm", { id, changesChars }, deadline), silenced, deadline);
+    if (settlement) return settlement;
+  } catch (error) {
+    failure = error;
+  }
+  if (page.dialog) interrupted.set(page, sent);
+  if (!heard() && !deadline.signal.aborted) await page.notifier.waitFor(heard, deadline, RECEIPT_LAG_MS);
+  // The guard speaks before the page's handlers run, and a crash may have come between.
+  const receipt = page.loss === "crashed" ? undefined : heard();
+  // A press that itself opens a dialog or takes the page away has done what a person's would.
+  const byPress =
+    receipt?.exposed && !receipt.blocked && (page.dialog || (page.blocker && !page.loss) || isDocumentChange(failure));
+  if (receipt && (receipt.delivered || receipt.blocked || byPress))
+    return { receipt: { ...receipt, delivered: !receipt.blocked } };
+  throw failure;
+}
+
+/** Once a dialog has closed, a confirmation that waited behind it runs and takes the page's changes. This fetches them. */
+export async function changesBehindDialog({
+  page,
+  deadline,
+}: Action): Promise<{ document: PageDocument; changes: string | undefined } | undefined> {
+  const sent = interrupted.get(page);
+  if (!sent) return undefined;
+  const { id, document } = sent;
+  const asked = document.call("confirm", { id, changesChars: DEFAULTS.changesChars }, deadline);
+  const settlement = await page.notifier
+    .resultUnless(asked, () => page.navigation.isUnderWay(), deadline)
+    .catch(ignore);
+  if (!page.dialog) interrupted.delete(page);
+  return settlement && { document, changes: settlement.changes };
+}

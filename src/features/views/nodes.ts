@@ -1,0 +1,42 @@
+import type { PageDocument } from "../../browser/page/document.ts";
+import type { Page } from "../../browser/page/page.ts";
+import { loadModule } from "../../browser/page/page-modules.ts";
+import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
+import type { Deadline } from "../../primitives/deadline.ts";
+import { type NodeFacts, refsIn } from "../../protocol/reading.ts";
+
+export interface ActionableNode extends Omit<NodeFacts, "ref"> {
+  ref: string;
+  /** A selector for each frame above the node, and for any shadow host above such a frame, outermost first. */
+  frame_path: string[];
+}
+
+/** The nodes that a view marks, in its order. */
+export async function nodesOf(
+  tab: ManagedTab,
+  page: Page,
+  view: string,
+  deadline: Deadline,
+): Promise<ActionableNode[]> {
+  const refs = refsIn(view);
+  const byDocument = new Map<PageDocument, number[]>();
+  for (const { source, local } of refs.flatMap((ref) => tab.refs.locate(ref) ?? [])) {
+    if (!byDocument.get(source)?.push(local)) byDocument.set(source, [local]);
+  }
+  const pathTo = async (document: PageDocument): Promise<string[]> => {
+    const parent = page.frames.parentOf(document);
+    if (!parent) return [];
+    await loadModule(parent, "finder", deadline);
+    return [...(await pathTo(parent)), ...(await parent.call("framePath", document.frame.id, deadline))];
+  };
+  const nodes = new Map<string, ActionableNode>();
+  for (const [document, locals] of byDocument) {
+    await loadModule(document, "finder", deadline);
+    const frame_path = await pathTo(document);
+    for (const facts of await document.call("nodes", locals, deadline)) {
+      const ref = tab.refs.name(document, facts.ref);
+      nodes.set(ref, { ...facts, ref, frame_path });
+    }
+  }
+  return refs.flatMap((ref) => nodes.get(`@e${ref}`) ?? []);
+}

@@ -1,0 +1,82 @@
+import { UNOBSERVABLE_ROOT } from "../../browser/page/closed-roots.ts";
+import type { Call } from "../../core/gate/call-context.ts";
+import { invalid, PillionError } from "../../protocol/errors.ts";
+import { FRAME_SLOT, type KernelReply } from "../../protocol/kernel.ts";
+import type { ContentRequest, NodeFacts, ReadResult, ViewResult } from "../../protocol/reading.ts";
+import type { OneOffRead, OneOffReply, TabInfo } from "../../protocol/relay.ts";
+import type { ActionableNode } from "./nodes.ts";
+import type { Content } from "./scan.ts";
+import type { ViewOptions } from "./view.ts";
+
+/** Reads one of the person's own tabs, with no debugger left on it and nothing left in it. */
+async function readOnce<Value>(call: Call, tab: TabInfo, read: OneOffRead): Promise<{ result: Value; issued: number }> {
+  const { session, deadline, runtime } = call;
+  const { sites } = runtime.config.current();
+  sites.require(tab.url);
+  const link = await session.link(deadline);
+  const reply: KernelReply = JSON.parse(await deadline.race(link.read(tab.id, read)));
+  if ("fault" in reply) throw PillionError.deserialize(reply.fault);
+  const { url, sensitive, result } = reply.value as OneOffReply<Value>;
+  // The tab may have moved on since it was listed.
+  sites.require(url);
+  for (const value of sensitive) runtime.scrubber.learn(value);
+  return { result, issued: reply.issued };
+}
+
+function selectorOnly(target: string | undefined): { selector: string } | undefined {
+  if (target?.startsWith("@")) throw invalid("target", "A tab that is not managed keeps no refs: use a selector.");
+  return target === undefined ? undefined : { selector: target };
+}
+
+function contentOf({ text, frames, limitations, mayHaveClosedRoots }: ReadResult): Content {
+  return {
+    text: text.replaceAll(FRAME_SLOT, ""),
+    limitations: [
+      ...limitations,
+      ...(mayHaveClosedRoots ? [UNOBSERVABLE_ROOT] : []),
+      ...(frames.length > 0 ? ["The frames of a tab that is not managed are not read."] : []),
+    ],
+  };
+}
+
+export async function readUnmanagedView(
+  call: Call,
+  tab: TabInfo,
+  { maxChars, scope, target, query, interactiveOnly, cursor }: ViewOptions,
+  withNodes: boolean,
+): Promise<Content & { nodes: ActionableNode[] }> {
+  if (cursor !== undefined)
+    throw invalid("cursor", "A tab that is not managed keeps no cursors: use query, target or max_chars.");
+  const { refs } = call.session;
+  const from = scope === "page" ? "top" : "viewport";
+  const view = {
+    maxChars,
+    from,
+    query,
+    interactiveOnly,
+    refDigits: refs.digitsFor(maxChars),
+    target: selectorOnly(target),
+  } as const;
+  const { result, issued } = await readOnce<ViewResult & { nodes: NodeFacts[] }>(call, tab, { view, nodes: withNodes });
+  const { text, limitations } = contentOf(result);
+  limitations.push("This tab is not managed: its refs cannot be acted on.");
+  if (result.position !== undefined)
+    limitations.push("The view was cut: raise max_chars, or use query or target, for the rest.");
+  const source = { issued, gone: true };
+  const nodes = result.nodes.map((node) => ({
+    ...node,
+    ref: refs.renumber(source, `[@e${node.ref}`).slice(1),
+    frame_path: [],
+  }));
+  return { text: refs.renumber(source, text), limitations, nodes };
+}
+
+export async function readUnmanagedContent(
+  call: Call,
+  tab: TabInfo,
+  format: ContentRequest["format"],
+  target: string | undefined,
+): Promise<Content> {
+  const { result } = await readOnce<ReadResult>(call, tab, { content: { format, target: selectorOnly(target) } });
+  return contentOf(result);
+}

@@ -1,0 +1,18 @@
+import { PillionError } from "../protocol/errors.ts";
+
+const ANSWER_MS = 3_000;
+
+/** For a first, trivial question to a tab that is not managed, whose state is not known: some never answer. */
+export function answerInTime<Answer>(question: Promise<Answer>): Promise<Answer> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(unresponsive()), ANSWER_MS);
+    question.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+function unresponsive(): PillionError {
+  return new PillionError("TIMEOUT", "The tab does not answer: it is frozen, busy or crashed, or has a dialog open.", {
+    reason: "tab_unresponsive",
+    recovery: "Open its address in a tab of your own, or adopt it, which wakes a frozen tab.",
+  });
+}

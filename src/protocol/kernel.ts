@@ -1,0 +1,270 @@
+import type { SerializedError } from "./errors.ts";
+import type { UploadApi, UploadIntent } from "./files.ts";
+import type { ActivityKind, ControlStatus, OngoingInput, PersonCommand, Shortcut } from "./person.ts";
+import type { ReadingApi } from "./reading.ts";
+import type { PointClickIntent, ScreenshotApi } from "./screenshots.ts";
+
+/**
+ * The contract between the daemon and the kernel in each frame. Refs here are the document's own
+ * numbers; the daemon maps them to the session's.
+ */
+export const WORLD = "pillion";
+export const BINDING = "pillionSignal";
+
+/** A key that no keyboard in use has. The kernel swallows it and reports when it arrived. */
+export const PROBE_KEY = "ScreenModeNext";
+
+/** Stands in a view where a child frame's own view belongs. Page text never contains it. */
+export const FRAME_SLOT = "\u0000";
+
+export interface KernelOptions {
+  /** The name of an event that makes this kernel, and any that a dead daemon left behind, withdraw. */
+  disposeEventName: string;
+}
+
+export type NodeTarget = { ref: number } | { selector: string };
+
+/** Consecutive refs of a document, and the session's number for the first. */
+export type RefRun = [local: number, first: number, count: number];
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Box extends Point {
+  width: number;
+  height: number;
+}
+
+export interface Condition {
+  /** Null for a ref whose document is gone. */
+  node: NodeTarget | null;
+  /** The target as the agent wrote it. */
+  target: string;
+  field: "exists" | "checked" | "text" | "value" | "attribute";
+  equals: string | boolean | null;
+  attribute?: string | undefined;
+}
+
+export interface ObservationCheck {
+  ignoreVolatile: boolean;
+  /** Under `strict`, a target must have been in the page when it was observed. */
+  observedTarget?: boolean | undefined;
+  /** Narrows the check to these nodes. */
+  regions?: NodeTarget[] | undefined;
+}
+
+export interface KeyStroke {
+  /** `KeyboardEvent.key` of the main key. */
+  key: string;
+  /** `KeyboardEvent.key` of each modifier held around it. */
+  modifiers: string[];
+}
+
+/** The key that, held on the release of a click, keeps any tab that it opens behind the one in front. */
+export type TabKey = "Control" | "Meta";
+
+export type Intent =
+  | { kind: "click"; clicks: number; button: "left" | "middle" | "right"; behind?: TabKey | undefined }
+  | { kind: "hover" }
+  | { kind: "check"; checked: boolean }
+  | { kind: "drag"; to: NodeTarget }
+  /** `cleared` says that a preliminary gesture has been sent. */
+  | { kind: "fill"; text: string; secretFor?: string | undefined; cleared?: boolean }
+  /** One character. `whole` comes with the last, for reading back; `spends` says that the text has an Enter. */
+  | {
+      kind: "type";
+      text: string;
+      first: boolean;
+      whole?: string | undefined;
+      spends: boolean;
+      secretFor?: string | undefined;
+    }
+  | { kind: "press"; stroke: KeyStroke }
+  | { kind: "select"; options: string[] };
+
+/** These two say for themselves where their input goes. */
+export type AnyIntent = Intent | UploadIntent | PointClickIntent;
+
+/** The input that carries an intent out on its node. */
+export type Gesture =
+  | { input: "click"; point: Point; clicks: number; button: "left" | "middle" | "right"; modifier?: TabKey | undefined }
+  | { input: "move"; point: Point }
+  | { input: "drag"; phase: "grab" | "carry" | "drop"; point: Point }
+  | { input: "key"; stroke: KeyStroke }
+  | { input: "text"; text: string }
+  /** For controls that only a browser-drawn picker can set. */
+  | { input: "assign" }
+  /** The node is as asked already. */
+  | { input: "none" };
+
+export interface ArmRequest<Wanted extends AnyIntent = Intent> {
+  id: number;
+  intent: Wanted;
+  /** Left out for keys that go wherever the focus is. */
+  target?: NodeTarget | undefined;
+  asSeen: boolean;
+  conditions: Condition[];
+  observation?: ObservationCheck | undefined;
+  /** How many interventions in this document the daemon has heard of. */
+  interventions: number;
+}
+
+export interface NodeLabel {
+  ref: number;
+  role: string;
+  name: string;
+  /** A list of options that the page draws itself. */
+  custom?: boolean;
+  /** The gesture only clears the way, and the intent must be carried out again. */
+  preliminary?: boolean | undefined;
+}
+
+export type ArmResult =
+  /** `epoch` is the page's present time, with which the input must be stamped. `field` is where a frame shows what takes the keys. */
+  | { state: "armed"; gesture: Gesture; epoch: number; node: NodeLabel; field?: Point | undefined }
+  | { state: "waiting"; fault: SerializedError; node: NodeLabel };
+
+/** What the guard saw of a gesture. */
+export interface DeliveryReport {
+  id: number;
+  delivered: boolean;
+  /** The press disabled or removed the target, which therefore got no click. */
+  pressOnly?: boolean;
+  /** The page's own handlers may have seen an event that acts. */
+  exposed: boolean;
+  blocked?: SerializedError | undefined;
+}
+
+export interface ActionResult {
+  receipt: DeliveryReport;
+  /** Set when the input arrived but the node is not as asked. */
+  fault?: SerializedError | undefined;
+  /** The value as the page rewrote it. */
+  reformatted?: string | undefined;
+  changes?: string;
+}
+
+export interface ScrollRequest {
+  target?: NodeTarget | undefined;
+  direction?: "up" | "down" | "left" | "right" | "top" | "bottom" | undefined;
+  amount?: number | undefined;
+  interventions: number;
+  refDigits: number;
+  maxChars: number;
+}
+
+export interface ScrollResult {
+  /** The lines now in sight. */
+  lines: string[];
+  atEnd: boolean;
+  moved: boolean;
+}
+
+/** One step of a search or a collection. `first` stays where the list is, or where the last collection stopped. */
+export interface CollectRequest extends ScrollRequest {
+  untilText: string | undefined;
+  collect: boolean;
+  first: boolean;
+}
+
+/** `lines` are those newly collected, in the order of travel, or else those around what was found. */
+export interface CollectResult extends ScrollResult {
+  found: boolean;
+  /** `maxChars` has run out. */
+  full: boolean;
+}
+
+export interface DragMove {
+  gesture: Extract<Gesture, { input: "drag" }>;
+  epoch: number;
+}
+
+/** How a custom select stands towards a choice. */
+export interface OptionList {
+  match?: { ref: number; chosen: boolean; multiple: boolean };
+  /** The options on show, if none matches. */
+  labels: string[];
+  /** Of a list that takes several, the chosen options that were not asked for. */
+  unwanted: number[];
+  searchable: boolean;
+  expanded: boolean;
+}
+
+export interface QuietRequest {
+  of: "dom" | "resources";
+  quietMs: number;
+  /** How many events still count as quiet. */
+  threshold?: number | undefined;
+  root?: NodeTarget | undefined;
+  ignoreSelectors?: string[] | undefined;
+  ignoreAttributes?: string[] | undefined;
+  /** When to give up. */
+  ms: number;
+}
+
+/** What the daemon can ask of a kernel. */
+export interface KernelApi extends UploadApi, ScreenshotApi, ReadingApi {
+  /** Records the page for later whole-page checks and returns the volatile nodes. */
+  observe(): string[];
+  checkObservation(check: ObservationCheck): void;
+  checkConditions(conditions: Condition[]): void;
+  /** The child frame that has the focus, if one has. */
+  focusedFrame(): string | null;
+  arm(request: ArmRequest<AnyIntent>): Promise<ArmResult>;
+  /** Makes this frame swallow a gesture that is meant for another. */
+  blockInput(request: { gesture: Gesture; epoch: number }): void;
+  /** Carries a point in a child frame into this one, and checks that nothing here covers it. */
+  toParentFrame(request: { frameId: string; point: Point; forKeys?: boolean }): Point;
+  assign(id: number): void;
+  /** Confirms a gesture and, given `changesChars`, reports the changes in the same round trip. A repeat gets the same answer. */
+  confirm(request: { id: number; changesChars?: number | undefined }): Promise<ActionResult>;
+  /** The reply is about to tell the new labels of the nodes acted on, so they count as shown. */
+  showActedLabels(): void;
+  disarm(): void;
+  listOptions(request: { owner: number; option: string | undefined; options: string[] }): OptionList;
+  nextDragMove(): Promise<DragMove>;
+  abandonDrag(): DragMove;
+  confirmDrag(): Promise<ActionResult>;
+  scrollAndCollect(request: CollectRequest): Promise<CollectResult>;
+  scroll(request: ScrollRequest): Promise<ScrollResult>;
+  /** Resolves at the next mutation, or after `ms`. */
+  nextChange(ms: number): Promise<void>;
+  sees(sought: NodeTarget | { text: string }): boolean;
+  awaitQuiet(request: QuietRequest): Promise<boolean>;
+  /** Tells the scrubber the values of all the sensitive fields. */
+  reportSensitiveFields(): void;
+  /** Makes sensitive the fields in which one of these secrets has been left. */
+  markFieldsHolding(secrets: string[]): void;
+  /** How far this document's clock is from the wall clock. */
+  drift(): number;
+  takeFocus(): void;
+  restoreFocus(): void;
+  showStatus(status: ControlStatus | null): void;
+  highlight(targets: NodeTarget[]): void;
+  endOngoingInput(): void;
+  hasUnsubmittedEdits(): boolean;
+  boxOf(target: NodeTarget): Box;
+  /** Removes every listener, observer and mark. */
+  dispose(): void;
+  setMarkers(numbers: RefRun[] | null): void;
+}
+
+export type KernelMethod = keyof KernelApi;
+
+export type KernelReply = { issued: number; title: string } & ({ value: unknown } | { fault: SerializedError });
+
+/** What a kernel tells the daemon unasked. */
+export type KernelSignal =
+  | { type: "ready" }
+  | { type: "loaded"; title: string }
+  | { type: "receipt"; receipt: DeliveryReport }
+  | { type: "clock"; epoch: number; drift: number }
+  | { type: "intervention"; count: number; kind: ActivityKind; name: string; engagement: OngoingInput | null }
+  | { type: "engagement"; engagement: OngoingInput | null }
+  | { type: "scrolling" }
+  | { type: "traversal"; byPage: boolean; sameDocument: boolean }
+  | { type: "command"; command: PersonCommand; note: string }
+  | { type: "shortcut"; shortcut: Shortcut }
+  | { type: "sensitive"; value: string };

@@ -1,0 +1,44 @@
+import type { Protocol } from "devtools-protocol";
+import type { Claim, LeaseState } from "./relay.ts";
+
+/** A managed tab as its browser's gatekeeper sees it. It is plain data, so that the extension can store it. */
+export interface Lease extends LeaseState {
+  origin: string;
+  permitUntil: number;
+}
+
+export function newLease({ owner, lease }: Claim, url: string): Lease {
+  return { owner, lease, generation: 0, outOfBand: false, origin: originOf(url), permitUntil: 0 };
+}
+
+export function leaseStateOf({ owner, lease, generation, outOfBand }: Lease): LeaseState {
+  return { owner, lease, generation, outOfBand };
+}
+
+function originOf(url: string): string {
+  return URL.canParse(url) ? new URL(url).origin : "null";
+}
+
+/** Counts a tab's documents from its CDP events, and uses up permits. */
+export class LeaseKeeper {
+  /** When each frame's navigation began. A permit covers one that began in time, however slow its redirects are. */
+  readonly #started = new Map<string, number>();
+
+  /** Returns whether the event brought a new main document. */
+  observe(lease: Lease, method: string, params: unknown, now: number = Date.now()): boolean {
+    if (method === "Page.frameStartedLoading")
+      this.#started.set((params as Protocol.Page.FrameStartedLoadingEvent).frameId, now);
+    if (method === "Page.frameStoppedLoading")
+      this.#started.delete((params as Protocol.Page.FrameStoppedLoadingEvent).frameId);
+    if (method !== "Page.frameNavigated") return false;
+    const { frame } = params as Protocol.Page.FrameNavigatedEvent;
+    if (frame.parentId) return false;
+    const origin = originOf(frame.unreachableUrl ?? frame.url);
+    if ((this.#started.get(frame.id) ?? now) > lease.permitUntil && origin !== lease.origin) lease.outOfBand = true;
+    this.#started.clear();
+    lease.permitUntil = 0;
+    lease.origin = origin;
+    lease.generation++;
+    return true;
+  }
+}

@@ -1,0 +1,105 @@
+import type { Box, NodeTarget } from "./kernel.ts";
+
+/** The part of the kernel's contract that reads a document. */
+
+/** Lines of a view in Pillion's own words. Page text cannot forge them. */
+export const NOTES = {
+  modal: "(modal dialog:)",
+  behind: "(behind the dialog:)",
+  top: "(from the top of the page:)",
+  outline: "(further on:)",
+  frameResumed: "(in a frame:)",
+  frameEnd: "(end of frame)",
+  more: "(more changed: read the page with browser_extract)",
+} as const;
+
+/** A mark as a view writes it: its ref's number, then role, name, states and value. */
+export const MARK = /\[@e(\d+) ((?:value="(?:\\.|[^"\\\n])*"|[^\]\n])*)\]/g;
+
+/** A view without the outline of what it left out. */
+export function withoutOutline(view: string): string {
+  const start = view.lastIndexOf(`\n${NOTES.outline}`);
+  return start < 0 ? view : view.slice(0, start);
+}
+
+export function refsIn(view: string): number[] {
+  return [...new Set([...withoutOutline(view).matchAll(MARK)].map(([, ref]) => Number(ref)))];
+}
+
+export interface ReadRequest {
+  maxChars: number;
+  /** `position` goes on from a cut; `anchor` starts where an earlier view did. */
+  from: "viewport" | "top" | { position: number } | { anchor: number };
+  target?: NodeTarget | undefined;
+  query?: string | undefined;
+  interactiveOnly?: boolean | undefined;
+  /** Records the page for whole-page checks in the same instant as it is read. */
+  observe?: boolean | undefined;
+  /** The agent will not see all of this view, so it does not count as shown. */
+  unseen?: boolean | undefined;
+  /** How many digits a ref may have once the daemon has renumbered it. */
+  refDigits: number;
+}
+
+/** What any read of one document gives. */
+export interface ReadResult {
+  text: string;
+  /** The child frames whose slots are in the text, in order; null for one that cannot be entered. */
+  frames: (string | null)[];
+  limitations: string[];
+  /** Some of the elements that were read might have a closed shadow root. */
+  mayHaveClosedRoots: boolean;
+  /** The debugger's ids for the roots that those turned out to have. */
+  closedRoots?: number[];
+}
+
+export interface ViewResult extends ReadResult {
+  /** Where to go on, if the budget ran out. */
+  position?: number;
+  /** Where the view starts, unless at the top. */
+  anchor?: number | undefined;
+  /** Refs whose facts differ from when they were last shown. */
+  moved: number[];
+  /** How many messages the document has shown so far. */
+  messages: number;
+  /** Marks for the nodes that change by themselves, if the page was observed. */
+  volatile?: string[];
+}
+
+export interface ContentRequest {
+  format: "text" | "html";
+  target?: NodeTarget | undefined;
+}
+
+export interface NodeFacts {
+  ref: number;
+  role: string;
+  name: string;
+  states: string[];
+  value?: string | undefined;
+  /** In the viewport of the node's own frame. */
+  box: Box;
+  /** A selector for each shadow host above the node, outermost first. */
+  shadow_path: string[];
+  locators: Locators;
+}
+
+export interface Locators {
+  /** Within the node's own document or shadow root. */
+  css: string;
+  test_id?: string | undefined;
+}
+
+export interface ReadingApi {
+  read(request: ReadRequest): ViewResult;
+  content(request: ContentRequest): ReadResult;
+  /** Needs the `finder` module, as `framePath` does. */
+  nodes(refs: number[]): NodeFacts[];
+  /** Selectors that lead to the element that holds a child frame. */
+  framePath(frameId: string): string[];
+  /** The messages numbered above `after`, up to `upTo`. */
+  messages(range: { after: number; upTo: number }): string[];
+  changes(request: { maxChars: number }): string;
+}
+
+export const TARGET_UNSEEN = "The target is in the page but is not on show, so it is not read.";

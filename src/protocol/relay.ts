@@ -1,0 +1,105 @@
+import type { SerializedError } from "./errors.ts";
+import type { DownloadState } from "./files.ts";
+import type { ControlStatus, PersonCommand } from "./person.ts";
+import type { ContentRequest, ReadRequest } from "./reading.ts";
+import type { Identity } from "./version.ts";
+
+/** Messages between the daemon and the extension. */
+
+export const EXTENSION_CAPABILITIES = [
+  "managed_tabs",
+  "leases",
+  "permits",
+  "read_unmanaged",
+  "ask_adoption",
+  "downloads",
+] as const;
+
+export interface TabInfo {
+  id: string;
+  title: string;
+  url: string;
+  /** Whether the person has had it in front of them since Pillion took it; undefined where the link cannot tell. */
+  seen?: boolean | undefined;
+}
+
+/** Who holds a managed tab. The lease is new for each adoption. */
+export interface Claim {
+  owner: string;
+  lease: string;
+}
+
+/** What the extension knows about a managed tab. */
+export interface LeaseState extends Claim {
+  /** How many documents the tab has had since it was claimed. */
+  generation: number;
+  /** Whether one of them came from another origin without a permit, or came while nothing could tell who caused it. */
+  outOfBand: boolean;
+}
+
+/** What can be asked of a tab that is only read. */
+export type OneOffRead = { view: ReadRequest; nodes?: boolean } | { content: ContentRequest };
+
+/** What the one-off reader returns. `sensitive` are the values of the tab's sensitive fields. */
+export interface OneOffReply<Value> {
+  url: string;
+  sensitive: string[];
+  result: Value;
+}
+
+export interface SessionSummary {
+  session: string;
+  title: string;
+  tabId: string | undefined;
+  status: ControlStatus;
+}
+
+/** What the daemon can ask of the extension. */
+export interface RelayApi {
+  listTabs(): TabInfo[];
+  openTab(request: Claim & { show: boolean; group: string; leaseMs: number }): string;
+  /** Names the tab's present document, to which an adoption is then bound. */
+  identify(request: { tabId: string }): string;
+  adopt(request: Claim & { tabId: string; document: string; leaseMs: number; ask: boolean; task: string }): void;
+  renew(request: Claim & { tabId: string; leaseMs: number }): LeaseState | null;
+  permit(request: { tabId: string; ms: number }): void;
+  attach(request: { tabId: string; disposeEventName: string }): void;
+  cdp(request: { tabId: string; sessionId?: string | undefined; method: string; params?: object | undefined }): unknown;
+  release(request: { tabId: string }): void;
+  closeTab(request: { tabId: string }): void;
+  showTab(request: { tabId: string }): void;
+  read(request: { tabId: string; read: OneOffRead }): string;
+  expectDownload(request: { tabId: string }): void;
+  nextDownloadState(request: { tabId: string; known: DownloadState["stage"] }): DownloadState;
+  stopExpectingDownload(request: { tabId: string }): DownloadState;
+  endDownload(request: { tabId: string }): void;
+  showSessions(request: { sessions: SessionSummary[] }): void;
+  notify(request: { tabId: string; message: string }): void;
+}
+
+export type RelayOp = keyof RelayApi;
+
+export interface RelayRequest {
+  id: number;
+  op: RelayOp;
+  args: unknown;
+}
+
+export type DetachReason = "closed" | "detached" | "cancelled";
+
+export type RelayEvent =
+  | { event: "cdp"; tabId: string; sessionId?: string | undefined; method: string; params: unknown }
+  | { event: "detached"; tabId: string; reason: DetachReason }
+  | { event: "popup"; tabId: string; openerId: string }
+  | { event: "ledger"; tabId: string; ledger: LeaseState | null }
+  | { event: "command"; session: string; command: PersonCommand; note: string }
+  | { event: "front"; tabIds: string[] }
+  | { event: "alive" };
+
+/** `refused` is the browser's own answer to a CDP command. */
+export type RelayReply = { id: number } & ({ result: unknown } | { fault: SerializedError } | { refused: string });
+
+export type Greeting =
+  | { step: "hello"; nonce: string }
+  | { step: "challenge"; nonce: string; proof: string; identity: Identity }
+  | { step: "proof"; proof: string; name: string; headless: boolean; identity: Identity };

@@ -1,0 +1,84 @@
+import { PillionError } from "./errors.ts";
+import type { Box, NodeTarget, Point } from "./kernel.ts";
+import type { ReadResult } from "./reading.ts";
+
+/** What the kernel does for pictures, and for clicks on them. */
+
+export interface ScreenshotSetup {
+  /** Records what lies where, under this name, for a later click. */
+  capture?: string | undefined;
+  /** Numbers to draw on nodes. */
+  tags: [local: number, label: string][];
+  /** The picture reaches beyond the viewport. */
+  beyond: boolean;
+  /** Paper has no use for a grey box, and keeps the text under one. */
+  print: boolean;
+  /** The frame has a process of its own, so its masks count only once it has drawn them. */
+  remote: boolean;
+}
+
+/** In CSS pixels, from the corner of the page. */
+export interface Metrics {
+  viewport: Box;
+  /** Where the origin of client coordinates is. */
+  scroll: Point;
+  page: { width: number; height: number };
+  pixelRatio: number;
+}
+
+export interface PreparedFrame extends Pick<ReadResult, "mayHaveClosedRoots" | "closedRoots" | "limitations"> {
+  metrics: Metrics;
+  /** False if the masks could not be drawn. */
+  safe: boolean;
+}
+
+/** A point of a picture, in a frame's client coordinates. */
+export interface CapturePoint {
+  capture: string;
+  point: Point;
+}
+
+export interface PointClickIntent {
+  kind: "click_at";
+  spot: CapturePoint;
+  clicks: number;
+  button: "left" | "middle" | "right";
+}
+
+export interface ScreenshotApi {
+  /** Hides Pillion's own marks and masks sensitive fields. */
+  prepareForScreenshot(request: ScreenshotSetup): Promise<PreparedFrame>;
+  /** Masks a child frame whole, and says whether it is in the viewport. */
+  maskFrame(frameId: string): boolean;
+  restoreAfterScreenshot(): void;
+  /** The part of a node that is not scrolled or clipped away within this frame, in client coordinates. */
+  visibleBoxOf(target: NodeTarget): Box;
+  /** Carries a box in a child frame into this one. */
+  boxToParentFrame(request: { frameId: string; box: Box }): Box;
+  /** The node at a spot or the child frame that holds it, provided that all there is as captured. */
+  pick(spot: CapturePoint): { ref: number } | { frameId: string; point: Point };
+}
+
+/** The area that two boxes share, if it is at least a pixel each way. */
+export function overlap(one: Box, other: Box): Box | undefined {
+  const x = Math.max(one.x, other.x);
+  const y = Math.max(one.y, other.y);
+  const width = Math.min(one.x + one.width, other.x + other.width) - x;
+  const height = Math.min(one.y + one.height, other.y + other.height) - y;
+  return width >= 1 && height >= 1 ? { x, y, width, height } : undefined;
+}
+
+const STALE = {
+  expired: "The capture is too old, has been used, or is not of this page.",
+  scrolled: "The page has scrolled since the picture was taken.",
+  zoomed: "The zoom or the size of the window has changed since the picture was taken.",
+  node_changed: "What is under that point is not as it was in the picture.",
+};
+
+export function staleCapture(cause: keyof typeof STALE): PillionError {
+  return new PillionError("OBSERVATION_CHANGED", STALE[cause], {
+    reason: "stale_capture",
+    changed: [cause],
+    recovery: "Sync, take a new screenshot and decide again from that.",
+  });
+}
