@@ -1,6 +1,7 @@
 export { postgresManualFolder } from "../../scripts/setup/extras.mjs";
 export { inRepo } from "../../scripts/setup/paths.mjs";
 export { Agent } from "./agent.ts";
+export { CdpProxy } from "./cdp-proxy.ts";
 export { Chromium } from "./chromium.ts";
 export { Display, hasDesktop } from "./display.ts";
 export { DokuWiki, hasDokuWiki } from "./dokuwiki.ts";
