@@ -10,7 +10,7 @@ import {
   until,
   useRig,
 } from "../support/index.ts";
-import { controlBecomes, FIELDS, settled, waitUser } from "./fixtures.ts";
+import { controlBecomes, FIELDS, waitUser } from "./fixtures.ts";
 
 describe.skipIf(!hasDesktop)("the person's own tabs", () => {
   const durations = { tokenMs: 3_500, leaseMs: 2_500 };
@@ -40,12 +40,11 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
       const wiki = await DokuWiki.start();
       onTestFinished(() => wiki.close());
       const { tab, agent, adopt } = await ownTab(wiki.url("draft", "login"));
-      await settled(() => tab.evaluate("innerHeight"));
-      await rig.person.click(tab, "[name=u]");
+      await rig.person.clickInto(tab, "[name=u]");
       await rig.person.type(`${wiki.user.login}\t${wiki.user.password}\n`);
       await until(() => tab.evaluate(`document.body.innerText.includes("Log Out")`));
       await tab.goto(wiki.url("draft", "edit"));
-      await rig.person.click(tab, "#wiki__text");
+      await rig.person.clickInto(tab, "#wiki__text");
       await rig.person.type("Mine. ");
       await until(() => tab.evaluate(`wiki__text.value === "Mine. "`));
       const born = await tab.evaluate("performance.timeOrigin");
@@ -57,7 +56,6 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
       succeeded(await lifecycle(agent, "release_adopted"));
 
       expect(await tab.evaluate("performance.timeOrigin")).toBe(born);
-      await settled(() => tab.evaluate("innerHeight"));
       await rig.person.type("Mine again.");
       await rig.person.click(tab, "#edbtn__save");
       expect(await until(() => wiki.storedText("draft"))).toBe("Mine. The agent's. Mine again.");
@@ -108,7 +106,6 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
     );
     succeeded(await lifecycle(agent, "release_adopted"));
 
-    await settled(() => tab.evaluate("innerHeight"));
     expect(await state()).toEqual(before);
     await rig.person.click(tab, "#ask");
     await until(async () => {
@@ -221,8 +218,7 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
   test("adopting again does not end the person's edit", async () => {
     const { agent, tab, adopt } = await ownTab(FIELDS);
     succeeded(await adopt());
-    await settled(() => tab.evaluate("innerHeight"));
-    await rig.person.click(tab, "#name");
+    await rig.person.clickInto(tab, "#name");
     await rig.person.type("Ad");
     await until(async () => (await agent.sync()).data.reason === "editing");
 

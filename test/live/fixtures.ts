@@ -16,14 +16,12 @@ export function waitUser(agent: Agent, timeout_ms = 15_000) {
   return agent.call("browser_session", { action: "wait_user", timeout_ms });
 }
 
-/** A task tab in front of the person. */
+/** A managed tab in front of the person. */
 export async function openShared(rig: Rig, html: string, fields = {}) {
   const agent = await rig.open(html, { show: true, ...fields });
   const tab = await rig.tabOf(agent);
-  // The debugging bar slides in and moves the page, and the person aims by where things are.
-  if (rig.link === "extension") await settled(() => tab.evaluate("innerHeight"));
   const value = (id: string) => tab.evaluate(`document.getElementById("${id}").value`);
-  const press = (name: string) => until(() => rig.person.click(tab, { role: "button", name }).then(() => true));
+  const press = (name: string) => rig.person.click(tab, { role: "button", name });
   return { agent, tab, value, press };
 }
 

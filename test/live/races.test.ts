@@ -19,7 +19,7 @@ describe.skipIf(!hasDesktop)("telling the person from the agent", () => {
     `none of ${RACES} of the person's %s events on the agent's own pixel or key is missed`,
     async (type) => {
       const { agent, tab } = await openShared(rig, PAGE);
-      const point = await tab.screenPoint("#go");
+      const point = await rig.person.pointAt(tab, "#go");
       await rig.person.clickAt(point);
       await until(() => tab.evaluate("seen.pointerdown === 1"));
       const action =

@@ -1,7 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { eachLink, expectRefusal, succeeded, until } from "../support/index.ts";
-import { controlBecomes, controlOf, FIELDS, openShared, waitUser } from "./fixtures.ts";
+import { controlBecomes, FIELDS, openShared, waitUser } from "./fixtures.ts";
 
 describe("the person takes over", () => {
   eachLink(
@@ -14,9 +14,9 @@ describe("the person takes over", () => {
           const sentence = "the quick brown fox jumps over the lazy dog";
           succeeded(await agent.fill("#city", "Paris"));
           await (where === "the main frame"
-            ? rig.person.click(tab, "#name")
-            : rig.person.click(tab, "iframe", "#essay"));
-          // The browser sends keys to the old field until the frame's process has answered the click.
+            ? rig.person.clickInto(tab, "#name")
+            : rig.person.clickInto(tab, "iframe", "#essay"));
+          // The browser sends keys to the old field until the main frame, too, has heard of the click.
           await until(() => tab.evaluate("document.activeElement.id !== 'city'"));
 
           await rig.person.type(sentence.slice(0, 4));
@@ -48,7 +48,7 @@ describe("the person takes over", () => {
       test("a long pause mid-sentence is still their turn, and another window ends it", async () => {
         const { agent, tab, value } = await openShared(rig, FIELDS);
         succeeded(await agent.fill("#city", "Paris"));
-        await rig.person.click(tab, "#name");
+        await rig.person.clickInto(tab, "#name");
         await rig.person.type("Ada Love");
         await until(async () => (await value("name")) === "Ada Love");
 
@@ -81,7 +81,7 @@ describe("the person takes over", () => {
         await rig.person.drag(blank, { x: 700, y: 500 }, { release: false });
         await lastsUntil("dragging", () => rig.person.mouseUp());
         // The machine has no input method, so the composition enters where one would hand it to the browser.
-        await rig.person.click(tab, "#name");
+        await rig.person.clickInto(tab, "#name");
         await tab.withCdp((cdp) =>
           cdp.send("Input.imeSetComposition", { text: "にほ", selectionStart: 2, selectionEnd: 2 }),
         );
@@ -92,7 +92,7 @@ describe("the person takes over", () => {
       test("sync tells what they did, without their password, and the old context is dead", async () => {
         const { agent, tab, value } = await openShared(rig, FIELDS);
         const before = agent.contextId;
-        await rig.person.click(tab, "#name");
+        await rig.person.clickInto(tab, "#name");
         await rig.person.type("Ada\t\ts3cret-word\t");
         await until(() => tab.evaluate(`document.activeElement.id === "go"`));
         succeeded(await waitUser(agent));
@@ -128,6 +128,7 @@ describe("the person takes over", () => {
         succeeded(await agent.click("#go"));
         await rig.site.waitFor("go");
         await rig.person.click(tab, "#go");
+        await rig.site.waitFor("go", 2);
         await rig.person.key("F5");
         await rig.site.waitFor("loaded", 2);
         await waitUser(agent);
@@ -183,7 +184,7 @@ describe("the person takes over", () => {
         const untouched = await rig.open(FIELDS);
         const { agent, tab } = await openShared(rig, FIELDS);
         await rig.person.click(tab, "#go");
-        await until(async () => (await controlOf(agent)) === "person" || rig.site.hits("go").length > 0);
+        await until(async () => (await agent.sync()).data.activity.length > 0);
         await rig.site.waitFor("go");
 
         expect(succeeded(await agent.stop()).data).toMatchObject({ kept: [agent.tabId], closed: [] });

@@ -34,11 +34,14 @@ function throwawayProfile(teardown: Teardown): string {
   return profile;
 }
 
+/** Without animations, the debugging bar moves the page at once, and not while the person is clicking in it. */
+const HEADED_FLAGS = ["--start-maximized", "--ozone-platform=x11", "--animation-duration-scale=0"];
+
 function flagsFor({ display, extension, flags = [] }: ChromiumOptions, profile: string): string[] {
   return [
     ...OFFLINE_FLAGS,
     ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
-    ...(display ? ["--start-maximized", "--ozone-platform=x11"] : ["--headless", "--window-size=1280,900"]),
+    ...(display ? HEADED_FLAGS : ["--headless", "--window-size=1280,900"]),
     ...(extension ? ["--enable-unsafe-extension-debugging"] : []),
     `--user-data-dir=${profile}`,
     "--no-first-run",

@@ -15,9 +15,31 @@ const DRAG = { moves: 8, secondsApart: 0.03 };
 export class Person {
   constructor(readonly display: Display) {}
 
-  /** Clicks an element of the tab in front. Frames that lead to it come first in `path`. */
+  /**
+   * Moves the pointer until the page says that it is over an element of the tab in front. A computed position is not
+   * enough: when the debugging bar appears, the page moves on the screen before it learns its new size.
+   */
+  pointAt(tab: Target, ...path: Locator[]): Promise<Point> {
+    return until(async () => {
+      const { x, y } = await tab.screenPoint(...path);
+      // The browser ignores a move to where the pointer already is.
+      await this.#xdotool("mousemove", x + 1, y, "mousemove", x, y);
+      return (await tab.matches(":hover", ...path)) && { x, y };
+    });
+  }
+
+  /** Clicks an element, once it is there. Frames that lead to it come first in `path`. */
   async click(tab: Target, ...path: Locator[]): Promise<void> {
-    await this.clickAt(await tab.screenPoint(...path));
+    await this.clickAt(await this.pointAt(tab, ...path));
+  }
+
+  /**
+   * Clicks a control and waits until it has the focus. Use it before typing: a click passes through the window manager
+   * and the browser's hit test and keys do not, so keys that are sent just after a click can arrive before it.
+   */
+  async clickInto(tab: Target, ...path: Locator[]): Promise<void> {
+    await this.click(tab, ...path);
+    await until(() => tab.matches(":focus", ...path));
   }
 
   async clickAt({ x, y }: Point): Promise<void> {

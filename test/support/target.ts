@@ -1,6 +1,6 @@
 import type { Cdp } from "./cdp.ts";
 import type { Json } from "./json.ts";
-import { centreOf, type Locator, type Point } from "./locate.ts";
+import { centreOf, elementMatches, type Locator, type Point } from "./locate.ts";
 
 /** The window's side borders are as wide as its bottom one; the rest of its height is the browser's own bars. */
 const VIEWPORT_CORNER = `({
@@ -48,6 +48,10 @@ export class Target {
       const corner: Point = await cdp.evaluate(VIEWPORT_CORNER);
       return { x: Math.round(corner.x + centre.x), y: Math.round(corner.y + centre.y) };
     });
+  }
+
+  matches(selector: string, ...path: Locator[]): Promise<boolean> {
+    return this.withCdp((cdp) => elementMatches(cdp, path, selector));
   }
 
   async activate(): Promise<void> {
