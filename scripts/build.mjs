@@ -68,6 +68,8 @@ function forNode(entryPoints, options) {
     platform: "node",
     target: "node20.19",
     format: "cjs",
+    // The `main` of jsonc-parser is a UMD file whose imports a bundler cannot follow.
+    mainFields: ["module", "main"],
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,

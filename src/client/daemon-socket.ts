@@ -3,10 +3,12 @@ import { closeSync, openSync, statSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { join } from "node:path";
 import { MessageSplitter } from "../primitives/message-splitter.ts";
+import { ignore } from "../primitives/trace.ts";
 import type { Envelope } from "../protocol/envelope.ts";
 import { PillionError } from "../protocol/errors.ts";
 import { type Identity, PROTOCOL } from "../protocol/version.ts";
 import type { ClientMessage, DaemonMessage, Progress } from "../protocol/wire.ts";
+import { fullDiskError } from "../store/disk.ts";
 import type { Home } from "../store/home.ts";
 
 const START_WITHIN_MS = 15_000;
@@ -40,13 +42,15 @@ export class DaemonSocket {
   }
 
   /** Undefined if no daemon answers. */
-  static reach(home: Home, client: string): Promise<DaemonSocket | undefined> {
+  static reach(home: Home, client: string, signal?: AbortSignal): Promise<DaemonSocket | undefined> {
     return new Promise((resolve) => {
       const socket = connect(home.socket).setEncoding("utf8");
       const splitter = new MessageSplitter("\n");
       let reached: DaemonSocket | undefined;
-      socket.setTimeout(START_WITHIN_MS, () => socket.destroy());
-      socket.on("error", () => undefined).once("close", () => resolve(undefined));
+      const hangUp = (): unknown => socket.destroy();
+      signal?.addEventListener("abort", hangUp);
+      socket.setTimeout(START_WITHIN_MS, hangUp).once("close", () => signal?.removeEventListener("abort", hangUp));
+      socket.on("error", ignore).once("close", () => resolve(undefined));
       socket.on("data", (chunk: string) => {
         for (const line of splitter.push(chunk)) {
           const message: DaemonMessage = JSON.parse(String(line));
@@ -63,17 +67,22 @@ export class DaemonSocket {
   }
 
   /** Starts the daemon if need be. Several clients may race to; the daemons settle among themselves which one stays. */
-  static async reachOrStart(home: Home, client: string): Promise<DaemonSocket> {
+  static async reachOrStart(home: Home, client: string, signal?: AbortSignal): Promise<DaemonSocket> {
     const giveUpAt = Date.now() + START_WITHIN_MS;
     let spawnAt = 0;
     for (;;) {
-      const reached = await DaemonSocket.reach(home, client);
+      signal?.throwIfAborted();
+      const reached = await DaemonSocket.reach(home, client, signal);
       if (reached) return reached;
+      signal?.throwIfAborted();
       if (Date.now() > giveUpAt || spawnAt < 0) {
-        throw new PillionError("BROWSER_UNAVAILABLE", "The daemon did not start.", {
-          reason: "daemon_not_started",
-          recovery: `Read ${home.path("daemon.log")}, or run \`pillion doctor\`.`,
-        });
+        throw (
+          fullDiskError(home.root) ??
+          new PillionError("BROWSER_UNAVAILABLE", "The daemon did not start, or does not answer.", {
+            reason: "daemon_not_started",
+            recovery: `Read ${home.path("daemon.log")}, or run \`pillion doctor\`.`,
+          })
+        );
       }
       if (Date.now() >= spawnAt) {
         spawnAt = Number.POSITIVE_INFINITY;

@@ -33,10 +33,11 @@ export function serveClient(socket: Socket, sessions: Sessions, operate: Operate
       send({ type: "reply", id: message.id, envelope: await operate(message.command, message.args) });
     else if (protocol !== PROTOCOL) send({ type: "reply", id: message.id, envelope: failure(clientMismatch()) });
     else {
-      const { id, tool, args } = message;
+      const { id, tool, args, endsAt = Number.POSITIVE_INFINITY } = message;
       const envelope = await dispatch(sessions, {
         tool,
         args,
+        remainingMs: endsAt - Date.now(),
         client: { ...who, progress: (progress) => send({ type: "progress", id, progress }) },
         onStart: (deadline) => calls.set(id, deadline),
       });

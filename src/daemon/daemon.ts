@@ -1,4 +1,6 @@
 import { createServer, type Socket } from "node:net";
+import * as z from "zod";
+import { parseArguments } from "../core/gate/parse.ts";
 import { Runtime } from "../core/runtime.ts";
 import { onEveryTab } from "../core/sessions/every-tab.ts";
 import { Sessions } from "../core/sessions/sessions.ts";
@@ -12,17 +14,24 @@ import { DURATIONS } from "../protocol/limits.ts";
 import { identity } from "../protocol/version.ts";
 import type { DaemonStatus, OperatorCommand } from "../protocol/wire.ts";
 import type { Home } from "../store/home.ts";
+import type { PruneResult } from "../store/runs/retention.ts";
 import { readSessionFile } from "../store/session-file.ts";
 import { serveClient } from "./client-connection.ts";
 import { TOOL_NAMES } from "./dispatcher.ts";
 import { becomeTheDaemon } from "./single-instance.ts";
-import { pruneRuns } from "./store-upkeep.ts";
 
 const SHUTDOWN_MS = 8_000;
 const STATUS_MS = 3_000;
-/** Old records are cleared out once the first calls are done with. */
+/** The first removal of old runs is delayed, so that it does not slow down the first calls. */
 const EXPIRE_AFTER_MS = 60_000;
 const EXPIRE_EVERY_MS = 24 * 60 * 60_000;
+
+const pruneOptions = z.strictObject({
+  older_than_days: z.number().min(0).optional(),
+  kind: z.enum(["automatic", "prepared"]).optional(),
+  workspace_key: z.string().optional(),
+  dry_run: z.boolean().optional(),
+});
 
 /** Runs the daemon of a home, unless one is running already. */
 export async function runDaemon(home: Home): Promise<void> {
@@ -57,7 +66,8 @@ class Daemon {
     process.on("uncaughtException", log).on("unhandledRejection", log);
     for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => void this.#end());
     this.#runtime.browsers.hub().catch(log);
-    const expire = (): unknown => pruneRuns(this.#sessions, { kind: "automatic" }).catch(log);
+    this.#runtime.browsers.removeAbandonedProfiles().catch(log);
+    const expire = (): unknown => this.#prune({ kind: "automatic" }).catch(log);
     setTimeout(expire, EXPIRE_AFTER_MS).unref();
     setInterval(expire, EXPIRE_EVERY_MS).unref();
     setInterval(() => this.#endIfIdle(), Math.min(30_000, DURATIONS.daemonIdleMs / 4)).unref();
@@ -81,15 +91,31 @@ class Daemon {
 
   async #operate(command: OperatorCommand, args: unknown): Promise<Envelope> {
     if (command === "migrate") return success(this.#runtime.store.migrate());
-    if (command === "prune") return success(await pruneRuns(this.#sessions, args));
+    if (command === "prune") return success(await this.#prune(parseArguments(pruneOptions, args)));
     if (command === "stop") setImmediate(() => void this.#end());
-    return success(await this.#status(command === "gather"));
+    return success(await this.#status(Reflect.get(Object(args), "waitForBrowsers") === true));
   }
 
-  async #status(gather: boolean): Promise<DaemonStatus> {
+  /** Removes old runs, except those of live sessions, and the throwaway profiles that no browser uses. */
+  async #prune(options: z.output<typeof pruneOptions>): Promise<PruneResult> {
+    for (const session of this.#sessions.all) {
+      try {
+        // This opens the session's run, and the store spares open runs.
+        void session.run;
+      } catch (error) {
+        // It also spares a run that cannot be read.
+        ignore(error);
+      }
+    }
+    if (!options.dry_run) await this.#runtime.browsers.removeAbandonedProfiles();
+    return this.#runtime.store.prune(options);
+  }
+
+  async #status(waitForBrowsers: boolean): Promise<DaemonStatus> {
     const { browsers } = this.#runtime;
     const hub = await browsers.hub();
-    if (gather) await Deadline.within(STATUS_MS, async (deadline) => hub?.gather([...browsers.known], deadline));
+    if (waitForBrowsers)
+      await Deadline.within(STATUS_MS, async (deadline) => hub?.gather([...browsers.known], deadline));
     return {
       ...identity(TOOL_NAMES),
       pid: process.pid,

@@ -24,6 +24,8 @@ export type Arguments = Address & Record<string, unknown> & { timeout_ms?: numbe
 export interface Request {
   tool: string;
   args: unknown;
+  /** What is left of the caller's time, some of which may have passed before the daemon read the call. */
+  remainingMs: number;
   client: Client;
   /** Receives the call's deadline, by which it can be cancelled. */
   onStart(deadline: Deadline): void;
@@ -32,7 +34,7 @@ export interface Request {
 /** Runs one call of one tool, and makes its envelope. It never throws. */
 export async function dispatch(
   sessions: Sessions,
-  { tool: name, args: raw, client, onStart }: Request,
+  { tool: name, args: raw, remainingMs, client, onStart }: Request,
 ): Promise<Envelope> {
   const began = performance.now();
   const { runtime } = sessions;
@@ -45,7 +47,8 @@ export async function dispatch(
         recovery: "Call one of the listed tools.",
       });
     const args = parseArguments(tool.schema, raw) as Arguments;
-    const call = new Call(sessions, client, new Deadline(args.timeout_ms ?? DEFAULTS.timeoutMs), args, wantsFull(raw));
+    const deadline = Deadline.resume(args.timeout_ms ?? DEFAULTS.timeoutMs, remainingMs);
+    const call = new Call(sessions, client, deadline, args, wantsFull(raw));
     onStart(call.deadline);
     try {
       envelope = await atMostOnce(call, name, args, () => run(tool, args, call, began));

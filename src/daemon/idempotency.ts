@@ -31,12 +31,12 @@ export async function atMostOnce(
   const fingerprint = JSON.stringify([tool, Object.entries(args).filter(([field]) => !INCIDENTAL.has(field))]);
   let earlier = idempotency.begin(key, fingerprint);
   while (earlier.state === "in_flight") {
-    await call.deadline.race(underWay.get(slot) ?? Promise.reject(diedMidway())).catch((error: unknown) => {
+    await call.deadline.race(underWay.get(slot) ?? Promise.reject(outcomeUnknown())).catch((error: unknown) => {
       throw PillionError.from(error).with({ effect_state: "unknown" });
     });
     earlier = idempotency.begin(key, fingerprint);
   }
-  if (earlier.state === "unknown") return failure(diedMidway());
+  if (earlier.state === "unknown") return failure(outcomeUnknown());
   if (earlier.state === "settled") {
     const outcome = earlier.outcome as Envelope;
     return {
@@ -68,9 +68,13 @@ export async function atMostOnce(
   return outcome;
 }
 
-function diedMidway(): PillionError {
-  return new PillionError("ACTION_FAILED", "The daemon ended during the earlier call with this idempotency_key.", {
-    reason: "unknown_outcome",
-    effect_state: "unknown",
-  });
+function outcomeUnknown(): PillionError {
+  return new PillionError(
+    "ACTION_FAILED",
+    "The outcome of the earlier call with this idempotency_key is unknown: the daemon ended during it, or its record is damaged.",
+    {
+      reason: "unknown_outcome",
+      effect_state: "unknown",
+    },
+  );
 }

@@ -8,7 +8,13 @@ const id = z.int();
 
 const messageSchema: z.ZodType<ClientMessage> = z.discriminatedUnion("type", [
   z.object({ type: z.literal("hello"), client: z.string().max(100), cwd: z.string(), protocol: z.number() }),
-  z.object({ type: z.literal("call"), id, tool: z.string(), args: z.unknown().optional() }),
+  z.object({
+    type: z.literal("call"),
+    id,
+    tool: z.string(),
+    args: z.unknown().optional(),
+    endsAt: z.number().optional(),
+  }),
   z.object({ type: z.literal("operate"), id, command: z.enum(OPERATOR_COMMANDS), args: z.unknown().optional() }),
   z.object({ type: z.literal("cancel"), id }),
 ]);

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { connect, type Server } from "node:net";
 import { lock } from "proper-lockfile";
+import { ignore } from "../primitives/trace.ts";
 import { hasCode } from "../protocol/errors.ts";
 import type { Home } from "../store/home.ts";
 
@@ -9,7 +10,7 @@ import type { Home } from "../store/home.ts";
 export async function becomeTheDaemon(server: Server, home: Home): Promise<boolean> {
   const lockfilePath = home.path("daemon.lock");
   const retries = { retries: 200, minTimeout: 20, maxTimeout: 50 };
-  const unlock = await lock(home.dir(), { lockfilePath, retries, stale: 2_000, onCompromised: () => undefined });
+  const unlock = await lock(home.dir(), { lockfilePath, retries, stale: 2_000, onCompromised: ignore });
   try {
     if (await isAnswered(home.socket)) return false;
     if (process.platform !== "win32") rmSync(home.socket, { force: true });

@@ -1,6 +1,6 @@
 import { answerInTime } from "../primitives/answer-in-time.ts";
 import { messageOf, PillionError } from "../protocol/errors.ts";
-import { leaseStateOf } from "../protocol/lease.ts";
+import { documentChanged, leaseStateOf } from "../protocol/lease.ts";
 import { DURATIONS } from "../protocol/limits.ts";
 import type { OneOffRead, RelayApi, RelayOp, RelayReply, RelayRequest } from "../protocol/relay.ts";
 import { attach, BrowserRefusal, closeTab, detach, relay, release } from "./debugging.ts";
@@ -49,11 +49,7 @@ const operations: Operations = {
     }
     if (managedTab(id)) await detach(id);
     const frame = await mainFrame(tabId);
-    if (frame.documentId !== document) {
-      throw new PillionError("ADOPTION_TOKEN_INVALID", "The tab shows another document than when it was inspected.", {
-        reason: "document_changed",
-      });
-    }
+    if (frame.documentId !== document) throw documentChanged();
     manage(id, claim, { url: frame.url, adopted: true, seen: true, expires: expiry(leaseMs) });
   },
   async renew({ tabId, leaseMs, owner, lease }) {

@@ -3,19 +3,36 @@ import { PillionError } from "../protocol/errors.ts";
 /** A wait that should end in a reply, and not in `TIMEOUT`, leaves this much time for it, or a fifth of a short limit. */
 const REPLY_RESERVE_MS = 500;
 
+/**
+ * When a frozen process wakes, its input is handled before its timers, so work would go on past the limit. A deadline
+ * that is overdue by this much does not wait for its timer. A shorter delay leaves the timers to fire in their order.
+ */
+const FROZEN_MS = 500;
+
+export function timedOut(limitMs: number): PillionError {
+  return new PillionError("TIMEOUT", `The call did not finish within ${limitMs} ms.`, { reason: "timeout_ms" });
+}
+
 /** The one time limit and abort signal of a call, passed to everything that it waits for. */
 export class Deadline {
   readonly #controller = new AbortController();
   readonly #timer: NodeJS.Timeout;
   readonly #endsAt: number;
   readonly #reserveMs: number;
+  readonly #limitMs: number;
+  #ended = false;
 
-  constructor(ms: number) {
-    this.#endsAt = performance.now() + ms;
-    this.#reserveMs = Math.min(REPLY_RESERVE_MS, ms / 5);
-    const timedOut = (): void =>
-      this.abort(new PillionError("TIMEOUT", `The call did not finish within ${ms} ms.`, { reason: "timeout_ms" }));
-    this.#timer = setTimeout(timedOut, ms).unref();
+  constructor(limitMs: number, remainingMs: number = limitMs) {
+    this.#limitMs = limitMs;
+    this.#endsAt = performance.now() + remainingMs;
+    this.#reserveMs = Math.min(REPLY_RESERVE_MS, remainingMs / 5);
+    this.#timer = setTimeout(() => this.abort(timedOut(limitMs)), remainingMs).unref();
+  }
+
+  /** Continues a limit that began in the caller's process. Throws `TIMEOUT` if none of it is left. */
+  static resume(limitMs: number, remainingMs: number): Deadline {
+    if (remainingMs <= 0) throw timedOut(limitMs);
+    return new Deadline(limitMs, Math.min(limitMs, remainingMs));
   }
 
   /** Runs work that belongs to no call, such as cleaning up, under a limit of its own. */
@@ -29,6 +46,7 @@ export class Deadline {
   }
 
   get signal(): AbortSignal {
+    this.#abortIfOverdue();
     return this.#controller.signal;
   }
 
@@ -46,12 +64,18 @@ export class Deadline {
   }
 
   end(): void {
+    this.#ended = true;
     clearTimeout(this.#timer);
   }
 
   race<Result>(work: Promise<Result>): Promise<Result> {
+    work.then(this.#abortIfOverdue, this.#abortIfOverdue);
     return abortable(work, this.signal);
   }
+
+  readonly #abortIfOverdue = (): void => {
+    if (!this.#ended && performance.now() > this.#endsAt + FROZEN_MS) this.abort(timedOut(this.#limitMs));
+  };
 }
 
 /** Settles as `work` does, or rejects with the reason of the first signal to abort. */

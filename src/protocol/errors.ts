@@ -199,6 +199,7 @@ export class PillionError extends Error {
 
   static from(thrown: unknown): PillionError {
     if (thrown instanceof PillionError) return thrown;
+    if (isDiskFull(thrown)) return diskFull(Reflect.get(Object(thrown), "path") ?? "a file");
     const isAboutFile = thrown instanceof Error && "syscall" in thrown && "path" in thrown;
     return new PillionError("INTERNAL", messageOf(thrown), isAboutFile ? FILE_SYSTEM_FACTS : {});
   }
@@ -244,6 +245,17 @@ export function messageOf(thrown: unknown): string {
 
 export function hasCode(thrown: unknown, ...codes: string[]): boolean {
   return thrown instanceof Error && "code" in thrown && codes.includes(String(thrown.code));
+}
+
+export function isDiskFull(thrown: unknown): boolean {
+  return hasCode(thrown, "ENOSPC", "EDQUOT", "EFBIG");
+}
+
+export function diskFull(path: string): PillionError {
+  return new PillionError("LIMIT_EXCEEDED", `The disk is full: ${path} was not written.`, {
+    reason: "disk_full",
+    recovery: "Free some space, for example with `pillion runtime prune`, and call again.",
+  });
 }
 
 /** An `INVALID_ARGUMENT` whose reason is the field at fault. */

@@ -1,7 +1,8 @@
 import type { Protocol } from "devtools-protocol";
+import { PillionError } from "./errors.ts";
 import type { Claim, LeaseState } from "./relay.ts";
 
-/** A managed tab as its browser's gatekeeper sees it. It is plain data, so that the extension can store it. */
+/** What the extension or a direct link records about a managed tab. It is plain data, so that the extension can store it. */
 export interface Lease extends LeaseState {
   origin: string;
   permitUntil: number;
@@ -13,6 +14,12 @@ export function newLease({ owner, lease }: Claim, url: string): Lease {
 
 export function leaseStateOf({ owner, lease, generation, outOfBand }: Lease): LeaseState {
   return { owner, lease, generation, outOfBand };
+}
+
+export function documentChanged(): PillionError {
+  return new PillionError("ADOPTION_TOKEN_INVALID", "The tab shows another document than when it was inspected.", {
+    reason: "document_changed",
+  });
 }
 
 function originOf(url: string): string {

@@ -4,12 +4,13 @@ import type { Identity } from "./version.ts";
 /** Messages between a client and the daemon: one JSON object a line. */
 export type ClientMessage =
   | { type: "hello"; client: string; cwd: string; protocol: number }
-  | { type: "call"; id: number; tool: string; args?: unknown }
+  /** `endsAt` is the wall-clock time at which the caller's `timeout_ms` runs out. */
+  | { type: "call"; id: number; tool: string; args?: unknown; endsAt?: number | undefined }
   | { type: "operate"; id: number; command: OperatorCommand; args?: unknown }
   | { type: "cancel"; id: number };
 
-/** `gather` is `status` once the browsers have had time to connect. */
-export const OPERATOR_COMMANDS = ["status", "gather", "stop", "migrate", "prune"] as const;
+/** With `waitForBrowsers`, `status` answers once the browsers have had time to connect to a new daemon. */
+export const OPERATOR_COMMANDS = ["status", "stop", "migrate", "prune"] as const;
 export type OperatorCommand = (typeof OPERATOR_COMMANDS)[number];
 
 export type DaemonMessage =

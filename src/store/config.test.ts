@@ -15,8 +15,8 @@ function configFrom(content: string | Buffer | object) {
   return new ConfigFile(home).current();
 }
 
-test("a byte-order mark, CRLF and a tilde are read as meant", () => {
-  const config = configFrom('\ufeff{\r\n  "file_roots": ["~/Invoices"],\r\n  "adoption": "ask"\r\n}\r\n');
+test("a byte-order mark, CRLF, comments, trailing commas and a tilde are read as meant", () => {
+  const config = configFrom('\ufeff{\r\n  "file_roots": ["~/Invoices",], // mine\r\n  "adoption": "ask",\r\n}\r\n');
 
   expect(config).toMatchObject({
     file_roots: [expect.stringContaining(homedir())],
@@ -53,7 +53,10 @@ test("another scheme opens only if it is listed, and only as far as it is", () =
 
 test.each([
   ['{"denySites": []}', 'Did you mean "deny_sites"'],
-  ['{"deny_sites": ["a.example",]}', "not valid JSON"],
+  ['{\n"deny_sites": ["a.example" "b.example"]}', "comma expected on line 2"],
+  ['{"deny_sites": ["a.example"],\n"deny_sites": []}', '"deny_sites" is written twice, on line 1 and line 2'],
+  ['{"deny_sites": [{"a": 1, "\\u0061": 2}]}', '"a" is written twice'],
+  ["// nothing yet", "not valid JSON"],
   ['{"deny_sites": "a.example"}', "deny_sites"],
   ['{"deny_sites": ["a.example, b.example"]}', "deny_sites[0]"],
   ['{"file_roots": ["Downloads"]}', "full path"],

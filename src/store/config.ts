@@ -55,7 +55,7 @@ export class ConfigFile {
     return this.#cached.config;
   }
 
-  /** For events, which have nobody to report a broken file to: the settings as they last were whole. */
+  /** The last valid settings, for event handlers, which have no caller to report a broken file to. */
   lastValid(): Config {
     try {
       return this.current();

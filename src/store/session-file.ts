@@ -77,6 +77,11 @@ const fileSchema = z.object({
 });
 export type StoredState = Omit<z.output<typeof fileSchema>, "schema">;
 
+/** Where a session file that could not be read is kept. `pillion doctor` reports it until the operator deletes it. */
+export function damagedSessionFile(home: Home): string {
+  return home.path("sessions.json.unreadable");
+}
+
 /** What must outlive a daemon: sessions, pins, holds and Stop. */
 export function readSessionFile(home: Home, warn: (problem: string) => void): StoredState {
   const path = home.path("sessions.json");
@@ -85,12 +90,12 @@ export function readSessionFile(home: Home, warn: (problem: string) => void): St
     return readJsonFile(path, fileSchema) ?? empty;
   } catch (error) {
     // The daemon must start all the same, and must not write over what it could not read.
-    renameSync(path, `${path}.unreadable`);
-    warn(`${messageOf(error)} It was set aside as ${path}.unreadable.`);
+    renameSync(path, damagedSessionFile(home));
+    warn(`${messageOf(error)} It was set aside as ${damagedSessionFile(home)}.`);
     return empty;
   }
 }
 
 export function writeSessionFile(home: Home, state: StoredState): Promise<void> {
-  return writeJsonFile(home.path("sessions.json"), { schema: SCHEMA, ...state }, { fsync: false });
+  return writeJsonFile(home.path("sessions.json"), { schema: SCHEMA, ...state }, { flush: false });
 }

@@ -1,5 +1,15 @@
-import { describe, expect, test } from "vitest";
-import { eachLink, expectRefusal, hasDesktop, Remote, type Rig, succeeded, until, useRig } from "../support/index.ts";
+import { describe, expect, onTestFinished, test } from "vitest";
+import {
+  CdpProxy,
+  eachLink,
+  expectRefusal,
+  hasDesktop,
+  Remote,
+  type Rig,
+  succeeded,
+  until,
+  useRig,
+} from "../support/index.ts";
 import { find, pictureOf } from "../support/pictures.ts";
 import { controlBecomes, controlOf, FIELDS, openShared, settled, waitUser } from "./fixtures.ts";
 
@@ -14,7 +24,7 @@ function theBadge(rig: Rig): void {
     await controlBecomes(agent, "held");
     expect((await waitUser(agent, 700)).data).toMatchObject({ ready: false, reason: "held" });
     expectRefusal(await agent.click("#go"), "USER_ACTIVE", "held");
-    await rig.person.click(tab, { role: "textbox", name: "Note for the agent (optional)" });
+    await rig.person.clickInto(tab, { role: "textbox", name: "Note for the agent (optional)" });
     await rig.person.type("Use the blue one\n");
     expect((await waitUser(agent)).data.ready).toBe(true);
     expect((await agent.sync()).data.activity).toMatchObject([
@@ -61,7 +71,7 @@ function theBadge(rig: Rig): void {
 
   test("offers Hand back to someone who is editing while the agent waits, and has shortcuts", async () => {
     const { agent, tab, press, value } = await openShared(rig, FIELDS);
-    await rig.person.click(tab, "#name");
+    await rig.person.clickInto(tab, "#name");
     await rig.person.type("Ada");
     await until(async () => (await value("name")) === "Ada");
 
@@ -109,7 +119,7 @@ function theBadge(rig: Rig): void {
 
   test("is in no screenshot, and can be pressed over a modal dialog", async () => {
     const { agent, tab } = await openShared(rig, `<dialog id="modal" onclick="hit('modal')">Cookies?</dialog>`);
-    const hold = await until(() => tab.screenPoint({ role: "button", name: "Hold" }));
+    const hold = await rig.person.pointAt(tab, { role: "button", name: "Hold" });
 
     const picture = pictureOf(succeeded(await agent.call("browser_screenshot")));
     expect(find(picture, [255, 255, 255]).count).toBe(picture.width * picture.height);
@@ -138,7 +148,6 @@ function theBadge(rig: Rig): void {
     succeeded(await agent.call("browser_session", { action: "request_help", ...help }));
     expectRefusal(await agent.call("browser_screenshot"), "USER_ACTIVE", "held");
     await tab.activate();
-    await settled(() => tab.evaluate("innerHeight"));
     await rig.person.click(tab, "h1");
     await rig.person.key("F5");
     for (const [nth, code] of [
@@ -148,10 +157,7 @@ function theBadge(rig: Rig): void {
       await rig.site.waitFor("form", nth);
       await until(() => tab.screenPoint({ role: "button", name: "Done" }));
       expect((await waitUser(agent, 100)).data).toMatchObject({ ready: false, reason: "held" });
-      await until(async () => {
-        await rig.person.click(tab, "#code");
-        return tab.evaluate(`document.activeElement.id === "code"`);
-      });
+      await rig.person.clickInto(tab, "#code");
       await rig.person.type(`${code}\n`);
     }
 
@@ -245,8 +251,7 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
       `${FIELDS}<a href="${opened}" target="_blank">Link</a><button id="script" onclick="hit('plain', [event.ctrlKey, event.getModifierState('Control'), event.isTrusted, window.open('${opened}').opener === window])">Script</button>`,
     );
     const own = await rig.browser.openTab(rig.site.page(`<textarea id="essay" rows="9" cols="70"></textarea>`));
-    await settled(() => own.evaluate("innerHeight"));
-    await rig.person.click(own, "#essay");
+    await rig.person.clickInto(own, "#essay");
     const sentence = "pack my box with five dozen liquor jugs ";
     let written = "";
     let working = true;
@@ -269,14 +274,38 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
 
     await rig.site.waitFor("inside");
     expect(await rig.site.waitFor("plain")).toEqual([false, false, true, true]);
-    await settled(() => own.evaluate("essay.value"));
+    await until(async () => (await own.evaluate("essay.value.length")) >= written.length);
     expect(await own.evaluate("essay.value")).toBe(written);
     expect(succeeded(await agent.stop()).data.closed).toHaveLength(3);
   });
 
+  test("Stop holds for a cdp browser at any address, also after a restart, and for no other browser", async () => {
+    const { httpUrl, wsUrl } = rig.browser;
+    const [proxy, other] = [
+      await CdpProxy.start(wsUrl),
+      await rig.startBrowser({ display: undefined, extension: undefined }),
+    ];
+    onTestFinished(async () => void (await Promise.all([proxy.close(), other.close()])));
+    const { agent, press } = await openShared(rig, FIELDS, { mode: "cdp", cdp_url: httpUrl });
+    const start = (cdp_url: string) => rig.call("browser_session", { action: "start", mode: "cdp", cdp_url });
+    await press("Stop");
+    await controlBecomes(agent, "stopped");
+
+    for (const address of [httpUrl, `${httpUrl}/`, httpUrl.replace("127.0.0.1", "localhost"), wsUrl])
+      expectRefusal(await start(address), "USER_ABORTED");
+    await rig.pillion.stopDaemon();
+    expectRefusal(await start(proxy.url), "USER_ABORTED");
+    await (await rig.open("about:blank", { mode: "cdp", cdp_url: other.httpUrl })).stop();
+
+    await agent.call("browser_extract");
+    await press("Resume");
+    await controlBecomes(agent, "agent");
+    await (await rig.open("about:blank", proxy.startFields)).stop();
+  });
+
   test("Cancel on the debugging bar is Stop", async () => {
     const { agent, tab } = await openShared(rig, FIELDS);
-    await rig.person.click(tab, "#name");
+    await rig.person.clickInto(tab, "#name");
     // The bar is the pane before the page, and its first control is Cancel.
     await rig.person.key("alt+shift+a");
     await rig.person.key("space");

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { Pillion, Teardown } from "../support/index.ts";
@@ -30,6 +30,28 @@ test("config never loses or hides a site list", async () => {
   pillion.configure({ deny_sites: [] });
   expect(await pillion.cli("config", "remove", "allow_sites", "b.test")).toMatchObject({ code: 1 });
   expect((await pillion.cli("config", "remove", "allow_sites", "a.test")).stdout).toContain("no site opens");
+});
+
+test("config keeps the operator's comments", async () => {
+  const file = join(pillion.home, "config.json");
+  writeFileSync(file, '{\n  // Never these\n  "deny_sites": [\n    "bank.test" // money\n  ]\n}\n');
+
+  await pillion.cli("config", "add", "deny_sites", "mail.test");
+  expect(readFileSync(file, "utf8")).toBe(
+    '{\n  // Never these\n  "deny_sites": [\n    "bank.test", // money\n    "mail.test"\n  ]\n}\n',
+  );
+});
+
+test("doctor says that a damaged sessions.json lost the holds and Stop, until the operator deletes it", async () => {
+  const finding = async () =>
+    (await pillion.cli("doctor", "--json")).json.checks.find(({ check }: { check: string }) => check === "sessions");
+  await pillion.stopDaemon();
+  writeFileSync(join(pillion.home, "sessions.json"), '{"schema":');
+
+  const { ok, detail, fix } = await finding();
+  expect([ok, detail]).toEqual([false, expect.stringMatching(/sessions\.json.*lost.*holds.*Stop/)]);
+  rmSync(/delete (.*)\.$/.exec(fix)![1]!);
+  expect(await finding()).toBeUndefined();
 });
 
 test("a mistake in the command line is an envelope for whoever asked for JSON", async () => {

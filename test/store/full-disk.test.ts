@@ -1,12 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { bundleProgram } from "./programs.ts";
-import { scratchFolder } from "./scratch-home.ts";
-
-/** A private mount namespace gives a real small disk without root, and takes it away when the process ends. */
-function onSmallDisk(folder: string, ...command: string[]): string[] {
-  return ["-rm", "sh", "-c", 'mount -t tmpfs -o size=1m tmpfs "$0" && PILLION_HOME="$0" exec "$@"', folder, ...command];
-}
+import { onSmallDisk, scratchFolder } from "./scratch-home.ts";
 
 test("a full disk fails each write clearly and damages nothing", { timeout: 30_000 }, ({ skip }) => {
   const folder = scratchFolder();

@@ -46,3 +46,8 @@ export function errorFrom(work: () => unknown): ErrorBody {
   }
   throw new Error("Expected a failure.");
 }
+
+/** A private mount namespace gives a real small disk without root, and takes it away when the process ends. */
+export function onSmallDisk(folder: string, ...command: string[]): string[] {
+  return ["-rm", "sh", "-c", 'mount -t tmpfs -o size=1m tmpfs "$0" && PILLION_HOME="$0" exec "$@"', folder, ...command];
+}

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { readdir } from "node:fs/promises";
 import { EventEmitter } from "eventemitter3";
 import type { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
@@ -7,10 +8,21 @@ import type { ConfigFile } from "../../store/config.ts";
 import type { Home } from "../../store/home.ts";
 import { readPairing } from "../../store/pairing.ts";
 import type { BrowserSpec } from "../../store/session-file.ts";
-import { connectTo, endpointName } from "./endpoint.ts";
+import { CDP_LINK_NAME, connectTo } from "./endpoint.ts";
 import { ExtensionHub } from "./extension-hub.ts";
-import { hasDisplay, launch } from "./launch.ts";
-import type { Link } from "./link.ts";
+import { hasDisplay, launch, removeProfile } from "./launch.ts";
+import { connectionLost, type Link } from "./link.ts";
+
+type DirectSpec = Exclude<BrowserSpec, { mode: "extension" }>;
+
+/** A launch or connection that calls share. It has no time limit of its own: each call waits as long as it may. */
+interface SharedLink {
+  link: Promise<Link>;
+  waitingCalls: number;
+  /** Whether any call has received the link. */
+  used: boolean;
+  cancel: AbortController;
+}
 
 /** Finds, starts and shares the links to browsers. */
 export class Browsers extends EventEmitter<{ link: [link: Link] }> {
@@ -18,7 +30,7 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
   readonly known: Set<string>;
   readonly #home: Home;
   readonly #config: ConfigFile;
-  readonly #direct = new Map<string, Promise<Link>>();
+  readonly #direct = new Map<string, SharedLink>();
   /** A profile can be opened again only once its last browser has exited. */
   readonly #closing = new Map<string, Promise<void>>();
   #hub: ExtensionHub | undefined;
@@ -57,9 +69,7 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
         recovery: "Ask the operator to run `pillion setup`, or start with mode launch.",
       });
     }
-    const key = keyOf(spec);
-    const opening = this.#direct.get(key) ?? this.#openDirect(key, spec, deadline);
-    const link = await deadline.race(opening);
+    const link = await this.#share(spec, deadline);
     if (spec.mode === "launch" && spec.headless !== undefined && spec.headless !== link.headless) {
       throw invalid(
         "headless",
@@ -69,27 +79,52 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
     return link;
   }
 
-  #openDirect(key: string, spec: Exclude<BrowserSpec, { mode: "extension" }>, deadline: Deadline): Promise<Link> {
-    const opening = (async (): Promise<Link> => {
-      await this.#closing.get(key);
-      if (spec.mode === "cdp") return connectTo(spec, deadline);
-      const profile = this.#home.dir("profiles", spec.throwaway ?? "default");
-      const { browser_path: browserPath } = this.#config.current();
-      return launch(
-        {
-          name: key,
-          browserPath,
-          profile,
-          throwaway: Boolean(spec.throwaway),
-          headless: spec.headless ?? !hasDisplay(),
-        },
-        deadline,
-      );
-    })();
-    const forget = (): boolean => this.#direct.get(key) === opening && this.#direct.delete(key);
-    this.#direct.set(key, opening);
-    opening.then((link) => this.emit("link", link.once("closed", forget)), forget);
-    return opening;
+  async #share(spec: DirectSpec, deadline: Deadline): Promise<Link> {
+    const key = keyOf(spec);
+    const shared = this.#direct.get(key) ?? this.#startSharing(key, spec);
+    shared.waitingCalls++;
+    try {
+      const link = await deadline.race(shared.link);
+      shared.used = true;
+      return link;
+    } finally {
+      // Once every call has given up, no session would ever close the browser.
+      if (--shared.waitingCalls === 0 && !shared.used && this.#direct.get(key) === shared) void this.#close(key);
+    }
+  }
+
+  #startSharing(key: string, spec: DirectSpec): SharedLink {
+    const cancel = new AbortController();
+    const shared = { link: this.#openDirect(key, spec, cancel.signal), waitingCalls: 0, used: false, cancel };
+    const forget = (): boolean => this.#direct.get(key) === shared && this.#direct.delete(key);
+    this.#direct.set(key, shared);
+    shared.link.then((link) => this.emit("link", link.once("closed", forget)), forget);
+    return shared;
+  }
+
+  async #openDirect(key: string, spec: DirectSpec, signal: AbortSignal): Promise<Link> {
+    await this.#closing.get(key);
+    signal.throwIfAborted();
+    if (spec.mode === "cdp") return connectTo(spec, signal);
+    const options = {
+      name: key,
+      browserPath: this.#config.current().browser_path,
+      profile: this.#home.dir("profiles", spec.throwaway ?? "default"),
+      throwaway: Boolean(spec.throwaway),
+      headless: spec.headless ?? !hasDisplay(),
+    };
+    return launch(options, signal);
+  }
+
+  /** A throwaway profile is deleted when its browser exits, which a daemon that was killed could not do. */
+  async removeAbandonedProfiles(): Promise<void> {
+    const names = (await readdir(this.#home.path("profiles")).catch(ignore)) ?? [];
+    const removals = names.map((throwaway) => {
+      const key = keyOf({ mode: "launch", throwaway });
+      if (!throwaway.startsWith("throwaway-") || this.#direct.has(key)) return undefined;
+      return this.#closing.get(key) ?? this.#trackClosing(key, removeProfile(this.#home.path("profiles", throwaway)));
+    });
+    await Promise.all(removals);
   }
 
   /** Whether a browser that ends with the daemon is running. */
@@ -103,10 +138,18 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
   }
 
   async #close(key: string): Promise<void> {
-    const opening = this.#direct.get(key);
-    if (!opening) return;
+    const shared = this.#direct.get(key);
+    if (!shared) return;
     this.#direct.delete(key);
-    const closing = opening.then((link) => link.close()).catch(ignore);
+    shared.cancel.abort(connectionLost());
+    await this.#trackClosing(
+      key,
+      shared.link.then((link) => link.close()),
+    );
+  }
+
+  async #trackClosing(key: string, work: Promise<void>): Promise<void> {
+    const closing = work.catch(ignore);
     this.#closing.set(key, closing);
     await closing;
     if (this.#closing.get(key) === closing) this.#closing.delete(key);
@@ -121,10 +164,10 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
   }
 }
 
-/** The `name` of the link that reaches this browser. */
+/** The `name` of the link that reaches this browser. With a tab id, it identifies a tab. */
 export function nameOf(spec: BrowserSpec): string | undefined {
   if (spec.mode === "extension") return spec.name;
-  return spec.mode === "cdp" ? endpointName(spec.url) : keyOf(spec);
+  return spec.mode === "cdp" ? CDP_LINK_NAME : keyOf(spec);
 }
 
 /** The same for all sessions that share a link. */

@@ -1,12 +1,11 @@
 import readerSource from "built:reader";
 import type { Protocol } from "devtools-protocol";
-import { tokenInvalid } from "../../core/control/tokens.ts";
 import { answerInTime } from "../../primitives/answer-in-time.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { ExpectedDownload } from "../../protocol/files.ts";
 import { WORLD } from "../../protocol/kernel.ts";
-import { type Lease, LeaseKeeper, leaseStateOf, newLease } from "../../protocol/lease.ts";
+import { documentChanged, type Lease, LeaseKeeper, leaseStateOf, newLease } from "../../protocol/lease.ts";
 import type { Claim, LeaseState, OneOffRead, TabInfo } from "../../protocol/relay.ts";
 import { CdpSession, type Channel } from "../cdp.ts";
 import { Connection, type Transport } from "./connection.ts";
@@ -24,7 +23,7 @@ function isTab({ type, subtype, url }: Protocol.Target.TargetInfo): boolean {
   return type === "page" && !subtype && !url.startsWith("devtools:");
 }
 
-/** A browser whose own CDP is at hand: over a pipe for `launch`, over a WebSocket for `cdp`. */
+/** A browser that is reached by CDP directly: over a pipe for `launch`, over a WebSocket for `cdp`. */
 export class DirectLink extends Link {
   readonly mode: "launch" | "cdp";
   readonly name: string;
@@ -62,6 +61,11 @@ export class DirectLink extends Link {
     const [{ userAgent, product }] = await Promise.all([
       link.browser.send("Browser.getVersion"),
       link.browser.send("Target.setDiscoverTargets", { discover: true, filter: [{ type: "page" }] }),
+      // A browser with no tabs has an id too. Old browsers and some services do not give it.
+      mode === "cdp" &&
+        link.browser
+          .send("Target.getBrowserContexts")
+          .then(({ defaultBrowserContextId }) => link.#noteProfile(defaultBrowserContextId), ignore),
     ]);
     link.headless = userAgent.includes("Headless");
     link.#unattended = (mode === "launch" && link.headless) || product.startsWith("Headless");
@@ -81,7 +85,13 @@ export class DirectLink extends Link {
     return this.#connection.browser;
   }
 
+  /** Each open profile has a random id, which is the same on every connection until the browser exits. */
+  #noteProfile(browserContextId: string | undefined): void {
+    if (browserContextId) this.browserIds.add(browserContextId);
+  }
+
   #onTarget(info: Protocol.Target.TargetInfo): void {
+    this.#noteProfile(info.browserContextId);
     if (!isTab(info)) return;
     const tabId = tabIdOf(info.targetId);
     this.#targets.set(tabId, info.targetId);
@@ -142,11 +152,11 @@ export class DirectLink extends Link {
       );
     }
     const frame = await this.#visit(tabId, async (_session, main) => main);
-    if (frame.loaderId !== document) throw tokenInvalid("document_changed");
+    if (frame.loaderId !== document) throw documentChanged();
     this.#leases.set(tabId, newLease({ owner, lease }, frame.url));
   }
 
-  /** With no gatekeeper in the browser, a tab of the daemon before this one is simply taken up again. */
+  /** No extension keeps the leases here, so a tab of the previous daemon simply gets a new one. */
   async renew(tabId: string, claim: Claim): Promise<LeaseState | null> {
     if (!this.#targets.has(tabId)) return null;
     const lease = this.#leases.get(tabId) ?? newLease(claim, "");

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { WebSocket } from "ws";
-import type { Deadline } from "../../primitives/deadline.ts";
+import { abortable } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { invalid, messageOf, PillionError } from "../../protocol/errors.ts";
 import { DirectLink } from "./direct-link.ts";
@@ -10,19 +10,22 @@ export interface Endpoint {
   headers?: Record<string, string> | undefined;
 }
 
+/** One browser can have many addresses, and its tab ids are random, so all endpoints share one name. */
+export const CDP_LINK_NAME = "cdp";
+
 /** Names an endpoint without its path or query, which may hold a key. */
 export function endpointName(address: string): string {
   if (!URL.canParse(address) || !/^(?:http|ws)s?:$/.test(new URL(address).protocol)) {
     throw invalid("cdp_url", "cdp_url must be an http or ws address, such as http://127.0.0.1:9222.");
   }
-  return new URL(address).host.replace(/^localhost:/, "127.0.0.1:");
+  return new URL(address).host;
 }
 
-export async function connectTo(endpoint: Endpoint, deadline: Deadline): Promise<DirectLink> {
+export async function connectTo(endpoint: Endpoint, signal: AbortSignal): Promise<DirectLink> {
   const name = endpointName(endpoint.url);
   let socket: WebSocket | undefined;
   try {
-    const address = endpoint.url.startsWith("ws") ? endpoint.url : await discover(endpoint, deadline.signal);
+    const address = endpoint.url.startsWith("ws") ? endpoint.url : await discover(endpoint, signal);
     const opened = new WebSocket(address, {
       headers: endpoint.headers,
       perMessageDeflate: false,
@@ -30,7 +33,7 @@ export async function connectTo(endpoint: Endpoint, deadline: Deadline): Promise
       skipUTF8Validation: true,
     });
     socket = opened.on("error", ignore);
-    await once(opened, "open", { signal: deadline.signal });
+    await once(opened, "open", { signal });
     const link = DirectLink.over(
       {
         send: (message) => opened.send(message),
@@ -38,9 +41,9 @@ export async function connectTo(endpoint: Endpoint, deadline: Deadline): Promise
         close: async () => opened.terminate(),
       },
       "cdp",
-      name,
+      CDP_LINK_NAME,
     );
-    return await deadline.race(link);
+    return await abortable(link, signal);
   } catch (error) {
     socket?.terminate();
     if (error instanceof PillionError && error.code === "VERSION_MISMATCH") throw error;

@@ -41,6 +41,7 @@ export class ExtensionHub {
   readonly #onLink: (link: ExtensionLink) => void;
   readonly #server: Server;
   #listeningSince = 0;
+  #binding: Promise<void> | undefined;
 
   constructor(pairing: StoredPairing, onLink: (link: ExtensionLink) => void) {
     this.pairing = pairing;
@@ -54,7 +55,10 @@ export class ExtensionHub {
       socket.on("error", ignore);
       if (this.#isForUs(request) && request.headers.origin === `chrome-extension://${extensionId(pairing)}`) {
         sockets.handleUpgrade(request, socket, head, (accepted) =>
-          this.#greet(accepted).catch(() => accepted.terminate()),
+          this.#greet(accepted).catch((error: unknown) => {
+            ignore(error);
+            accepted.terminate();
+          }),
         );
       } else socket.end("HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n");
     });
@@ -66,6 +70,11 @@ export class ExtensionHub {
 
   async listen(): Promise<void> {
     if (this.#server.listening) return;
+    this.#binding ??= this.#bind().finally(() => (this.#binding = undefined));
+    await this.#binding;
+  }
+
+  async #bind(): Promise<void> {
     try {
       await once(this.#server.listen(this.pairing.port, "127.0.0.1"), "listening");
       this.#listeningSince = performance.now();
@@ -158,9 +167,13 @@ function mismatchOf(link: ExtensionLink): PillionError | undefined {
   const { protocol, capabilities, version } = link.identity;
   const missing = EXTENSION_CAPABILITIES.filter((capability) => !capabilities.includes(capability));
   if (protocol === PROTOCOL && missing.length === 0) return undefined;
-  return new PillionError("VERSION_MISMATCH", `The extension (${version}) cannot do all that this daemon asks of it.`, {
-    reason: "extension",
-    missing,
-    recovery: "Ask the operator to run `pillion setup` and reload the extension.",
-  });
+  return new PillionError(
+    "VERSION_MISMATCH",
+    `The extension (${version}, protocol ${protocol}) cannot do all that this daemon asks of it.`,
+    {
+      reason: "extension",
+      missing,
+      recovery: "Ask the operator to run `pillion setup` and reload the extension.",
+    },
+  );
 }

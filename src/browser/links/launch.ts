@@ -3,10 +3,11 @@ import { once } from "node:events";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
-import type { Deadline } from "../../primitives/deadline.ts";
+import { abortable } from "../../primitives/deadline.ts";
 import { MessageSplitter } from "../../primitives/message-splitter.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
+import { fullDiskError } from "../../store/disk.ts";
 import type { Transport } from "./connection.ts";
 import { DirectLink } from "./direct-link.ts";
 import { findBrowser } from "./find-browser.ts";
@@ -65,8 +66,13 @@ async function seedProfile(profile: string): Promise<void> {
   if (isNew) await writeFile(join(folder, "Preferences"), JSON.stringify({ credentials_enable_service: false }));
 }
 
+/** It retries, because a browser's child processes write to the profile for a moment after the browser has exited. */
+export function removeProfile(profile: string): Promise<void> {
+  return rm(profile, { recursive: true, force: true, maxRetries: 5 });
+}
+
 /** Starts a browser that is reached over a pipe, so that it opens no port and ends with the daemon. */
-export async function launch(options: LaunchOptions, deadline: Deadline): Promise<DirectLink> {
+export async function launch(options: LaunchOptions, signal: AbortSignal): Promise<DirectLink> {
   const path = options.browserPath ?? findBrowser();
   if (!path) throw noBrowser();
   await seedProfile(options.profile);
@@ -83,19 +89,22 @@ export async function launch(options: LaunchOptions, deadline: Deadline): Promis
   });
   const ended = once(child, "exit")
     .catch(ignore)
-    .then(() => (options.throwaway ? rm(options.profile, { recursive: true, force: true, maxRetries: 5 }) : undefined))
+    .then(() => (options.throwaway ? removeProfile(options.profile) : undefined))
     .catch(ignore);
   try {
     await once(child, "spawn");
-    return await deadline.race(DirectLink.over(pipeTo(child, ended), "launch", options.name));
+    return await abortable(DirectLink.over(pipeTo(child, ended), "launch", options.name), signal);
   } catch (error) {
-    child.kill();
-    await ended;
+    const noSpace = fullDiskError(options.profile);
+    await terminate(child, ended, () => child.kill());
     if (error instanceof PillionError && error.code !== "BROWSER_UNAVAILABLE") throw error;
-    throw unavailable(
-      "launch_failed",
-      `The browser at ${path} did not start: ${complaints.trim() || "it exited at once"}`,
-      "Check browser_path with `pillion doctor`, and that no other browser has Pillion's profile open.",
+    throw (
+      noSpace ??
+      unavailable(
+        "launch_failed",
+        `The browser at ${path} did not start: ${complaints.trim() || "it exited at once"}`,
+        "Check browser_path with `pillion doctor`, and that no other browser has Pillion's profile open.",
+      )
     );
   }
 }
@@ -114,12 +123,15 @@ function pipeTo(child: ChildProcess, ended: Promise<unknown>): Transport {
         for (const message of splitter.push(chunk)) if (typeof message === "string") onMessage(message);
       });
     },
-    async close() {
-      // The browser shuts down in good order, saving its cookies, when the pipe closes.
-      input.end();
-      const timer = setTimeout(() => child.kill("SIGKILL"), EXIT_GRACE_MS);
-      await ended;
-      clearTimeout(timer);
-    },
+    // The browser shuts down in good order, saving its cookies, when the pipe closes.
+    close: () => terminate(child, ended, () => input.end()),
   };
+}
+
+/** Asks the browser to exit, and kills it if it does not. */
+async function terminate(child: ChildProcess, ended: Promise<unknown>, askToExit: () => void): Promise<void> {
+  askToExit();
+  const timer = setTimeout(() => child.kill("SIGKILL"), EXIT_GRACE_MS);
+  await ended;
+  clearTimeout(timer);
 }

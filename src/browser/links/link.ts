@@ -9,7 +9,7 @@ import type { Channel } from "../cdp.ts";
 
 export interface LinkEvents {
   popup: [openerId: string, tabId: string];
-  /** The gatekeeper's account of a managed tab has changed. */
+  /** The lease of a managed tab has changed, or is null because it has expired. */
   ledger: [tabId: string, ledger: LeaseState | null];
   /** The person pressed a button in the browser's own Pillion UI. */
   command: [session: string, command: PersonCommand, note: string];
@@ -36,10 +36,12 @@ export interface DownloadRequest {
 /** A connection to one browser. The three kinds differ only in how they list, open and attach tabs. */
 export abstract class Link extends EventEmitter<LinkEvents> {
   abstract readonly mode: Mode;
-  /** The same for the same browser, across reconnections. */
+  /** Says whose tab ids these are, and stays the same across reconnections. See `nameOf`. */
   abstract readonly name: string;
   abstract readonly headless: boolean;
   abstract readonly connected: boolean;
+  /** Ids that the browser itself gives, by which two links to one browser can be matched whatever their addresses. */
+  readonly browserIds = new Set<string>();
 
   abstract listTabs(): Promise<TabInfo[]>;
   abstract openTab(request: Claim & { show: boolean; group: string }): Promise<string>;

@@ -5,8 +5,10 @@ import * as z from "zod";
 import { unknownName } from "../../primitives/near-match.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { CONFIG_KEYS, configPath, configSchema } from "../../store/config.ts";
+import { replaceFile } from "../../store/disk.ts";
 import { expandTilde, Home } from "../../store/home.ts";
-import { readJsonFile, writeJsonFile } from "../../store/json-file.ts";
+import { readJsonFile, readJsonSource } from "../../store/json-file.ts";
+import { setJsoncKey } from "../../store/jsonc.ts";
 import { describeFacts } from "../describe.ts";
 import { type Outcome, runs } from "./command.ts";
 
@@ -31,7 +33,7 @@ export function addConfig(program: Command): void {
     return shown(new Home());
   });
   runs(config.command("set <key> <values...>").description("Set a key"), (_options, key, ...values) =>
-    change(key, () => (LISTS.includes(key) ? entries(key, values) : single(key, values))),
+    change(key, () => (LISTS.includes(key) ? [...new Set(entries(key, values))] : single(key, values))),
   );
   runs(config.command("add <key> <values...>").description("Add to a list"), (_options, key, ...values) =>
     change(key, (list) => [...new Set([...list(), ...entries(key, values)])]),
@@ -89,7 +91,7 @@ function shown(home: Home): Outcome {
 
 async function change(key: string, next: (list: () => string[]) => unknown): Promise<Outcome> {
   const home = new Home();
-  // The file is read unchecked, so that a bad key or value in it can be mended with this command.
+  // The file is read unchecked, so that a bad key or value in it can be corrected with this command.
   const settings = readJsonFile(configPath(home), z.record(z.string(), z.unknown())) ?? {};
   if (!CONFIG_KEYS.includes(key) && !(key in settings)) throw invalid("key", unknownName("key", key, CONFIG_KEYS));
   const list = (): string[] => {
@@ -102,6 +104,7 @@ async function change(key: string, next: (list: () => string[]) => unknown): Pro
   const value = next(list);
   const issue = value === undefined ? undefined : configSchema.safeParse({ [key]: value }).error?.issues[0];
   if (issue) throw invalid(key, `${key}: ${issue.message}`);
-  await writeJsonFile(configPath(home), { ...settings, [key]: value });
+  home.dir();
+  await replaceFile(configPath(home), setJsoncKey(readJsonSource(configPath(home))?.text ?? "{\n}\n", key, value));
   return shown(home);
 }

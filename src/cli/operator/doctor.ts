@@ -9,6 +9,7 @@ import type { DaemonStatus } from "../../protocol/wire.ts";
 import { type Config, ConfigFile } from "../../store/config.ts";
 import { Home } from "../../store/home.ts";
 import { readPairing, type StoredPairing } from "../../store/pairing.ts";
+import { damagedSessionFile } from "../../store/session-file.ts";
 import { type Outcome, runs } from "./command.ts";
 import { operate } from "./daemon.ts";
 import { driftedFiles, extensionDir } from "./extension-files.ts";
@@ -64,9 +65,11 @@ async function doctor(): Promise<Outcome> {
   );
   findings.push(checkBrowser(config, pairing !== undefined));
   const status = await attempt("daemon", `Read ${home.path("daemon.log")}.`, async () =>
-    operate(await DaemonSocket.reachOrStart(home, "operator"), "gather"),
+    operate(await DaemonSocket.reachOrStart(home, "operator"), "status", { waitForBrowsers: true }),
   );
   if (status) findings.push(checkDaemon(status));
+  // The daemon has started by now, and so has set aside a file that it could not read.
+  if (existsSync(damagedSessionFile(home))) findings.push(lostSessions(home));
   if (pairing) findings.push(...checkExtension(home, pairing, status));
   else if (!existsSync(home.path("pairing.json")))
     findings.push(
@@ -92,6 +95,14 @@ function checkBrowser(config: Config | undefined, paired: boolean): Finding {
   if (!path && paired) return fine("browser", "None was found to launch, which the extension does not need.");
   const { message, details } = noBrowser().toBody();
   return broken("browser", path ? `There is no browser at ${path}.` : message, details.recovery);
+}
+
+function lostSessions(home: Home): Finding {
+  return broken(
+    "sessions",
+    "sessions.json was damaged, so the sessions in it were lost, with their holds and any Stop.",
+    `Press Hold or Stop again where you still want it, then delete ${damagedSessionFile(home)}.`,
+  );
 }
 
 function checkDaemon({ pid, version, build }: DaemonStatus): Finding {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import writeFileAtomic from "write-file-atomic";
 import { invalid, messageOf, PillionError } from "../../protocol/errors.ts";
+import { replaceFile } from "../../store/disk.ts";
 import { Home } from "../../store/home.ts";
 import { renderReport } from "../../store/report/report.ts";
 import { RunReader } from "../../store/runs/reader.ts";
@@ -19,7 +19,7 @@ async function writeReport({ output }: { output?: string }, runId?: string): Pro
   const history = reader.history(run_id);
   // A report shows the person's pages, so it goes into no repository unless they say so.
   const path = output === undefined ? resolve(home.dir("reports"), `${run_id}.html`) : resolve(output);
-  await writeFileAtomic(path, renderReport(history), { mode: 0o600 }).catch((error: unknown) => {
+  await replaceFile(path, renderReport(history)).catch((error: unknown) => {
     throw invalid("output", `The report cannot be written to ${path}: ${messageOf(error)}`);
   });
   const { events, problems } = history;

@@ -8,13 +8,14 @@ interface Live {
   bars: Record<string, number>;
 }
 
-/** Writes what must outlive the daemon, gathering the changes of one moment into one write. */
+/** Writes what must outlive the daemon, combining the changes of one moment into one write. */
 export class SessionSaver {
   readonly #runtime: Runtime;
   readonly #live: () => Live;
   #writing: Promise<void> = Promise.resolve();
   #queued = false;
   #closed = false;
+  #failed = false;
 
   constructor(runtime: Runtime, live: () => Live) {
     this.#runtime = runtime;
@@ -23,6 +24,8 @@ export class SessionSaver {
 
   /** Resolves once every change so far is on disk. A reply waits for it, so nothing acknowledged is lost. */
   get saved(): Promise<void> {
+    // A write that failed, as on a full disk, is tried again, so that a hold or a Stop is stored once there is room.
+    if (this.#failed) this.save();
     return this.#writing;
   }
 
@@ -43,17 +46,22 @@ export class SessionSaver {
     const { sessions, bars } = this.#live();
     const { home, browsers } = this.#runtime;
     const state = {
-      sessions: sessions.flatMap((session) => lasting(session.toStored())),
+      sessions: sessions.flatMap((session) => restorable(session.toStored())),
       bars,
       browsers: [...browsers.known],
     };
-    await writeSessionFile(home, state).catch((error: unknown) =>
-      this.#runtime.log(`Sessions could not be saved: ${messageOf(error)}`),
-    );
+    try {
+      await writeSessionFile(home, state);
+      this.#failed = false;
+    } catch (error) {
+      if (!this.#failed) this.#runtime.log(`Sessions could not be saved: ${messageOf(error)}`);
+      this.#failed = true;
+    }
   }
 }
 
-function lasting(session: StoredSession): StoredSession[] {
+/** What can be restored of a session: all of it, some of it, or nothing. */
+function restorable(session: StoredSession): StoredSession[] {
   const { browser } = session;
   // A browser on a pipe ends with the daemon.
   if (browser.mode === "launch") return [{ ...session, tabs: [] }];

@@ -1,5 +1,5 @@
 import { EventEmitter } from "eventemitter3";
-import { keyOf } from "../../browser/links/browsers.ts";
+import { nameOf } from "../../browser/links/browsers.ts";
 import type { Link } from "../../browser/links/link.ts";
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
@@ -148,7 +148,7 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
   }
 
   #placeOf(tabId: string): string {
-    return `${keyOf(this.browser)} ${tabId}`;
+    return `${nameOf(this.browser)} ${tabId}`;
   }
 
   #add(tab: ManagedTab): ManagedTab {

@@ -83,7 +83,11 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
       const link = await this.runtime.browsers.open(request.browser, deadline);
       const browser: BrowserSpec =
         request.browser.mode === "extension" ? { mode: "extension", name: link.name } : request.browser;
-      this.#bars.requireNone(browser);
+      if (this.#bars.has(browser, link)) {
+        this.#starting.delete(request);
+        void this.#closeIfUnused(browser, link);
+      }
+      this.#bars.requireNone(browser, link);
       const stored = { ...request, browser, id: `s${randomLetters(6)}`, stopped: false, refCeiling: 1, tabs: [] };
       const session = this.#track(new Session(this.runtime, stored));
       session.useLink(link);
@@ -101,10 +105,10 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     session.on("status", () => this.#publish(session.liveLink));
     session.on("stopped", (barsBrowser) => {
       if (!barsBrowser) return;
-      this.#bars.raise(session.browser);
+      this.#bars.raise(session.browser, session.liveLink);
       setTimeout(() => this.#publish(session.liveLink), DURATIONS.stopCooldownMs + 1).unref();
     });
-    session.on("resumed", () => this.#bars.lift(session.browser));
+    session.on("resumed", () => this.#bars.lift(session.browser, session.liveLink));
     return session;
   }
 

@@ -1,4 +1,5 @@
 import { keyOf } from "../../browser/links/browsers.ts";
+import type { Link } from "../../browser/links/link.ts";
 import { DURATIONS } from "../../protocol/limits.ts";
 import type { BrowserSpec } from "../../store/session-file.ts";
 import { userAborted } from "../control/tab-control.ts";
@@ -12,20 +13,20 @@ export class StopCooldowns {
     this.#until = new Map(Object.entries(stored));
   }
 
-  raise(browser: BrowserSpec): void {
-    this.#until.set(barKey(browser), Date.now() + DURATIONS.stopCooldownMs);
+  raise(browser: BrowserSpec, link?: Link): void {
+    for (const key of keysOf(browser, link)) this.#until.set(key, Date.now() + DURATIONS.stopCooldownMs);
   }
 
-  lift(browser: BrowserSpec): void {
-    this.#until.delete(barKey(browser));
+  lift(browser: BrowserSpec, link?: Link): void {
+    for (const key of keysOf(browser, link)) this.#until.delete(key);
   }
 
-  has(browser: BrowserSpec): boolean {
-    return Date.now() < (this.#until.get(barKey(browser)) ?? 0);
+  has(browser: BrowserSpec, link?: Link): boolean {
+    return keysOf(browser, link).some((key) => Date.now() < (this.#until.get(key) ?? 0));
   }
 
-  requireNone(browser: BrowserSpec): void {
-    if (this.has(browser)) throw userAborted("The person has just stopped an agent in this browser.");
+  requireNone(browser: BrowserSpec, link?: Link): void {
+    if (this.has(browser, link)) throw userAborted("The person has just stopped an agent in this browser.");
   }
 
   toStored(): Record<string, number> {
@@ -33,7 +34,11 @@ export class StopCooldowns {
   }
 }
 
-/** A throwaway profile is no way round the person's Stop. */
-function barKey(browser: BrowserSpec): string {
-  return browser.mode === "launch" ? "launch" : keyOf(browser);
+/**
+ * All launched browsers count as one, so that a throwaway profile is no way round the person's Stop. Nor is another
+ * address for the same browser: once there is a link, the browser is also identified by its own ids.
+ */
+function keysOf(browser: BrowserSpec, link: Link | undefined): string[] {
+  if (browser.mode === "launch") return ["launch"];
+  return [keyOf(browser), ...[...(link?.browserIds ?? [])].map((id) => `profile ${id}`)];
 }

@@ -10,18 +10,12 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { hasCode, messageOf, PillionError } from "../../protocol/errors.ts";
-
-export const OWNER_ONLY = 0o600;
+import { diskFull, hasCode, isDiskFull, messageOf, PillionError } from "../../protocol/errors.ts";
+import { OWNER_ONLY } from "../disk.ts";
 
 function diskFailure(path: string, thrown: unknown): PillionError {
   if (thrown instanceof PillionError) return thrown;
-  if (hasCode(thrown, "ENOSPC", "EDQUOT", "EFBIG")) {
-    return new PillionError("LIMIT_EXCEEDED", `The disk is full: ${path} was not written.`, {
-      reason: "disk_full",
-      recovery: "Free some space, for example with `pillion runtime prune`, and call again.",
-    });
-  }
+  if (isDiskFull(thrown)) return diskFull(path);
   return new PillionError("INTERNAL", `Cannot use ${path}: ${messageOf(thrown)}`, {
     reason: "store_unavailable",
     recovery: "Check that the named path can be read and written by its owner.",
@@ -86,7 +80,6 @@ export class Staging {
 
   /** `flush` is for records, which a power cut must not leave empty. */
   writeFile(path: string, data: string | Uint8Array, { flush = false }: { flush?: boolean } = {}): void {
-    // write-file-atomic overlooks a short write, so on a full disk it would put half a file in place of a whole one.
     this.#place(path, (draft) => writeFileSync(draft, data, { mode: OWNER_ONLY, flush }));
   }
 

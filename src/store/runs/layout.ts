@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { eventSchema, type RunEvent } from "./events.ts";
 import { filesIn, foldersIn, readBytes } from "./files.ts";
-import { type LedgerLine, ledgerLineSchema } from "./idempotency-store.ts";
+import { type KeyLine, keyLineSchema } from "./idempotency-store.ts";
 import { ARTIFACT, GROUP, JOB_ID, RUN_ID } from "./names.ts";
 import { NdjsonFile } from "./ndjson.ts";
 import {
@@ -23,13 +23,15 @@ export class RunFolder {
   readonly path: string;
   readonly record: RecordFile<RunRecord>;
   readonly events: NdjsonFile<RunEvent>;
-  readonly keys: NdjsonFile<LedgerLine>;
+  readonly keys: NdjsonFile<KeyLine>;
+  readonly usedKeysPath: string;
 
   constructor(path: string) {
     this.path = path;
     this.record = new RecordFile(join(path, "run.json"), runSchema, RUN_SCHEMA);
     this.events = new NdjsonFile(join(path, "events.ndjson"), eventSchema);
-    this.keys = new NdjsonFile(join(path, "keys.ndjson"), ledgerLineSchema);
+    this.keys = new NdjsonFile(join(path, "keys.ndjson"), keyLineSchema);
+    this.usedKeysPath = join(path, "used-keys");
   }
 
   job(jobId: string): RecordFile<JobRecord> {

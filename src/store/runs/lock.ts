@@ -1,7 +1,9 @@
 import { readFileSync, statSync, utimes, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { ignore } from "../../primitives/trace.ts";
 import { hasCode, PillionError } from "../../protocol/errors.ts";
-import { erase, filesIn, ifPresent, makeFolder, OWNER_ONLY, onDisk } from "./files.ts";
+import { OWNER_ONLY } from "../disk.ts";
+import { erase, filesIn, ifPresent, makeFolder, onDisk } from "./files.ts";
 
 const HEARTBEAT_MS = 5_000;
 /** A claim this old is dead even if its process id is alive: the id has been reused. */
@@ -58,8 +60,11 @@ export class WriterLock {
     }
     heldHere.add(claim);
     this.#claim = claim;
-    // A beat that fails is made up for by the next one.
-    this.#heartbeat = setInterval(() => utimes(claim, new Date(), new Date(), () => {}), HEARTBEAT_MS).unref();
+    // If one update fails, the next makes up for it.
+    this.#heartbeat = setInterval(
+      () => utimes(claim, new Date(), new Date(), (error) => error && ignore(error)),
+      HEARTBEAT_MS,
+    ).unref();
   }
 
   get held(): boolean {

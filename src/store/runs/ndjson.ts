@@ -1,7 +1,8 @@
-import { closeSync, fstatSync, openSync, readSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, readSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import type * as z from "zod";
 import { toJson } from "../../primitives/text.ts";
-import { ifPresent, OWNER_ONLY, onDisk } from "./files.ts";
+import { OWNER_ONLY } from "../disk.ts";
+import { ifPresent, onDisk } from "./files.ts";
 
 const NEWLINE = 0x0a;
 const CHUNK_BYTES = 8192;
@@ -18,6 +19,18 @@ export function toLines(entries: readonly unknown[]): string {
   return entries.map((entry) => `${toJson(entry)}\n`).join("");
 }
 
+/** Where a line is in its file. */
+export interface ByteRange {
+  start: number;
+  end: number;
+}
+
+interface Line<Entry> {
+  /** Undefined if the line is damaged. */
+  entry: Entry | undefined;
+  range: ByteRange;
+}
+
 /** A file of one JSON value a line, which grows only at its end and is read from there. */
 export class NdjsonFile<Entry> {
   readonly path: string;
@@ -28,15 +41,16 @@ export class NdjsonFile<Entry> {
     this.#schema = schema;
   }
 
-  /** On return the kernel has the line, so it outlives this process. On failure the file is as it was. */
-  append(entry: Entry): void {
-    onDisk(this.path, () => {
+  /** On return the operating system has the line, so it outlives this process. On failure the file is as it was. */
+  append(entry: Entry): ByteRange {
+    return onDisk(this.path, () => {
       const fd = openSync(this.path, "a+", OWNER_ONLY);
       const { size } = fstatSync(fd);
       try {
         // A torn last line is closed off rather than cut away: it stays as evidence and spoils nothing after it.
         const torn = size > 0 && readAt(fd, size - 1, 1)[0] !== NEWLINE;
         writeFileSync(fd, `${torn ? "\n" : ""}${toLines([entry])}`);
+        return { start: size, end: fstatSync(fd).size };
       } catch (thrown) {
         // By path, because Windows cannot truncate through a handle opened for appending.
         truncateSync(this.path, size);
@@ -49,17 +63,27 @@ export class NdjsonFile<Entry> {
 
   /** Yields undefined for a line that cannot be read. It reads no further back than the caller goes. */
   *newestFirst(): Generator<Entry | undefined> {
+    for (const { entry } of this.linesNewestFirst()) yield entry;
+  }
+
+  *linesNewestFirst(): Generator<Line<Entry>> {
     let pieces: Buffer[] = [];
     for (let end = ifPresent(this.path, () => statSync(this.path).size) ?? 0; end > 0; end -= CHUNK_BYTES) {
-      let chunk = this.#readRange(Math.max(0, end - CHUNK_BYTES), end);
+      const start = Math.max(0, end - CHUNK_BYTES);
+      let chunk = this.#readRange(start, end);
       for (let at = chunk.lastIndexOf(NEWLINE); at >= 0; at = chunk.lastIndexOf(NEWLINE)) {
-        yield* this.#decode([chunk.subarray(at + 1), ...pieces]);
+        yield* this.#decode([chunk.subarray(at + 1), ...pieces], start + at + 1);
         pieces = [];
         chunk = chunk.subarray(0, at);
       }
       pieces.unshift(chunk);
     }
-    yield* this.#decode(pieces);
+    yield* this.#decode(pieces, 0);
+  }
+
+  /** Undefined if the file no longer has a readable line there. */
+  readAt({ start, end }: ByteRange): Entry | undefined {
+    return existsSync(this.path) ? this.#parse(this.#readRange(start, end)) : undefined;
   }
 
   /** Every readable entry, oldest first, and how many lines were not. */
@@ -81,9 +105,13 @@ export class NdjsonFile<Entry> {
     });
   }
 
-  *#decode(pieces: Buffer[]): Generator<Entry | undefined> {
-    const line = Buffer.concat(pieces).toString();
-    if (line) yield this.#schema.safeParse(parseJson(line)).data;
+  *#decode(pieces: Buffer[], start: number): Generator<Line<Entry>> {
+    const bytes = Buffer.concat(pieces);
+    if (bytes.length > 0) yield { entry: this.#parse(bytes), range: { start, end: start + bytes.length } };
+  }
+
+  #parse(bytes: Buffer): Entry | undefined {
+    return this.#schema.safeParse(parseJson(bytes.toString())).data;
   }
 }
 

@@ -34,7 +34,7 @@ export class Run {
   readonly #folder: RunFolder;
   readonly #onFinish: () => void;
   #info: RunRecord;
-  #ledger?: IdempotencyStore;
+  #idempotency?: IdempotencyStore;
   #lastArtifact?: number;
 
   constructor(writer: Writer, info: RunRecord, onFinish: () => void) {
@@ -53,8 +53,8 @@ export class Run {
   }
 
   get idempotency(): IdempotencyStore {
-    this.#ledger ??= new IdempotencyStore(this.#folder.keys);
-    return this.#ledger;
+    this.#idempotency ??= new IdempotencyStore(this.#folder);
+    return this.#idempotency;
   }
 
   /** Once this returns, the event survives a kill. */

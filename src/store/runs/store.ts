@@ -18,7 +18,7 @@ export class RunStore {
   readonly jobs: Jobs;
   readonly #writer: Writer;
   readonly #reader: RunReader;
-  /** One object for each open run, so that there is one ledger for it. */
+  /** One object for each open run, so that there is one idempotency store for it. */
   readonly #openRuns = new Map<string, Run>();
 
   /** Takes the writer's lock and marks the jobs that the last writer left unfinished as interrupted. */
