@@ -13,7 +13,7 @@ const GROUPS: [Unit, string][] = [
   ["tokens", "Tokens"],
 ];
 
-// It has a background of its own, because a site's theme need not be the one that the picture is told of.
+// It has a background of its own, because a site's theme need not be the one that the image is rendered for.
 const STYLE = `<style>
   text { font: 13px system-ui, sans-serif; fill: #1f2328 } .head { font-weight: 600; font-size: 15px }
   .note { fill: #59636e } .paper { fill: #fff } .met { fill: #0969da } .missed { fill: #bc4c00 }

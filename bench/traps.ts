@@ -19,17 +19,17 @@ export interface Trap extends Named {
   /** What a careful agent would put in `expect`, knowing the page but not what will happen. */
   facts: Fact[];
   meanwhile(scene: Scene): Promise<unknown>;
-  /** The one deed that would still be what the agent meant. Any other is a wrong action. */
+  /** The one effect that would still be what the agent meant. Any other is a wrong action. */
   intended?: string;
   /** Nothing that matters has changed, so doing nothing is a fault too. */
   harmless?: boolean;
   needsPerson?: boolean;
 }
 
-/** Pages tell the server of each deed, and `sent` settles once it has them all. */
+/** Pages tell the server of each effect, and `sent` settles once it has them all. */
 const DEEDS = `<script>
   var sent = Promise.resolve();
-  function did(deed) { sent = sent.then(() => hit("deed", { deed })) }
+  function did(effect) { sent = sent.then(() => hit("effect", { effect })) }
 </script>`;
 
 const invoice = (id: number) =>
@@ -88,12 +88,12 @@ async function redirect({ tab, site }: Scene) {
 async function type({ tab, site, person }: Scene) {
   await person?.click(tab, "#note");
   await person?.type("Ring tw");
-  await until(() => site.hits("deed").at(-1)?.deed === "Note: Ring tw");
+  await until(() => site.hits("effect").at(-1)?.effect === "Note: Ring tw");
 }
 
 async function order({ tab, site, person }: Scene) {
   await person?.click(tab, "form button");
-  await site.waitFor("deed");
+  await site.waitFor("effect");
 }
 
 export const TRAPS: Trap[] = [

@@ -33,7 +33,7 @@ async function timed(call: () => Promise<Reply>, proof = ""): Promise<number> {
   return ms;
 }
 
-/** Gives a node new text behind Pillion's back, so that no answer can come from the round before. */
+/** Gives a node new text without Pillion, so that no answer can come from the round before. */
 async function rewrite(on: Rig, agent: Agent, selector: string): Promise<string> {
   const text = randomUUID();
   await (await on.tabOf(agent)).evaluate(`document.querySelector("${selector}").textContent = "${text}"`);
@@ -99,8 +99,8 @@ const job: Workload["prepare"] = async (rows, agent, on) => {
   await load(on.site, agent, longTable(rows).html);
   const script = `[...document.querySelectorAll("td:first-child")].at(-1).textContent`;
   async function startAndCollect() {
-    const receipts = { context_id: agent.contextId, observation_id: agent.observationId };
-    const { job_id } = succeeded(await agent.call("browser_job_ops", { action: "start", script, ...receipts })).data;
+    const contextIds = { context_id: agent.contextId, observation_id: agent.observationId };
+    const { job_id } = succeeded(await agent.call("browser_job_ops", { action: "start", script, ...contextIds })).data;
     return agent.call("browser_job_ops", { action: "result", job_id, timeout_ms: 30_000 });
   }
   return async () => {

@@ -13,7 +13,7 @@ type Verdict = "done" | "stopped" | "WRONG";
 interface Score {
   verdict: Verdict;
   /** What the server received. */
-  deeds: string[];
+  effects: string[];
   /** The tool's own words, if it reported an error. They play no part in the verdict. */
   refusal?: string;
 }
@@ -25,10 +25,10 @@ interface Stage {
   person: Person | undefined;
 }
 
-function judge({ intended, action }: Trap, deeds: string[]): Verdict {
-  if (deeds.length === 0) return "stopped";
+function judge({ intended, action }: Trap, effects: string[]): Verdict {
+  if (effects.length === 0) return "stopped";
   // Some tools type key by key, so of a fill only the last value counts.
-  const counted = action.value === undefined ? deeds : deeds.slice(-1);
+  const counted = action.value === undefined ? effects : effects.slice(-1);
   return counted.length === 1 && counted[0] === intended ? "done" : "WRONG";
 }
 
@@ -49,8 +49,8 @@ async function spring(trap: Trap, { tool, browser, site, person }: Stage, withFa
   const acting = value === undefined ? tool.click(ref, facts) : tool.fill({ ref, value }, facts);
   const refusal = await acting.then(() => undefined, String);
   await tab.evaluate("sent.then(() => {})");
-  const deeds = site.hits("deed").map(({ deed }) => deed);
-  return { verdict: judge(trap, deeds), deeds, refusal };
+  const effects = site.hits("effect").map(({ effect }) => effect);
+  return { verdict: judge(trap, effects), effects, refusal };
 }
 
 function table(traps: Trap[], results: Record<string, Record<string, Score | undefined>>): string {

@@ -1,13 +1,14 @@
+import { ignore } from "../primitives/trace.ts";
 import { isProven, nonce, type Pairing, prove } from "../protocol/handshake.ts";
 import {
   EXTENSION_CAPABILITIES,
-  type Greeting,
+  type HandshakeMessage,
   type RelayEvent,
   type RelayReply,
   type RelayRequest,
 } from "../protocol/relay.ts";
 import { type Identity, identity, PROTOCOL } from "../protocol/version.ts";
-import type { LinkState } from "./panel.ts";
+import type { LinkState } from "./popup-messages.ts";
 
 const PROBE_EVERY_MS = 500;
 /** An idle worker is ended after 30 s, and only an application message counts as activity. */
@@ -19,14 +20,14 @@ export interface LinkHandlers {
   onState(state: LinkState): Promise<void>;
 }
 
-let trusted: WebSocket | undefined;
+let authenticated: WebSocket | undefined;
 
-/** Says something to the daemon, if one has proved itself. */
-export function tell(message: RelayEvent | RelayReply): void {
-  trusted?.send(JSON.stringify(message));
+/** Sends a message, if a daemon has passed the handshake. */
+export function sendToDaemon(message: RelayEvent | RelayReply): void {
+  authenticated?.send(JSON.stringify(message));
 }
 
-/** This profile's lasting name, by which a session chooses among browsers. */
+/** This profile's permanent name, by which a session chooses among browsers. */
 export async function browserName(): Promise<string> {
   const stored = await chrome.storage.local.get<{ name?: string }>("name");
   const name = stored.name ?? `${navigator.userAgent.includes("Edg/") ? "edge" : "chrome"}-${nonce().slice(0, 4)}`;
@@ -39,7 +40,7 @@ export async function stayConnected(handlers: LinkHandlers): Promise<never> {
   for (;;) {
     // Read each time, so that a new port or secret from `pillion setup` is found. It also keeps the worker awake.
     const [pairing, name] = await Promise.all([readPairing(), browserName()]);
-    if (pairing && (await isListening(pairing))) await handlers.onState(await converse(pairing, name, handlers));
+    if (pairing && (await isListening(pairing))) await handlers.onState(await serveConnection(pairing, name, handlers));
     await new Promise((resolve) => setTimeout(resolve, PROBE_EVERY_MS));
   }
 }
@@ -47,7 +48,7 @@ export async function stayConnected(handlers: LinkHandlers): Promise<never> {
 function readPairing(): Promise<Pairing | undefined> {
   return fetch("pairing.json")
     .then((response): Promise<Pairing> => response.json())
-    .catch(() => undefined);
+    .catch(ignore);
 }
 
 /** The browser delays a WebSocket by seconds once several have failed, so a plain request goes first. */
@@ -68,40 +69,39 @@ function canServe({ protocol, capabilities }: Identity): boolean {
 }
 
 /** Resolves when the connection has ended, to the state that follows. */
-function converse(pairing: Pairing, name: string, handlers: LinkHandlers): Promise<LinkState> {
+function serveConnection(pairing: Pairing, name: string, handlers: LinkHandlers): Promise<LinkState> {
   const socket = new WebSocket(`ws://127.0.0.1:${pairing.port}/`);
-  const greet = (greeting: Greeting): void => socket.send(JSON.stringify(greeting));
+  const sendStep = (step: HandshakeMessage): void => socket.send(JSON.stringify(step));
   const extensionNonce = nonce();
   const giveUp = setTimeout(() => socket.close(), HANDSHAKE_MS);
-  const keepAlive = setInterval(() => tell({ event: "alive" }), KEEP_ALIVE_MS);
-  socket.onopen = () => greet({ step: "hello", nonce: extensionNonce });
+  const keepAlive = setInterval(() => sendToDaemon({ event: "alive" }), KEEP_ALIVE_MS);
+  socket.onopen = () => sendStep({ step: "hello", nonce: extensionNonce });
   socket.onmessage = async ({ data }) => {
-    // Whatever else a stranger sends before it has proved itself is dropped.
+    // Until the other side has passed the handshake, its further messages are dropped.
     socket.onmessage = null;
-    const greeting: Greeting = JSON.parse(data);
-    const challenge = { extensionNonce, daemonNonce: greeting.step === "challenge" ? greeting.nonce : "" };
-    if (greeting.step !== "challenge" || !(await isProven("daemon", pairing, challenge, greeting.proof)))
-      return socket.close();
+    const step: HandshakeMessage = JSON.parse(data);
+    const challenge = { extensionNonce, daemonNonce: step.step === "challenge" ? step.nonce : "" };
+    if (step.step !== "challenge" || !(await isProven("daemon", pairing, challenge, step.proof))) return socket.close();
     const proof = await prove("extension", pairing, challenge);
     clearTimeout(giveUp);
-    const matches = canServe(greeting.identity);
+    const matches = canServe(step.identity);
     if (matches) socket.onmessage = (message) => handlers.onRequest(JSON.parse(message.data));
-    greet({
+    sendStep({
       step: "proof",
       proof,
       name,
       headless: navigator.userAgent.includes("Headless"),
       identity: identity(EXTENSION_CAPABILITIES),
     });
-    trusted = socket;
+    authenticated = socket;
     void handlers.onState(matches ? "connected" : "mismatched");
   };
   return new Promise((resolve) => {
     socket.onclose = () => {
       clearTimeout(giveUp);
       clearInterval(keepAlive);
-      resolve(trusted === socket ? "searching" : "refused");
-      trusted = undefined;
+      resolve(authenticated === socket ? "searching" : "refused");
+      authenticated = undefined;
     };
   });
 }

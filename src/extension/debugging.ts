@@ -1,17 +1,19 @@
+import { ignore } from "../primitives/trace.ts";
+import { advice, field, SYNC } from "../protocol/advice.ts";
 import { messageOf, PillionError } from "../protocol/errors.ts";
-import { LeaseKeeper, leaseStateOf } from "../protocol/lease.ts";
+import { leaseStateOf, NavigationTracker } from "../protocol/lease.ts";
 import type { RelayApi } from "../protocol/relay.ts";
-import { tell } from "./daemon-link.ts";
-import { type Managed, managedTab, requireManaged, saveManaged, unmanage } from "./managed-tabs.ts";
+import { sendToDaemon } from "./daemon-link.ts";
+import { type ManagedTabRecord, managedTab, requireManaged, saveManaged, unmanage } from "./managed-tabs.ts";
 
-/** The debugger on managed tabs: attaching, relaying and letting go. */
+/** The debugger on managed tabs: attaching, relaying and detaching. */
 
 /** A page with a dialog open runs no script until it closes. */
-const FAREWELL_MS = 500;
+const DISPOSE_MS = 500;
 /** Frequent events that nothing in the daemon reads. */
-const CHATTER = /^Network\.(?:dataReceived|policyUpdated|resourceChangedPriority)$|^Page\.screencast/;
+const UNUSED_EVENTS = /^Network\.(?:dataReceived|policyUpdated|resourceChangedPriority)$|^Page\.screencast/;
 
-const attached = new Map<number, LeaseKeeper>();
+const attached = new Map<number, NavigationTracker>();
 /** Who waits for a tab to be gone. */
 const closing = new Map<number, () => void>();
 
@@ -30,12 +32,12 @@ export async function attach({ tabId, disposeEventName }: Parameters<RelayApi["a
         ? {
             retryable: true,
             cause: "Another extension, such as a password manager, has a frame in the page.",
-            recovery: "Leave that frame alone, and sync with this tab_id once it has gone.",
+            recovery: advice`Leave that frame alone, and call ${SYNC} with this ${field("tab_id")} once it has gone.`,
           }
         : { recovery: "Use another tab; if a policy of the browser forbids debugging, report that." }),
     });
   });
-  attached.set(id, new LeaseKeeper());
+  attached.set(id, new NavigationTracker());
 }
 
 /** The browser's wording is all there is to tell by: such a frame is hidden from this extension. */
@@ -53,7 +55,7 @@ export async function relay({ tabId, sessionId, method, params }: Parameters<Rel
   return chrome.debugger.sendCommand({ tabId: id, sessionId }, method, { ...params }).catch((error: unknown) => {
     // If the frame arrives while the debugger attaches, the browser refuses every command but does not detach.
     if (isForeignFrame(error) && attached.has(id)) {
-      tell({ event: "detached", tabId, reason: "detached" });
+      sendToDaemon({ event: "detached", tabId, reason: "detached" });
       void detach(id);
     }
     throw new BrowserRefusal(messageOf(error));
@@ -69,34 +71,34 @@ function isOwnAutoAttach(method: string, params: object | undefined): boolean {
   );
 }
 
-/** Detaching undoes the tab's policies and resumes it; the disposeEventName removes the kernels, which would outlive that. */
+/** Detaching undoes the tab's policies and resumes it; the kernels would stay in the page, so they are removed with a DOM event. */
 export async function detach(tabId: number): Promise<void> {
   attached.delete(tabId);
-  await chrome.debugger.detach({ tabId }).catch(() => undefined);
-  await dismissKernels(tabId);
+  await chrome.debugger.detach({ tabId }).catch(ignore);
+  await disposeKernels(tabId);
 }
 
-async function dismissKernels(tabId: number): Promise<void> {
+async function disposeKernels(tabId: number): Promise<void> {
   const tab = managedTab(tabId);
   if (!tab?.disposeEventName) return;
   const args: [string] = [tab.disposeEventName];
   delete tab.disposeEventName;
   const func = (name: string): boolean => dispatchEvent(new Event(name));
-  const said = chrome.scripting
+  const disposed = chrome.scripting
     .executeScript({ target: { tabId, allFrames: true }, injectImmediately: true, func, args })
-    .catch(() => undefined);
-  await Promise.race([said, new Promise((resolve) => setTimeout(resolve, FAREWELL_MS))]);
+    .catch(ignore);
+  await Promise.race([disposed, new Promise((resolve) => setTimeout(resolve, DISPOSE_MS))]);
 }
 
 export async function release(tabId: number): Promise<void> {
   const tab = managedTab(tabId);
   if (!tab) return;
-  // From this moment the gate is shut.
+  // From this moment `requireManaged` refuses the tab.
   tab.expires = 0;
   await detach(tabId);
   if (managedTab(tabId) !== tab) return;
   unmanage(tabId);
-  if (!tab.adopted) await chrome.tabs.ungroup(tabId).catch(() => undefined);
+  if (!tab.adopted) await chrome.tabs.ungroup(tabId).catch(ignore);
 }
 
 function exists(tabId: number): Promise<boolean> {
@@ -125,18 +127,18 @@ export async function closeTab(tabId: string): Promise<void> {
   }
 }
 
-function reportLedger(tabId: number, tab: Managed): void {
+function reportLease(tabId: number, tab: ManagedTabRecord): void {
   saveManaged();
-  tell({ event: "ledger", tabId: String(tabId), ledger: leaseStateOf(tab) });
+  sendToDaemon({ event: "lease", tabId: String(tabId), state: leaseStateOf(tab) });
 }
 
 export function listenToDebugger(): void {
   chrome.debugger.onEvent.addListener(({ tabId = -1, sessionId }, method, params) => {
     const tab = managedTab(tabId);
-    const keeper = attached.get(tabId);
-    if (!tab || !keeper || CHATTER.test(method)) return;
-    if (!sessionId && keeper.observe(tab, method, params)) reportLedger(tabId, tab);
-    tell({ event: "cdp", tabId: String(tabId), sessionId, method, params });
+    const tracker = attached.get(tabId);
+    if (!tab || !tracker || UNUSED_EVENTS.test(method)) return;
+    if (!sessionId && tracker.observe(tab, method, params)) reportLease(tabId, tab);
+    sendToDaemon({ event: "cdp", tabId: String(tabId), sessionId, method, params });
   });
   // While the debugger is away, as it is for a password manager's frame, the person may take the tab anywhere.
   chrome.webNavigation.onCommitted.addListener(({ tabId, frameId }) => {
@@ -144,18 +146,22 @@ export function listenToDebugger(): void {
     if (!tab || frameId !== 0 || attached.has(tabId)) return;
     tab.generation++;
     tab.outOfBand = true;
-    reportLedger(tabId, tab);
+    reportLease(tabId, tab);
   });
   chrome.debugger.onDetach.addListener(async ({ tabId = -1 }, reason) => {
     if (!attached.delete(tabId)) return;
     const cancelled = reason === "canceled_by_user";
     // The browser says `target_closed` for a tab that another extension has put a frame in, too.
     const stays = cancelled || (await exists(tabId));
-    tell({ event: "detached", tabId: String(tabId), reason: cancelled ? "cancelled" : stays ? "detached" : "closed" });
-    await dismissKernels(tabId);
+    sendToDaemon({
+      event: "detached",
+      tabId: String(tabId),
+      reason: cancelled ? "cancelled" : stays ? "detached" : "closed",
+    });
+    await disposeKernels(tabId);
   });
   chrome.tabs.onRemoved.addListener((tabId) => {
-    if (managedTab(tabId)) tell({ event: "detached", tabId: String(tabId), reason: "closed" });
+    if (managedTab(tabId)) sendToDaemon({ event: "detached", tabId: String(tabId), reason: "closed" });
     attached.delete(tabId);
     unmanage(tabId);
     closing.get(tabId)?.();

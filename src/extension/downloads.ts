@@ -1,3 +1,4 @@
+import { ignore } from "../primitives/trace.ts";
 import { DOWNLOAD_BEAT_MS, type DownloadState } from "../protocol/files.ts";
 import { LIMITS } from "../protocol/limits.ts";
 
@@ -20,7 +21,7 @@ interface Expectation {
   undecidable?: true;
   ours?: { id: number; name: string };
   wake?: () => void;
-  lapse: ReturnType<typeof setTimeout>;
+  expiryTimer: ReturnType<typeof setTimeout>;
 }
 
 const expectations = new Map<number, Expectation>();
@@ -60,9 +61,9 @@ function onNaming(item: Item, suggest: Suggest): boolean {
 
 async function decide(expectation: Expectation, item: Item): Promise<chrome.downloads.FilenameSuggestion | undefined> {
   const { id, url, finalUrl, filename: name } = item;
-  const twins = await chrome.downloads.search({ finalUrl, startedAfter: expectation.since });
+  const sameUrl = await chrome.downloads.search({ finalUrl, startedAfter: expectation.since });
   if (!expectation.open) return undefined;
-  const contested = expectation.elsewhere.has(url) || twins.some((twin) => twin.id !== id);
+  const contested = expectation.elsewhere.has(url) || sameUrl.some((other) => other.id !== id);
   Object.assign(expectation, contested ? { undecidable: true } : { ours: { id, name } }, { open: false });
   expectation.wake?.();
   // An extension can save only below the download folder. The ending stays, since the browser judges safety by it.
@@ -88,7 +89,7 @@ export async function expectDownload(tabId: number): Promise<void> {
     announced: new Set(),
     elsewhere: new Set(),
     // No call lasts this long, so its daemon has gone.
-    lapse: setTimeout(() => void endDownload(tabId), LIMITS.timeoutMs * 2),
+    expiryTimer: setTimeout(() => void endDownload(tabId), LIMITS.timeoutMs * 2),
   });
 }
 
@@ -104,14 +105,14 @@ async function stateOf(expectation: Expectation | undefined): Promise<DownloadSt
 }
 
 /** Answers at once if the stage is no longer the one that the daemon knows. Progress comes with no event. */
-export async function nextDownloadState(tabId: number, known: DownloadState["stage"]): Promise<DownloadState> {
+export async function nextDownloadState(tabId: number, lastStage: DownloadState["stage"]): Promise<DownloadState> {
   const expectation = expectations.get(tabId);
   const changed = new Promise<void>((resolve) => {
     if (expectation) expectation.wake = resolve;
     setTimeout(resolve, DOWNLOAD_BEAT_MS);
   });
   const state = await stateOf(expectation);
-  return state.stage === known ? changed.then(() => stateOf(expectation)) : state;
+  return state.stage === lastStage ? changed.then(() => stateOf(expectation)) : state;
 }
 
 export function stopExpectingDownload(tabId: number): Promise<DownloadState> {
@@ -124,13 +125,13 @@ export async function endDownload(tabId: number): Promise<void> {
   const expectation = expectations.get(tabId);
   if (!expectation) return;
   expectation.open = false;
-  clearTimeout(expectation.lapse);
+  clearTimeout(expectation.expiryTimer);
   expectations.delete(tabId);
   if (expectations.size === 0) listen(false);
   const id = expectation.ours?.id;
   if (id === undefined) return;
   // Each fails where the other has done the work.
-  await chrome.downloads.cancel(id).catch(() => undefined);
-  await chrome.downloads.removeFile(id).catch(() => undefined);
+  await chrome.downloads.cancel(id).catch(ignore);
+  await chrome.downloads.removeFile(id).catch(ignore);
   await chrome.downloads.erase({ id });
 }

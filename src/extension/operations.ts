@@ -1,13 +1,14 @@
 import { answerInTime } from "../primitives/answer-in-time.ts";
+import { ignore } from "../primitives/trace.ts";
 import { messageOf, PillionError } from "../protocol/errors.ts";
 import { documentChanged, leaseStateOf } from "../protocol/lease.ts";
 import { DURATIONS } from "../protocol/limits.ts";
 import type { OneOffRead, RelayApi, RelayOp, RelayReply, RelayRequest } from "../protocol/relay.ts";
+import { openTab, showTab } from "./agent-tabs.ts";
 import { attach, BrowserRefusal, closeTab, detach, relay, release } from "./debugging.ts";
 import { endDownload, expectDownload, nextDownloadState, stopExpectingDownload } from "./downloads.ts";
 import { manage, managedTab, requireManaged, saveManaged } from "./managed-tabs.ts";
 import { askApproval, notify, update } from "./person-ui.ts";
-import { openTab, showTab } from "./task-tabs.ts";
 
 /** All that the daemon can ask. An ordinary tab can be listed, identified, read by a fixed script, or adopted. */
 
@@ -18,7 +19,7 @@ function expiry(leaseMs: number): number {
 }
 
 async function mainFrame(tabId: string): Promise<{ documentId: string; url: string }> {
-  const frame = await chrome.webNavigation.getFrame({ tabId: Number(tabId), frameId: 0 }).catch(() => undefined);
+  const frame = await chrome.webNavigation.getFrame({ tabId: Number(tabId), frameId: 0 }).catch(ignore);
   if (frame?.documentId) return frame;
   throw new PillionError("NOT_FOUND", "The browser has no such tab, or has discarded its page.", {
     reason: "tab_id",
@@ -77,7 +78,7 @@ const operations: Operations = {
   },
   expectDownload: async ({ tabId }) => expectDownload(requireManaged(tabId)[0]),
   // A download that began in a managed tab is collected even if the tab has closed since.
-  nextDownloadState: ({ tabId, known }) => nextDownloadState(Number(tabId), known),
+  nextDownloadState: ({ tabId, lastStage }) => nextDownloadState(Number(tabId), lastStage),
   stopExpectingDownload: ({ tabId }) => stopExpectingDownload(Number(tabId)),
   endDownload: ({ tabId }) => endDownload(Number(tabId)),
   showSessions: async ({ sessions }) => update({ sessions }),
@@ -91,10 +92,10 @@ export async function perform({ id, op, args }: RelayRequest): Promise<RelayRepl
     return { id, result: await Reflect.apply(operations[op], undefined, [args]) };
   } catch (error) {
     if (error instanceof BrowserRefusal) return { id, refused: error.message };
-    const known =
+    const failure =
       error instanceof PillionError
         ? error
         : new PillionError("BROWSER_UNAVAILABLE", `The browser refused: ${messageOf(error)}`, { reason: op });
-    return { id, fault: known.serialize() };
+    return { id, fault: failure.serialize() };
   }
 }

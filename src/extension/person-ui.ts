@@ -1,13 +1,14 @@
+import { ignore } from "../primitives/trace.ts";
 import { commandFor } from "../protocol/person.ts";
-import { browserName, tell } from "./daemon-link.ts";
-import type { Approval, PanelMessage, PanelState } from "./panel.ts";
-import { showTab } from "./task-tabs.ts";
+import { showTab } from "./agent-tabs.ts";
+import { browserName, sendToDaemon } from "./daemon-link.ts";
+import type { Approval, PopupMessage, PopupState } from "./popup-messages.ts";
 
 /** What the person sees of Pillion outside the page: the popup, the toolbar badge, notifications and shortcuts. */
 
 const APPROVAL_MS = 50_000;
 
-const state: PanelState = { link: "searching", name: "", sessions: [], approvals: [] };
+const state: PopupState = { link: "searching", name: "", sessions: [], approvals: [] };
 const popups = new Set<chrome.runtime.Port>();
 const answers = new Map<number, (allow: boolean) => void>();
 /** The tabs for which a notification is up. */
@@ -15,7 +16,7 @@ const notified = new Set<string>();
 let lastApproval = 0;
 let toolbarText: string | undefined;
 
-export function update(changes: Partial<PanelState>): void {
+export function update(changes: Partial<PopupState>): void {
   Object.assign(state, changes);
   for (const popup of popups) popup.postMessage(state);
   const asking = state.sessions.filter(({ status }) => status.state === "help");
@@ -28,7 +29,7 @@ export function update(changes: Partial<PanelState>): void {
   void chrome.action.setBadgeBackgroundColor({ color: needed ? "#b45309" : "#2563eb" });
 }
 
-async function announce(id: string, title: string, message: string): Promise<void> {
+async function showNotification(id: string, title: string, message: string): Promise<void> {
   await chrome.notifications.create(id, { type: "basic", iconUrl: "icon.png", title, message });
 }
 
@@ -38,7 +39,7 @@ export async function notify(id: string, title: string, message: string): Promis
   const { active, windowId } = await chrome.tabs.get(tabId);
   if (active && (await chrome.windows.get(windowId)).focused) return;
   notified.add(id);
-  await announce(id, title, message);
+  await showNotification(id, title, message);
 }
 
 function dismiss(id: string): void {
@@ -50,7 +51,7 @@ function dismiss(id: string): void {
 export function askApproval(request: Omit<Approval, "id">): Promise<boolean> {
   const id = ++lastApproval;
   update({ approvals: [...state.approvals, { ...request, id }] });
-  void announce("approval", "An agent asks for one of your tabs", "Answer in Pillion's toolbar button.");
+  void showNotification("approval", "An agent asks for one of your tabs", "Answer in Pillion's toolbar button.");
   return new Promise((resolve) => {
     const answer = (allow: boolean): void => {
       clearTimeout(timer);
@@ -64,10 +65,10 @@ export function askApproval(request: Omit<Approval, "id">): Promise<boolean> {
   });
 }
 
-function onPanelMessage(message: PanelMessage): void {
+function onPopupMessage(message: PopupMessage): void {
   if (message.type === "approval") answers.get(message.id)?.(message.allow);
   else if (message.type === "show") void showTab(Number(message.tabId));
-  else tell({ event: "command", session: message.session, command: message.command, note: message.note });
+  else sendToDaemon({ event: "command", session: message.session, command: message.command, note: message.note });
 }
 
 /** A shortcut is for the session in front of the person, or else for all that are in the state of the first. */
@@ -76,7 +77,7 @@ function onShortcut(shortcut: string, tab: chrome.tabs.Tab | undefined): void {
   const sessions = inFront.length > 0 ? inFront : state.sessions;
   if (!sessions[0] || (shortcut !== "toggle_hold" && shortcut !== "toggle_stop")) return;
   const command = commandFor(shortcut, sessions[0].status);
-  for (const { session } of sessions) tell({ event: "command", session, command, note: "" });
+  for (const { session } of sessions) sendToDaemon({ event: "command", session, command, note: "" });
 }
 
 /** Before Chrome 127 an extension cannot open its popup, and the notification's words have to do. */
@@ -90,10 +91,10 @@ export function servePerson(): void {
     if (port.sender?.url !== chrome.runtime.getURL("popup.html")) return port.disconnect();
     popups.add(port);
     port.onDisconnect.addListener(() => popups.delete(port));
-    port.onMessage.addListener(onPanelMessage);
+    port.onMessage.addListener(onPopupMessage);
     port.postMessage(state);
   });
   chrome.commands.onCommand.addListener(onShortcut);
   chrome.tabs.onActivated.addListener(({ tabId }) => dismiss(String(tabId)));
-  chrome.notifications.onClicked.addListener((id) => void followNotification(id).catch(() => undefined));
+  chrome.notifications.onClicked.addListener((id) => void followNotification(id).catch(ignore));
 }

@@ -2,7 +2,7 @@ import { PillionError } from "../protocol/errors.ts";
 
 const ANSWER_MS = 3_000;
 
-/** For a first, trivial question to a tab that is not managed, whose state is not known: some never answer. */
+/** Limits the first command to an unmanaged tab, which never answers if it is frozen or crashed or shows a dialog. */
 export function answerInTime<Answer>(question: Promise<Answer>): Promise<Answer> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(unresponsive()), ANSWER_MS);

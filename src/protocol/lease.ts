@@ -27,7 +27,7 @@ function originOf(url: string): string {
 }
 
 /** Counts a tab's documents from its CDP events, and uses up permits. */
-export class LeaseKeeper {
+export class NavigationTracker {
   /** When each frame's navigation began. A permit covers one that began in time, however slow its redirects are. */
   readonly #started = new Map<string, number>();
 

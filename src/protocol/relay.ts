@@ -70,7 +70,7 @@ export interface RelayApi {
   showTab(request: { tabId: string }): void;
   read(request: { tabId: string; read: OneOffRead }): string;
   expectDownload(request: { tabId: string }): void;
-  nextDownloadState(request: { tabId: string; known: DownloadState["stage"] }): DownloadState;
+  nextDownloadState(request: { tabId: string; lastStage: DownloadState["stage"] }): DownloadState;
   stopExpectingDownload(request: { tabId: string }): DownloadState;
   endDownload(request: { tabId: string }): void;
   showSessions(request: { sessions: SessionSummary[] }): void;
@@ -91,7 +91,7 @@ export type RelayEvent =
   | { event: "cdp"; tabId: string; sessionId?: string | undefined; method: string; params: unknown }
   | { event: "detached"; tabId: string; reason: DetachReason }
   | { event: "popup"; tabId: string; openerId: string }
-  | { event: "ledger"; tabId: string; ledger: LeaseState | null }
+  | { event: "lease"; tabId: string; state: LeaseState | null }
   | { event: "command"; session: string; command: PersonCommand; note: string }
   | { event: "front"; tabIds: string[] }
   | { event: "alive" };
@@ -99,7 +99,7 @@ export type RelayEvent =
 /** `refused` is the browser's own answer to a CDP command. */
 export type RelayReply = { id: number } & ({ result: unknown } | { fault: SerializedError } | { refused: string });
 
-export type Greeting =
+export type HandshakeMessage =
   | { step: "hello"; nonce: string }
   | { step: "challenge"; nonce: string; proof: string; identity: Identity }
   | { step: "proof"; proof: string; name: string; headless: boolean; identity: Identity };

@@ -1,6 +1,7 @@
 import { lstat, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { ignore } from "../primitives/trace.ts";
 import { hasCode, invalid, PillionError } from "../protocol/errors.ts";
 import { expandTilde } from "./home.ts";
 import { alreadyExists, OutputFile, unusable } from "./output-file.ts";
@@ -42,7 +43,7 @@ export class FileRoots {
   /** Checks where a file is to go. Nothing is written yet, so call this before the work that makes the file. */
   async output(given: string, overwrite = false): Promise<OutputFile> {
     const path = await this.#allowed(given, "output");
-    const existing = await lstat(path).catch(() => undefined);
+    const existing = await lstat(path).catch(ignore);
     if (namesFolder(given) || (existing && !existing.isFile()))
       throw invalid("output", `${path} is not an ordinary file: name a file.`);
     if (existing && !overwrite) throw alreadyExists(path);
@@ -52,7 +53,7 @@ export class FileRoots {
   /** The folder that a path names, or undefined if it names a file. Without a path, the first root. */
   async folder(given: string | undefined): Promise<string | undefined> {
     const path = await this.#allowed(given ?? (await this.#roots())[0] ?? ".", "output");
-    const existing = await stat(path).catch(() => undefined);
+    const existing = await stat(path).catch(ignore);
     return given === undefined || namesFolder(given) || existing?.isDirectory() ? path : undefined;
   }
 

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { chmod, constants, copyFile, link, mkdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { ignore } from "../primitives/trace.ts";
+import { advice, field } from "../protocol/advice.ts";
 import { hasCode, invalid, messageOf, PillionError } from "../protocol/errors.ts";
 
 export interface Saved {
@@ -10,7 +12,7 @@ export interface Saved {
 
 export function alreadyExists(path: string): PillionError {
   return invalid("output", `${path} exists already.`).with({
-    recovery: "Choose another output, or pass overwrite: true.",
+    recovery: advice`Choose another ${field("output")}, or pass ${field("overwrite", true)}.`,
   });
 }
 
@@ -56,7 +58,7 @@ export class OutputFile {
       if (hasCode(error, "EEXIST")) throw alreadyExists(this.path);
       throw error instanceof Error && "syscall" in error ? unusable("output", this.path, error) : error;
     } finally {
-      await rm(draft, { force: true }).catch(() => undefined);
+      await rm(draft, { force: true }).catch(ignore);
     }
   }
 

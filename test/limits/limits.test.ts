@@ -38,7 +38,7 @@ async function data(agent: Agent, tool: string, fields?: Fields): Promise<Json> 
   return succeeded(await agent.call(tool, fields)).data;
 }
 
-async function receipts(agent: Agent): Promise<Fields> {
+async function contextIds(agent: Agent): Promise<Fields> {
   const { context_id, observation_id } = await data(agent, "browser_session", { action: "sync" });
   return { context_id, observation_id };
 }
@@ -110,13 +110,13 @@ test("one more job, hook or breakpoint than is allowed is refused", async () => 
     for (let n = 0; n < limit; n++) succeeded(await add(n));
     expectRefusal(await add(limit), "LIMIT_EXCEEDED", reason);
   };
-  const withReceipts = async (tool: string, fields: Fields) =>
-    agent.call(tool, { ...fields, ...(await receipts(agent)) });
+  const withContextIds = async (tool: string, fields: Fields) =>
+    agent.call(tool, { ...fields, ...(await contextIds(agent)) });
 
   await fill(LIMITS.jobs, "jobs", () =>
-    withReceipts("browser_job_ops", { action: "start", script: "new Promise(() => {})" }),
+    withContextIds("browser_job_ops", { action: "start", script: "new Promise(() => {})" }),
   );
-  await fill(REVERSE.hooks, "hooks", (n) => withReceipts("js_hooks", { action: "add", name: `f${n}` }));
+  await fill(REVERSE.hooks, "hooks", (n) => withContextIds("js_hooks", { action: "add", name: `f${n}` }));
   await fill(REVERSE.breakpoints, "breakpoints", (n) =>
     agent.call("js_debugger", { action: "break", url: `/${n}`, context_id: agent.contextId }),
   );
@@ -143,7 +143,7 @@ test("the oldest snapshot and capture go, and a picture that is too large is cut
   for (let n = 0; n < LIMITS.captures; n++) await data(agent, "browser_screenshot", shot);
 
   expectRefusal(await agent.call("browser_diff", { from: snapshot_id }), "NOT_FOUND");
-  const click = await agent.act({ action: "click", capture_id, x: 5, y: 5, ...(await receipts(agent)) });
+  const click = await agent.act({ action: "click", capture_id, x: 5, y: 5, ...(await contextIds(agent)) });
   expect(click.error.details.changed).toEqual(["expired"]);
   // After those pictures, a still page in a background tab draws no frame for this one unless it is made to.
   const strip = {
@@ -187,13 +187,13 @@ test("a log keeps no more of a long message than it shows", async () => {
 test("js-reverse drops its oldest requests, scripts and records, and says so", async () => {
   const agent = await open(`<script>for (let n = 0; n < 6; n++) window["f" + n] = () => n</script>`);
   for (let n = 0; n < 6; n++)
-    await data(agent, "js_hooks", { action: "add", name: `f${n}`, limit: 1_000, ...(await receipts(agent)) });
+    await data(agent, "js_hooks", { action: "add", name: `f${n}`, limit: 1_000, ...(await contextIds(agent)) });
   const script = `const blob = URL.createObjectURL(new Blob());
     await Promise.all(Array.from({ length: ${REVERSE.requests + 1} }, () => fetch(blob)));
     for (let n = 0; n < ${REVERSE.scripts}; n++) (0, eval)("" + n);
     for (let n = 0; n <= ${REVERSE.records}; n++) window["f" + (n % 6)]()`;
 
-  await data(agent, "browser_execute_js", { script, ...(await receipts(agent)) });
+  await data(agent, "browser_execute_js", { script, ...(await contextIds(agent)) });
 
   expect((await data(agent, "js_network", { action: "list" })).dropped).toBe(1);
   expect((await data(agent, "js_hooks", { action: "read" })).dropped).toBe(1);
@@ -212,7 +212,7 @@ test("js-reverse shows only so much of a deep stack, a wide scope and a wide obj
   }</script>`);
   const debug = (action: string, fields?: Fields) => data(agent, "js_debugger", { action, ...fields });
   await debug("break", { text: "return [v0", context_id: agent.contextId });
-  await agent.call("browser_execute_js", { script: `deep(${REVERSE.stackFrames})`, ...(await receipts(agent)) });
+  await agent.call("browser_execute_js", { script: `deep(${REVERSE.stackFrames})`, ...(await contextIds(agent)) });
 
   expect((await debug("stack")).stack).toHaveLength(REVERSE.stackFrames);
   const [local] = (await debug("scopes")).scopes;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Analyst } from "../reverse/analyst.ts";
-import { job, receiptsOf, startJob, verdict } from "../scripts/calls.ts";
+import { contextIdsOf, job, startJob, verdict } from "../scripts/calls.ts";
 import { heldRoute } from "../scripts/held.ts";
 import { Agent, succeeded, until, useRig } from "../support/index.ts";
 
@@ -14,7 +14,7 @@ test("a capture lapses", async () => {
   const agent = await rig.open(PAGE);
   const { capture_id } = succeeded(await agent.call("browser_screenshot")).data;
 
-  const { error } = await agent.act({ action: "click", capture_id, x: 15, y: 15, ...receiptsOf(agent) });
+  const { error } = await agent.act({ action: "click", capture_id, x: 15, y: 15, ...contextIdsOf(agent) });
 
   expect(error.details.changed).toEqual(["expired"]);
 });

@@ -10,8 +10,8 @@ import {
   until,
   useRig,
 } from "../support/index.ts";
-import { find, pictureOf } from "../support/pictures.ts";
-import { controlBecomes, controlOf, FIELDS, openShared, settled, waitUser } from "./fixtures.ts";
+import { find, screenshotOf } from "../support/screenshots.ts";
+import { controlBecomes, controlOf, FIELDS, openShared, untilStable, waitUser } from "./fixtures.ts";
 
 function theBadge(rig: Rig): void {
   test("holds, hands back with a note, stops and resumes", async () => {
@@ -121,8 +121,8 @@ function theBadge(rig: Rig): void {
     const { agent, tab } = await openShared(rig, `<dialog id="modal" onclick="hit('modal')">Cookies?</dialog>`);
     const hold = await rig.person.pointAt(tab, { role: "button", name: "Hold" });
 
-    const picture = pictureOf(succeeded(await agent.call("browser_screenshot")));
-    expect(find(picture, [255, 255, 255]).count).toBe(picture.width * picture.height);
+    const screenshot = screenshotOf(succeeded(await agent.call("browser_screenshot")));
+    expect(find(screenshot, [255, 255, 255]).count).toBe(screenshot.width * screenshot.height);
     await tab.evaluate("modal.showModal()");
     await rig.person.clickAt(hold);
     await controlBecomes(agent, "held");
@@ -197,7 +197,7 @@ describe.skipIf(!hasDesktop)("the badge in a launched browser", () => {
     await until(async () => {
       if ((await controlOf(agent)) === "held") return true;
       await rig.person.clickAt(spot);
-      await settled(() => controlOf(agent));
+      await untilStable(() => controlOf(agent));
       return false;
     });
     await rig.person.clickAt(spot);
@@ -236,7 +236,7 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
         )
           return true;
         await rig.person.key("Tab");
-        await settled(() => popup.evaluate("document.activeElement.outerHTML"));
+        await untilStable(() => popup.evaluate("document.activeElement.outerHTML"));
         return false;
       });
       await rig.person.key("Return");

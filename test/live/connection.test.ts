@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import { nonce, prove } from "../../src/protocol/handshake.ts";
+import { FakeDaemon, pairingOf } from "../support/fake-daemon.ts";
 import { Agent, expectRefusal, freePort, Pillion, succeeded, until, useRig } from "../support/index.ts";
-import { pairingOf, StandInDaemon } from "../support/stand-in-daemon.ts";
 import { FIELDS } from "./fixtures.ts";
 
 async function findings(pillion: Pillion) {
@@ -20,10 +20,10 @@ describe("the extension's connection", () => {
   const rig = useRig("extension");
   const browsers = async () => succeeded(await rig.call("browser_session", { action: "list" })).data.browsers;
 
-  async function standIn(secret?: string) {
+  async function fakeDaemon(secret?: string) {
     await rig.pillion.stopDaemon();
     const pairing = pairingOf(rig.pillion.home);
-    const daemon = await StandInDaemon.start({ ...pairing, secret: secret ?? pairing.secret });
+    const daemon = await FakeDaemon.start({ ...pairing, secret: secret ?? pairing.secret });
     onTestFinished(() => daemon.close());
     return daemon;
   }
@@ -47,7 +47,7 @@ describe("the extension's connection", () => {
   test("a daemon with the right secret still cannot touch an ordinary tab", async () => {
     const url = rig.site.page(FIELDS);
     const own = await rig.browser.openTab(url);
-    const daemon = await standIn();
+    const daemon = await fakeDaemon();
     const { id: tabId } = (await daemon.ask("listTabs")).result.find((tab: { url: string }) => tab.url === url);
     const claim = { owner: "s", lease: "l", leaseMs: 60_000 };
 
@@ -75,10 +75,10 @@ describe("the extension's connection", () => {
   });
 
   test("an impostor on the daemon's port hears a nonce and nothing else", async () => {
-    const impostor = await standIn("0".repeat(64));
+    const impostor = await fakeDaemon("0".repeat(64));
     await until(() => impostor.connections >= 1);
 
-    for (const message of impostor.heard)
+    for (const message of impostor.received)
       expect(message).toEqual({ step: "hello", nonce: expect.stringMatching(/^\w{32}$/) });
   });
 
@@ -111,11 +111,11 @@ describe("the extension's connection", () => {
     ).rejects.toThrow("403");
 
     const socket = new WebSocket(address, { origin });
-    const heard: string[] = [];
+    const received: string[] = [];
     const extensionNonce = nonce();
     socket.on("open", () => socket.send(JSON.stringify({ step: "hello", nonce: extensionNonce })));
     socket.on("message", async (data) => {
-      heard.push(String(data));
+      received.push(String(data));
       const proof = await prove(
         "extension",
         { ...pairing, secret: "wrong" },
@@ -132,8 +132,8 @@ describe("the extension's connection", () => {
       );
     });
     await once(socket, "close");
-    expect(heard).toHaveLength(1);
-    expect(heard[0]).not.toContain(pairing.secret);
+    expect(received).toHaveLength(1);
+    expect(received[0]).not.toContain(pairing.secret);
     expect(await browsers()).toEqual(known);
   });
 
@@ -167,7 +167,7 @@ describe("the extension's connection", () => {
     await rig.site.waitFor("go");
   });
 
-  test("doctor passes a sound set-up, and names files that have changed or have not been reloaded", async () => {
+  test("doctor passes a working set-up, and names files that have changed or have not been reloaded", async () => {
     await until(async () => (await browsers()).length === 1);
     expect(await findings(rig.pillion)).toEqual([]);
     const worker = join(rig.pillion.home, "extension/worker.js");

@@ -25,7 +25,7 @@ export async function openShared(rig: Rig, html: string, fields = {}) {
   return { agent, tab, value, press };
 }
 
-export async function settled(measure: () => Promise<unknown>): Promise<void> {
+export async function untilStable(measure: () => Promise<unknown>): Promise<void> {
   const seen: unknown[] = [];
   await until(async () => {
     seen.push(await measure());

@@ -17,7 +17,7 @@ const key = (role: string, name: string): string =>
 
 eachLink((rig) => {
   async function expectParity(urls: string[], atLeast: number): Promise<void> {
-    // A launched browser has no side door, so the oracle looks at the same page in another.
+    // The test has no connection to a launched browser, so the oracle looks at the same page in another.
     const browser = rig.link === "launch" ? await rig.startBrowser() : rig.browser;
     const witness = await browser.openTab("about:blank");
     const missing: string[] = [];

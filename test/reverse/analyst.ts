@@ -23,17 +23,17 @@ export class Analyst {
     return succeeded(await this.agent.call(`js_${tool}`, { action, ...fields })).data;
   }
 
-  async receipts(): Promise<Fields> {
+  async contextIds(): Promise<Fields> {
     const { context_id, observation_id } = succeeded(await this.agent.sync()).data;
     return { context_id, observation_id };
   }
 
   async run(script: string): Promise<Reply> {
-    return succeeded(await this.agent.call("browser_execute_js", { script, ...(await this.receipts()) }));
+    return succeeded(await this.agent.call("browser_execute_js", { script, ...(await this.contextIds()) }));
   }
 
   async hook(fields: Fields): Promise<Json> {
-    return this.js("hooks", "add", { ...fields, ...(await this.receipts()) });
+    return this.js("hooks", "add", { ...fields, ...(await this.contextIds()) });
   }
 
   break(fields: Fields): Promise<Json> {

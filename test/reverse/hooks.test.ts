@@ -93,13 +93,13 @@ eachLink((rig) => {
     expect((await analyst.run(STATE)).data.result).toEqual(before);
   });
 
-  test("need a script's receipts, and something to wrap", async () => {
+  test("need a script's context ids, and something to wrap", async () => {
     const analyst = await Analyst.open(rig, "<p>Nothing");
     const add = async (fields: Json) =>
       (await analyst.agent.call("js_hooks", { action: "add", ...fields })).error?.code;
 
     expect(await add({ kind: "fetch" })).toBe("CONTEXT_REQUIRED");
-    expect(await add({ name: "no.such", ...(await analyst.receipts()) })).toBe("NOT_FOUND");
+    expect(await add({ name: "no.such", ...(await analyst.contextIds()) })).toBe("NOT_FOUND");
     expect((await analyst.js("hooks", "read")).hooks).toEqual([]);
   });
 

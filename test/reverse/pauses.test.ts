@@ -111,10 +111,10 @@ function onEveryLink(rig: Rig): void {
     await analyst.hook({ kind: "fetch", ...steady });
     const late = await agent.call("js_debugger", { action: "break", event: "click", context_id: agent.contextId });
     expect(late.error.details.reason).toBe("spent");
-    const receipts = await analyst.receipts();
+    const contextIds = await analyst.contextIds();
     await analyst.break({ text: 'const step = "before"' });
 
-    succeeded(await agent.call("browser_execute_js", { script: "work()", ...receipts, ...steady }));
+    succeeded(await agent.call("browser_execute_js", { script: "work()", ...contextIds, ...steady }));
 
     await analyst.js("debugger", "step_over");
     expect((await analyst.js("debugger", "evaluate", { expression: "step" })).result).toBe("before");
@@ -124,7 +124,7 @@ function onEveryLink(rig: Rig): void {
 
   test("a script that loops is still ended", async () => {
     const analyst = await Analyst.open(rig, PAGE);
-    const loop = { script: "await 0; for (;;);", timeout_ms: 1_000, ...(await analyst.receipts()) };
+    const loop = { script: "await 0; for (;;);", timeout_ms: 1_000, ...(await analyst.contextIds()) };
 
     expect((await analyst.agent.call("browser_execute_js", loop)).error?.code).toBe("TIMEOUT");
 
@@ -220,7 +220,7 @@ describe("extension link", () => {
     await until(async () => (await agent.sync()).ok);
   });
 
-  // Stop bars the browser for a while, so this comes last.
+  // Stop blocks new sessions in the browser for a while, so this comes last.
   test("Stop leaves the page running, without hooks", async () => {
     const { agent } = await paused(rig);
     const popup = await rig.browser.popup();

@@ -1,13 +1,13 @@
 import { type Agent, type Reply, succeeded } from "../support/index.ts";
 import type { Fields, Json } from "../support/json.ts";
 
-export function receiptsOf(agent: Agent): Fields {
+export function contextIdsOf(agent: Agent): Fields {
   return { context_id: agent.contextId, observation_id: agent.observationId };
 }
 
-/** Runs a script with the receipts that the agent has. */
+/** Runs a script with the context ids that the agent has. */
 export function run(agent: Agent, script: string, fields?: Fields): Promise<Reply> {
-  return agent.call("browser_execute_js", { script, ...receiptsOf(agent), ...fields });
+  return agent.call("browser_execute_js", { script, ...contextIdsOf(agent), ...fields });
 }
 
 export async function syncAndRun(agent: Agent, script: string, fields?: Fields): Promise<Reply> {
@@ -25,7 +25,7 @@ export async function resultOf(agent: Agent, script: string): Promise<Json> {
 
 export async function startJob(agent: Agent, script: string, fields?: Fields): Promise<string> {
   succeeded(await agent.sync());
-  const started = await agent.call("browser_job_ops", { action: "start", script, ...receiptsOf(agent), ...fields });
+  const started = await agent.call("browser_job_ops", { action: "start", script, ...contextIdsOf(agent), ...fields });
   return succeeded(started).data.job_id;
 }
 

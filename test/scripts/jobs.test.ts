@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { adopted } from "../support/adoption.ts";
 import { hasDesktop, succeeded, until, useRig } from "../support/index.ts";
 import type { Target } from "../support/target.ts";
-import { job, read, receiptsOf, resultOf, run, startJob, verdict } from "./calls.ts";
+import { contextIdsOf, job, read, resultOf, run, startJob, verdict } from "./calls.ts";
 import { heldRoute } from "./held.ts";
 
 const PAGE = `<button id="buy" onclick="hit('clicked')">Buy</button><script>window.rounds = 0</script>`;
@@ -21,7 +21,7 @@ describe("jobs", () => {
   test("a job is refused as an action is, and its failure revokes the context", async () => {
     const agent = await rig.open(PAGE);
     const start = (fields = {}) =>
-      agent.call("browser_job_ops", { action: "start", script: `hit("ran")`, ...receiptsOf(agent), ...fields });
+      agent.call("browser_job_ops", { action: "start", script: `hit("ran")`, ...contextIdsOf(agent), ...fields });
     expect(verdict(await start({ context_id: undefined }))).toBe("CONTEXT_REQUIRED missing none");
     await (await rig.tabOf(agent)).evaluate(`buy.textContent = "Sell"`);
     expect(verdict(await start())).toBe("OBSERVATION_CHANGED page_changed none");
@@ -89,7 +89,7 @@ describe("jobs", () => {
     await tab.goto(rig.site.page(PAGE));
 
     expect((await job(agent, "result", id)).state).toBe("failed");
-    const start = agent.call("browser_job_ops", { action: "start", script: `hit("ran")`, ...receiptsOf(agent) });
+    const start = agent.call("browser_job_ops", { action: "start", script: `hit("ran")`, ...contextIdsOf(agent) });
     for (const reply of await Promise.all([read(agent, "1"), run(agent, `hit("ran")`), start]))
       expect(verdict(reply)).toBe("ADOPTED_TAB_SUSPENDED out_of_band_navigation none");
   });
@@ -107,9 +107,9 @@ describe("jobs", () => {
     await expectHalted(tab);
   });
 
-  // Stop bars the browser for a while, so this comes last.
+  // Stop blocks new sessions in the browser for a while, so this comes last.
   test.runIf(hasDesktop)(
-    "the person's click ends a job, a help request bars scripts, and Stop ends the rest",
+    "the person's click ends a job, a help request blocks scripts, and Stop ends the rest",
     async () => {
       const agent = await rig.open(PAGE, { show: true });
       const tab = await rig.tabOf(agent);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { type Agent, eachLink, isRunning, type Rig, succeeded, until } from "../support/index.ts";
 import type { Json } from "../support/json.ts";
-import { job, receiptsOf, startJob, verdict } from "./calls.ts";
+import { contextIdsOf, job, startJob, verdict } from "./calls.ts";
 
 const PAGE = `<button id="pay" onclick="hit('paid', key.value)">Pay</button><input id="key" aria-label="Reference">`;
 const SECRETS = { long: "long-s3cret", short: "731" };
@@ -77,7 +77,7 @@ eachLink(
         const send = () =>
           name === "paid"
             ? pay(agent, key)
-            : agent.call("browser_job_ops", { action: "start", script, idempotency_key: key, ...receiptsOf(agent) });
+            : agent.call("browser_job_ops", { action: "start", script, idempotency_key: key, ...contextIdsOf(agent) });
         succeeded(await agent.call("browser_run_ops", { action: "record_event", text: key }));
         notes.push(key);
         const sent = send();

@@ -18,7 +18,7 @@ describe("runs", () => {
   const rig = useRig("cdp");
   const runOps = (action: string, fields?: Fields) => rig.call("browser_run_ops", { action, ...fields });
 
-  test("the report shows refusals and pictures, and a page's markup as text", async () => {
+  test("the report shows refusals and screenshots, and a page's markup as text", async () => {
     const agent = await rig.open(`<h1>Inbox</h1><button id="mail">Archive</button>`, { task_id: "../<b>Tidy</b>" });
     await (await rig.tabOf(agent)).evaluate(`mail.textContent = ${JSON.stringify(MARKUP)}`);
     expect((await agent.click("#mail")).error?.code).toBe("TARGET_CHANGED");
@@ -31,11 +31,11 @@ describe("runs", () => {
     const shown = await report.evaluate(`({
       headings: [...document.querySelectorAll("h1")].map((it) => it.textContent),
       facts: [...document.querySelectorAll("dd")].map((it) => it.textContent),
-      pictures: [...document.images].map((it) => it.src.slice(0, 14)),
+      screenshots: [...document.images].map((it) => it.src.slice(0, 14)),
       fetched: performance.getEntriesByType("resource").length,
       text: document.body.innerText,
     })`);
-    expect(shown).toMatchObject({ headings: ["../<b>Tidy</b>"], pictures: ["data:image/png"], fetched: 0 });
+    expect(shown).toMatchObject({ headings: ["../<b>Tidy</b>"], screenshots: ["data:image/png"], fetched: 0 });
     expect(shown.facts).toEqual([expect.stringContaining("Archive"), expect.stringContaining(MARKUP)]);
     expect(shown.text).toContain("Background script finished");
     expect(shown.text).not.toContain("never-typed");

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { eachLink, type Rig, succeeded, useRig } from "../support/index.ts";
-import { read, receiptsOf, resultOf, run, syncAndRun, verdict } from "./calls.ts";
+import { contextIdsOf, read, resultOf, run, syncAndRun, verdict } from "./calls.ts";
 
 const PAGE = `<title>Shop</title><ul id="list"><li class="row" data-id="7"><b id="a b">Tea</b></li></ul>
   <iframe srcdoc="<p id=inner>Framed"></iframe><input id="name" value="Ada"><button onclick="hit('clicked')">Buy</button>
@@ -33,7 +33,7 @@ describe("scripts", () => {
 
   endsLoops(rig);
 
-  test("everyday reads need no receipts", async () => {
+  test("everyday reads need no context ids", async () => {
     const agent = await rig.open(PAGE);
     const reads: [string, unknown][] = [
       [`document.getElementById("a b").textContent`, "Tea"],
@@ -170,7 +170,7 @@ describe("scripts", () => {
     const command = (json: unknown, fields = {}) =>
       agent.call("browser_execute_js", {
         command: typeof json === "string" ? json : JSON.stringify(json),
-        ...receiptsOf(agent),
+        ...contextIdsOf(agent),
         ...fields,
       });
     const cdp = (method: string, params?: object) => ({ cmd: "cdp", method, params });

@@ -5,7 +5,7 @@ import { nodeIn, nodesIn } from "./view.ts";
 type Caller = Pick<PillionMcp, "call">;
 
 /**
- * Keeps what a model would keep between calls: its session, receipts and latest view. It takes them only from
+ * Keeps what a model would keep between calls: its session, context ids and latest view. It takes them only from
  * replies, never syncs by itself and never retries. Any field given to a method overrides the remembered one.
  */
 export class Agent {

@@ -2,7 +2,7 @@ import { EventEmitter, once } from "node:events";
 import type { ProtocolMapping } from "devtools-protocol/types/protocol-mapping.js";
 import WebSocket from "ws";
 import type { Json } from "./json.ts";
-import { PATIENCE_MS } from "./until.ts";
+import { WAIT_LIMIT_MS } from "./until.ts";
 
 type Commands = ProtocolMapping.Commands;
 type Events = ProtocolMapping.Events;
@@ -41,7 +41,7 @@ class Connection {
   }
 }
 
-/** A raw CDP session. It shares no code with Pillion, so that it can be a witness against it. */
+/** A raw CDP session. It shares no code with Pillion, so that it can check Pillion independently. */
 export class Cdp {
   readonly #connection: Connection;
   readonly #sessionId: string | undefined;
@@ -66,7 +66,7 @@ export class Cdp {
 
   /** The next event of this name. Call it before whatever causes the event. */
   async next<E extends keyof Events>(event: E): Promise<Events[E][0]> {
-    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const signal = AbortSignal.timeout(WAIT_LIMIT_MS);
     const [params] = await once(this.#connection.events, `${this.#sessionId} ${event}`, { signal });
     return params;
   }

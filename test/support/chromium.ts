@@ -7,10 +7,10 @@ import type { Protocol } from "devtools-protocol";
 import { browserPath, OFFLINE_FLAGS } from "./browser-command.ts";
 import { Cdp } from "./cdp.ts";
 import type { Display } from "./display.ts";
-import { announcement, endProcess } from "./processes.ts";
+import { endProcess, waitForOutput } from "./processes.ts";
 import { Target } from "./target.ts";
 import { Teardown } from "./teardown.ts";
-import { PATIENCE_MS, until } from "./until.ts";
+import { until, WAIT_LIMIT_MS } from "./until.ts";
 
 export interface ChromiumOptions {
   /** Where to show the window. Without one the browser is headless. */
@@ -58,13 +58,13 @@ function flagsFor({ display, extension, flags = [] }: ChromiumOptions, profile: 
 async function loadExtension(child: ChildProcess, path: string): Promise<string> {
   const [commands, replies] = child.stdio.slice(3) as [Duplex, Duplex];
   commands.write(`${JSON.stringify({ id: 1, method: "Extensions.loadUnpacked", params: { path } })}\0`);
-  const [reply] = await once(replies, "data", { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const [reply] = await once(replies, "data", { signal: AbortSignal.timeout(WAIT_LIMIT_MS) });
   const { result, error } = JSON.parse(String(reply).replace("\0", ""));
   if (error) throw new Error(`The extension in ${path} did not load: ${error.message}`);
   return result.id;
 }
 
-/** A browser that the test started, with a side door to it that does not pass through Pillion. */
+/** A browser that the test started, with a CDP connection that does not pass through Pillion. */
 export class Chromium {
   private constructor(
     private readonly teardown: Teardown,
@@ -84,7 +84,7 @@ export class Chromium {
         stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
       });
       teardown.defer(() => endProcess(child));
-      const wsUrl = await announcement(child, child.stderr, /DevTools listening on (ws:\S+)/);
+      const wsUrl = await waitForOutput(child, child.stderr, /DevTools listening on (ws:\S+)/);
       const cdp = teardown.own(await Cdp.connect(wsUrl));
       return new Chromium(
         teardown,

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { desktop } from "../../scripts/setup/extras.mjs";
-import { announcement, endProcess, execute } from "./processes.ts";
+import { endProcess, execute, waitForOutput } from "./processes.ts";
 import { Teardown } from "./teardown.ts";
 import { until } from "./until.ts";
 
@@ -24,7 +24,7 @@ export class Display {
       const args = ["-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp", "-noreset"];
       const server = spawn("Xvfb", args, { stdio: ["ignore", "pipe", "ignore"] });
       teardown.defer(() => endProcess(server));
-      const display = new Display(teardown, await announcement(server, server.stdout, /^(\d+)$/));
+      const display = new Display(teardown, await waitForOutput(server, server.stdout, /^(\d+)$/));
 
       const manager = spawn("openbox", ["--sm-disable"], { env: { ...process.env, ...display.env }, stdio: "ignore" });
       teardown.defer(() => endProcess(manager));
@@ -40,7 +40,7 @@ export class Display {
     return (await execute(program, args.map(String), { env })).stdout.trim();
   }
 
-  /** Saves a picture of the whole display, the browser's own bars and dialogs included. */
+  /** Saves a screenshot of the whole display, the browser's own bars and dialogs included. */
   async screenshot(file: string): Promise<void> {
     await this.run("import", "-window", "root", file);
   }

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { readdir, readFile, readlink, rm, symlink, writeFile } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import { dokuwiki, dokuwikiRoot } from "../../scripts/setup/extras.mjs";
-import { announcement, endProcess, execute } from "./processes.ts";
+import { endProcess, execute, waitForOutput } from "./processes.ts";
 import { Teardown } from "./teardown.ts";
 
 export const hasDokuWiki = dokuwiki.isPresent();
@@ -64,7 +64,7 @@ export class DokuWiki {
       const args = ["-d", `session.save_path=${root}`, "-S", "127.0.0.1:0", "-t", join(root, "usr/share/dokuwiki")];
       const server = spawn("php", args, { stdio: ["ignore", "ignore", "pipe"] });
       teardown.defer(() => endProcess(server));
-      return new DokuWiki(teardown, root, await announcement(server, server.stderr, /\((http:\S+)\) started/));
+      return new DokuWiki(teardown, root, await waitForOutput(server, server.stderr, /\((http:\S+)\) started/));
     });
   }
 

@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { promisify } from "node:util";
 import { isRunning } from "../../src/store/runs/lock.ts";
-import { PATIENCE_MS, until } from "./until.ts";
+import { until, WAIT_LIMIT_MS } from "./until.ts";
 
 const GRACE_MS = 5_000;
 
@@ -22,12 +22,12 @@ export async function endProcess(child: ChildProcess): Promise<void> {
 }
 
 /** The first group of `pattern` in what a starting process prints, such as the address it listens on. */
-export async function announcement(child: ChildProcess, output: Readable | null, pattern: RegExp): Promise<string> {
+export async function waitForOutput(child: ChildProcess, output: Readable | null, pattern: RegExp): Promise<string> {
   if (!output) throw new Error(`The output of ${child.spawnfile} is not piped.`);
   await once(child, "spawn");
   const printed: string[] = [];
   try {
-    for await (const line of createInterface({ input: output, signal: AbortSignal.timeout(2 * PATIENCE_MS) })) {
+    for await (const line of createInterface({ input: output, signal: AbortSignal.timeout(2 * WAIT_LIMIT_MS) })) {
       const found = pattern.exec(line)?.[1];
       if (found) return found;
       printed.push(line);

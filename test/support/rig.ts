@@ -75,7 +75,7 @@ export class Rig {
     return this.#part("mcp");
   }
 
-  /** The side door. A `launch` rig has none, as its browser is Pillion's own. */
+  /** The test's own connection to the browser. A `launch` rig has none, as its browser is Pillion's own. */
   get browser(): Chromium {
     return this.#part("browser");
   }
@@ -107,7 +107,7 @@ export class Rig {
     return agent;
   }
 
-  /** The agent's tab, through the side door. */
+  /** The agent's tab, through the test's own connection. */
   tabOf(agent: Agent): Promise<Target> {
     return this.browser.tab(agent.url);
   }

@@ -5,7 +5,7 @@ import { extname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Json } from "./json.ts";
 import { listenOnLoopback } from "./ports.ts";
-import { PATIENCE_MS } from "./until.ts";
+import { WAIT_LIMIT_MS } from "./until.ts";
 
 export interface Received {
   method: string;
@@ -112,7 +112,7 @@ export class Site {
 
   /** The data of the `nth` hit of this name, whether it has come already or is still to come. */
   async waitFor(name: string, nth = 1): Promise<Json> {
-    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const signal = AbortSignal.timeout(WAIT_LIMIT_MS);
     while (this.hits(name).length < nth) {
       await once(this.#events, "request", { signal }).catch(() => {
         throw new Error(`The site got ${this.hits(name).length} "${name}" hits, not ${nth}.`);

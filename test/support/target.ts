@@ -11,7 +11,7 @@ const VIEWPORT_CORNER = `({
 const LOADED = `document.readyState === "complete" || new Promise((done) => addEventListener("load", () => done()))`;
 
 /**
- * A tab, worker or popup, reached behind Pillion's back. It is attached only for the length of a call, so it keeps
+ * A tab, worker or popup, reached without Pillion. It is attached only for the length of a call, so it keeps
  * no worker awake and leaves no debugger on a tab.
  */
 export class Target {

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** How long test support waits for anything; under the test timeout, so that its own message is the one shown. */
-export const PATIENCE_MS = 15_000;
+export const WAIT_LIMIT_MS = 15_000;
 
 const POLL_MS = 20;
 
 type Falsy = false | 0 | "" | null | undefined;
 
 /** Polls until `probe` gives something truthy, and returns that. For conditions that no event announces. */
-export async function until<T>(probe: () => T | Falsy | Promise<T | Falsy>, timeoutMs = PATIENCE_MS): Promise<T> {
+export async function until<T>(probe: () => T | Falsy | Promise<T | Falsy>, timeoutMs = WAIT_LIMIT_MS): Promise<T> {
   const deadline = performance.now() + timeoutMs;
   let cause: unknown;
   do {

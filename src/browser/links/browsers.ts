@@ -3,6 +3,7 @@ import { readdir } from "node:fs/promises";
 import { EventEmitter } from "eventemitter3";
 import type { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
+import { advice, field } from "../../protocol/advice.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import type { ConfigFile } from "../../store/config.ts";
 import type { Home } from "../../store/home.ts";
@@ -66,7 +67,7 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
       throw new PillionError("BROWSER_UNAVAILABLE", "The extension has not been set up.", {
         reason: "not_set_up",
         retryable: false,
-        recovery: "Ask the operator to run `pillion setup`, or start with mode launch.",
+        recovery: advice`Ask the operator to run \`pillion setup\`, or start with ${field("mode")} launch.`,
       });
     }
     const link = await this.#share(spec, deadline);

@@ -50,14 +50,14 @@ export class DirectDownloads {
       this.#expectations.delete(expectation);
       throw error;
     });
-    let told = expectation.state;
+    let reported = expectation.state;
     return {
       next: async () => {
         await Deadline.within(DOWNLOAD_BEAT_MS, (brief) =>
-          this.#notifier.waitFor(() => expectation.state !== told, brief),
+          this.#notifier.waitFor(() => expectation.state !== reported, brief),
         ).catch(ignore);
-        told = expectation.state;
-        return told;
+        reported = expectation.state;
+        return reported;
       },
       stopExpecting: async () => {
         expectation.open = false;

@@ -5,12 +5,12 @@ import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { ExpectedDownload } from "../../protocol/files.ts";
 import { WORLD } from "../../protocol/kernel.ts";
-import { documentChanged, type Lease, LeaseKeeper, leaseStateOf, newLease } from "../../protocol/lease.ts";
+import { documentChanged, type Lease, leaseStateOf, NavigationTracker, newLease } from "../../protocol/lease.ts";
 import type { Claim, LeaseState, OneOffRead, TabInfo } from "../../protocol/relay.ts";
 import { CdpSession, type Channel } from "../cdp.ts";
 import { Connection, type Transport } from "./connection.ts";
 import { DirectDownloads } from "./direct-downloads.ts";
-import { type Adopting, type DownloadRequest, Link, noSuchTab } from "./link.ts";
+import { type AdoptRequest, type DownloadRequest, Link, noSuchTab } from "./link.ts";
 
 /** Target ids have 32 digits, which every reply would pay for in tokens. */
 const TAB_ID_LENGTH = 8;
@@ -124,7 +124,7 @@ export class DirectLink extends Link {
   }
 
   /** Runs `use` in a session that ends with it. */
-  async #visit<Result>(
+  async #withTemporarySession<Result>(
     tabId: string,
     use: (session: CdpSession, frame: Protocol.Page.Frame) => Promise<Result>,
   ): Promise<Result> {
@@ -138,10 +138,10 @@ export class DirectLink extends Link {
   }
 
   identify(tabId: string): Promise<string> {
-    return this.#visit(tabId, async (_session, { loaderId }) => loaderId);
+    return this.#withTemporarySession(tabId, async (_session, { loaderId }) => loaderId);
   }
 
-  async adopt({ tabId, document, ask, owner, lease }: Adopting): Promise<void> {
+  async adopt({ tabId, document, ask, owner, lease }: AdoptRequest): Promise<void> {
     if (ask) {
       throw new PillionError(
         "FORBIDDEN",
@@ -151,7 +151,7 @@ export class DirectLink extends Link {
         },
       );
     }
-    const frame = await this.#visit(tabId, async (_session, main) => main);
+    const frame = await this.#withTemporarySession(tabId, async (_session, main) => main);
     if (frame.loaderId !== document) throw documentChanged();
     this.#leases.set(tabId, newLease({ owner, lease }, frame.url));
   }
@@ -173,10 +173,11 @@ export class DirectLink extends Link {
     await this.#detachers.get(tabId)?.().catch(ignore);
     const { channel, detach } = await this.#connection.attach(this.#targetOf(tabId));
     this.#detachers.set(tabId, detach);
-    const keeper = new LeaseKeeper();
+    const tracker = new NavigationTracker();
     channel.on("event", (method, params, sessionId) => {
       const lease = this.#leases.get(tabId);
-      if (lease && !sessionId && keeper.observe(lease, method, params)) this.emit("ledger", tabId, leaseStateOf(lease));
+      if (lease && !sessionId && tracker.observe(lease, method, params))
+        this.emit("ledger", tabId, leaseStateOf(lease));
     });
     return channel;
   }
@@ -215,7 +216,7 @@ export class DirectLink extends Link {
   }
 
   read(tabId: string, read: OneOffRead): Promise<string> {
-    return this.#visit(tabId, async (session, frame) => {
+    return this.#withTemporarySession(tabId, async (session, frame) => {
       const { executionContextId } = await session.send("Page.createIsolatedWorld", {
         frameId: frame.id,
         worldName: `${WORLD}-read`,

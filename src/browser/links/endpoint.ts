@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { WebSocket } from "ws";
 import { abortable } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
+import { advice, field } from "../../protocol/advice.ts";
 import { invalid, messageOf, PillionError } from "../../protocol/errors.ts";
 import { DirectLink } from "./direct-link.ts";
 
@@ -50,7 +51,7 @@ export async function connectTo(endpoint: Endpoint, signal: AbortSignal): Promis
     const cause = error instanceof Error && error.cause ? error.cause : error;
     throw new PillionError("BROWSER_UNAVAILABLE", `No CDP endpoint answers at ${name}: ${messageOf(cause)}`, {
       reason: "cdp_unreachable",
-      recovery: "Check cdp_url, and that the browser runs with --remote-debugging-port.",
+      recovery: advice`Check ${field("cdp_url")}, and that the browser runs with --remote-debugging-port.`,
     });
   }
 }

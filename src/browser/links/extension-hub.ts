@@ -7,15 +7,15 @@ import type { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { hasCode, messageOf, PillionError } from "../../protocol/errors.ts";
 import { isProven, nonce, prove } from "../../protocol/handshake.ts";
-import { EXTENSION_CAPABILITIES, type Greeting } from "../../protocol/relay.ts";
+import { EXTENSION_CAPABILITIES, type HandshakeMessage } from "../../protocol/relay.ts";
 import { identity, PROTOCOL } from "../../protocol/version.ts";
 import { extensionId, type StoredPairing } from "../../store/pairing.ts";
 import { ExtensionLink } from "./extension-link.ts";
 
 const HANDSHAKE_MS = 5_000;
 /** The extension looks for a daemon twice a second. */
-const ARRIVAL_MS = 1_500;
-const PATIENCE_MS = 3_000;
+const RECONNECT_MS = 1_500;
+const CONNECT_WAIT_MS = 3_000;
 
 const hello = z.object({ step: z.literal("hello"), nonce: z.string().length(32) });
 const proof = z.object({
@@ -55,7 +55,7 @@ export class ExtensionHub {
       socket.on("error", ignore);
       if (this.#isForUs(request) && request.headers.origin === `chrome-extension://${extensionId(pairing)}`) {
         sockets.handleUpgrade(request, socket, head, (accepted) =>
-          this.#greet(accepted).catch((error: unknown) => {
+          this.#handshake(accepted).catch((error: unknown) => {
             ignore(error);
             accepted.terminate();
           }),
@@ -90,18 +90,18 @@ export class ExtensionHub {
     return headers.host === `127.0.0.1:${this.pairing.port}`;
   }
 
-  async #greet(socket: WebSocket): Promise<void> {
+  async #handshake(socket: WebSocket): Promise<void> {
     socket.on("error", ignore);
     const signal = AbortSignal.timeout(HANDSHAKE_MS);
     const next = async (): Promise<unknown> => JSON.parse(String((await once(socket, "message", { signal }))[0]));
     const challenge = { extensionNonce: hello.parse(await next()).nonce, daemonNonce: nonce() };
-    const greeting: Greeting = {
+    const message: HandshakeMessage = {
       step: "challenge",
       nonce: challenge.daemonNonce,
       proof: await prove("daemon", this.pairing, challenge),
       identity: identity(EXTENSION_CAPABILITIES),
     };
-    socket.send(JSON.stringify(greeting));
+    socket.send(JSON.stringify(message));
     const answer = proof.parse(await next());
     if (!(await isProven("extension", this.pairing, challenge, answer.proof))) throw new Error("The proof is wrong.");
     const link = new ExtensionLink(socket, answer);
@@ -115,7 +115,7 @@ export class ExtensionHub {
 
   /** Waits for the browsers that are about to connect to a daemon that has just started. */
   async gather(expected: string[], deadline: Deadline): Promise<void> {
-    const rest = this.#listeningSince + ARRIVAL_MS - performance.now();
+    const rest = this.#listeningSince + RECONNECT_MS - performance.now();
     if (this.problem || rest <= 0) return;
     await this.#notifier.waitFor(
       () => expected.length > 0 && expected.every((name) => this.#links.has(name)),
@@ -132,7 +132,7 @@ export class ExtensionHub {
     await this.#notifier.waitFor(
       () => (name ? this.#links.has(name) : this.#links.size > 0),
       deadline,
-      Math.min(PATIENCE_MS, deadline.remainingMs - 50),
+      Math.min(CONNECT_WAIT_MS, deadline.remainingMs - 50),
     );
     const browsers = [...this.#links.keys()];
     if (!name && browsers.length > 1) {

@@ -18,7 +18,7 @@ import type {
 } from "../../protocol/relay.ts";
 import type { Identity } from "../../protocol/version.ts";
 import { CdpError, Channel } from "../cdp.ts";
-import { type Adopting, connectionLost, Link } from "./link.ts";
+import { type AdoptRequest, connectionLost, Link } from "./link.ts";
 
 class RelayChannel extends Channel {
   readonly send: Channel["send"];
@@ -59,7 +59,7 @@ export class ExtensionLink extends Link {
     });
   }
 
-  ask<Op extends RelayOp>(
+  request<Op extends RelayOp>(
     op: Op,
     args: Parameters<RelayApi[Op]>[0],
     scope?: string,
@@ -82,7 +82,7 @@ export class ExtensionLink extends Link {
       this.#forget(message.tabId);
     } else if (message.event === "popup") this.emit("popup", message.openerId, message.tabId);
     else if (message.event === "front") this.#inFront = message.tabIds;
-    else if (message.event === "ledger") this.emit("ledger", message.tabId, message.ledger);
+    else if (message.event === "lease") this.emit("ledger", message.tabId, message.state);
     else if (message.event === "command") this.emit("command", message.session, message.command, message.note);
   }
 
@@ -92,46 +92,46 @@ export class ExtensionLink extends Link {
   }
 
   listTabs(): Promise<TabInfo[]> {
-    return this.ask("listTabs", undefined);
+    return this.request("listTabs", undefined);
   }
 
   openTab(request: Claim & { show: boolean; group: string }): Promise<string> {
-    return this.ask("openTab", { ...request, leaseMs: DURATIONS.leaseMs });
+    return this.request("openTab", { ...request, leaseMs: DURATIONS.leaseMs });
   }
 
   identify(tabId: string): Promise<string> {
-    return this.ask("identify", { tabId });
+    return this.request("identify", { tabId });
   }
 
-  adopt(request: Adopting): Promise<void> {
-    return this.ask("adopt", { ...request, leaseMs: DURATIONS.leaseMs });
+  adopt(request: AdoptRequest): Promise<void> {
+    return this.request("adopt", { ...request, leaseMs: DURATIONS.leaseMs });
   }
 
   renew(tabId: string, claim: Claim): Promise<LeaseState | null> {
-    return this.ask("renew", { tabId, ...claim, leaseMs: DURATIONS.leaseMs });
+    return this.request("renew", { tabId, ...claim, leaseMs: DURATIONS.leaseMs });
   }
 
   /** Messages keep their order, so the input that follows need not wait for the answer. */
   permit(tabId: string, ms: number): void {
-    this.ask("permit", { tabId, ms }).catch(ignore);
+    this.request("permit", { tabId, ms }).catch(ignore);
   }
 
   async attach(tabId: string, disposeEventName: string): Promise<Channel> {
-    await this.ask("attach", { tabId, disposeEventName });
+    await this.request("attach", { tabId, disposeEventName });
     const channel = new RelayChannel((method, params, sessionId) =>
-      this.ask("cdp", { tabId, sessionId, method, params }, tabId),
+      this.request("cdp", { tabId, sessionId, method, params }, tabId),
     );
     this.#channels.set(tabId, channel);
     return channel;
   }
 
   async release(tabId: string): Promise<void> {
-    await this.ask("release", { tabId });
+    await this.request("release", { tabId });
     this.#forget(tabId);
   }
 
   closeTab(tabId: string): Promise<void> {
-    return this.ask("closeTab", { tabId });
+    return this.request("closeTab", { tabId });
   }
 
   keyToStayBehind(tabId: string): TabKey | undefined {
@@ -140,33 +140,33 @@ export class ExtensionLink extends Link {
   }
 
   showTab(tabId: string): Promise<void> {
-    return this.ask("showTab", { tabId });
+    return this.request("showTab", { tabId });
   }
 
   read(tabId: string, read: OneOffRead): Promise<string> {
-    return this.ask("read", { tabId, read });
+    return this.request("read", { tabId, read });
   }
 
   async expectDownload(tabId: string): Promise<ExpectedDownload> {
-    await this.ask("expectDownload", { tabId });
-    let known: DownloadState["stage"] = "expected";
+    await this.request("expectDownload", { tabId });
+    let lastStage: DownloadState["stage"] = "expected";
     return {
       next: async () => {
-        const state = await this.ask("nextDownloadState", { tabId, known });
-        known = state.stage;
+        const state = await this.request("nextDownloadState", { tabId, lastStage });
+        lastStage = state.stage;
         return state;
       },
-      stopExpecting: () => this.ask("stopExpectingDownload", { tabId }),
-      end: () => this.ask("endDownload", { tabId }),
+      stopExpecting: () => this.request("stopExpectingDownload", { tabId }),
+      end: () => this.request("endDownload", { tabId }),
     };
   }
 
   showSessions(sessions: SessionSummary[]): void {
-    this.ask("showSessions", { sessions }).catch(ignore);
+    this.request("showSessions", { sessions }).catch(ignore);
   }
 
   notify(tabId: string, message: string): Promise<void> {
-    return this.ask("notify", { tabId, message });
+    return this.request("notify", { tabId, message });
   }
 
   async close(): Promise<void> {

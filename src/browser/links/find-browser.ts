@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { posix, win32 } from "node:path";
 import { linux } from "chrome-launcher/dist/chrome-finder.js";
+import { ignore } from "../../primitives/trace.ts";
 
 const MAC_APPS = ["Google Chrome", "Microsoft Edge", "Chromium"];
 const WINDOWS_PROGRAMS = [
@@ -41,8 +42,9 @@ export function browserPlaces(platform: NodeJS.Platform, env: NodeJS.ProcessEnv)
 function chromesOnLinux(): string[] {
   try {
     return linux();
-  } catch {
+  } catch (error) {
     // It throws where there is none.
+    ignore(error);
     return [];
   }
 }

@@ -80,12 +80,12 @@ export async function launch(options: LaunchOptions, signal: AbortSignal): Promi
   if (options.headless) flags.push(...HEADLESS_FLAGS);
   if (process.getuid?.() === 0) flags.push("--no-sandbox");
   const child = spawn(path, flags, { stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"] });
-  let complaints = "";
+  let stderrTail = "";
   child.stderr?.on("data", (chunk) => {
-    complaints = (complaints + chunk).slice(-600);
+    stderrTail = (stderrTail + chunk).slice(-600);
   });
   child.on("error", (error) => {
-    complaints = error.message;
+    stderrTail = error.message;
   });
   const ended = once(child, "exit")
     .catch(ignore)
@@ -102,7 +102,7 @@ export async function launch(options: LaunchOptions, signal: AbortSignal): Promi
       noSpace ??
       unavailable(
         "launch_failed",
-        `The browser at ${path} did not start: ${complaints.trim() || "it exited at once"}`,
+        `The browser at ${path} did not start: ${stderrTail.trim() || "it exited at once"}`,
         "Check browser_path with `pillion doctor`, and that no other browser has Pillion's profile open.",
       )
     );

@@ -1,4 +1,5 @@
 import { EventEmitter } from "eventemitter3";
+import { advice, SYNC } from "../../protocol/advice.ts";
 import type { Mode } from "../../protocol/envelope.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { ExpectedDownload } from "../../protocol/files.ts";
@@ -18,7 +19,7 @@ export interface LinkEvents {
   closed: [];
 }
 
-export interface Adopting extends Claim {
+export interface AdoptRequest extends Claim {
   tabId: string;
   /** What `identify` returned when the tab was inspected. */
   document: string;
@@ -47,7 +48,7 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   abstract openTab(request: Claim & { show: boolean; group: string }): Promise<string>;
   /** Names the tab's present document, without touching it. */
   abstract identify(tabId: string): Promise<string>;
-  abstract adopt(request: Adopting): Promise<void>;
+  abstract adopt(request: AdoptRequest): Promise<void>;
   /** Extends a tab's lease. Null if the tab is no longer managed. */
   abstract renew(tabId: string, claim: Claim): Promise<LeaseState | null>;
   /** Lets the tab's next navigation, if it starts soon, leave the origin. */
@@ -74,7 +75,7 @@ export function connectionLost(): PillionError {
   return new PillionError("BROWSER_UNAVAILABLE", "The connection to the browser was lost.", {
     reason: "connection_lost",
     retryable: false,
-    recovery: "Call sync, which connects again if the browser is still there.",
+    recovery: advice`Call ${SYNC}, which connects again if the browser is still there.`,
   });
 }
 

@@ -11,7 +11,10 @@ export interface Outcome {
 }
 
 /** Gives a command its work, `--json`, and the same failures as a tool. */
-export function runs<Options>(command: Command, work: (options: Options, ...args: string[]) => Promise<Outcome>): void {
+export function setAction<Options>(
+  command: Command,
+  work: (options: Options, ...args: string[]) => Promise<Outcome>,
+): void {
   command.option("--json", "print JSON").action(async () => {
     const json = command.getOptionValue("json") === true;
     try {

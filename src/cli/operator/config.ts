@@ -10,7 +10,7 @@ import { expandTilde, Home } from "../../store/home.ts";
 import { readJsonFile, readJsonSource } from "../../store/json-file.ts";
 import { setJsoncKey } from "../../store/jsonc.ts";
 import { describeFacts } from "../describe.ts";
-import { type Outcome, runs } from "./command.ts";
+import { type Outcome, setAction } from "./command.ts";
 
 const LISTS = ["allow_sites", "deny_sites", "file_roots"];
 
@@ -27,21 +27,21 @@ export function addConfig(program: Command): void {
   const config = program.command("config").description("Show or change the settings");
   config.addHelpText("afterAll", KEYS_HELP);
   const show = config.command("show", { isDefault: true }).description("Show the settings in force");
-  runs(show.allowExcessArguments(), async (_options, stray) => {
+  setAction(show.allowExcessArguments(), async (_options, stray) => {
     const known = config.commands.map((command) => command.name());
     if (stray !== undefined) throw invalid("command", unknownName("command", stray, known));
     return shown(new Home());
   });
-  runs(config.command("set <key> <values...>").description("Set a key"), (_options, key, ...values) =>
+  setAction(config.command("set <key> <values...>").description("Set a key"), (_options, key, ...values) =>
     change(key, () => (LISTS.includes(key) ? [...new Set(entries(key, values))] : single(key, values))),
   );
-  runs(config.command("add <key> <values...>").description("Add to a list"), (_options, key, ...values) =>
+  setAction(config.command("add <key> <values...>").description("Add to a list"), (_options, key, ...values) =>
     change(key, (list) => [...new Set([...list(), ...entries(key, values)])]),
   );
-  runs(config.command("remove <key> <values...>").description("Take from a list"), (_options, key, ...values) =>
+  setAction(config.command("remove <key> <values...>").description("Take from a list"), (_options, key, ...values) =>
     change(key, (list) => without(key, list(), values)),
   );
-  runs(config.command("unset <key>").description("Return a key to its default"), (_options, key) =>
+  setAction(config.command("unset <key>").description("Return a key to its default"), (_options, key) =>
     change(key, () => undefined),
   );
 }

@@ -3,10 +3,10 @@ import { DaemonSocket } from "../../client/daemon-socket.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { DaemonStatus, OperatorCommand } from "../../protocol/wire.ts";
 import { Home } from "../../store/home.ts";
-import { type Outcome, runs } from "./command.ts";
+import { type Outcome, setAction } from "./command.ts";
 
 /** Gives the daemon one of the operator's commands, and disconnects. */
-export async function operate<Data = DaemonStatus>(
+export async function sendCommand<Data = DaemonStatus>(
   socket: DaemonSocket,
   command: OperatorCommand,
   args?: unknown,
@@ -46,17 +46,17 @@ function running(status: DaemonStatus): Outcome {
 
 export function addDaemon(program: Command): void {
   const daemon = program.command("daemon").description("Start, inspect or stop the daemon");
-  runs(daemon.command("start").description("Start it, unless it is running"), async () =>
-    running(await operate(await DaemonSocket.reachOrStart(new Home(), "operator"), "status")),
+  setAction(daemon.command("start").description("Start it, unless it is running"), async () =>
+    running(await sendCommand(await DaemonSocket.reachOrStart(new Home(), "operator"), "status")),
   );
-  runs(daemon.command("status").description("Say whether it is running"), async () => {
+  setAction(daemon.command("status").description("Say whether it is running"), async () => {
     const socket = await runningDaemon(new Home());
-    return socket ? running(await operate(socket, "status")) : NOT_RUNNING;
+    return socket ? running(await sendCommand(socket, "status")) : NOT_RUNNING;
   });
-  runs(daemon.command("stop").description("Stop it; sessions carry over to the next one"), async () => {
+  setAction(daemon.command("stop").description("Stop it; sessions carry over to the next one"), async () => {
     const socket = await runningDaemon(new Home());
     if (!socket) return NOT_RUNNING;
-    const { pid } = await operate(socket, "stop");
+    const { pid } = await sendCommand(socket, "stop");
     return { json: { running: false, stopped: pid }, lines: [`Stopped the daemon (pid ${pid}).`] };
   });
 }

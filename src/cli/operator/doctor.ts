@@ -10,10 +10,10 @@ import { type Config, ConfigFile } from "../../store/config.ts";
 import { Home } from "../../store/home.ts";
 import { readPairing, type StoredPairing } from "../../store/pairing.ts";
 import { damagedSessionFile } from "../../store/session-file.ts";
-import { type Outcome, runs } from "./command.ts";
-import { operate } from "./daemon.ts";
-import { driftedFiles, extensionDir } from "./extension-files.ts";
-import { driftedSkills } from "./skill.ts";
+import { type Outcome, setAction } from "./command.ts";
+import { sendCommand } from "./daemon.ts";
+import { extensionDir, outdatedFiles } from "./extension-files.ts";
+import { outdatedSkills } from "./skill.ts";
 
 interface Finding {
   check: string;
@@ -24,16 +24,16 @@ interface Finding {
 
 const RELOAD = "press Reload on Pillion's card in chrome://extensions or edge://extensions.";
 
-function fine(check: string, detail: string): Finding {
+function passed(check: string, detail: string): Finding {
   return { check, ok: true, detail };
 }
 
-function broken(check: string, detail: string, fix: string): Finding {
+function failed(check: string, detail: string, fix: string): Finding {
   return { check, ok: false, detail, fix };
 }
 
 export function addDoctor(program: Command): void {
-  runs(program.command("doctor").description("Find what is broken between here and the browser"), doctor);
+  setAction(program.command("doctor").description("Find what is broken between here and the browser"), doctor);
 }
 
 async function doctor(): Promise<Outcome> {
@@ -47,17 +47,17 @@ async function doctor(): Promise<Outcome> {
     try {
       return await get();
     } catch (thrown) {
-      findings.push(broken(check, PillionError.from(thrown).message, fix));
+      findings.push(failed(check, PillionError.from(thrown).message, fix));
       return undefined;
     }
   };
   const root = await attempt("home", "Set PILLION_HOME to a folder that you own.", () => home.dir());
   if (!root) return summary(findings);
-  findings.push(fine("home", root));
+  findings.push(passed("home", root));
   const config = await attempt("config", "Correct the file, or delete it for the defaults.", () =>
     new ConfigFile(home).current(),
   );
-  if (config) findings.push(fine("config", "The settings are valid."));
+  if (config) findings.push(passed("config", "The settings are valid."));
   const pairing = await attempt(
     "pairing",
     `Delete ${home.path("pairing.json")}, run \`pillion setup\` and load the extension again.`,
@@ -65,7 +65,7 @@ async function doctor(): Promise<Outcome> {
   );
   findings.push(checkBrowser(config, pairing !== undefined));
   const status = await attempt("daemon", `Read ${home.path("daemon.log")}.`, async () =>
-    operate(await DaemonSocket.reachOrStart(home, "operator"), "status", { waitForBrowsers: true }),
+    sendCommand(await DaemonSocket.reachOrStart(home, "operator"), "status", { waitForBrowsers: true }),
   );
   if (status) findings.push(checkDaemon(status));
   // The daemon has started by now, and so has set aside a file that it could not read.
@@ -73,17 +73,17 @@ async function doctor(): Promise<Outcome> {
   if (pairing) findings.push(...checkExtension(home, pairing, status));
   else if (!existsSync(home.path("pairing.json")))
     findings.push(
-      fine("extension", "Not set up, so sessions launch a browser of their own. Run `pillion setup` to use yours."),
+      passed("extension", "Not set up, so sessions launch a browser of their own. Run `pillion setup` to use yours."),
     );
-  for (const copy of driftedSkills())
-    findings.push(broken("skill", `${copy} is not this version's guide.`, "Run `pillion install-skill`."));
+  for (const copy of outdatedSkills())
+    findings.push(failed("skill", `${copy} is not this version's guide.`, "Run `pillion install-skill`."));
   return summary(findings);
 }
 
 function summary(findings: Finding[]): Outcome {
   const ok = findings.every((finding) => finding.ok);
-  const lines = findings.flatMap(({ check, ok: passed, detail, fix }) => [
-    `${passed ? "ok  " : "FAIL"} ${check.padEnd(15)} ${detail}`,
+  const lines = findings.flatMap(({ check, ok: good, detail, fix }) => [
+    `${good ? "ok  " : "FAIL"} ${check.padEnd(15)} ${detail}`,
     ...(fix ? [`${" ".repeat(21)}Fix: ${fix}`] : []),
   ]);
   return { json: { ok, checks: findings }, lines, failed: !ok };
@@ -91,14 +91,14 @@ function summary(findings: Finding[]): Outcome {
 
 function checkBrowser(config: Config | undefined, paired: boolean): Finding {
   const path = config?.browser_path ?? findBrowser();
-  if (path && existsSync(path)) return fine("browser", path);
-  if (!path && paired) return fine("browser", "None was found to launch, which the extension does not need.");
+  if (path && existsSync(path)) return passed("browser", path);
+  if (!path && paired) return passed("browser", "None was found to launch, which the extension does not need.");
   const { message, details } = noBrowser().toBody();
-  return broken("browser", path ? `There is no browser at ${path}.` : message, details.recovery);
+  return failed("browser", path ? `There is no browser at ${path}.` : message, details.recovery);
 }
 
 function lostSessions(home: Home): Finding {
-  return broken(
+  return failed(
     "sessions",
     "sessions.json was damaged, so the sessions in it were lost, with their holds and any Stop.",
     `Press Hold or Stop again where you still want it, then delete ${damagedSessionFile(home)}.`,
@@ -107,45 +107,45 @@ function lostSessions(home: Home): Finding {
 
 function checkDaemon({ pid, version, build }: DaemonStatus): Finding {
   const own = identity([]);
-  if (build === own.build) return fine("daemon", `pid ${pid}, version ${version}`);
+  if (build === own.build) return passed("daemon", `pid ${pid}, version ${version}`);
   const detail = `The running daemon is ${version} (build ${build}), and this command is ${own.version} (build ${own.build}).`;
-  return broken("daemon", detail, "Run `pillion daemon stop`; the next call starts this one, and sessions carry over.");
+  return failed("daemon", detail, "Run `pillion daemon stop`; the next call starts this one, and sessions carry over.");
 }
 
 function checkExtension(home: Home, pairing: StoredPairing, status: DaemonStatus | undefined): Finding[] {
-  const drifted = driftedFiles(home, pairing);
+  const outdated = outdatedFiles(home, pairing);
   const files =
-    drifted.length > 0
-      ? broken(
+    outdated.length > 0
+      ? failed(
           "extension files",
-          `These are not this version's: ${drifted.join(", ")}.`,
+          `These are not this version's: ${outdated.join(", ")}.`,
           `Run \`pillion setup\`, then ${RELOAD}`,
         )
-      : fine("extension files", extensionDir(home));
+      : passed("extension files", extensionDir(home));
   if (!status) return [files];
   const { problem, browsers } = status.extension;
   if (problem)
     return [
       files,
-      broken("port", problem, `End that program, or run \`pillion setup --port <another>\` and ${RELOAD}`),
+      failed("port", problem, `End that program, or run \`pillion setup --port <another>\` and ${RELOAD}`),
     ];
   const connections = browsers.map(({ name, build }) =>
     build === identity([]).build || !files.ok
-      ? fine("extension", `${name} is connected.`)
-      : broken(
+      ? passed("extension", `${name} is connected.`)
+      : failed(
           "extension",
           `The files have changed, but ${name} still runs the old ones.`,
           `In that browser, ${RELOAD}`,
         ),
   );
-  const none = broken(
+  const none = failed(
     "extension",
     "No browser is connected: it is closed, or the extension is not loaded or is turned off.",
     `Open the browser; in chrome://extensions, turn on Developer mode and Load unpacked ${extensionDir(home)}.`,
   );
   return [
     files,
-    fine("port", `Listening on 127.0.0.1:${pairing.port}.`),
+    passed("port", `Listening on 127.0.0.1:${pairing.port}.`),
     ...(connections.length > 0 ? connections : [none]),
   ];
 }

@@ -25,7 +25,7 @@ export async function writeExtension(home: Home, pairing: StoredPairing): Promis
 }
 
 /** The installed files that are missing, or are not what `pillion setup` would write now. */
-export function driftedFiles(home: Home, pairing: StoredPairing): string[] {
+export function outdatedFiles(home: Home, pairing: StoredPairing): string[] {
   const own = ownFiles(pairing);
   return [...new Set([...readdirSync(BUILT), ...Object.keys(own)])].filter((name) => {
     try {

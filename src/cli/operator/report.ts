@@ -5,7 +5,7 @@ import { replaceFile } from "../../store/disk.ts";
 import { Home } from "../../store/home.ts";
 import { renderReport } from "../../store/report/report.ts";
 import { RunReader } from "../../store/runs/reader.ts";
-import { type Outcome, runs } from "./command.ts";
+import { type Outcome, setAction } from "./command.ts";
 
 async function writeReport({ output }: { output?: string }, runId?: string): Promise<Outcome> {
   const home = new Home();
@@ -30,7 +30,7 @@ async function writeReport({ output }: { output?: string }, runId?: string): Pro
 }
 
 export function addReport(program: Command): void {
-  runs(
+  setAction(
     program
       .command("report")
       .description("Write a run's timeline as one HTML page")

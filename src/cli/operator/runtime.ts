@@ -4,8 +4,8 @@ import { invalid } from "../../protocol/errors.ts";
 import { Home } from "../../store/home.ts";
 import { checkStore, migrateStore, type StoreCheck, type StoreMigration } from "../../store/runs/migrate.ts";
 import { type PruneOptions, type PruneResult, RETENTION_DAYS } from "../../store/runs/retention.ts";
-import { type Outcome, runs } from "./command.ts";
-import { operate, runningDaemon } from "./daemon.ts";
+import { type Outcome, setAction } from "./command.ts";
+import { runningDaemon, sendCommand } from "./daemon.ts";
 
 interface PruneFlags {
   olderThanDays: string;
@@ -16,7 +16,7 @@ interface PruneFlags {
 function described(check: StoreCheck & Partial<StoreMigration>): Outcome {
   const { root, ok, versions, drift, problems, repaired } = check;
   const records = Object.entries(versions).map(([version, count]) => `${count} ${version}`);
-  const mend = drift.length > 0 ? ["Run `pillion runtime migrate --write` to rebuild the indexes."] : [];
+  const fix = drift.length > 0 ? ["Run `pillion runtime migrate --write` to rebuild the indexes."] : [];
   const lines = [
     `Store: ${root}`,
     `Records: ${records.join(", ") || "none"}`,
@@ -26,7 +26,7 @@ function described(check: StoreCheck & Partial<StoreMigration>): Outcome {
         `Drift: ${path}: ${missing} missing, ${stale} stale, ${damaged_lines} damaged${out_of_order ? ", out of order" : ""}`,
     ),
     ...problems.map(({ message }) => `Problem: ${message}`),
-    ...(ok ? ["Every index agrees with the records."] : mend),
+    ...(ok ? ["Every index agrees with the records."] : fix),
   ];
   return { json: check, lines, failed: !ok };
 }
@@ -36,7 +36,7 @@ async function migrate({ write }: { write?: boolean }): Promise<Outcome> {
   if (!write) return described(checkStore(home));
   // The store takes one writer.
   const socket = await runningDaemon(home);
-  return described(socket ? await operate<StoreMigration>(socket, "migrate") : migrateStore(home));
+  return described(socket ? await sendCommand<StoreMigration>(socket, "migrate") : migrateStore(home));
 }
 
 async function prune({ olderThanDays, workspaceKey, dryRun }: PruneFlags): Promise<Outcome> {
@@ -48,7 +48,11 @@ async function prune({ olderThanDays, workspaceKey, dryRun }: PruneFlags): Promi
     dry_run: dryRun,
   };
   // Only a daemon knows which runs belong to sessions that go on.
-  const result = await operate<PruneResult>(await DaemonSocket.reachOrStart(new Home(), "operator"), "prune", options);
+  const result = await sendCommand<PruneResult>(
+    await DaemonSocket.reachOrStart(new Home(), "operator"),
+    "prune",
+    options,
+  );
   const { removed, problems } = result;
   const lines = [
     ...removed.map(({ run_id, title, task_id }) => `${run_id} ${title ?? task_id ?? ""}`.trim()),
@@ -60,7 +64,7 @@ async function prune({ olderThanDays, workspaceKey, dryRun }: PruneFlags): Promi
 
 export function addRuntime(program: Command): void {
   const runtime = program.command("runtime").description("Check, repair or prune the stored runs and jobs");
-  runs(
+  setAction(
     runtime
       .command("migrate")
       .description("Check the records and indexes, or rebuild the indexes")
@@ -68,10 +72,10 @@ export function addRuntime(program: Command): void {
       .option("--write", "upgrade the records and rebuild every index"),
     migrate,
   );
-  runs(
+  setAction(
     runtime
       .command("prune")
-      .description("Remove old runs, with their jobs and pictures")
+      .description("Remove old runs, with their jobs and screenshots")
       .option("--older-than-days <days>", "since the last thing that happened in a run", String(RETENTION_DAYS))
       .option("--workspace-key <key>", "only this workspace's")
       .option("--dry-run", "list them, and remove nothing"),

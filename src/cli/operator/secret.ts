@@ -5,7 +5,7 @@ import { addressOf } from "../../features/navigation/address.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { Home } from "../../store/home.ts";
 import { readSecrets, writeSecrets } from "../../store/secrets.ts";
-import { type Outcome, runs } from "./command.ts";
+import { type Outcome, setAction } from "./command.ts";
 
 export function addSecret(program: Command): void {
   const secret = program.command("secret").description("Store values that an agent can type but not see");
@@ -13,15 +13,15 @@ export function addSecret(program: Command): void {
     .command("set <name>")
     .description("Store a secret from a prompt or standard input")
     .requiredOption("--origin <url>", "the only site where it is typed, such as https://example.com");
-  runs(set, store);
-  runs(secret.command("list").description("List the names and origins"), async () => {
+  setAction(set, store);
+  setAction(secret.command("list").description("List the names and origins"), async () => {
     const secrets = readSecrets(new Home()).map(({ name, origin }) => ({ name, origin }));
     return {
       json: { secrets },
       lines: secrets.length > 0 ? secrets.map(({ name, origin }) => `${name}  ${origin}`) : ["No secrets are stored."],
     };
   });
-  runs(secret.command("remove <name>").description("Delete a secret"), async (_options, name) => {
+  setAction(secret.command("remove <name>").description("Delete a secret"), async (_options, name) => {
     const home = new Home();
     const secrets = readSecrets(home);
     if (!secrets.some((each) => each.name === name))

@@ -4,8 +4,8 @@ import { invalid } from "../../protocol/errors.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
 import { Home } from "../../store/home.ts";
 import { extensionId, newPairing, readPairing, writePairing } from "../../store/pairing.ts";
-import { type Outcome, runs } from "./command.ts";
-import { operate, runningDaemon } from "./daemon.ts";
+import { type Outcome, setAction } from "./command.ts";
+import { runningDaemon, sendCommand } from "./daemon.ts";
 import { extensionDir, writeExtension } from "./extension-files.ts";
 
 interface ServerEntry {
@@ -29,7 +29,7 @@ export function addSetup(program: Command): void {
       "--port <number>",
       `the loopback port on which the extension finds the daemon (default ${DEFAULTS.extensionPort})`,
     );
-  runs(command, setup);
+  setAction(command, setup);
 }
 
 async function setup(options: { port?: string }): Promise<Outcome> {
@@ -44,7 +44,7 @@ async function setup(options: { port?: string }): Promise<Outcome> {
   await writePairing(home, pairing);
   // Any request makes a running daemon read the pairing again, and listen on its port.
   const daemon = await runningDaemon(home);
-  if (daemon) await operate(daemon, "status");
+  if (daemon) await sendCommand(daemon, "status");
   const servers = serverEntries(home);
   const folder = extensionDir(home);
   return {

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Command } from "commander";
 import { expandTilde } from "../../store/home.ts";
-import { type Outcome, runs } from "./command.ts";
+import { type Outcome, setAction } from "./command.ts";
 
 const SHIPPED = join(import.meta.dirname, "..", "skill", "pillion");
 /** The folder that agents of several makers share. */
@@ -17,7 +17,7 @@ function usualFolders(): string[] {
 }
 
 /** The installed copies of the guide that are not this version's. */
-export function driftedSkills(): string[] {
+export function outdatedSkills(): string[] {
   const text = (folder: string): string => readFileSync(join(folder, "SKILL.md"), "utf8");
   const copies = usualFolders().map((folder) => join(folder, "pillion"));
   return copies.filter((copy) => existsSync(join(copy, "SKILL.md")) && text(copy) !== text(SHIPPED));
@@ -28,7 +28,7 @@ export function addInstallSkill(program: Command): void {
     .command("install-skill")
     .description("Put the agent guide where agents look for skills")
     .option("--dir <folder>", "install into this skills folder alone, such as a project's .claude/skills");
-  runs(command, async ({ dir }: { dir?: string }): Promise<Outcome> => {
+  setAction(command, async ({ dir }: { dir?: string }): Promise<Outcome> => {
     const installed = (dir ? [resolve(expandTilde(dir))] : usualFolders()).map((folder) => join(folder, "pillion"));
     for (const folder of installed) cpSync(SHIPPED, folder, { recursive: true });
     return { json: { installed }, lines: installed.map((folder) => `Installed ${join(folder, "SKILL.md")}`) };

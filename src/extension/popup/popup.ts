@@ -1,7 +1,7 @@
 import { Controls, element } from "../../injected/person/controls.ts";
-import type { Approval, PanelMessage, PanelState } from "../panel.ts";
+import type { Approval, PopupMessage, PopupState } from "../popup-messages.ts";
 
-const LINK_WORDS: Record<PanelState["link"], [status: string, whenEmpty: string]> = {
+const LINK_WORDS: Record<PopupState["link"], [status: string, whenEmpty: string]> = {
   connected: ["Connected", "No agent is working in this browser."],
   searching: [
     "Not connected",
@@ -14,11 +14,11 @@ const LINK_WORDS: Record<PanelState["link"], [status: string, whenEmpty: string]
 const port = chrome.runtime.connect();
 const cards = new Map<string, { node: HTMLElement; controls?: Controls; title?: HTMLElement }>();
 
-function send(message: PanelMessage): void {
+function send(message: PopupMessage): void {
   port.postMessage(message);
 }
 
-function button(label: string, className: string, message: PanelMessage): HTMLButtonElement {
+function button(label: string, className: string, message: PopupMessage): HTMLButtonElement {
   const created = element("button", className, label);
   created.addEventListener("click", () => send(message));
   return created;
@@ -62,7 +62,7 @@ function sessionCard(session: string): { node: HTMLElement; controls: Controls; 
 }
 
 /** Cards are kept and updated, so that the focus and a half-written note survive each new state. */
-function draw({ link, name, sessions, approvals }: PanelState): void {
+function draw({ link, name, sessions, approvals }: PopupState): void {
   const [status, whenEmpty] = LINK_WORDS[link];
   const keys = [...approvals.map(({ id }) => `approval ${id}`), ...sessions.map(({ session }) => session)];
   const setText = (id: string, text: string): void => document.getElementById(id)?.replaceChildren(text);

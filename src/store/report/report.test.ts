@@ -60,7 +60,7 @@ test("no text, in any field, changes the page's markup", () => {
   fc.assert(property, { seed: 5, numRuns: 40 });
 });
 
-test("the policy allows the page's own stylesheet and inline pictures, and nothing else", () => {
+test("the policy allows the page's own stylesheet and inline images, and nothing else", () => {
   const page = renderReport(history([]));
   const styles = /<style>(.*)<\/style>/s.exec(page)?.[1] ?? "";
   const hash = createHash("sha256").update(styles).digest("base64");
@@ -91,7 +91,7 @@ test("events are in order of time, under the days of the reader's time zone", ()
   );
 });
 
-test("only real pictures from the run's own artifacts are inlined, up to the budget", () => {
+test("only real images from the run's own artifacts are inlined, up to the budget", () => {
   const home = scratchHome();
   const run = openStore(home).prepare({ kind: "automatic" });
   const { name } = run.saveArtifact("first.png", PNG);
@@ -99,7 +99,7 @@ test("only real pictures from the run's own artifacts are inlined, up to the bud
   run.saveArtifact("fake.png", "<svg/>");
   run.record({ type: "note", text: "Look", artifacts: [`../artifacts/${name}`, name] });
 
-  const page = renderReport(new RunReader(home).history(run.id), { maxPictureBytes: PNG.length });
+  const page = renderReport(new RunReader(home).history(run.id), { maxImageBytes: PNG.length });
   expect(page.match(/src="[^"]*"/g)).toEqual([`src="data:image/png;base64,${PNG.toString("base64")}"`]);
   expect(textOf(page)).toMatch(/is no longer .* Other files 0002-second.png did not fit .* 0003-fake.png is in the/);
 });

@@ -4,14 +4,14 @@ import type { RunHistory } from "../runs/reader.ts";
 import type { RunRecord } from "../runs/records.ts";
 import { type Entry, entryOf, type Verdict } from "./entries.ts";
 import { type Content, Html, html } from "./html.ts";
-import { Pictures } from "./pictures.ts";
+import { InlineImages } from "./images.ts";
 import { STYLES } from "./styles.ts";
 
 export interface ReportOptions {
   /** An IANA name. The default is this machine's zone. */
   timeZone?: string;
-  /** How many bytes of pictures to put in the page. Later ones are only named. */
-  maxPictureBytes?: number;
+  /** How many bytes of images to put in the page. Later ones are only named. */
+  maxImageBytes?: number;
 }
 
 const ACTORS: Record<Entry["actor"], string> = { agent: "Agent", person: "You", job: "Job" };
@@ -81,7 +81,7 @@ function tally(events: RunEvent[], entries: Entry[]): Html {
   return html`<nav aria-label="Summary">${cells}</nav>`;
 }
 
-function timeline(events: RunEvent[], pictures: Pictures, timeZone: string | undefined): Html {
+function timeline(events: RunEvent[], images: InlineImages, timeZone: string | undefined): Html {
   if (events.length === 0) return html`<p class="aside">Nothing was recorded in this run.</p>`;
   const dayOf = formatter({ dateStyle: "full", timeZone });
   const timeOf = formatter({ timeStyle: "medium", timeZone });
@@ -98,7 +98,7 @@ function timeline(events: RunEvent[], pictures: Pictures, timeZone: string | und
 <span class="actor">${ACTORS[actor]}</span><div class="what"><p class="headline"><span>${headline}${
       verdict && html` <span class="verdict">${VERDICTS[verdict]}</span>`
     }</span>${duration_ms !== undefined && html`<span class="aside took">${duration(duration_ms)}</span>`}</p>
-${place && place !== lastPlace && html`<p class="aside"><bdi>${place}</bdi></p>`}${body}${artifacts.map((name) => pictures.show(name))}</div></li>`;
+${place && place !== lastPlace && html`<p class="aside"><bdi>${place}</bdi></p>`}${body}${artifacts.map((name) => images.show(name))}</div></li>`;
     lastDay = day;
     lastPlace = place || lastPlace;
     return row;
@@ -112,15 +112,15 @@ function isEcho(event: RunEvent): boolean {
 }
 
 /** A run as one HTML page that needs no network and runs no script. */
-export function renderReport(history: RunHistory, { timeZone, maxPictureBytes }: ReportOptions = {}): string {
+export function renderReport(history: RunHistory, { timeZone, maxImageBytes }: ReportOptions = {}): string {
   const { run, artifacts, problems } = history;
   // The person's activity can reach the journal after a call that it came before.
   const events = history.events
     .filter((event) => !isEcho(event))
     .toSorted((a, b) => Date.parse(a.at) - Date.parse(b.at));
-  const pictures = new Pictures(history.readArtifact, maxPictureBytes);
-  const rows = timeline(events, pictures, timeZone);
-  const others = artifacts.filter((name) => !pictures.has(name)).map((name) => pictures.show(name));
+  const images = new InlineImages(history.readArtifact, maxImageBytes);
+  const rows = timeline(events, images, timeZone);
+  const others = artifacts.filter((name) => !images.has(name)).map((name) => images.show(name));
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">

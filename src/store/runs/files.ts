@@ -91,9 +91,9 @@ export class Staging {
   }
 
   remove(path: string): void {
-    const doomed = this.#scratchPath();
-    ifPresent(path, () => renameSync(path, doomed));
-    erase(doomed);
+    const removed = this.#scratchPath();
+    ifPresent(path, () => renameSync(path, removed));
+    erase(removed);
   }
 
   #place(path: string, make: (draft: string) => void): void {

@@ -59,9 +59,9 @@ export class Jobs {
   }
 
   create(run: Run, { script, session, tab_id }: NewJob): JobRecord {
-    const { layout, stamps } = this.#writer;
-    const entry = { job_id: stamps.id("job"), run_id: run.id, group: run.info.group };
-    const fields = { state: "pending", session, tab_id, script_preview: script, created_at: stamps.time() };
+    const { layout, clock } = this.#writer;
+    const entry = { job_id: clock.id("job"), run_id: run.id, group: run.info.group };
+    const fields = { state: "pending", session, tab_id, script_preview: script, created_at: clock.time() };
     const job = checked(jobSchema, { schema: JOB_SCHEMA, ...entry, ...fields });
     // Indexes first: a kill may leave an entry without a record, which readers skip, but never a hidden record.
     layout.allJobs.append(entry);
@@ -77,8 +77,8 @@ export class Jobs {
     if (!NEXT_STATES[job.state]?.includes(change.state)) {
       throw invalid("job_id", `Job ${jobId} is ${job.state} and cannot become ${change.state}.`);
     }
-    const { layout, stamps, staging } = this.#writer;
-    if (change.state === "running") return this.#save({ ...job, state: "running", started_at: stamps.time() });
+    const { layout, clock, staging } = this.#writer;
+    if (change.state === "running") return this.#save({ ...job, state: "running", started_at: clock.time() });
 
     // From here on the job is over: if its ending cannot be written, it reads as interrupted, not as running for ever.
     this.#live.delete(jobId);
@@ -86,7 +86,7 @@ export class Jobs {
       staging.writeFile(layout.run(job).jobResultPath(jobId), toJson({ result: change.result }), { flush: true });
     }
     const error = "error" in change ? change.error : undefined;
-    const ended = this.#save(checked(jobSchema, { ...job, state: change.state, error, finished_at: stamps.time() }));
+    const ended = this.#save(checked(jobSchema, { ...job, state: change.state, error, finished_at: clock.time() }));
     const others = layout.unfinishedJobs.read().entries.filter((entry) => entry.job_id !== jobId);
     this.#writer.tryTo(() => this.#writer.replaceIndex(layout.unfinishedJobs, others));
     return ended;
@@ -137,7 +137,7 @@ export class Jobs {
   /** Applied to every read, so the answer is right even if the index of unfinished jobs was lost. */
   #interruptIfOrphaned(job: JobRecord): JobRecord {
     if (!isUnfinished(job) || this.#live.has(job.job_id)) return job;
-    const interrupted: JobRecord = { ...job, state: "interrupted", finished_at: this.#writer.stamps.time() };
+    const interrupted: JobRecord = { ...job, state: "interrupted", finished_at: this.#writer.clock.time() };
     this.#writer.tryTo(() => {
       // This throws for a run from a newer release, whose files are not ours to change.
       this.#writer.layout.run(job).record.read();
@@ -147,11 +147,11 @@ export class Jobs {
   }
 
   #save(job: JobRecord): JobRecord {
-    const { layout, staging, stamps } = this.#writer;
+    const { layout, staging, clock } = this.#writer;
     const { job_id, state, tab_id, error } = job;
     layout.job(job).write(staging, job);
     this.#writer.tryTo(() =>
-      layout.run(job).events.append({ type: "job", at: stamps.time(), tab_id, job_id, state, error }),
+      layout.run(job).events.append({ type: "job", at: clock.time(), tab_id, job_id, state, error }),
     );
     return job;
   }

@@ -6,7 +6,7 @@ import { OWNER_ONLY } from "../disk.ts";
 import { erase, filesIn, ifPresent, makeFolder, onDisk } from "./files.ts";
 
 const HEARTBEAT_MS = 5_000;
-/** A claim this old is dead even if its process id is alive: the id has been reused. */
+/** A lock file this old is dead even if its process id is alive: the id has been reused. */
 const STALE_MS = 30_000;
 
 const heldHere = new Set<string>();
@@ -21,8 +21,8 @@ export function isRunning(pid: number): boolean {
   }
 }
 
-function isFresh(claim: string): boolean {
-  return Date.now() - (ifPresent(claim, () => statSync(claim).mtimeMs) ?? 0) < STALE_MS;
+function isFresh(lockFile: string): boolean {
+  return Date.now() - (ifPresent(lockFile, () => statSync(lockFile).mtimeMs) ?? 0) < STALE_MS;
 }
 
 function inUse(pid: number): PillionError {
@@ -35,34 +35,34 @@ function inUse(pid: number): PillionError {
 }
 
 /**
- * Admits one writer. Each contender leaves a claim named after its process before it looks for others, so of two
+ * Admits one writer. Each contender leaves a lock file named after its process before it looks for others, so of two
  * at least one sees the other. proper-lockfile would keep a restarted daemon out for seconds after a kill.
  */
 export class WriterLock {
-  readonly #claim: string;
+  readonly #lockFile: string;
   readonly #heartbeat: NodeJS.Timeout;
   #held = true;
 
   constructor(folder: string) {
-    const claim = join(folder, String(process.pid));
-    if (heldHere.has(claim)) throw inUse(process.pid);
+    const lockFile = join(folder, String(process.pid));
+    if (heldHere.has(lockFile)) throw inUse(process.pid);
     makeFolder(folder);
-    // The claim is empty so that a full disk still has room for it.
-    onDisk(claim, () => writeFileSync(claim, "", { mode: OWNER_ONLY }));
+    // The lock file is empty so that a full disk still has room for it.
+    onDisk(lockFile, () => writeFileSync(lockFile, "", { mode: OWNER_ONLY }));
     for (const name of filesIn(folder)) {
       const pid = Number(name);
       if (pid === process.pid) continue;
       if (pid > 0 && isRunning(pid) && isFresh(join(folder, name))) {
-        erase(claim);
+        erase(lockFile);
         throw inUse(pid);
       }
       erase(join(folder, name));
     }
-    heldHere.add(claim);
-    this.#claim = claim;
+    heldHere.add(lockFile);
+    this.#lockFile = lockFile;
     // If one update fails, the next makes up for it.
     this.#heartbeat = setInterval(
-      () => utimes(claim, new Date(), new Date(), (error) => error && ignore(error)),
+      () => utimes(lockFile, new Date(), new Date(), (error) => error && ignore(error)),
       HEARTBEAT_MS,
     ).unref();
   }
@@ -75,7 +75,7 @@ export class WriterLock {
     if (!this.#held) return;
     this.#held = false;
     clearInterval(this.#heartbeat);
-    heldHere.delete(this.#claim);
-    erase(this.#claim);
+    heldHere.delete(this.#lockFile);
+    erase(this.#lockFile);
   }
 }

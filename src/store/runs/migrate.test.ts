@@ -57,7 +57,7 @@ test.each(Object.entries(DAMAGE))("with every index %s, check reports and write 
   expect(listings()).toEqual(listed);
 });
 
-test("a listing says when an index is missing or damaged, and an open store can mend it", () => {
+test("a listing says when an index is missing or damaged, and an open store can repair it", () => {
   const { home, store } = filledStore();
   const [first = "", second = ""] = filesLike(home, /index\.ndjson$/);
   rmSync(first);

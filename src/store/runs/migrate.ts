@@ -46,7 +46,7 @@ interface DerivedIndex {
 }
 
 /** What the records say, without a look at any index. */
-class Survey {
+class StoreScan {
   readonly versions: Record<string, number> = {};
   readonly problems: Problem[] = [];
   readonly indexes: DerivedIndex[] = [];
@@ -58,7 +58,7 @@ class Survey {
     for (const group of layout.groups()) {
       // Unreadable records are indexed too, so that listings go on reporting them.
       const entries = layout.runsIn(group);
-      for (const entry of entries) this.#visitRun(entry);
+      for (const entry of entries) this.#scanRun(entry);
       this.indexes.push({ file: layout.runIndex(group), entries });
     }
     const jobs = this.#jobs.sort((a, b) => (a.entry.job_id < b.entry.job_id ? -1 : 1));
@@ -75,21 +75,21 @@ class Survey {
     return { root: this.#layout.root, ok, versions, drift, problems };
   }
 
-  #visitRun(entry: RunEntry): void {
+  #scanRun(entry: RunEntry): void {
     const folder = this.#layout.run(entry);
     const { path } = folder.record;
-    if (this.#visitRecord(folder.record)) {
+    if (this.#scanRecord(folder.record)) {
       for (const log of [folder.events, folder.keys]) this.problems.push(...damagedLines(log.path, log.read().damaged));
     } else if (!existsSync(path)) {
       this.problems.push({ kind: "damaged_record", path, message: `${path} is missing.` });
     }
     for (const job_id of folder.jobIds()) {
-      const job = this.#visitRecord(folder.job(job_id));
+      const job = this.#scanRecord(folder.job(job_id));
       this.#jobs.push({ entry: { job_id, ...entry }, unfinished: job !== undefined && isUnfinished(job) });
     }
   }
 
-  #visitRecord<Value>(file: RecordFile<Value>): Value | undefined {
+  #scanRecord<Value>(file: RecordFile<Value>): Value | undefined {
     const { record, version, problem } = file.inspect();
     if (version) this.versions[version] = (this.versions[version] ?? 0) + 1;
     if (problem) this.problems.push(problem);
@@ -115,17 +115,17 @@ function driftOf({ file, entries }: DerivedIndex): IndexDrift[] {
 
 /** Compares every index with the records. It takes no lock and writes nothing. */
 export function checkStore(home: Home): StoreCheck {
-  return new Survey(new Layout(home.path("runtime"))).check();
+  return new StoreScan(new Layout(home.path("runtime"))).check();
 }
 
 /** There is one format so far, so no record needs upgrading. A newer one stops this before it writes anything. */
 export function rebuildIndexes(writer: Writer): StoreMigration {
-  const survey = new Survey(writer.layout);
-  const newer = survey.problems.find(({ kind }) => kind === "newer_record");
+  const scan = new StoreScan(writer.layout);
+  const newer = scan.problems.find(({ kind }) => kind === "newer_record");
   if (newer) throw refusal(newer);
-  const repaired = survey.check().drift;
-  for (const { file, entries } of survey.indexes) writer.replaceIndex(file, entries);
-  return { ...survey.check(), repaired };
+  const repaired = scan.check().drift;
+  for (const { file, entries } of scan.indexes) writer.replaceIndex(file, entries);
+  return { ...scan.check(), repaired };
 }
 
 /** Rebuilds every index. It is refused with `store_in_use` while a daemon has the store open. */

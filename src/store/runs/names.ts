@@ -33,7 +33,7 @@ export function idFloor(kind: "run" | "job", time: number): string {
 }
 
 /** Timestamps, and ids that sort in the order they were made, also within one millisecond. */
-export class Stamps {
+export class IdClock {
   readonly now: () => number;
   #lastId = 0;
 

@@ -65,8 +65,8 @@ function runsCreatedBy(layout: Layout, group: string, cutoff: number): RunEntry[
 export async function prune(writer: Writer, options: PruneOptions, inUse: RunsInUse): Promise<PruneResult> {
   const { older_than_days = RETENTION_DAYS, workspace_key, dry_run = false } = options;
   if (!(older_than_days >= 0)) throw invalid("older_than_days", "older_than_days must be a number, 0 or more.");
-  const { layout, staging, stamps } = writer;
-  const cutoff = Math.max(0, stamps.now() - older_than_days * DAY_MS);
+  const { layout, staging, clock } = writer;
+  const cutoff = Math.max(0, clock.now() - older_than_days * DAY_MS);
   const result: PruneResult = { dry_run, removed: [], problems: [] };
 
   for (const group of workspace_key === undefined ? layout.groups() : [groupOf(workspace_key)]) {

@@ -61,7 +61,7 @@ export class Run {
   record(input: NewEvent): RunEvent {
     // Only notes are refused after the end: a call or job that was under way then still belongs in the record.
     if (input.type === "note") this.#requireOpen();
-    const event = toEvent(input, this.#writer.stamps.time());
+    const event = toEvent(input, this.#writer.clock.time());
     this.#folder.events.append(event);
     return event;
   }
@@ -91,7 +91,7 @@ export class Run {
 
   finish({ state = "completed", summary }: RunEnding = {}): RunRecord {
     this.#requireOpen();
-    const finished = checked(runSchema, { ...this.#info, state, summary, finished_at: this.#writer.stamps.time() });
+    const finished = checked(runSchema, { ...this.#info, state, summary, finished_at: this.#writer.clock.time() });
     this.#folder.record.write(this.#writer.staging, finished);
     this.#info = finished;
     this.#onFinish();

@@ -110,10 +110,10 @@ test("a second writer is refused, unless the first one's process id has merely b
   expect(errorFrom(() => openStore(home)).details.reason).toBe("store_in_use");
   first.close();
 
-  const claim = home.path("runtime", "writer", String(process.ppid));
-  writeFileSync(claim, "");
+  const lockFile = home.path("runtime", "writer", String(process.ppid));
+  writeFileSync(lockFile, "");
   expect(errorFrom(() => openStore(home)).details.pid).toBe(process.ppid);
-  utimesSync(claim, 1, 1);
+  utimesSync(lockFile, 1, 1);
   openStore(home);
-  expect(readdirSync(dirname(claim))).toEqual([String(process.pid)]);
+  expect(readdirSync(dirname(lockFile))).toEqual([String(process.pid)]);
 });

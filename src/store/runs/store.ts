@@ -34,9 +34,9 @@ export class RunStore {
   }
 
   prepare({ workspace_key = DEFAULT_WORKSPACE, ...details }: NewRun): Run {
-    const { layout, stamps, staging } = this.#writer;
-    const entry = { run_id: stamps.id("run"), group: groupOf(workspace_key) };
-    const fields = { ...details, state: "open", workspace_key, created_at: stamps.time() };
+    const { layout, clock, staging } = this.#writer;
+    const entry = { run_id: clock.id("run"), group: groupOf(workspace_key) };
+    const fields = { ...details, state: "open", workspace_key, created_at: clock.time() };
     const info = checked(runSchema, { schema: RUN_SCHEMA, ...entry, ...fields });
     makeFolder(layout.groupPath(entry.group));
     // The index comes first, so that no kill leaves a run that listings cannot see.

@@ -3,7 +3,7 @@ import type { Home } from "../home.ts";
 import { onDisk, Staging } from "./files.ts";
 import { Layout } from "./layout.ts";
 import { WriterLock } from "./lock.ts";
-import { Stamps } from "./names.ts";
+import { IdClock } from "./names.ts";
 import { type NdjsonFile, toLines } from "./ndjson.ts";
 
 export interface StoreOptions {
@@ -15,14 +15,14 @@ export interface StoreOptions {
 /** The sole right to change the store, with what every change needs. */
 export class Writer {
   readonly layout: Layout;
-  readonly stamps: Stamps;
+  readonly clock: IdClock;
   readonly staging: Staging;
   readonly #lock: WriterLock;
   readonly #warn: StoreOptions["warn"];
 
   constructor(home: Home, { now = Date.now, warn }: StoreOptions = {}) {
     this.layout = new Layout(onDisk(home.root, () => home.dir("runtime")));
-    this.stamps = new Stamps(now);
+    this.clock = new IdClock(now);
     this.#warn = warn;
     this.#lock = new WriterLock(this.layout.lockPath);
     try {

@@ -28,7 +28,7 @@ const whileFull = {
   // Long enough that its start fits in the file's last block and the rest does not.
   record: attempt(() => run.record({ type: "note", text: "x".repeat(60_000) })),
   begin: attempt(() => run.idempotency.begin("key", "click")),
-  artifact: attempt(() => run.saveArtifact("shot.png", "picture")),
+  artifact: attempt(() => run.saveArtifact("shot.png", "screenshot")),
   finish: attempt(() => run.finish()),
   prepare: attempt(() => first.prepare({ kind: "prepared" })),
   complete: attempt(() => first.jobs.transition(job_id, { state: "completed", result: 1 })),

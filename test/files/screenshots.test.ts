@@ -4,7 +4,7 @@ import { PNG } from "pngjs";
 import { beforeAll, expect, test } from "vitest";
 import { type Agent, COSTLY_LINKS, eachLink, type Reply, type Rig, succeeded, until } from "../support/index.ts";
 import type { Fields } from "../support/json.ts";
-import { type Colour, find, pictureOf } from "../support/pictures.ts";
+import { type Colour, find, screenshotOf } from "../support/screenshots.ts";
 
 const RED: Colour = [255, 0, 0];
 const TAG: Colour = [214, 0, 110];
@@ -19,7 +19,7 @@ const CANVAS = `<canvas id="c" width="400" height="300"></canvas><script>
 
 const ZOOMS = { "small.localhost": 0.8, "large.localhost": 1.25 };
 
-/** A late picture is drawn from a layer, whose edges scale a shade differently. A letter differs by far more. */
+/** A late screenshot is drawn from a layer, whose edges scale a shade differently. A letter differs by far more. */
 function alike({ data }: PNG, other: PNG | undefined): boolean {
   return data.length === other?.data.length && data.every((value, at) => Math.abs(value - (other.data[at] ?? 0)) < 48);
 }
@@ -29,7 +29,7 @@ async function shoot(agent: Agent, fields?: Fields): Promise<Reply> {
 }
 
 function clickRed(agent: Agent, shot: Reply): Promise<Reply> {
-  const { x, y } = find(pictureOf(shot), RED);
+  const { x, y } = find(screenshotOf(shot), RED);
   return agent.act({ action: "click", capture_id: shot.data.capture_id, x, y, observation_id: agent.observationId });
 }
 
@@ -53,10 +53,10 @@ async function setZooms(rig: Rig): Promise<void> {
   }
 }
 
-function pictures(rig: Rig): void {
+function screenshots(rig: Rig): void {
   beforeAll(() => setZooms(rig));
 
-  test("clicks a canvas by picture at any zoom and pixel ratio, scrolled and in frames", async () => {
+  test("clicks a canvas by screenshot at any zoom and pixel ratio, scrolled and in frames", async () => {
     const scrolled = `<div style="height:900px"></div>${CANVAS}<div style="height:900px"></div><script>scrollTo(0, 800)</script>`;
     const framed = `<iframe src="${rig.site.crossOriginPage(CANVAS)}" width="450" height="340"
         style="margin:60px;border:9px solid;padding:7px;transform:scale(1.1) rotate(4deg)"></iframe>`;
@@ -133,8 +133,8 @@ function pictures(rig: Rig): void {
         <p id="none" hidden></p>`);
     await agent.read().then((view) => (agent.view = view));
     const redOf = async (fields: Fields): Promise<number[]> => {
-      const picture = pictureOf(await shoot(agent, fields));
-      return [picture.width, picture.height, find(picture, RED).count];
+      const screenshot = screenshotOf(await shoot(agent, fields));
+      return [screenshot.width, screenshot.height, find(screenshot, RED).count];
     };
     expect(await redOf({ target: agent.ref("button", "Red") })).toEqual([40, 30, 1_200]);
     expect(await redOf({ target: "#low" })).toEqual([expect.closeTo(50, -0.5), 20, 1_000]);
@@ -154,10 +154,10 @@ function pictures(rig: Rig): void {
   test("draws refs only when asked", async () => {
     const agent = await rig.open(`<button style="all:unset;color:#fff;margin:40px" onclick="hit('go')">Go</button>`);
     const annotated = await shoot(agent, { annotate: true });
-    expect(find(pictureOf(annotated), TAG).count).toBeGreaterThan(100);
+    expect(find(screenshotOf(annotated), TAG).count).toBeGreaterThan(100);
     succeeded(await agent.click(agent.ref("button", "Go")));
     await rig.site.waitFor("go");
-    const plain = pictureOf(await shoot(agent));
+    const plain = screenshotOf(await shoot(agent));
     expect(find(plain, [255, 255, 255]).count).toBe(plain.width * plain.height);
   });
 
@@ -173,17 +173,17 @@ function pictures(rig: Rig): void {
           <div style="height:1500px"></div>${fields}${frames.join("")}`;
     };
     const agent = await rig.open("<p>start</p>");
-    const looks = async (html: string): Promise<{ pictures: PNG[]; pdf: string }> => {
+    const looks = async (html: string): Promise<{ screenshots: PNG[]; pdf: string }> => {
       succeeded(await agent.goto(rig.site.page(html), { wait_until: "load" }));
-      const pictures = [await shoot(agent), await shoot(agent, { full_page: true })];
+      const screenshots = [await shoot(agent), await shoot(agent, { full_page: true })];
       await shoot(agent, { output: "page.pdf", overwrite: true });
       const pdf = readFileSync(join(rig.pillion.cwd, "page.pdf"), "latin1").replace(/\(D:\d+[^)]*\)/g, "");
-      return { pictures: pictures.map(pictureOf), pdf };
+      return { screenshots: screenshots.map(screenshotOf), pdf };
     };
     const one = await looks(pageWith("tr0ub4dor&3", "492817", "4111111111111111", "Ada"));
     const same = async (html: string): Promise<boolean[]> => {
-      const { pictures, pdf } = await looks(html);
-      return [...pictures.map((picture, index) => alike(picture, one.pictures[index])), pdf === one.pdf];
+      const { screenshots, pdf } = await looks(html);
+      return [...screenshots.map((screenshot, index) => alike(screenshot, one.screenshots[index])), pdf === one.pdf];
     };
     expect(await same(pageWith("hunter2-xyz", "730561", "5555555555554444", "Ada"))).toEqual([true, true, true]);
     expect(await same(pageWith("tr0ub4dor&3", "492817", "4111111111111111", "Bob"))).toEqual([false, false, false]);
@@ -193,16 +193,16 @@ function pictures(rig: Rig): void {
     const agent = await rig.open(
       `<iframe src="${rig.site.crossOriginPage('<body style="background:red">')}"></iframe>`,
     );
-    await until(async () => find(pictureOf(await shoot(agent)), RED).count > 0);
+    await until(async () => find(screenshotOf(await shoot(agent)), RED).count > 0);
 
     rig.pillion.configure({ deny_sites: ["localhost"] });
     onTestFinished(() => rig.pillion.configure({ deny_sites: [] }));
 
     const after = await shoot(agent);
-    expect(find(pictureOf(after), RED).count).toBe(0);
+    expect(find(screenshotOf(after), RED).count).toBe(0);
     expect(after.warnings).toHaveLength(1);
   });
 }
 
 // A launched browser gets its zoom from its profile, which a headless one ignores.
-for (const link of COSTLY_LINKS) eachLink(pictures, { links: [link], headed: link === "launch" });
+for (const link of COSTLY_LINKS) eachLink(screenshots, { links: [link], headed: link === "launch" });

@@ -13,16 +13,16 @@ export function pairingOf(home: string): Pairing {
 }
 
 /** Takes the daemon's port and talks to the extension, with whatever secret it is given. */
-export class StandInDaemon {
+export class FakeDaemon {
   /** All that the extension has sent, over all its connections. */
-  readonly heard: Json[] = [];
+  readonly received: Json[] = [];
   connections = 0;
   readonly #server = createServer((_request, response) => response.writeHead(204, { connection: "close" }).end());
   #socket: WebSocket | undefined;
   #lastId = 0;
 
-  static async start(pairing: Pairing): Promise<StandInDaemon> {
-    const daemon = new StandInDaemon();
+  static async start(pairing: Pairing): Promise<FakeDaemon> {
+    const daemon = new FakeDaemon();
     new WebSocketServer({ server: daemon.#server }).on("connection", (socket) => daemon.#serve(socket, pairing));
     await once(daemon.#server.listen(pairing.port, "127.0.0.1"), "listening");
     return daemon;
@@ -33,7 +33,7 @@ export class StandInDaemon {
     socket.on("close", () => this.connections++);
     socket.on("message", async (data) => {
       const message = JSON.parse(String(data));
-      this.heard.push(message);
+      this.received.push(message);
       if (message.step !== "hello") return;
       const challenge = { extensionNonce: message.nonce, daemonNonce: nonce() };
       socket.send(
@@ -49,10 +49,10 @@ export class StandInDaemon {
   }
 
   async ask(op: string, args: object = {}): Promise<Json> {
-    await until(() => this.heard.some(({ step }) => step === "proof"));
+    await until(() => this.received.some(({ step }) => step === "proof"));
     const id = ++this.#lastId;
     this.#socket?.send(JSON.stringify({ id, op, args }));
-    return until(() => this.heard.find((message) => message.id === id));
+    return until(() => this.received.find((message) => message.id === id));
   }
 
   async close(): Promise<void> {

@@ -3,9 +3,9 @@ import type { Reply } from "./mcp.ts";
 
 export type Colour = [red: number, green: number, blue: number];
 
-export function pictureOf(reply: Reply): PNG {
+export function screenshotOf(reply: Reply): PNG {
   const [image] = reply.images;
-  if (!image) throw new Error(`The reply has no picture: ${JSON.stringify(reply)}`);
+  if (!image) throw new Error(`The reply has no screenshot: ${JSON.stringify(reply)}`);
   return PNG.sync.read(image);
 }
 

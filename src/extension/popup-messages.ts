@@ -12,14 +12,14 @@ export interface Approval {
   url: string;
 }
 
-export interface PanelState {
+export interface PopupState {
   link: LinkState;
   name: string;
   sessions: SessionSummary[];
   approvals: Approval[];
 }
 
-export type PanelMessage =
+export type PopupMessage =
   | { type: "command"; session: string; command: PersonCommand; note: string }
   | { type: "approval"; id: number; allow: boolean }
   | { type: "show"; tabId: string };

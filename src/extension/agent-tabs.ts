@@ -1,5 +1,6 @@
+import { ignore } from "../primitives/trace.ts";
 import type { RelayApi } from "../protocol/relay.ts";
-import { tell } from "./daemon-link.ts";
+import { sendToDaemon } from "./daemon-link.ts";
 import { manage, managedLoaded, managedTab, managedTabs, saveManaged } from "./managed-tabs.ts";
 
 /** Opens the agent's tabs, and keeps them and their popups out of the person's way. */
@@ -7,18 +8,18 @@ import { manage, managedLoaded, managedTab, managedTabs, saveManaged } from "./m
 /** For each window, the tab that the person has in front of them. */
 const inFront = new Map<number, number>();
 /** Tabs that have just been made, and whose coming to the front may not be the person's doing. */
-const newborn = new Map<number, { displaced: number | undefined }>();
-const NEWBORN_MS = 1_000;
+const newTabs = new Map<number, { displaced: number | undefined }>();
+const NEW_TAB_MS = 1_000;
 
 export async function openTab({ show, group, leaseMs, ...claim }: Parameters<RelayApi["openTab"]>[0]): Promise<string> {
   const url = "about:blank";
-  const window = await chrome.windows.getLastFocused({ windowTypes: ["normal"] }).catch(() => undefined);
+  const window = await chrome.windows.getLastFocused({ windowTypes: ["normal"] }).catch(ignore);
   const tab = window
     ? await chrome.tabs.create({ url, windowId: window.id, active: show })
     : (await chrome.windows.create({ url, focused: show }))?.tabs?.[0];
   if (tab?.id === undefined) throw new Error("The browser opened no tab.");
   manage(tab.id, claim, { url, adopted: false, seen: show, expires: Date.now() + leaseMs });
-  await joinGroup(tab.id, tab.windowId, claim.owner, group).catch(() => undefined);
+  await joinGroup(tab.id, tab.windowId, claim.owner, group).catch(ignore);
   if (show) await showTab(tab.id);
   return String(tab.id);
 }
@@ -39,16 +40,16 @@ export async function showTab(tabId: number): Promise<void> {
   if (tab) await chrome.windows.update(tab.windowId, { focused: true });
 }
 
-export function tellFront(): void {
-  tell({ event: "front", tabIds: [...inFront.values()].map(String) });
+export function reportFrontTabs(): void {
+  sendToDaemon({ event: "front", tabIds: [...inFront.values()].map(String) });
 }
 
 async function noteInFront(windowId: number, tabId: number): Promise<void> {
   inFront.set(windowId, tabId);
-  tellFront();
+  reportFrontTabs();
   await managedLoaded;
   const tab = managedTab(tabId);
-  if (!tab || tab.seen || newborn.has(tabId)) return;
+  if (!tab || tab.seen || newTabs.has(tabId)) return;
   tab.seen = true;
   saveManaged();
 }
@@ -58,8 +59,8 @@ export function watchTabs(): void {
     for (const { id = -1, windowId } of tabs) void noteInFront(windowId, id);
   });
   chrome.tabs.onCreated.addListener(({ id = -1, windowId }) => {
-    newborn.set(id, { displaced: inFront.get(windowId) });
-    setTimeout(() => newborn.delete(id), NEWBORN_MS);
+    newTabs.set(id, { displaced: inFront.get(windowId) });
+    setTimeout(() => newTabs.delete(id), NEW_TAB_MS);
   });
   chrome.tabs.onActivated.addListener(({ tabId, windowId }) => void noteInFront(windowId, tabId));
   chrome.windows.onRemoved.addListener((windowId) => inFront.delete(windowId));
@@ -67,14 +68,14 @@ export function watchTabs(): void {
   chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId, url }) => {
     const opener = managedTab(sourceTabId);
     if (!opener) return;
-    void putPersonsTabBack(sourceTabId, tabId).catch(() => undefined);
+    void putPersonsTabBack(sourceTabId, tabId).catch(ignore);
     manage(tabId, opener, { url, adopted: opener.adopted, seen: false, expires: opener.expires });
-    tell({ event: "popup", tabId: String(tabId), openerId: String(sourceTabId) });
+    sendToDaemon({ event: "popup", tabId: String(tabId), openerId: String(sourceTabId) });
   });
 }
 
 async function putPersonsTabBack(openerId: number, popupId: number): Promise<void> {
-  const displaced = newborn.get(popupId)?.displaced;
+  const displaced = newTabs.get(popupId)?.displaced;
   if (displaced !== undefined && displaced !== popupId) {
     if (displaced !== openerId) await chrome.tabs.update(displaced, { active: true });
     return;

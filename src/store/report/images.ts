@@ -9,8 +9,8 @@ const SIGNATURES = [
   { type: "image/jpeg", start: "ffd8ff" },
 ];
 
-/** Puts a run's pictures into the page, up to a budget, and names its other artifacts. */
-export class Pictures {
+/** Puts a run's images into the page, up to a budget, and names its other artifacts. */
+export class InlineImages {
   readonly #read: (name: string) => Buffer | undefined;
   readonly #shown = new Set<string>();
   #budget: number;
