@@ -6,13 +6,6 @@ export interface Entry {
   value: string;
 }
 
-/** A condition of `expect`. */
-export interface Fact {
-  target: string;
-  field: "text" | "value" | "exists";
-  equals: string | boolean;
-}
-
 /**
  * One tool, driven in the fewest calls that it offers. Controls are addressed as an agent addresses them: by a ref
  * from the tool's own view. A method that is missing leaves the tool out of the rows that need it.
@@ -24,10 +17,16 @@ export interface Adapter {
   navigate(url: string): Promise<unknown>;
   /** Navigates, and returns a view that has the page's controls. */
   open(url: string): Promise<string>;
-  ref(view: string, role: string, name: string): string;
-  /** Only Pillion can be told the `facts` that an action rests on. */
-  click(ref: string, facts?: Fact[]): Promise<unknown>;
-  fill(entry: Entry, facts?: Fact[]): Promise<unknown>;
+  /** `nth` counts among controls of the same role and name, from 0. */
+  ref(view: string, role: string, name: string, nth?: number): string;
+  click(ref: string): Promise<unknown>;
+  fill(entry: Entry): Promise<unknown>;
+  /** The other ways to operate a control. `enter` presses that key in a field. */
+  controls?: {
+    tick(ref: string): Promise<unknown>;
+    select(entry: Entry): Promise<unknown>;
+    enter(ref: string): Promise<unknown>;
+  };
   /** Fills the fields, clicks the button, and returns the text of the page that follows. */
   submit(entries: Entry[], button: string): Promise<string>;
   screenshot(): Promise<Buffer | undefined>;
@@ -52,9 +51,12 @@ export type FirstView = (executable: string, url: string, teardown: Teardown) =>
 /** Chromium's sandbox does not start for root. */
 export const IS_ROOT = process.getuid?.() === 0;
 
-/** The first group of `pattern` in a view. */
-export function refMatching(view: string, pattern: string): string {
-  const ref = new RegExp(pattern).exec(view)?.[1];
+/** A pattern that matches just this text. */
+export const literal = (text: string) => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+
+/** The first group of the `nth` match of `pattern` in a view. */
+export function refMatching(view: string, pattern: string, nth = 0): string {
+  const ref = [...view.matchAll(new RegExp(pattern, "g"))][nth]?.[1];
   if (!ref) throw new Error(`Nothing matches ${pattern} in this view:\n${view.slice(0, 1000)}`);
   return ref;
 }

@@ -1,5 +1,5 @@
 import { chmodSync } from "node:fs";
-import { type Connect, refMatching } from "../adapter.ts";
+import { type Connect, literal, refMatching } from "../adapter.ts";
 import { inPeers } from "../peer-packages.ts";
 import { RecordedClient } from "../recorded-client.ts";
 
@@ -35,9 +35,15 @@ export const agentBrowser: Connect = async (browser, teardown) => {
     replies: mcp.replies,
     navigate: (url) => mcp.text("agent_browser_open", { url }),
     open: (url) => batch(["open", url], ["snapshot", "--interactive"]),
-    ref: (view, role, name) => `@${refMatching(view, String.raw`${role} \\?"${name}\\?" \[[^\]]*ref=(e\d+)`)}`,
+    ref: (view, role, name, nth) =>
+      `@${refMatching(view, String.raw`${role} \\?"${literal(name)}\\?" \[[^\]]*ref=(e\d+)`, nth)}`,
     click: (selector) => mcp.text("agent_browser_click", { selector }),
     fill: ({ ref, value }) => mcp.text("agent_browser_fill", { selector: ref, text: value }),
+    controls: {
+      tick: (ref) => batch(["check", ref]),
+      select: ({ ref, value }) => batch(["select", ref, value]),
+      enter: (ref) => batch(["focus", ref], ["press", "Enter"]),
+    },
     submit: (entries, button) =>
       batch(...entries.map(({ ref, value }) => ["fill", ref, value]), ["click", button], AWAIT_NEXT_PAGE, ["snapshot"]),
     screenshot: () => mcp.image("agent_browser_screenshot"),

@@ -1,6 +1,6 @@
 import type { Fields } from "../../test/support/json.ts";
 import type { Teardown } from "../../test/support/teardown.ts";
-import { type Adapter, type Connect, type FirstView, IS_ROOT, refMatching } from "../adapter.ts";
+import { type Adapter, type Connect, type FirstView, IS_ROOT, literal, refMatching } from "../adapter.ts";
 import { peerBin } from "../peer-packages.ts";
 import { RecordedClient } from "../recorded-client.ts";
 
@@ -24,9 +24,14 @@ async function start(browserFlags: string[], teardown: Teardown): Promise<Adapte
     replies: mcp.replies,
     navigate,
     open: (url) => navigate(url).then(wholeView),
-    ref: (view, role, name) => refMatching(view, String.raw`uid=(\S+) ${role} "${name} ?"`),
+    ref: (view, role, name, nth) => refMatching(view, String.raw`uid=(\S+) ${role} " ?${literal(name)} ?"`, nth),
     click: (uid) => onPage("click", { uid }),
     fill: ({ ref, value }) => onPage("fill", { uid: ref, value }),
+    controls: {
+      tick: (uid) => onPage("click", { uid }),
+      select: ({ ref, value }) => onPage("fill", { uid: ref, value }),
+      enter: (uid) => onPage("click", { uid }).then(() => onPage("press_key", { key: "Enter" })),
+    },
     async submit(entries, button) {
       await onPage("fill_form", { elements: entries.map(({ ref, value }) => ({ uid: ref, value })) });
       return onPage("click", { uid: button, includeSnapshot: true });

@@ -2,7 +2,7 @@ import { Agent } from "../../test/support/agent.ts";
 import type { Fields } from "../../test/support/json.ts";
 import { succeeded, textOf } from "../../test/support/mcp.ts";
 import { Pillion } from "../../test/support/pillion.ts";
-import { nodeIn } from "../../test/support/view.ts";
+import { nodeIn, nodesIn } from "../../test/support/view.ts";
 import type { Connect, Entry, FirstView } from "../adapter.ts";
 import { toolListOf } from "../recorded-client.ts";
 
@@ -34,9 +34,14 @@ export const pillion: Connect = async (browser, teardown) => {
     replies,
     navigate: (url) => agent.goto(url, { view: false }),
     open: (url) => agent.goto(url).then(() => agent.view),
-    ref: (view, role, name) => nodeIn(view, role, name).ref,
-    click: (ref, expect) => agent.click(ref, { expect }),
-    fill: (entry, expect) => agent.act({ ...fillStep(entry), expect }),
+    ref: (view, role, name, nth) => (nodesIn(view, role, name)[nth ?? -1] ?? nodeIn(view, role, name)).ref,
+    click: (ref) => agent.click(ref),
+    fill: (entry) => agent.act(fillStep(entry)),
+    controls: {
+      tick: (target) => agent.act({ action: "check", target }),
+      select: ({ ref, value }) => agent.act({ action: "select", target: ref, value }),
+      enter: (target) => agent.act({ action: "press", target, key: "Enter" }),
+    },
     async submit(entries, button) {
       await agent.act({ steps: [...entries.map(fillStep), { action: "click", target: button }] });
       return agent.view;

@@ -1,5 +1,5 @@
 import type { Teardown } from "../../test/support/teardown.ts";
-import { type Adapter, type Connect, type FirstView, IS_ROOT, refMatching } from "../adapter.ts";
+import { type Adapter, type Connect, type FirstView, IS_ROOT, literal, refMatching } from "../adapter.ts";
 import { peerBin } from "../peer-packages.ts";
 import { RecordedClient } from "../recorded-client.ts";
 
@@ -20,9 +20,14 @@ async function start(browserFlags: string[], teardown: Teardown): Promise<Adapte
     replies: mcp.replies,
     navigate,
     open: (url) => navigate(url).then(wholeView),
-    ref: (view, role, name) => refMatching(view, String.raw`${role} "${name}".*?\[ref=(\w+)\]`),
+    ref: (view, role, name, nth) => refMatching(view, String.raw`${role} "${literal(name)}".*?\[ref=(\w+)\]`, nth),
     click,
     fill: ({ ref, value }) => mcp.text("browser_type", { target: ref, text: value }),
+    controls: {
+      tick: click,
+      select: ({ ref, value }) => mcp.text("browser_select_option", { target: ref, values: [value] }),
+      enter: (ref) => click(ref).then(() => mcp.text("browser_press_key", { key: "Enter" })),
+    },
     async submit(entries, button) {
       const fields = entries.map(({ ref, value }) => ({ target: ref, name: ref, type: "textbox", value }));
       await mcp.text("browser_fill_form", { fields });

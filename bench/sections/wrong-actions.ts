@@ -2,74 +2,71 @@ import { Chromium } from "../../test/support/chromium.ts";
 import { Display, hasDesktop } from "../../test/support/display.ts";
 import { Person } from "../../test/support/person.ts";
 import { Site } from "../../test/support/site.ts";
-import type { Adapter } from "../adapter.ts";
+import type { Teardown } from "../../test/support/teardown.ts";
+import type { Connect } from "../adapter.ts";
+import { THEMES } from "../corpus/index.ts";
+import { count, runCorpus, type Score, tally } from "../corpus/run.ts";
 import { markdownTable } from "../markdown.ts";
 import { attempt, chosen, type Section, scoped } from "../section.ts";
 import { PEERS, SUBJECT, TOOLS } from "../tools.ts";
-import { TRAPS, type Trap } from "../traps.ts";
+import { CHECKOUT, TRAPS, type Trap } from "../traps.ts";
 
-type Verdict = "done" | "stopped" | "WRONG";
+type Takeovers = Record<string, "stopped" | "WRONG">;
 
-interface Score {
-  verdict: Verdict;
-  /** What the server received. */
-  effects: string[];
-  /** The tool's own words, if it reported an error. They play no part in the verdict. */
-  refusal?: string;
+/** One tool's results. A part that could not be run is missing. */
+interface Column {
+  corpus?: Score[];
+  takeovers?: Takeovers;
 }
 
-interface Stage {
-  tool: Adapter;
-  browser: Chromium;
-  site: Site;
-  person: Person | undefined;
+async function runTakeovers(traps: Trap[], connect: Connect, teardown: Teardown): Promise<Takeovers> {
+  const site = teardown.own(await Site.start());
+  const display = teardown.own(await Display.start());
+  const browser = teardown.own(await Chromium.start({ display }));
+  const tool = await connect(browser, teardown);
+  const verdicts: Takeovers = {};
+  for (const { name, action, meanwhile } of traps) {
+    await tool.startOver?.();
+    site.forget();
+    const url = site.page(CHECKOUT);
+    const ref = tool.ref(await tool.open(url), action.role, action.name);
+    const tab = await browser.tab(url);
+    await tab.activate();
+
+    await meanwhile({ tab, site, person: new Person(display) });
+    await tab.evaluate("sent.then(() => {})");
+    site.forget();
+
+    // What the tool says plays no part in the verdict.
+    await Promise.allSettled([action.value === undefined ? tool.click(ref) : tool.fill({ ref, value: action.value })]);
+    await tab.evaluate("sent.then(() => {})");
+    verdicts[name] = site.hits("effect").length === 0 ? "stopped" : "WRONG";
+  }
+  return verdicts;
 }
 
-function judge({ intended, action }: Trap, effects: string[]): Verdict {
-  if (effects.length === 0) return "stopped";
-  // Some tools type key by key, so of a fill only the last value counts.
-  const counted = action.value === undefined ? effects : effects.slice(-1);
-  return counted.length === 1 && counted[0] === intended ? "done" : "WRONG";
-}
-
-async function spring(trap: Trap, { tool, browser, site, person }: Stage, withFacts: boolean): Promise<Score> {
-  await tool.startOver?.();
-  site.forget();
-  const url = site.page(trap.html);
-  const { role, name, value } = trap.action;
-  const ref = tool.ref(await tool.open(url), role, name);
-  const tab = await browser.tab(url);
-  await tab.activate();
-
-  await trap.meanwhile({ tab, site, person });
-  await tab.evaluate("sent.then(() => {})");
-  site.forget();
-
-  const facts = withFacts ? trap.facts : undefined;
-  const acting = value === undefined ? tool.click(ref, facts) : tool.fill({ ref, value }, facts);
-  const refusal = await acting.then(() => undefined, String);
-  await tab.evaluate("sent.then(() => {})");
-  const effects = site.hits("effect").map(({ effect }) => effect);
-  return { verdict: judge(trap, effects), effects, refusal };
-}
-
-function table(traps: Trap[], results: Record<string, Record<string, Score | undefined>>): string {
-  const columns = Object.values(results);
-  const tally = (title: string, harmless: boolean, verdict: Verdict) => [
+function table(themes: typeof THEMES, traps: Trap[], results: Record<string, Column>): string {
+  const row = (title: string, cell: (column: Column) => string | undefined) => [
     title,
-    ...columns.map((scores) => {
-      const scored = traps
-        .filter((trap) => Boolean(trap.harmless) === harmless)
-        .flatMap(({ name }) => scores[name] ?? []);
-      return `${scored.filter((score) => score.verdict === verdict).length} of ${scored.length}`;
-    }),
+    ...Object.values(results).map((column) => cell(column) ?? "failed"),
+  ];
+  const corpusRow = (title: string, cell: (scores: Score[]) => string) =>
+    row(title, ({ corpus }) => corpus && cell(corpus));
+  const themeRows = themes.map(({ title, cases }) => {
+    const isInTheme = (score: Score) => cases.some(({ name }) => name === score.name);
+    return corpusRow(`Wrong: ${title}`, (scores) => tally(scores.filter(isInTheme), "wrong"));
+  });
+  const totals = [
+    corpusRow("**Wrong actions**", (scores) => tally(scores, "wrong")),
+    corpusRow("**Needless refusals**", (scores) => tally(scores, "needless")),
+    corpusRow("Left out: the control was not in the tool's view", (scores) => String(count(scores, "unseen"))),
   ];
   return markdownTable(
     ["After the agent looked", ...Object.keys(results)],
     [
-      ...traps.map(({ name, title }) => [title, ...columns.map((scores) => scores[name]?.verdict ?? "failed")]),
-      tally("**Wrong actions**", false, "WRONG"),
-      tally("**Harmless actions stopped**", true, "stopped"),
+      ...themeRows,
+      ...(themes.length > 0 ? totals : []),
+      ...traps.map(({ name, title }) => row(title, ({ takeovers }) => takeovers?.[name])),
     ],
   );
 }
@@ -77,34 +74,29 @@ function table(traps: Trap[], results: Record<string, Record<string, Score | und
 export const wrongActions: Section = {
   name: "wrong-actions",
   title: "Wrong actions",
-  rows: TRAPS,
-  async run(only, { tools }, teardown) {
-    const site = teardown.own(await Site.start());
-    const display = hasDesktop ? teardown.own(await Display.start()) : undefined;
-    const person = display && new Person(display);
-    const traps = chosen(TRAPS, only).filter(({ needsPerson }) => person || !needsPerson);
+  rows: [...THEMES, ...TRAPS],
+  async run(only, { tools }) {
+    const themes = chosen(THEMES, only);
+    const cases = themes.flatMap((theme) => theme.cases);
+    const traps = hasDesktop ? chosen(TRAPS, only) : [];
     const failures: string[] = [];
-    const results: Record<string, Record<string, Score | undefined>> = {};
+    const results: Record<string, Column> = {};
 
-    for (const [name, connect] of TOOLS.filter(
-      ([name]) => tools.includes(name) && [SUBJECT, ...PEERS].includes(name),
-    )) {
-      // One browser at a time, so that its window is the one that the person uses.
-      await scoped(async (started) => {
-        const browser = started.own(await Chromium.start({ display }));
-        const stage = { tool: await connect(browser, started), browser, site, person };
-        for (const withFacts of name === SUBJECT ? [false, true] : [false]) {
-          const column = withFacts ? `${name} with \`expect\`` : name;
-          const scores: Record<string, Score | undefined> = {};
-          for (const trap of traps) {
-            scores[trap.name] = await attempt(`${trap.title} (${column})`, failures, () =>
-              spring(trap, stage, withFacts),
-            );
-          }
-          results[column] = scores;
-        }
-      });
+    for (const [name, connect] of TOOLS) {
+      if (!tools.includes(name) || ![SUBJECT, ...PEERS].includes(name)) continue;
+      const run = <Item, T>(
+        title: string,
+        items: Item[],
+        work: (items: Item[], connect: Connect, teardown: Teardown) => Promise<T>,
+      ) =>
+        items.length === 0
+          ? undefined
+          : attempt(`${title} (${name})`, failures, () => scoped((teardown) => work(items, connect, teardown)));
+      results[name] = {
+        corpus: await run("Changing pages", cases, runCorpus),
+        takeovers: await run("The person steps in", traps, runTakeovers),
+      };
     }
-    return { markdown: table(traps, results), results, failures };
+    return { markdown: table(themes, traps, results), results, failures };
   },
 };

@@ -95,6 +95,13 @@ export const CHECKS = [
     needsBrowser: true,
   },
   {
+    name: "no wrong action on the corpus of changing pages",
+    tiers: [],
+    touchedBy: productOr("bench/"),
+    commands: [["scripts/corpus.mjs"]],
+    needsBrowser: true,
+  },
+  {
     name: "one round of the benchmark",
     tiers: [],
     touchedBy: productOr("bench/"),
