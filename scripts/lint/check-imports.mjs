@@ -21,9 +21,12 @@ export function importProblem(from, to, typesOnly) {
   const [source, target] = [from.split("/"), to.split("/")];
   const depth = source.findIndex((name, index) => name !== target[index]);
   const folder = source.slice(0, depth).join("/");
-  const [upper = "", lower = ""] = [source, target].map((path) => (depth === path.length - 1 ? "*" : path[depth]));
-  if (upper === lower) return undefined;
   const order = LAYERS[folder] ?? [];
+  const [upper = "", lower = ""] = [source, target].map((path) => {
+    const name = path[depth] ?? "";
+    return depth === path.length - 1 && !order.includes(name) ? "*" : name;
+  });
+  if (upper === lower) return undefined;
   const unlisted = [upper, lower].find((part) => !order.includes(part));
   if (unlisted) return `${folder}/${unlisted} has no place in scripts/lint/layers.mjs`;
   if (order.indexOf(upper) > order.indexOf(lower)) return `${folder}/${upper} is below ${folder}/${lower}`;

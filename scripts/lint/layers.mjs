@@ -2,7 +2,7 @@
 
 /**
  * The parts of each folder, highest first. A part imports only from itself and from the parts after it, so no two
- * folders import each other. `*` stands for the files that lie directly in the folder.
+ * folders import each other. `*` stands for the files that lie directly in the folder and are not named.
  * @type {Record<string, string[]>}
  */
 export const LAYERS = {
@@ -22,7 +22,7 @@ export const LAYERS = {
     "primitives",
     "protocol",
   ],
-  "src/cli": ["*", "operator"],
+  "src/cli": ["main.ts", "operator", "*"],
   "src/features": [
     "js-reverse",
     "waits",
