@@ -11,7 +11,7 @@ import {
   useRig,
 } from "../support/index.ts";
 import { find, screenshotOf } from "../support/screenshots.ts";
-import { controlBecomes, controlOf, FIELDS, openShared, untilStable, waitUser } from "./fixtures.ts";
+import { controlBecomes, controlOf, FIELDS, openShared, waitUser } from "./fixtures.ts";
 
 function theBadge(rig: Rig): void {
   test("holds, hands back with a note, stops and resumes", async () => {
@@ -191,15 +191,16 @@ describe.skipIf(!hasDesktop)("the badge in a launched browser", () => {
     const remote = new Remote(rig.site);
     const agent = await rig.open(FIELDS + remote.script, { show: true });
     await until(() => remote.run(`document.querySelector("pillion-overlay") !== null && outerWidth > 0`));
-    // The last button is Stop, and the one before it Hold or Hand back.
-    const spot = await remote.run("({ x: screenX + outerWidth - 110, y: screenY + outerHeight - 46 })");
-
-    await until(async () => {
-      if ((await controlOf(agent)) === "held") return true;
-      await rig.person.clickAt(spot);
-      await untilStable(() => controlOf(agent));
-      return false;
+    const spot = await until(async () => {
+      // The last button is Stop, and the one before it Hold or Hand back.
+      const { x, y } = await remote.run("({ x: screenX + outerWidth - 110, y: screenY + outerHeight - 46 })");
+      await rig.person.moveTo({ x: x + 1, y });
+      await rig.person.moveTo({ x, y });
+      return (await remote.run(`document.querySelector("pillion-overlay:hover") !== null`)) && { x, y };
     });
+
+    await rig.person.clickAt(spot);
+    await controlBecomes(agent, "held");
     await rig.person.clickAt(spot);
     await controlBecomes(agent, "agent");
     expect(succeeded(await agent.stop()).data.kept).toEqual([agent.tabId]);
@@ -235,8 +236,9 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
           )
         )
           return true;
+        await popup.evaluate("self.tabbed = false; onkeydown = () => { self.tabbed = true }; 0");
         await rig.person.key("Tab");
-        await untilStable(() => popup.evaluate("document.activeElement.outerHTML"));
+        await until(() => popup.evaluate("tabbed"));
         return false;
       });
       await rig.person.key("Return");

@@ -24,11 +24,3 @@ export async function openShared(rig: Rig, html: string, fields = {}) {
   const press = (name: string) => rig.person.click(tab, { role: "button", name });
   return { agent, tab, value, press };
 }
-
-export async function untilStable(measure: () => Promise<unknown>): Promise<void> {
-  const seen: unknown[] = [];
-  await until(async () => {
-    seen.push(await measure());
-    return seen.length >= 8 && new Set(seen.slice(-8)).size === 1;
-  });
-}
