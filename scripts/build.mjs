@@ -4,6 +4,7 @@ import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeF
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { KnownDevices } from "puppeteer-core";
 import { writeNotices } from "./build/notices.mjs";
 import { builtModules, minifiedCss, separateBundles } from "./build/plugins.mjs";
 import { inRepo } from "./setup/paths.mjs";
@@ -134,6 +135,7 @@ const [kernel, reader] = await Promise.all([forPage("src/injected/kernel.ts"), f
 Object.assign(built, { kernel: JSON.stringify(kernel), reader: JSON.stringify(reader) });
 built["script-host"] = JSON.stringify(await forPage("src/main-world/script/host.ts"));
 built["plain-click"] = JSON.stringify(await forPage("src/main-world/script/plain-click.ts"));
+built.devices = JSON.stringify(KnownDevices);
 built.catalog = await buildCatalog();
 await Promise.all([
   buildExtension(reader),

@@ -37,7 +37,7 @@ export const LAYERS = {
     "logs",
     "views",
   ],
-  "src/features/js-reverse": ["tools", "*"],
+  "src/features/js-reverse": ["index.ts", "tools", "*"],
   "src/core": ["gate", "sessions", "tabs", "*", "control"],
   "src/browser": ["page", "links", "*"],
   "src/store": ["report", "runs", "*"],

@@ -1,5 +1,8 @@
 import type { ProtocolMapping } from "devtools-protocol/types/protocol-mapping.js";
 import { EventEmitter } from "eventemitter3";
+import { clip } from "../primitives/text.ts";
+import { trace } from "../primitives/trace.ts";
+import { messageOf } from "../protocol/errors.ts";
 import type { DetachReason } from "../protocol/relay.ts";
 
 export type Commands = ProtocolMapping.Commands;
@@ -30,7 +33,19 @@ export class CdpSession {
 
   constructor(kind: CdpSession["kind"], send: Sender) {
     this.kind = kind;
-    this.sendRaw = send;
+    this.sendRaw = (method, params) => {
+      const sent = send(method, params);
+      trace("cdp", () => {
+        const began = performance.now();
+        const took = (): string => `after ${(performance.now() - began).toFixed(1)} ms`;
+        sent.then(
+          () => trace("cdp", () => `${kind} < ${method} answered ${took()}`),
+          (error: unknown) => trace("cdp", () => `${kind} < ${method} failed ${took()}: ${messageOf(error)}`),
+        );
+        return `${kind} > ${method} ${outline(method, params)}`;
+      });
+      return sent;
+    };
   }
 
   send<Method extends keyof Commands>(
@@ -48,6 +63,22 @@ export class CdpSession {
   }
 
   deliver(method: string, params: unknown): void {
+    trace("cdp", () => `${this.kind} < ${method} ${outline(method, params)}`);
     this.#events.emit(method, params);
   }
+}
+
+const SAFE_TEXT = /^(?:type|reason|frameId|requestId|functionDeclaration)$/;
+
+/**
+ * A message for the trace. A password passes through here before the scrubber knows it, and key by key, so all text
+ * gives way to its length, and a key event shows only its type.
+ */
+function outline(method: string, params: unknown): string {
+  const fields = method === "Input.dispatchKeyEvent" ? { type: Reflect.get(Object(params), "type") } : params;
+  const text = JSON.stringify(fields ?? {}, (key, value: unknown) => {
+    if (typeof value === "string") return SAFE_TEXT.test(key) ? value : `(${value.length} characters)`;
+    return typeof value === "number" && /^(?:value|description)$/.test(key) ? "(a number)" : value;
+  });
+  return clip(text, 500);
 }

@@ -9,7 +9,7 @@ import { report, showProgress } from "./output.ts";
 /** Arguments that cannot be read are reported like any other failure, so they come as a function. */
 export async function callTool(tool: string, readArgs: () => unknown, json: boolean): Promise<void> {
   // All shells count as one client, so that a lone session need not be named each time.
-  const connection = new Connection(new Home(), "cli");
+  const connection = new Connection(new Home(), "cli", json ? undefined : "shell");
   try {
     report(await connection.call(tool, await readArgs(), { onProgress: showProgress }), json);
   } catch (thrown) {

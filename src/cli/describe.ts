@@ -1,14 +1,11 @@
 import type { Envelope } from "../protocol/envelope.ts";
 import type { ErrorBody } from "../protocol/errors.ts";
 
-/** Turns Pillion's own advice, which is written for a model with tools, into words for the reader at hand. */
-export type Reword = (advice: string) => string;
-
 type Data = Record<string, unknown>;
 
 /** Fields that hold a page's text, and are printed as it is. */
 const PASSAGES = new Set(["view", "changes", "content", "source"]);
-const ADVICE = new Set(["next", "more"]);
+
 /** Texts that are compared literally, so that their spaces must show. */
 const COMPARED = ["seen", "expected", "actual"];
 /** Values that go without saying. */
@@ -23,17 +20,17 @@ function isEmpty(value: unknown): boolean {
 }
 
 /** A reply's heading and data, for a person. */
-export function describeReply({ ok, page, data, artifacts = [] }: Envelope, reword: Reword): string[] {
+export function describeReply({ ok, page, data, artifacts = [] }: Envelope): string[] {
   const lines = [
     ...(page && ok ? [`${page.title || "(no title)"} · ${page.url} · tab ${page.tab_id}`] : []),
     ...artifacts.flatMap(({ path }) => (path ? `saved: ${path}` : [])),
-    ...(isData(data) ? describeData(data, reword) : []),
+    ...(isData(data) ? describeData(data) : []),
   ];
   if (lines.length > 0 || !ok || !isData(data)) return lines;
   return Object.keys(data).map((key) => `${key}: none`);
 }
 
-export function describeError({ code, message, details }: ErrorBody, reword: Reword): string[] {
+export function describeError({ code, message, details }: ErrorBody): string[] {
   const { recovery, phase: _phase, reason, effect_state, ...facts } = details;
   for (const key of COMPARED) if (typeof facts[key] === "string") facts[key] = JSON.stringify(facts[key]);
   // These reasons repeat the code, or a field that the message names.
@@ -41,11 +38,11 @@ export function describeError({ code, message, details }: ErrorBody, reword: Rew
   return [
     `${code}${telling ? ` (${reason})` : ""}: ${message}`,
     ...describeFacts({ ...facts, ...(effect_state !== "none" && { effect_state }) }).map((line) => `  ${line}`),
-    `Next: ${reword(recovery)}`,
+    `Next: ${recovery}`,
   ];
 }
 
-function describeData(data: Data, reword: Reword): string[] {
+function describeData(data: Data): string[] {
   const { sync, result, ...rest } = data;
   const facts: Data = {};
   const passages = result === undefined ? [] : [typeof result === "string" && result ? result : JSON.stringify(result)];
@@ -54,12 +51,12 @@ function describeData(data: Data, reword: Reword): string[] {
     // A saved file says all that the notice of its download does.
     if (key === "download" && "file" in data) continue;
     if (PASSAGES.has(key)) passages.push(typeof value === "string" ? value : JSON.stringify(value));
-    else facts[key] = ADVICE.has(key) && typeof value === "string" ? reword(value) : value;
+    else facts[key] = value;
   }
   return [
     ...describeAction(facts),
     ...passages.map((passage) => `\n${passage}`),
-    ...(isData(sync) ? describeData(sync, reword) : []),
+    ...(isData(sync) ? describeData(sync) : []),
   ];
 }
 

@@ -1,7 +1,7 @@
 import catalog from "built:catalog";
 import { Argument, type Command } from "commander";
 import { unknownName } from "../primitives/near-match.ts";
-import type { ServerName } from "../protocol/wire.ts";
+import type { ServerName } from "../protocol/catalog.ts";
 
 export function addMcp(program: Command): void {
   const command = program

@@ -1,11 +1,7 @@
-import catalog from "built:catalog";
 import type { Envelope } from "../protocol/envelope.ts";
 import { ERROR_CODES } from "../protocol/errors.ts";
 import type { Progress } from "../protocol/wire.ts";
-import { describeError, describeReply, type Reword } from "./describe.ts";
-import { inShellWords } from "./shell-words.ts";
-
-const reword: Reword = (advice) => inShellWords(advice, catalog);
+import { describeError, describeReply } from "./describe.ts";
 
 /** A terminal shows progress on one line, which is redrawn until something else is printed. */
 let progressOnShow = false;
@@ -37,9 +33,9 @@ export function report(envelope: Envelope, json: boolean): void {
     printJson(envelope);
     return;
   }
-  print(describeReply(envelope, reword));
+  print(describeReply(envelope));
   const warnings = (envelope.warnings ?? []).map((warning) => `Warning: ${warning}`);
-  print([...warnings, ...(envelope.ok ? [] : describeError(envelope.error, reword))], process.stderr);
+  print([...warnings, ...(envelope.ok ? [] : describeError(envelope.error))], process.stderr);
 }
 
 export function showProgress({ message, done, total }: Progress): void {

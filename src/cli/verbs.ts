@@ -1,8 +1,7 @@
 import catalog from "built:catalog";
 import { type Command, Option } from "commander";
-import type { CatalogEntry, FieldSchema, Verb } from "../protocol/wire.ts";
+import type { CatalogEntry, FieldSchema, Verb } from "../protocol/catalog.ts";
 import { callTool, parseJson } from "./call.ts";
-import { examplesOf, fieldHelp, groupOf } from "./verb-help.ts";
 
 const COMMON_FLAGS = ["session", "tab_id", "timeout_ms", "output_mode"];
 
@@ -10,36 +9,46 @@ const COMMON_FLAGS = ["session", "tab_id", "timeout_ms", "output_mode"];
 export function addVerbs(program: Command, running: string | undefined): void {
   for (const entry of catalog) {
     for (const verb of entry.verbs) {
-      const command = program.command(verb.name).description(verb.summary).helpGroup(groupOf(entry.name));
-      for (const name of verb.positional ?? []) command.argument(name);
-      if (verb.name === running) equip(command, entry, verb);
+      const command = program.command(verb.name).description(verb.summary).helpGroup(`${entry.helpGroup}:`);
+      for (const name of verb.positional) command.argument(name);
+      if (verb.name === running) addFields(command, entry, verb);
     }
   }
 }
 
-function equip(command: Command, { name: tool, inputSchema: { properties } }: CatalogEntry, verb: Verb): void {
-  const schemaOf = (field: string): FieldSchema => properties[field] ?? {};
-  const helpOf = (field: string): string => fieldHelp(verb.name, field, schemaOf(field));
+function addFields(
+  command: Command,
+  { name: tool, selector }: CatalogEntry,
+  { name, action, fields, examples }: Verb,
+): void {
   const readers = new Map<string, () => unknown>();
   for (const [index, argument] of command.registeredArguments.entries()) {
-    argument.description = helpOf(argument.name());
+    argument.description = helpOf(fields[argument.name()]);
     readers.set(argument.name(), () => command.processedArgs[index]);
   }
-  for (const field of [...(verb.flags ?? Object.keys(properties)), ...COMMON_FLAGS]) {
-    if (readers.has(field) || field in (verb.fixed ?? {})) continue;
+  for (const [field, schema] of Object.entries(fields)) {
+    if (readers.has(field)) continue;
     command.optionsGroup(COMMON_FLAGS.includes(field) ? "For every verb:" : "Options:");
-    const option = addFlag(command, field, schemaOf(field), helpOf(field));
+    const option = addFlag(command, field, schema);
     readers.set(field, () => command.getOptionValue(option.attributeName()));
   }
+
   const readArgs = (): object => ({
-    ...Object.fromEntries([...readers].map(([field, read]) => [field, typed(field, read(), schemaOf(field))])),
-    ...verb.fixed,
+    ...Object.fromEntries([...readers].map(([field, read]) => [field, typed(field, read(), fields[field] ?? {})])),
+    ...(action !== undefined && { [selector]: action }),
   });
+  const hasSwitch = Object.values(fields).some(({ type }) => type === "boolean");
+  const exampleLines = examples.map((example) => `  pillion ${name} ${example}`);
   command
     .option("--json", "print the envelope")
+    .addHelpText("after", hasSwitch ? "\nTo set a switch to false, write --no- before its name." : "")
     .helpOption("-h, --help", "show this help")
-    .addHelpText("after", examplesOf(verb.name))
+    .addHelpText("after", exampleLines.length > 0 ? ["", "For example:", ...exampleLines].join("\n") : "")
     .action(() => callTool(tool, readArgs, command.getOptionValue("json") === true));
+}
+
+function helpOf({ description, enum: choices, items }: FieldSchema = {}): string {
+  return [description, (choices ?? items?.enum)?.join(", ")].filter(Boolean).join(": ");
 }
 
 function placeholderOf({ type, enum: choices, items }: FieldSchema): string {
@@ -49,10 +58,10 @@ function placeholderOf({ type, enum: choices, items }: FieldSchema): string {
   return type === "string" ? "text" : "number";
 }
 
-function addFlag(command: Command, field: string, schema: FieldSchema, help: string): Option {
+function addFlag(command: Command, field: string, schema: FieldSchema): Option {
   const flag = field.replaceAll("_", "-");
   const isSwitch = schema.type === "boolean";
-  const option = new Option(isSwitch ? `--${flag}` : `--${flag} <${placeholderOf(schema)}>`, help);
+  const option = new Option(isSwitch ? `--${flag}` : `--${flag} <${placeholderOf(schema)}>`, helpOf(schema));
   command.addOption(field === "session" ? option.env("PILLION_SESSION") : option);
   if (isSwitch) command.addOption(new Option(`--no-${flag}`).hideHelp());
   return option;

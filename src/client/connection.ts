@@ -18,11 +18,13 @@ const REPLY_GRACE_MS = 1_500;
 export class Connection {
   readonly #home: Home;
   readonly #client: string;
+  readonly #wording: "shell" | undefined;
   #socket: DaemonSocket | undefined;
   #connecting: { socket: Promise<DaemonSocket>; cancel: AbortController } | undefined;
 
   /** Calls that leave out `session` mean the one that a client of the same name started. */
-  constructor(home: Home, client: string) {
+  constructor(home: Home, client: string, wording?: "shell") {
+    this.#wording = wording;
     this.#home = home;
     this.#client = client;
   }
@@ -52,7 +54,13 @@ export class Connection {
       requireCompatible(socket, tool);
       if (options.signal?.aborted) throw cancelled();
       effect = effectIfUnanswered(tool, args);
-      const request = { type: "call", tool, args, endsAt: began + limitMs + TRANSIT_MS } as const;
+      const request = {
+        type: "call",
+        tool,
+        args,
+        endsAt: began + limitMs + TRANSIT_MS,
+        wording: this.#wording,
+      } as const;
       const envelope = await abortable(socket.request(request, options), overdue.signal);
       if (envelope) return envelope;
       throw new PillionError("BROWSER_UNAVAILABLE", "The daemon ended during the call.", {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type * as z from "zod";
+import type { ToolData, ToolInput } from "../core/gate/operation.ts";
 import type { TOOLS } from "../daemon/tools.ts";
 import type { Envelope } from "../protocol/envelope.ts";
 import { Home } from "../store/home.ts";
@@ -13,8 +13,8 @@ export type { RequestOptions };
 
 type AnyTool = (typeof TOOLS)[number];
 export type ToolName = AnyTool["name"];
-export type ArgumentsOf<Name extends ToolName> = z.input<Extract<AnyTool, { name: Name }>["schema"]>;
-export type DataOf<Name extends ToolName> = Awaited<ReturnType<Extract<AnyTool, { name: Name }>["run"]>>;
+export type ArgumentsOf<Name extends ToolName> = ToolInput<Extract<AnyTool, { name: Name }>>;
+export type DataOf<Name extends ToolName> = ToolData<Extract<AnyTool, { name: Name }>>;
 
 export interface Client {
   /** Resolves to the envelope, whether the call succeeded or not. */

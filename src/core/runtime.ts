@@ -1,5 +1,6 @@
 import { createHash, randomInt } from "node:crypto";
 import { Browsers } from "../browser/links/browsers.ts";
+import type { PillionError } from "../protocol/errors.ts";
 import { nonce } from "../protocol/handshake.ts";
 import { Scrubber } from "../scrubber/scrubber.ts";
 import { ConfigFile } from "../store/config.ts";
@@ -23,7 +24,7 @@ export class Runtime {
   readonly ids = new IdSource(randomLetters(4));
   readonly now: Clock = () => performance.now();
   readonly tokens = new Tokens(this.now, nonce);
-  /** Tabs that left their session while the person held them, by browser and id. Whoever takes one up finds it held. */
+  /** Tabs that left their session while the person held them, by browser and id. A session that adopts one finds it held. */
   readonly heldTabs = new Set<string>();
   #store: RunStore | undefined;
 
@@ -38,7 +39,10 @@ export class Runtime {
     return this.#store;
   }
 
-  /** The same for every daemon of this home, so that each can dismiss the kernels of the last; a page cannot guess it. */
+  /**
+   * To remove an old kernel from a page, the daemon fires a DOM event of this name. It is the same for every daemon of
+   * this home, and a page cannot guess it.
+   */
   get disposeEventName(): string {
     const seed = `${this.home.root} ${readPairing(this.home)?.secret}`;
     return `pillion-${createHash("sha256").update(seed).digest("hex").slice(0, 24)}`;
@@ -46,6 +50,26 @@ export class Runtime {
 
   log(message: string): void {
     console.error(`${new Date().toISOString()} ${this.scrubber.text(message)}`);
+  }
+
+  /** Logs an error that is a bug, as opposed to a `PillionError`. */
+  logUnexpected(thrown: unknown): void {
+    this.log(thrown instanceof Error ? (thrown.stack ?? thrown.message) : String(thrown));
+  }
+
+  /** Why the site lists keep the agent from this address, if they do. */
+  siteRefusal(url: string): PillionError | undefined {
+    return this.config.current().sites.refusal(url);
+  }
+
+  requireSite(url: string): void {
+    const refusal = this.siteRefusal(url);
+    if (refusal) throw refusal;
+  }
+
+  /** Whether a reply or a record may hold this address. Unlike `siteRefusal`, it works while the config is broken. */
+  mayShow(url: string): boolean {
+    return this.config.lastValid().sites.allows(url);
   }
 
   async close(): Promise<void> {

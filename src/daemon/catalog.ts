@@ -1,30 +1,96 @@
 import * as z from "zod";
-import type { CatalogEntry } from "../protocol/wire.ts";
-import { TOOLS } from "./tools.ts";
+import { COMMON_FIELDS } from "../core/gate/fields.ts";
+import type { Operation, Tool } from "../core/gate/operation.ts";
+import type { CatalogEntry, FieldSchema } from "../protocol/catalog.ts";
+import { TOOLS, verbsOf } from "./tools.ts";
+
+type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 /** The tools as the CLI and the MCP servers know them. The build runs this, so that neither loads the daemon's code. */
 export function catalog(): CatalogEntry[] {
-  return TOOLS.map(({ name, description, schema, effect, servers, verbs }) => ({
-    name,
-    description,
-    inputSchema: published(z.toJSONSchema(schema, { io: "input" })) as CatalogEntry["inputSchema"],
-    annotations: { readOnlyHint: effect === "reads", destructiveHint: effect === "acts" },
-    servers,
-    verbs,
-  }));
+  return TOOLS.map((tool: Tool) => {
+    const { name, description, servers, helpGroup, selector = "action", operations } = tool;
+    const effects = operations.map(({ effect }) => effect);
+    return {
+      name,
+      description,
+      inputSchema: published(flatSchema(tool, operations)) as CatalogEntry["inputSchema"],
+      annotations: {
+        readOnlyHint: effects.every((effect) => effect === "reads"),
+        destructiveHint: effects.includes("acts"),
+      },
+      servers,
+      helpGroup,
+      selector,
+      operations: operations.map(({ action, effect }) => ({ action, effect })),
+      verbs: verbsOf(tool).map(({ name, summary, action, positional = [], examples = [], operations: covered }) => {
+        const fields = Object.entries(flatSchema(tool, covered).properties)
+          .filter(([field]) => action === undefined || field !== selector)
+          .map(([field, schema]) => [field, { ...published(schema), description: schema.description }]);
+        return { name, summary, action, positional, examples, fields: Object.fromEntries(fields) };
+      }),
+    };
+  });
 }
 
-/** Keeps what a model needs to make a call. Bounds are left to the daemon, whose refusal names them. */
-function published(schema: z.core.JSONSchema._JSONSchema): object {
+/** An operation's fields, its own ahead of the common ones. */
+export function fieldsOf({ schema, fields }: Operation): {
+  properties: Record<string, JsonSchema>;
+  required: string[];
+} {
+  const { properties = {}, required = [] } = z.toJSONSchema(schema, { io: "input" });
+  const names = new Set([...Object.keys(fields), ...Object.keys(properties)]);
+  return { properties: Object.fromEntries([...names].map((name) => [name, properties[name] as JsonSchema])), required };
+}
+
+/** One object for several operations, since many MCP clients take no `oneOf`. */
+function flatSchema(
+  { selector = "action", defaultAction }: Tool,
+  operations: readonly Operation[],
+): JsonSchema & { properties: Record<string, JsonSchema> } {
+  const parts = operations.map((operation) => ({ action: operation.action, ...fieldsOf(operation) }));
+  const actions = parts.flatMap(({ action }) => action ?? []);
+  const own = operations.flatMap(({ fields }) => Object.keys(fields)).filter((name) => !(name in COMMON_FIELDS));
+  const names = [...new Set([...own, ...Object.keys(COMMON_FIELDS)])];
+  const merged = names.map((name): [string, JsonSchema] => {
+    const uses = parts.flatMap(({ action, properties }) =>
+      properties[name] ? [{ action, schema: properties[name] }] : [],
+    );
+    const values = [...new Set(uses.flatMap(({ schema }) => schema.enum ?? []))];
+    return [name, { ...uses[0]?.schema, ...(values.length > 0 && { enum: values }), description: describeUses(uses) }];
+  });
+  const required = [
+    ...(actions.length === parts.length && defaultAction === undefined ? [selector] : []),
+    ...names.filter((name) => parts.every((part) => part.required.includes(name))),
+  ];
+  const selectorField: JsonSchema = { type: "string", enum: actions, description: "what to do" };
+  return {
+    type: "object",
+    properties: { ...(actions.length > 0 && { [selector]: selectorField }), ...Object.fromEntries(merged) },
+    ...(required.length > 0 && { required }),
+  };
+}
+
+/** Where a field means different things to different actions, each meaning names its first action. */
+function describeUses(uses: { action: string | undefined; schema: JsonSchema }[]): string {
+  const distinct = uses.filter(
+    ({ schema }, index) => uses.findIndex((use) => use.schema.description === schema.description) === index,
+  );
+  return distinct
+    .map(({ action, schema }) => (distinct.length > 1 && action ? `${action}: ` : "") + schema.description)
+    .join(". ");
+}
+
+/** Keeps what a model needs to make a call. Descriptions cost tokens in every conversation, and a refusal names any bound. */
+function published(schema: z.core.JSONSchema._JSONSchema): FieldSchema {
   if (typeof schema === "boolean") return {};
-  const { type, enum: values, description, properties, required, items, anyOf, opaqueItems } = schema;
+  const { type, enum: values, properties, required, items, anyOf, opaqueItems } = schema;
   return {
     type: type ?? anyOf?.map((each) => each.type),
     enum: values,
-    description,
     properties:
       properties && Object.fromEntries(Object.entries(properties).map(([name, each]) => [name, published(each)])),
     required,
     items: items && (opaqueItems || Array.isArray(items) ? { type: "object" } : published(items)),
-  };
+  } as FieldSchema;
 }

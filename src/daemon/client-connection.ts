@@ -20,6 +20,7 @@ export function serveClient(socket: Socket, sessions: Sessions, operate: Operate
   const splitter = new MessageSplitter("\n", LIMITS.requestBytes);
   const who = { id: "", cwd: "" };
   let protocol: number | undefined;
+
   const send = (message: DaemonMessage): boolean => socket.write(`${toJson(message)}\n`);
   const cancel = (deadline: Deadline | undefined): void =>
     deadline?.abort(new PillionError("CANCELLED", "The caller cancelled the call."));
@@ -38,6 +39,7 @@ export function serveClient(socket: Socket, sessions: Sessions, operate: Operate
         tool,
         args,
         remainingMs: endsAt - Date.now(),
+        forShell: message.wording === "shell",
         client: { ...who, progress: (progress) => send({ type: "progress", id, progress }) },
         onStart: (deadline) => calls.set(id, deadline),
       });

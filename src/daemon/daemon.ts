@@ -2,10 +2,7 @@ import { createServer, type Socket } from "node:net";
 import * as z from "zod";
 import { parseArguments } from "../core/gate/parse.ts";
 import { Runtime } from "../core/runtime.ts";
-import { onEveryTab } from "../core/sessions/every-tab.ts";
 import { Sessions } from "../core/sessions/sessions.ts";
-import { guardSecrets } from "../core/tabs/stored-secrets.ts";
-import { logOf } from "../features/logs/tab-log.ts";
 import { Deadline } from "../primitives/deadline.ts";
 import { ignore } from "../primitives/trace.ts";
 import { type Envelope, failure, success } from "../protocol/envelope.ts";
@@ -19,6 +16,8 @@ import { readSessionFile } from "../store/session-file.ts";
 import { serveClient } from "./client-connection.ts";
 import { TOOL_NAMES } from "./dispatcher.ts";
 import { becomeTheDaemon } from "./single-instance.ts";
+import { watchSessions } from "./tools.ts";
+import { startTracing } from "./tracing.ts";
 
 const SHUTDOWN_MS = 8_000;
 const STATUS_MS = 3_000;
@@ -58,8 +57,8 @@ class Daemon {
     this.#runtime = new Runtime(home, stored.browsers);
     this.#sessions = new Sessions(this.#runtime, stored);
     this.#stopListening = stopListening;
-    onEveryTab(this.#sessions, guardSecrets);
-    onEveryTab(this.#sessions, logOf);
+    watchSessions(this.#sessions);
+    if (process.env.PILLION_DEBUG) startTracing(process.env.PILLION_DEBUG, this.#runtime);
     const log = (error: unknown): void =>
       this.#runtime.log(error instanceof Error ? String(error.stack) : messageOf(error));
     // One session's fault must not end the others.

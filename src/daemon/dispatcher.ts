@@ -1,25 +1,32 @@
-import { type Address, Call, type Client } from "../core/gate/call-context.ts";
-import type { Tool } from "../core/gate/operation.ts";
-import { parseArguments } from "../core/gate/parse.ts";
+import type { ContextArgs } from "../core/gate/action-context.ts";
+import type { Address, CallContext, Client } from "../core/gate/call-context.ts";
+import { passGate } from "../core/gate/gate.ts";
+import type { ArgsOf, Fields, Operation, Tool } from "../core/gate/operation.ts";
+import { parseVariant } from "../core/gate/parse.ts";
+import { Response } from "../core/gate/response.ts";
 import type { Sessions } from "../core/sessions/sessions.ts";
-import { observingNetwork } from "../features/logs/network.ts";
 import { Deadline } from "../primitives/deadline.ts";
 import { unknownName } from "../primitives/near-match.ts";
-import { compact, type Envelope, failure, full, success, wantsFull } from "../protocol/envelope.ts";
+import { trace } from "../primitives/trace.ts";
+import { TOOL_WORDING } from "../protocol/advice.ts";
+import { shellWording } from "../protocol/catalog.ts";
+import type { Envelope } from "../protocol/envelope.ts";
+import { compact, full, wantsFull } from "../protocol/envelope.ts";
 import { PillionError } from "../protocol/errors.ts";
 import { DEFAULTS } from "../protocol/limits.ts";
 import { failureOf } from "../store/runs/events.ts";
 import { atMostOnce } from "./idempotency.ts";
-import { TOOLS } from "./tools.ts";
+import { TOOLS, verbsOf } from "./tools.ts";
 
 /** How long past its deadline a call may take to say truly what became of it. */
 const GRACE_MS = 1_000;
 
-const BY_NAME = new Map<string, Tool>(TOOLS.map((tool) => [tool.name, tool as unknown as Tool]));
+const BY_NAME = new Map<string, Tool>(TOOLS.map((tool) => [tool.name, tool]));
+const SHELL_WORDING = shellWording(TOOLS.map((tool) => ({ name: tool.name, verbs: verbsOf(tool) })));
 
 export const TOOL_NAMES = [...BY_NAME.keys()];
 
-export type Arguments = Address & Record<string, unknown> & { timeout_ms?: number | undefined };
+type Arguments = Address & ContextArgs & { timeout_ms?: number | undefined };
 
 export interface Request {
   tool: string;
@@ -27,90 +34,124 @@ export interface Request {
   /** What is left of the caller's time, some of which may have passed before the daemon read the call. */
   remainingMs: number;
   client: Client;
+  /** Advice is worded for a shell, and not for an agent with tools. */
+  forShell: boolean;
   /** Receives the call's deadline, by which it can be cancelled. */
   onStart(deadline: Deadline): void;
 }
 
 /** Runs one call of one tool, and makes its envelope. It never throws. */
-export async function dispatch(
-  sessions: Sessions,
-  { tool: name, args: raw, remainingMs, client, onStart }: Request,
-): Promise<Envelope> {
+export async function dispatch(sessions: Sessions, request: Request): Promise<Envelope> {
   const began = performance.now();
   const { runtime } = sessions;
-  let envelope: Envelope;
-  try {
-    const tool = BY_NAME.get(name);
-    if (!tool)
-      throw new PillionError("NOT_FOUND", unknownName("tool", name, TOOL_NAMES), {
-        reason: "tool",
-        recovery: "Call one of the listed tools.",
-      });
-    const args = parseArguments(tool.schema, raw) as Arguments;
-    const deadline = Deadline.resume(args.timeout_ms ?? DEFAULTS.timeoutMs, remainingMs);
-    const call = new Call(sessions, client, deadline, args, wantsFull(raw));
-    onStart(call.deadline);
-    try {
-      envelope = await atMostOnce(call, name, args, () => run(tool, args, call, began));
-    } finally {
-      call.end();
-    }
-    await sessions.saver.saved;
-  } catch (thrown) {
-    envelope = runtime.scrubber.json(failure(PillionError.from(thrown)));
-  }
-  if (!wantsFull(raw)) return compact(envelope);
-  return full(envelope, { tool: name, request_id: runtime.ids.next("r"), duration_ms: elapsed(began) });
+  const { tool, args } = request;
+  const response = new Response(runtime, {
+    full: wantsFull(args),
+    explicitTab: Reflect.get(Object(args), "tab_id") !== undefined,
+    wording: request.forShell ? SHELL_WORDING : TOOL_WORDING,
+  });
+  const envelope = await parseAndRun(sessions, request, response, began).catch((thrown: unknown) =>
+    response.fail(PillionError.from(thrown)),
+  );
+  trace(
+    "call",
+    () =>
+      `${tool} ended after ${elapsed(began)} ms: ${envelope.ok ? "ok" : `${envelope.error.code} ${envelope.error.details.reason}`}`,
+  );
+  return response.full
+    ? full(envelope, { tool, request_id: runtime.ids.next("r"), duration_ms: elapsed(began) })
+    : compact(envelope);
 }
 
 function elapsed(since: number): number {
   return Math.round((performance.now() - since) * 10) / 10;
 }
 
-async function run(tool: Tool, args: Arguments, call: Call, began: number): Promise<Envelope> {
-  const { scrubber } = call.runtime;
-  let outcome: Envelope;
-  try {
-    const { network_observation: observed, ...own } = args;
-    const work = (): Promise<unknown> => tool.run(own as never, call);
-    outcome = success(await withinGrace(tool, call, observed ? observingNetwork(call, work) : work()), call.page);
-  } catch (thrown) {
-    if (thrown instanceof Error && !(thrown instanceof PillionError)) call.runtime.log(thrown.stack ?? thrown.message);
-    outcome = {
-      ...failure(PillionError.from(thrown), call.page),
-      ...(call.partial !== undefined && { data: call.partial }),
-    };
+async function parseAndRun(sessions: Sessions, request: Request, response: Response, began: number): Promise<Envelope> {
+  const { tool: name, client } = request;
+  const tool = BY_NAME.get(name);
+  if (!tool) {
+    throw new PillionError("NOT_FOUND", unknownName("tool", name, TOOL_NAMES), {
+      reason: "tool",
+      recovery: "Call one of the listed tools.",
+    });
   }
-  const problem = call.boundSession?.record({
+  const { operation, args }: { operation: Operation; args: Arguments } = parseVariant(tool, request.args);
+  trace("call", () => `${name} ${operation.action ?? ""} began, with ${Object.keys(Object(request.args)).join(", ")}`);
+
+  const deadline = Deadline.resume(args.timeout_ms ?? DEFAULTS.timeoutMs, request.remainingMs);
+  const call: CallContext = { runtime: sessions.runtime, sessions, client, deadline, response };
+  request.onStart(deadline);
+  try {
+    const envelope = await atMostOnce(call, name, Object(request.args), async () => {
+      const outcome = await withinGrace(operation, call, runOperation(operation, args, call)).then(
+        (data) => response.succeed(data),
+        (thrown: unknown) => {
+          if (!(thrown instanceof PillionError)) call.runtime.logUnexpected(thrown);
+          return response.fail(PillionError.from(thrown));
+        },
+      );
+      record(request, operation, response, outcome, began);
+      return { ...outcome, warnings: response.warnings };
+    });
+    if (!isCancellation(deadline.signal.reason)) response.delivered();
+    await sessions.saver.saved;
+    return envelope;
+  } finally {
+    deadline.end();
+    response.session?.endWork(deadline);
+  }
+}
+
+/** A caller that has cancelled never reads the reply. */
+function isCancellation(reason: unknown): boolean {
+  return reason instanceof PillionError && reason.code === "CANCELLED";
+}
+
+async function runOperation(operation: Operation, args: Arguments, call: CallContext): Promise<unknown> {
+  const prepared = operation.prepare ? await operation.prepare(args as ArgsOf<Fields>, call) : args;
+  const access = typeof operation.access === "function" ? operation.access(prepared) : operation.access;
+  return passGate(call, access, args, (context) => operation.run(prepared, context));
+}
+
+/** Puts the call in the record of its session, if it has one. */
+function record(
+  { tool, args }: Request,
+  { action }: Operation,
+  response: Response,
+  outcome: Envelope,
+  began: number,
+): void {
+  const { session, actedOn, savedInRun } = response;
+  const problem = session?.record({
     type: "call",
-    tool: tool.name,
-    action: typeof args.action === "string" ? args.action : ["steps", "read_only"].find((field) => args[field]),
+    tool,
+    action: action ?? ["steps", "read_only"].find((field) => Reflect.get(Object(args), field)),
     tab_id: outcome.page?.tab_id,
     url: outcome.page?.url,
-    role: call.acted?.role,
-    label: call.acted?.name,
+    role: actedOn?.role,
+    label: actedOn?.name,
     error: outcome.ok ? undefined : failureOf(outcome.error),
     duration_ms: elapsed(began),
-    artifacts: call.stored.length > 0 ? call.stored : undefined,
+    artifacts: savedInRun.length > 0 ? savedInRun : undefined,
   });
-  if (problem) call.warnings.push(problem);
-  const told = { ...outcome, warnings: call.warnings };
-  return { ...(call.revealsCredentials ? told : scrubber.json(told)), artifacts: call.artifacts };
+  if (problem) response.warn(problem);
 }
 
 /** No call outlives its timeout, even if some step of it failed to watch the deadline. */
-function withinGrace<Result>({ effect }: Tool, call: Call, work: Promise<Result>): Promise<Result> {
-  const { deadline } = call;
+function withinGrace<Result>(
+  { effect }: Operation,
+  { deadline, response }: CallContext,
+  work: Promise<Result>,
+): Promise<Result> {
   return deadline.race(work).catch((reason: unknown) => {
     if (!deadline.signal.aborted) throw reason;
     return new Promise((resolve, reject) => {
-      const overdue = PillionError.from(deadline.signal.reason).with({
-        effect_state: effect === "acts" ? "unknown" : "none",
-      });
       const timer = setTimeout(() => {
-        if (overdue.effect === "unknown")
-          call.boundSession?.tabs.get(call.page?.tab_id ?? "")?.control.contexts.revoke("unknown_outcome");
-        reject(overdue);
+        if (effect === "acts") response.tab?.control.contexts.revoke("unknown_outcome");
+        reject(
+          PillionError.from(deadline.signal.reason).with({ effect_state: effect === "acts" ? "unknown" : "none" }),
+        );
       }, GRACE_MS);
       work.then(resolve, reject).finally(() => clearTimeout(timer));
     });

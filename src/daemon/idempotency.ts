@@ -1,34 +1,24 @@
-import type { Call } from "../core/gate/call-context.ts";
+import type { CallContext } from "../core/gate/call-context.ts";
+import { resolveSession } from "../core/gate/call-context.ts";
 import { type Envelope, failure } from "../protocol/envelope.ts";
 import { messageOf, PillionError } from "../protocol/errors.ts";
-
-/** Fields that a repeat of the same action may well differ in. */
-const INCIDENTAL = new Set([
-  "network_observation",
-  "max_chars",
-  "session",
-  "context_id",
-  "observation_id",
-  "timeout_ms",
-  "output_mode",
-  "view",
-]);
+import { fingerprintOf } from "./fingerprint.ts";
 
 const underWay = new Map<string, Promise<Envelope>>();
 
 /** Once a call with an `idempotency_key` has sent anything, a repeat gets its outcome and sends nothing. */
 export async function atMostOnce(
-  call: Call,
+  call: CallContext,
   tool: string,
   args: Record<string, unknown>,
   run: () => Promise<Envelope>,
 ): Promise<Envelope> {
   const key = args.idempotency_key;
   if (typeof key !== "string") return run();
-  const { idempotency, id } = call.session.run;
+  const { idempotency, id } = resolveSession(call, args).session.run;
   const slot = JSON.stringify([id, key]);
-  // Parsing has put the fields in the schema's order, so equal calls give equal text.
-  const fingerprint = JSON.stringify([tool, Object.entries(args).filter(([field]) => !INCIDENTAL.has(field))]);
+  const fingerprint = fingerprintOf(tool, args);
+
   let earlier = idempotency.begin(key, fingerprint);
   while (earlier.state === "in_flight") {
     await call.deadline.race(underWay.get(slot) ?? Promise.reject(outcomeUnknown())).catch((error: unknown) => {

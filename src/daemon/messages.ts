@@ -14,6 +14,7 @@ const messageSchema: z.ZodType<ClientMessage> = z.discriminatedUnion("type", [
     tool: z.string(),
     args: z.unknown().optional(),
     endsAt: z.number().optional(),
+    wording: z.literal("shell").optional(),
   }),
   z.object({ type: z.literal("operate"), id, command: z.enum(OPERATOR_COMMANDS), args: z.unknown().optional() }),
   z.object({ type: z.literal("cancel"), id }),

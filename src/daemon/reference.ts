@@ -1,11 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { COMMON_FIELDS } from "../core/gate/operation.ts";
+import { COMMON_FIELDS } from "../core/gate/fields.ts";
+import type { Tool } from "../core/gate/operation.ts";
 import { TOOL_WORDING, wordAdvice } from "../protocol/advice.ts";
 import { ERROR_CODES } from "../protocol/errors.ts";
 import { DEFAULTS, DURATIONS, LIMITS, REVERSE, SNAPSHOTS } from "../protocol/limits.ts";
-import { TOOLS } from "./tools.ts";
+import { fieldsOf } from "./catalog.ts";
+import { TOOLS, verbsOf } from "./tools.ts";
 
 type JsonSchema = z.core.JSONSchema._JSONSchema;
 
@@ -29,16 +32,44 @@ function typeOf(schema: JsonSchema | JsonSchema[] | undefined): string {
   return type === "array" ? `list${bound} of ${typeOf(items)}` : `${type ?? "any JSON"}${bound}`;
 }
 
-function fieldsOf(schema: z.ZodType, wanted: (field: string) => boolean): string {
-  const { properties = {}, required = [] } = z.toJSONSchema(schema, { io: "input" });
-  const fields = Object.entries(properties).filter(([field]) => wanted(field));
+function fieldTable(fields: [string, z.core.JSONSchema.JSONSchema][], required: string[] = []): string {
+  const meaningOf = ({ description, default: usual }: z.core.JSONSchema.JSONSchema): string =>
+    `${description}${usual === undefined || Array.isArray(usual) ? "" : `; by default ${code(usual)}`}`;
   return table(
-    ["Field", "Takes"],
-    fields.map(([field, each]) => [code(field) + (required.includes(field) ? " (required)" : ""), typeOf(each)]),
+    ["Field", "Takes", "Meaning"],
+    fields.map(([field, each]) => [
+      code(field) + (required.includes(field) ? " (required)" : ""),
+      typeOf(each),
+      meaningOf(each),
+    ]),
   );
 }
 
-/** The comments in the source are the meanings, so that the two cannot part. */
+/** The fields that all of a tool's operations share are listed once, above them. */
+function toolSections(tool: Tool): string[] {
+  const { name, description, servers, operations } = tool;
+  const parts = operations.map((operation) => {
+    const { properties, required } = fieldsOf(operation);
+    return { operation, required, fields: Object.entries(properties).filter(([field]) => field in operation.fields) };
+  });
+  const takes = (fields: unknown[], field: unknown): boolean => fields.some((each) => isDeepStrictEqual(each, field));
+  const shared =
+    parts[0]?.fields.filter((field) => parts.length > 1 && parts.every(({ fields }) => takes(fields, field))) ?? [];
+  const verbs = verbsOf(tool).map((verb) => code(["pillion", verb.name, ...(verb.positional ?? [])].join(" ")));
+  return [
+    `### ${code(name)}`,
+    description,
+    `Servers: ${servers.join(", ")}. Shell: ${verbs.join(", ")}.`,
+    ...(shared.length > 0 ? ["Each of its operations takes:", fieldTable(shared)] : []),
+    ...parts.flatMap(({ operation: { action, summary }, fields, required }) => {
+      const own = fields.filter((field) => !takes(shared, field));
+      const heading = parts.length === 1 ? [] : [`${action ? `**${code(action)}**: ` : ""}${summary}.`];
+      return [...heading, ...(own.length > 0 ? [fieldTable(own, required)] : [])];
+    }),
+  ];
+}
+
+/** The comments in the source are the meanings, so that the two cannot differ. */
 function figures(name: keyof typeof FIGURES): string {
   const source = readFileSync(join(import.meta.dirname, "../../src/protocol/limits.ts"), "utf8");
   const declaration = source
@@ -56,12 +87,6 @@ function figures(name: keyof typeof FIGURES): string {
 
 /** The reference page. The build writes it, and a test holds docs/reference.md to it. */
 export function reference(): string {
-  const tools = TOOLS.flatMap(({ name, description, schema, servers, verbs }) => [
-    `### ${code(name)}`,
-    description,
-    `Servers: ${servers.join(", ")}. Shell: ${verbs.map((verb) => code(["pillion", verb.name, ...(verb.positional ?? [])].join(" "))).join(", ")}.`,
-    fieldsOf(schema, (field) => !COMMON_FIELDS.includes(field)),
-  ]);
   const errors = Object.entries(ERROR_CODES).map(([name, { exit, recovery }]) => [
     code(name),
     String(exit),
@@ -69,11 +94,11 @@ export function reference(): string {
   ]);
   const sections = [
     "# Reference",
-    "Generated from the tool definitions. The other pages say what the fields mean.",
+    "Generated from the tool definitions. The other pages explain how the tools work together.",
     "## Tools",
     "Every tool takes these fields. A shell verb takes each field as a flag: `context_id` is `--context-id`.",
-    fieldsOf(TOOLS[0].schema, (field) => COMMON_FIELDS.includes(field)),
-    ...tools,
+    fieldTable(Object.entries(COMMON_FIELDS).map(([field, schema]) => [field, z.toJSONSchema(schema)])),
+    ...TOOLS.flatMap(toolSections),
     "## Errors",
     table(["Code", "Exit code", "Usual recovery"], errors),
     "## Limits",

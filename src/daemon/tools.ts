@@ -1,22 +1,26 @@
-import { interactTool } from "../features/actions/tool.ts";
-import { REVERSE_TOOLS } from "../features/js-reverse/tools/index.ts";
-import { logsTool } from "../features/logs/tool.ts";
-import { navigateTool } from "../features/navigation/tool.ts";
-import { runOpsTool } from "../features/runs/tool.ts";
-import { screenshotTool } from "../features/screenshots/tool.ts";
-import { executeJsTool } from "../features/scripts/execute-tool.ts";
-import { jobOpsTool } from "../features/scripts/job-tool.ts";
-import { sessionTool } from "../features/sessions/tool.ts";
-import { tabLifecycleTool } from "../features/tabs/tool.ts";
-import { extractTool } from "../features/views/tools.ts";
-import { waitTool } from "../features/waits/tool.ts";
-import { diffTool } from "../tools/diff.ts";
-import { scanTool } from "../tools/scan.ts";
+import type { Operation, ShellVerb, Tool } from "../core/gate/operation.ts";
+import type { Sessions } from "../core/sessions/sessions.ts";
+import { hideStoredSecrets } from "../core/tabs/stored-secrets.ts";
+import { ACTIONS, interactTool } from "../features/actions/index.ts";
+import { FILE_ACTIONS } from "../features/files/index.ts";
+import { inspectFromStart, REVERSE_TOOLS } from "../features/js-reverse/index.ts";
+import { logOf, logsTool } from "../features/logs/index.ts";
+import { navigateTool } from "../features/navigation/index.ts";
+import { runOpsTool } from "../features/runs/index.ts";
+import { screenshotTool } from "../features/screenshots/index.ts";
+import { executeJsTool, jobOpsTool } from "../features/scripts/index.ts";
+import { sessionTool } from "../features/sessions/index.ts";
+import { tabLifecycleTool } from "../features/tabs/index.ts";
+import { diffTool, extractTool, scanTool } from "../features/views/index.ts";
+import { waitTool } from "../features/waits/index.ts";
+import { REVERSE_CLIENT } from "../protocol/wire.ts";
+
+/** The one place that knows all the features. */
 
 export const TOOLS = [
   sessionTool,
   navigateTool,
-  interactTool,
+  interactTool([...ACTIONS, ...FILE_ACTIONS]),
   extractTool,
   diffTool,
   scanTool,
@@ -29,3 +33,25 @@ export const TOOLS = [
   tabLifecycleTool,
   ...REVERSE_TOOLS,
 ] as const;
+
+/** Starts what has to follow a tab from its first page on, before any call asks for it. */
+export function watchSessions(sessions: Sessions): void {
+  sessions.onEverySession((session) => {
+    if (session.starter.startsWith(REVERSE_CLIENT)) inspectFromStart(session);
+    session.onEveryTab(hideStoredSecrets);
+    session.onEveryTab(logOf);
+  });
+}
+
+/** A tool's shell verbs: those of single operations, and the one that covers several. */
+export function verbsOf({
+  operations,
+  shell,
+}: Tool): (ShellVerb & { summary: string; action?: string | undefined; operations: Operation[] })[] {
+  const own = operations.flatMap((operation) => {
+    const { shell: verb, summary, action } = operation;
+    return verb ? [{ ...verb, summary, action, operations: [operation] }] : [];
+  });
+  const covered = operations.filter(({ action = "" }) => shell?.actions?.includes(action) ?? true);
+  return shell ? [{ ...shell, operations: covered }, ...own] : own;
+}

@@ -1,4 +1,4 @@
-import type { ServerName } from "../protocol/wire.ts";
+import type { ServerName } from "../protocol/catalog.ts";
 
 /** What every model is told once. The skill teaches the same habits at more length. */
 const HABITS = `You share a real browser with a person who may take over. Start with browser_session start; pass the latest context_id to every action.

@@ -5,9 +5,10 @@ import { type CallToolResult, ProtocolError, ProtocolErrorCode, Server, type Too
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { Connection } from "../client/connection.ts";
 import { unknownName } from "../primitives/near-match.ts";
+import type { ServerName } from "../protocol/catalog.ts";
 import type { Envelope } from "../protocol/envelope.ts";
 import { identity } from "../protocol/version.ts";
-import { type Progress, REVERSE_CLIENT, type ServerName } from "../protocol/wire.ts";
+import { type Progress, REVERSE_CLIENT } from "../protocol/wire.ts";
 import { Home } from "../store/home.ts";
 import { INSTRUCTIONS } from "./instructions.ts";
 
@@ -15,7 +16,9 @@ import { INSTRUCTIONS } from "./instructions.ts";
 export function serve(name: ServerName, toolNames: string[]): void {
   const tools = catalog
     .filter((entry) => toolNames.includes(entry.name))
-    .map(({ servers: _servers, verbs: _verbs, ...tool }) => tool as Tool);
+    .map(
+      ({ name, description, inputSchema, annotations }) => ({ name, description, inputSchema, annotations }) as Tool,
+    );
   const connection = new Connection(new Home(), (name === "js-reverse" ? REVERSE_CLIENT : "") + randomUUID());
   // The daemon starts while the client is still listing tools. A failure is reported by the first call.
   connection.ready().catch(() => undefined);

@@ -25,6 +25,18 @@ declare module "built:plain-click" {
 }
 
 declare module "built:catalog" {
-  const catalog: import("./wire.ts").CatalogEntry[];
+  const catalog: import("./catalog.ts").CatalogEntry[];
   export default catalog;
+}
+
+declare module "built:devices" {
+  /** The devices that can be emulated, by name. */
+  const devices: Record<
+    string,
+    {
+      userAgent: string;
+      viewport: { width: number; height: number; deviceScaleFactor: number; isMobile: boolean; hasTouch: boolean };
+    }
+  >;
+  export default devices;
 }

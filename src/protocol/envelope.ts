@@ -1,3 +1,4 @@
+import type { Wording } from "./advice.ts";
 import type { ErrorBody, PillionError } from "./errors.ts";
 
 const ENVELOPE_SCHEMA = "pillion.tool-outcome.v1";
@@ -11,6 +12,13 @@ export interface Management {
   policy_status: "applied" | "missing" | "none";
   suspended: boolean;
 }
+
+export const UNMANAGED: Management = {
+  managed: false,
+  ownership_origin: "user_unmanaged",
+  policy_status: "none",
+  suspended: false,
+};
 
 export interface PageInfo {
   tab_id: string;
@@ -46,8 +54,8 @@ export function success<Data>(data: Data, page: PageInfo | null = null): Success
   return { schema: ENVELOPE_SCHEMA, ok: true, status: "completed", page, data };
 }
 
-export function failure(error: PillionError, page: PageInfo | null = null): Failure {
-  return { schema: ENVELOPE_SCHEMA, ok: false, status: "failed", page, error: error.toBody() };
+export function failure(error: PillionError, page: PageInfo | null = null, wording?: Wording): Failure {
+  return { schema: ENVELOPE_SCHEMA, ok: false, status: "failed", page, error: error.toBody(wording) };
 }
 
 export function wantsFull(args: unknown): boolean {

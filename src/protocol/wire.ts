@@ -5,7 +5,14 @@ import type { Identity } from "./version.ts";
 export type ClientMessage =
   | { type: "hello"; client: string; cwd: string; protocol: number }
   /** `endsAt` is the wall-clock time at which the caller's `timeout_ms` runs out. */
-  | { type: "call"; id: number; tool: string; args?: unknown; endsAt?: number | undefined }
+  | {
+      type: "call";
+      id: number;
+      tool: string;
+      args?: unknown;
+      endsAt?: number | undefined;
+      wording?: "shell" | undefined;
+    }
   | { type: "operate"; id: number; command: OperatorCommand; args?: unknown }
   | { type: "cancel"; id: number };
 
@@ -36,35 +43,5 @@ export interface DaemonStatus extends Identity {
   };
 }
 
-/** What the CLI and the MCP servers know about a tool. It is generated at build time from the definitions. */
-export interface CatalogEntry {
-  name: string;
-  description: string;
-  inputSchema: { type: "object"; properties: Record<string, FieldSchema>; required?: string[] };
-  annotations: { readOnlyHint: boolean; destructiveHint: boolean };
-  servers: ServerName[];
-  verbs: Verb[];
-}
-
-export type ServerName = "browser" | "js-reverse";
-
 /** How the id of a js-reverse server begins. The sessions that it starts are recorded from their first page. */
 export const REVERSE_CLIENT = "js-reverse:";
-
-export interface FieldSchema {
-  type?: string | string[];
-  description?: string;
-  enum?: string[];
-  items?: FieldSchema;
-}
-
-/** A shell verb: a tool with some fields fixed and others given by position. */
-export interface Verb {
-  name: string;
-  summary: string;
-  fixed?: Record<string, string>;
-  /** Field names in commander's notation: `<required>`, `[optional]`, `<many...>`. */
-  positional?: string[];
-  /** The tool's own fields that the verb offers as flags; all of them if left out. */
-  flags?: string[];
-}

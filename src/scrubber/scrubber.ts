@@ -9,8 +9,16 @@ const WHOLE_WORD_BELOW = 8;
 const MAX_LENGTH = 4_096;
 const MAX_VALUES = 500;
 
-/** Pillion's own ids and codes, which a password that happens to match must not garble. */
-const OWN_FIELDS = new Set(["schema", "status", "code", "session", "tab_id", "context_id", "observation_id", "ref"]);
+/** Fields whose text is Pillion's own: ids, codes and advice. A password that happens to match must not garble them. */
+const OWN_FIELDS = new Set([
+  ...["session", "sessions", "tab_id", "tabs", "closed", "kept", "released", "context_id", "observation_id", "ref"],
+  ...["snapshot_id", "capture_id", "cursor", "run_id", "job_id", "adoption_token", "close_token"],
+  ...["schema", "status", "state", "code", "reason", "phase", "effect_state", "checked", "waited"],
+  ...["tool", "action", "type", "kind", "change", "mode", "control", "control_policy", "ownership_origin", "at"],
+  ...["recovery", "next", "more", "gap", "truncated"],
+]);
+/** Fields under which a page or a caller chooses the names, so that nothing there is Pillion's own. */
+const FOREIGN_FIELDS = new Set(["result", "data", "args", "returned", "value", "request_headers", "response_headers"]);
 
 /** Removes known sensitive values, and credential-named URL fields, from whatever is returned or stored. */
 export class Scrubber {
@@ -72,22 +80,21 @@ export class Scrubber {
     );
   }
 
-  /** Scrubs every string in a JSON value. */
+  /** Scrubs every string in a JSON value, but for Pillion's own fields. */
   json<Value>(value: Value): Value {
-    return this.#deep(value) as Value;
+    return this.#deep(value, false) as Value;
   }
 
-  #deep(value: unknown): unknown {
+  #deep(value: unknown, foreign: boolean): unknown {
     if (typeof value === "string") return this.text(value);
-    if (Array.isArray(value)) return value.map((item) => this.#deep(item));
+    if (Array.isArray(value)) return value.map((item) => this.#deep(item, foreign));
     if (typeof value !== "object" || value === null) return value;
     return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, this.#isOwn(key, item) ? item : this.#deep(item)]),
+      Object.entries(value).map(([key, item]) => {
+        const isOwn = !foreign && OWN_FIELDS.has(key) && [item].flat().every((each) => typeof each === "string");
+        return [key, isOwn ? item : this.#deep(item, foreign || FOREIGN_FIELDS.has(key))];
+      }),
     );
-  }
-
-  #isOwn(key: string, item: unknown): boolean {
-    return OWN_FIELDS.has(key) && typeof item === "string" && /^[\w.@-]{1,40}$/.test(item) && !this.#values.has(item);
   }
 
   #known(): { pattern: RegExp; forms: string[] } {

@@ -60,10 +60,10 @@ export class Sites {
     return this.#allowed ? this.#allowed.some((rule) => matches(rule, url)) : WEB.test(url.protocol);
   }
 
-  require(address: string): void {
-    if (this.allows(address)) return;
+  refusal(address: string): PillionError | undefined {
+    if (this.allows(address)) return undefined;
     const site = URL.canParse(address) ? new URL(address) : undefined;
-    throw new PillionError("FORBIDDEN", "The operator's allow_sites and deny_sites keep Pillion off this address.", {
+    return new PillionError("FORBIDDEN", "The operator's allow_sites and deny_sites keep Pillion off this address.", {
       reason: "site_denied",
       site: site && (WEB.test(site.protocol) ? site.origin : site.protocol),
     });

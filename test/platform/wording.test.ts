@@ -1,34 +1,41 @@
 import { createRequire } from "node:module";
 import { expect, test } from "vitest";
 import { inRepo } from "../../scripts/setup/paths.mjs";
-import { inShellWords } from "../../src/cli/shell-words.ts";
-import { fieldHelp } from "../../src/cli/verb-help.ts";
-import { TOOL_WORDING, wordAdvice } from "../../src/protocol/advice.ts";
+import { advice, field, START, SYNC, TOOL_WORDING, tool, WAIT_USER, wordAdvice } from "../../src/protocol/advice.ts";
+import { type CatalogEntry, shellWording } from "../../src/protocol/catalog.ts";
 import { ERROR_CODES } from "../../src/protocol/errors.ts";
-import type { CatalogEntry } from "../../src/protocol/wire.ts";
 
 const catalog: CatalogEntry[] = createRequire(import.meta.url)(inRepo(".cache/build/catalog.cjs")).catalog();
+const shell = shellWording(catalog);
 
-test("every field has a line in --help", () => {
-  const fields = catalog.flatMap(({ inputSchema }) => Object.keys(inputSchema.properties));
+test("every field of every verb has a description", () => {
+  const fields = catalog.flatMap(({ verbs }) => verbs.flatMap((verb) => Object.entries(verb.fields)));
 
-  expect(fields.filter((field) => !fieldHelp("", field, {}))).toEqual([]);
+  expect(fields.length).toBeGreaterThan(200);
+  expect(fields.filter(([, { description = "undefined" }]) => description.includes("undefined"))).toEqual([]);
 });
 
 test.each([
-  ["Call wait_user, then sync and decide.", "Run `pillion wait-user`, then `pillion sync` and decide."],
-  ["Start one with browser_session start.", "Start one with `pillion open`."],
-  ["Turn it on with browser_tab_lifecycle set_policy.", "Turn it on with `pillion tab set_policy`."],
-  ["Pass read_only: false with context_id.", "Pass --no-read-only with --context-id."],
-  ["Correct /srv/tab_id, or run `pillion config add x run_id`.", undefined],
-])("a shell is advised in its own words: %s", (advice, expected = advice) => {
-  expect(inShellWords(advice, catalog)).toBe(expected);
+  [
+    advice`Call ${WAIT_USER}, then ${SYNC}.`,
+    "Call browser_session wait_user, then browser_session sync.",
+    "Call `pillion wait-user`, then `pillion sync`.",
+  ],
+  [advice`Use ${START}.`, "Use browser_session start.", "Use `pillion open`."],
+  [advice`Use ${tool("browser_tab_lifecycle", "keep")}.`, "Use browser_tab_lifecycle keep.", "Use `pillion tab keep`."],
+  [
+    advice`Pass ${field("read_only", false)} and ${field("context_id")}.`,
+    "Pass read_only: false and context_id.",
+    "Pass --no-read-only and --context-id.",
+  ],
+  [advice`Correct ${"/srv/tab_id"}.`, "Correct /srv/tab_id.", "Correct /srv/tab_id."],
+])("each interface words advice for itself (%#)", (given, forAgent, forShell) => {
+  expect(wordAdvice(given, TOOL_WORDING)).toBe(forAgent);
+  expect(wordAdvice(given, shell)).toBe(forShell);
 });
 
 test("no usual recovery names a tool to a shell", () => {
-  const advice = Object.values(ERROR_CODES).map(({ recovery }) =>
-    inShellWords(wordAdvice(recovery, TOOL_WORDING), catalog),
-  );
+  const worded = Object.values(ERROR_CODES).map(({ recovery }) => wordAdvice(recovery, shell));
 
-  expect(advice.filter((words) => /browser_|js_|wait_user|undefined/.test(words))).toEqual([]);
+  expect(worded.filter((words) => /browser_|js_|wait_user|undefined/.test(words))).toEqual([]);
 });

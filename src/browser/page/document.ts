@@ -30,9 +30,9 @@ interface SerializedElement {
   value?: { shadowRoot?: { value?: { backendNodeId: number } } | null };
 }
 
-function withRootsFound([answer, ...suspects]: [{ value: string }, ...SerializedElement[]]): KernelReply {
+function withRootsFound([answer, ...possibleHosts]: [{ value: string }, ...SerializedElement[]]): KernelReply {
   const reply: KernelReply = JSON.parse(answer.value);
-  const closedRoots = suspects.flatMap(({ value }) => value?.shadowRoot?.value?.backendNodeId ?? []);
+  const closedRoots = possibleHosts.flatMap(({ value }) => value?.shadowRoot?.value?.backendNodeId ?? []);
   return "value" in reply ? { ...reply, value: Object.assign({ closedRoots }, reply.value) } : reply;
 }
 
@@ -52,7 +52,7 @@ export class PageDocument {
   interventions = 0;
   /** How far ahead of an input's stamp this document's clock reads; known once an action has needed it. */
   clockOffset: number | undefined;
-  /** The guard's latest word, which arrives even if the document is about to go. */
+  /** The guard's latest report, which arrives even if the document is about to go. */
   deliveryReport: DeliveryReport | undefined;
   readonly #lifetime = new AbortController();
   readonly #unblocked: () => AbortSignal;
@@ -108,7 +108,7 @@ export class PageDocument {
     return reply.value as KernelResult<Method>;
   }
 
-  /** Like `call`, for what nobody waits for. */
+  /** Like `call`, where the answer does not matter. */
   callNoWait<Method extends KernelMethod>(method: Method, argument: KernelArgument<Method>): void {
     if (!this.gone) this.#invoke(method, { value: argument }).catch(ignore);
   }

@@ -2,7 +2,7 @@ import { ignore } from "../../primitives/trace.ts";
 import type { CdpSession } from "../cdp.ts";
 
 /** Long enough for a model to think between two actions without its menus closing, short enough to save the battery. */
-const REST_AFTER_MS = 60_000;
+const SLEEP_AFTER_MS = 60_000;
 
 /**
  * Makes a background tab behave as one in front. Left alone it acknowledges clicks and drops them; with focus
@@ -18,7 +18,7 @@ export class Foreground {
   }
 
   wake(): Promise<unknown> {
-    this.#timer = this.#timer?.refresh() ?? setTimeout(() => this.sleep(), REST_AFTER_MS).unref();
+    this.#timer = this.#timer?.refresh() ?? setTimeout(() => this.sleep(), SLEEP_AFTER_MS).unref();
     this.#awake ??= Promise.all([
       this.#session.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
       this.#session.send("Page.startScreencast", { format: "jpeg", quality: 0, maxWidth: 16, maxHeight: 16 }),

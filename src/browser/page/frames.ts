@@ -62,7 +62,7 @@ export class Frames extends EventEmitter<FrameEvents> {
   }
 
   /** Each step from a document out to the main one, with the parent told which of its elements holds the child. */
-  async *outwards(
+  async *towardsMain(
     document: PageDocument,
     deadline: Deadline,
   ): AsyncGenerator<{ child: PageDocument; parent: PageDocument }> {
@@ -83,33 +83,36 @@ export class Frames extends EventEmitter<FrameEvents> {
 
   /** Tells a document which of its elements hold which child frames. */
   async registerChildFrames(parent: PageDocument, deadline: Deadline): Promise<void> {
-    const strangers = [...this.#frames.values()].filter(
+    const unregistered = [...this.#frames.values()].filter(
       (frame) => frame.parentId === parent.frame.id && frame.registeredWith !== parent,
     );
-    if (strangers.length === 0) return;
-    const introduce = async (frame: Frame): Promise<void> => {
+    if (unregistered.length === 0) return;
+    const register = async (frame: Frame): Promise<void> => {
       const { backendNodeId } = await parent.session.send("DOM.getFrameOwner", { frameId: frame.id });
       await parent.passNode("registerFrame", backendNodeId, frame.id);
       frame.registeredWith = parent;
     };
-    await parent.whileResponsive(() => Promise.all(strangers.map((frame) => introduce(frame).catch(ignore))), deadline);
+    await parent.whileResponsive(
+      () => Promise.all(unregistered.map((frame) => register(frame).catch(ignore))),
+      deadline,
+    );
   }
 
-  async start(targets: Targets, boot: KernelOptions): Promise<void> {
-    const source = `((boot)=>{${kernelSource}\n})(${JSON.stringify(boot)})`;
+  async start(targets: Targets, options: KernelOptions): Promise<void> {
+    const source = `((boot)=>{${kernelSource}\n})(${JSON.stringify(options)})`;
     targets.onGone((session) => this.#endDocuments(({ session: its }) => its === session));
     await targets.each((session) => {
       if (session.kind === "worker") return undefined;
       this.#listen(session);
-      // An answer is handled after the events that came with it, so the tree may be older than what has been heard.
-      const heardOf = new Set<string>();
-      const stopHearing = session.on("Page.frameNavigated", ({ frame }) => heardOf.add(frame.id));
+      // An answer is handled after the events that came with it, so the tree may be older than those events.
+      const navigated = new Set<string>();
+      const stopListening = session.on("Page.frameNavigated", ({ frame }) => navigated.add(frame.id));
       return Promise.all([
         session.send("Page.enable"),
         session
           .send("Page.getFrameTree")
-          .then(({ frameTree }) => this.#addTree(frameTree, session, heardOf))
-          .finally(stopHearing),
+          .then(({ frameTree }) => this.#addTree(frameTree, session, navigated))
+          .finally(stopListening),
         session.send("Runtime.enable"),
         session.send("Runtime.addBinding", { name: BINDING, executionContextName: WORLD }),
         session.send("Page.addScriptToEvaluateOnNewDocument", { source, worldName: WORLD, runImmediately: true }),
@@ -169,10 +172,10 @@ export class Frames extends EventEmitter<FrameEvents> {
     return frame;
   }
 
-  #addTree({ frame, childFrames = [] }: Protocol.Page.FrameTree, session: CdpSession, heardOf: Set<string>): void {
-    if (heardOf.has(frame.id)) return;
+  #addTree({ frame, childFrames = [] }: Protocol.Page.FrameTree, session: CdpSession, navigated: Set<string>): void {
+    if (navigated.has(frame.id)) return;
     this.#update(frame, session);
-    for (const child of childFrames) this.#addTree(child, session, heardOf);
+    for (const child of childFrames) this.#addTree(child, session, navigated);
   }
 
   #update({ id, parentId, url, urlFragment = "", unreachableUrl }: Protocol.Page.Frame, session: CdpSession): void {
@@ -202,7 +205,7 @@ export class Frames extends EventEmitter<FrameEvents> {
       document.end();
       document.frame.document = undefined;
       this.emit("documentGone", document);
-      // A document that moves to another process takes its frames along without a word about them.
+      // A document that moves to another process takes its frames along without any event about them.
       for (const child of this.#frames.values()) if (child.registeredWith === document) this.#remove(child.id);
     }
     this.#notifier.notify();

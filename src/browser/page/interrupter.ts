@@ -52,9 +52,10 @@ export class Interrupter {
     const session = this.#session;
     if (!this.#watched.has(name)) return false;
     this.pausing = true;
+    let stopListening = (): void => undefined;
     const ended = new Promise<boolean>((resolve) => {
-      const stop = session.on("Debugger.paused", ({ callFrames }: Protocol.Debugger.PausedEvent) => {
-        stop();
+      stopListening = session.on("Debugger.paused", ({ callFrames }: Protocol.Debugger.PausedEvent) => {
+        stopListening();
         const terminateOnResume = callFrames.some(({ location }) => location.scriptId === this.#watched.get(name));
         session
           .send("Debugger.resume", { terminateOnResume })
@@ -65,7 +66,13 @@ export class Interrupter {
           });
       });
     });
-    await deadline.race(session.send("Debugger.pause"));
+    const requested = session.send("Debugger.pause");
+    // If no pause is coming, the next one is somebody's breakpoint and must be left to them.
+    requested.catch(() => {
+      stopListening();
+      this.pausing = false;
+    });
+    await deadline.race(requested);
     // Had the page fallen idle just now, the pause would wait for its next statement.
     session.send("Runtime.evaluate", { expression: "0" }).catch(ignore);
     return deadline.race(ended);

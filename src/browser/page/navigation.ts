@@ -1,5 +1,6 @@
 import { EventEmitter } from "eventemitter3";
 import type { ChangeNotifier } from "../../primitives/change-notifier.ts";
+import { ignore } from "../../primitives/trace.ts";
 import type { CdpSession } from "../cdp.ts";
 import type { Frames } from "./frames.ts";
 
@@ -28,12 +29,14 @@ export class Navigation extends EventEmitter<{
   moves = 0;
   stage: Stage = "load";
   readonly #pending = new Map<string, PendingNavigation>();
+  readonly #root: CdpSession;
   readonly #frames: Frames;
   readonly #notifier: ChangeNotifier;
-  #owning = 0;
+  #agentNavigations = 0;
 
-  constructor(frames: Frames, notifier: ChangeNotifier) {
+  constructor(root: CdpSession, frames: Frames, notifier: ChangeNotifier) {
     super();
+    this.#root = root;
     this.#frames = frames;
     this.#notifier = notifier;
     frames.on("signal", (_document, signal) => {
@@ -49,8 +52,8 @@ export class Navigation extends EventEmitter<{
   }
 
   isUnderWay(frameId: string = this.#frames.main.id): boolean {
-    const trip = this.#pending.get(frameId);
-    return trip !== undefined && (trip.started || performance.now() - trip.requestedAt < START_WITHIN_MS);
+    const pending = this.#pending.get(frameId);
+    return pending !== undefined && (pending.started || performance.now() - pending.requestedAt < START_WITHIN_MS);
   }
 
   hasReached(stage: Stage): boolean {
@@ -58,14 +61,39 @@ export class Navigation extends EventEmitter<{
   }
 
   /** Runs a navigation of the agent's. To the browser it looks like the person's, so it is recorded here. */
-  async own<Result>(navigate: () => Promise<Result>): Promise<Result> {
+  async asAgent<Result>(navigate: () => Promise<Result>): Promise<Result> {
     this.#request(this.#frames.main.id, "agent");
-    this.#owning++;
+    this.#agentNavigations++;
     try {
       return await navigate();
     } finally {
-      this.#owning--;
+      this.#agentNavigations--;
     }
+  }
+
+  /** Resolves once the server has answered, to the network error if there was one. */
+  async goto(url: string): Promise<string | undefined> {
+    return (await this.#root.send("Page.navigate", { url })).errorText || undefined;
+  }
+
+  /** The history entry that is `offset` steps from the present one. */
+  async historyEntry(offset: number): Promise<{ id: number; url: string } | undefined> {
+    const { currentIndex, entries } = await this.#root.send("Page.getNavigationHistory");
+    return entries[currentIndex + offset];
+  }
+
+  async goToEntry(entryId: number): Promise<undefined> {
+    await this.#root.send("Page.navigateToHistoryEntry", { entryId });
+    return undefined;
+  }
+
+  async reload(): Promise<undefined> {
+    await this.#root.send("Page.reload");
+    return undefined;
+  }
+
+  stopLoading(): void {
+    this.#root.send("Page.stopLoading").catch(ignore);
   }
 
   /** The main frame stays where it is after all. */
@@ -96,14 +124,14 @@ export class Navigation extends EventEmitter<{
     if (session.kind !== "page") return;
     session.on("Page.domContentEventFired", () => this.#reach("domcontentloaded"));
     session.on("Page.javascriptDialogOpening", ({ type }) => {
-      const trip = this.#pending.get(this.#frames.main.id);
-      if (trip && type === "beforeunload") trip.waitsForDialog = true;
+      const pending = this.#pending.get(this.#frames.main.id);
+      if (pending && type === "beforeunload") pending.waitsForDialog = true;
     });
     session.on("Page.javascriptDialogClosed", ({ result }) => {
-      const trip = this.#pending.get(this.#frames.main.id);
-      if (trip?.waitsForDialog && result)
-        Object.assign(trip, { requestedAt: performance.now(), waitsForDialog: false });
-      else if (trip?.waitsForDialog) this.abandon();
+      const pending = this.#pending.get(this.#frames.main.id);
+      if (pending?.waitsForDialog && result)
+        Object.assign(pending, { requestedAt: performance.now(), waitsForDialog: false });
+      else if (pending?.waitsForDialog) this.abandon();
     });
     session.on("Page.loadEventFired", () => this.#reach("load"));
   }
@@ -114,21 +142,21 @@ export class Navigation extends EventEmitter<{
 
   #request(frameId: string, initiator: Initiator): void {
     this.#pending.set(frameId, { initiator, requestedAt: performance.now(), started: false });
-    this.#beatLater();
+    this.#notifyLater();
     this.#notifier.notify();
   }
 
-  #beatLater(): void {
+  #notifyLater(): void {
     setTimeout(() => this.#notifier.notify(), START_WITHIN_MS + 5).unref();
   }
 
   #start(frameId: string): void {
-    const trip = this.#pending.get(frameId);
+    const pending = this.#pending.get(frameId);
     // A `beforeunload` dialog can hold a navigation up for any length of time.
-    if (trip && (trip.started || trip.waitsForDialog || this.isUnderWay(frameId))) trip.started = true;
+    if (pending && (pending.started || pending.waitsForDialog || this.isUnderWay(frameId))) pending.started = true;
     else
       this.#pending.set(frameId, {
-        initiator: this.#owning > 0 ? "agent" : "browser",
+        initiator: this.#agentNavigations > 0 ? "agent" : "browser",
         requestedAt: performance.now(),
         started: true,
       });
@@ -141,11 +169,11 @@ export class Navigation extends EventEmitter<{
   }
 
   #commit(frameId: string, restored: boolean): void {
-    const trip = this.#pending.get(frameId);
+    const pending = this.#pending.get(frameId);
     if (frameId === this.#frames.main.id) {
       this.moves++;
       this.stage = restored ? "load" : "commit";
-      this.emit("committed", trip?.initiator ?? "page", trip?.requestedAt ?? performance.now());
+      this.emit("committed", pending?.initiator ?? "page", pending?.requestedAt ?? performance.now());
     }
     this.#finish(frameId);
   }

@@ -4,6 +4,7 @@ import { ChangeNotifier } from "../../primitives/change-notifier.ts";
 import { abortable, type Deadline } from "../../primitives/deadline.ts";
 import { clip } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
+import { advice, field, SYNC } from "../../protocol/advice.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { KernelOptions } from "../../protocol/kernel.ts";
 import type { CdpSession, Channel, ChannelEvents } from "../cdp.ts";
@@ -20,6 +21,9 @@ export interface Dialog {
   default_value?: string;
 }
 
+/** What can keep a page from answering. */
+export type Blocker = "dialog" | "paused" | "lost";
+
 export type Loss = ChannelEvents["detached"][0] | "crashed";
 
 interface PageEvents {
@@ -32,6 +36,9 @@ interface PageEvents {
 const LEAN_NETWORK = { maxTotalBufferSize: 1_024, maxResourceBufferSize: 1_024, maxPostDataSize: 1 };
 const FULL_NETWORK = { maxTotalBufferSize: 50e6, maxResourceBufferSize: 10e6, maxPostDataSize: 1e6 };
 
+/** The function by which a page posts a string to the logs, under the `bridge` policy. */
+export const BRIDGE = "pillionBridge";
+
 export function tabLost(loss: Loss): PillionError {
   if (loss === "disconnected") return connectionLost();
   const messages = { closed: "The tab was closed.", crashed: "The tab has crashed." };
@@ -39,16 +46,20 @@ export function tabLost(loss: Loss): PillionError {
   const recovery = {
     closed: undefined,
     cancelled: undefined,
-    crashed: "Sync with this tab_id, which brings the tab back blank, and look for what had been submitted.",
-    detached:
-      "Sync with this tab_id; if that fails, another extension such as a password manager has a frame in the page: leave it alone until it has gone.",
+    crashed: advice`Call ${SYNC} with this ${field("tab_id")}, which brings the tab back blank, and look for what had been submitted.`,
+    detached: advice`Call ${SYNC} with this ${field("tab_id")}; if that fails, another extension such as a password manager has a frame in the page: leave it alone until it has gone.`,
   }[loss];
   return new PillionError("TAB_LOST", message, { reason: loss === "closed" ? "closed" : "detached", recovery });
 }
 
-/** One attached tab over CDP, the same on every link. It ends when the debugger leaves. */
+/** A crashed tab answers nothing until it has been navigated. */
+export async function loadBlankPage(channel: Channel): Promise<void> {
+  await channel.send("Page.navigate", { url: "about:blank" }, undefined);
+}
+
+/** The page of one attached tab over CDP, the same on every link. It ends when the debugger leaves. */
 export class Page extends EventEmitter<PageEvents> {
-  /** Beats whenever anything about the tab changes. */
+  /** Notifies whenever anything about the page changes. */
   readonly notifier: ChangeNotifier;
   readonly targets: Targets;
   readonly frames: Frames;
@@ -60,9 +71,10 @@ export class Page extends EventEmitter<PageEvents> {
   /** How many windows the page has asked for, and the downloads that it has begun. */
   windowsOpened = 0;
   latestDownload: { url: string; name: string } | undefined;
-  readonly #blocks = new Map<string, PillionError>();
+  readonly #blocks = new Map<Blocker, PillionError>();
   #unblocked = freshController();
   #tracksNetwork = false;
+  #bridged = false;
   #buffers = LEAN_NETWORK;
 
   constructor(channel: Channel, notifier: ChangeNotifier = new ChangeNotifier()) {
@@ -70,7 +82,7 @@ export class Page extends EventEmitter<PageEvents> {
     this.notifier = notifier;
     this.targets = new Targets(channel);
     this.frames = new Frames(notifier, () => this.#unblocked.signal);
-    this.navigation = new Navigation(this.frames, notifier);
+    this.navigation = new Navigation(this.root, this.frames, notifier);
     this.requests = new Requests(notifier);
     this.foreground = new Foreground(this.root);
     channel.on("detached", (reason) => this.lose(reason));
@@ -85,7 +97,11 @@ export class Page extends EventEmitter<PageEvents> {
     return this.#unblocked.signal.reason;
   }
 
-  async start(boot: KernelOptions, deadline: Deadline): Promise<void> {
+  blockedBy(name: Blocker): PillionError | undefined {
+    return this.#blocks.get(name);
+  }
+
+  async start(options: KernelOptions, deadline: Deadline): Promise<void> {
     const { root, targets } = this;
     root.on("Inspector.targetCrashed", () => this.lose("crashed"));
     root.on("Page.javascriptDialogOpening", ({ type, message, defaultPrompt }) =>
@@ -98,7 +114,7 @@ export class Page extends EventEmitter<PageEvents> {
     root.on("Page.javascriptDialogClosed", ({ result }) => this.#closeDialog(result));
     const started = Promise.all([
       root.send("Inspector.enable").catch(ignore),
-      this.frames.start(targets, boot),
+      this.frames.start(targets, options),
       targets.each((session) => this.#follow(session)),
       targets.follow(),
     ]);
@@ -120,7 +136,41 @@ export class Page extends EventEmitter<PageEvents> {
     session.on("Page.downloadWillBegin", ({ url, suggestedFilename }) => {
       this.latestDownload = { url: clip(url, 300), name: suggestedFilename };
     });
+    if (this.#bridged && session.kind !== "worker") session.send("Runtime.addBinding", { name: BRIDGE }).catch(ignore);
     return this.#tracksNetwork ? session.send("Network.enable", this.#buffers) : undefined;
+  }
+
+  async setBridge(on: boolean): Promise<void> {
+    this.#bridged = on;
+    const sessions = this.targets.all.filter(({ kind }) => kind !== "worker");
+    const method = on ? "Runtime.addBinding" : "Runtime.removeBinding";
+    await Promise.all(sessions.map((session) => session.send(method, { name: BRIDGE }).catch(ignore)));
+    if (on) return;
+    // Removing a binding leaves its function in the page.
+    const expression = `delete globalThis.${BRIDGE}`;
+    await Promise.all(sessions.map((session) => session.send("Runtime.evaluate", { expression }).catch(ignore)));
+  }
+
+  async bypassCsp(enabled: boolean): Promise<void> {
+    await this.root.send("Page.setBypassCSP", { enabled });
+  }
+
+  async answerDialog(accept: boolean, promptText: string = this.dialog?.default_value ?? ""): Promise<void> {
+    await this.root.send("Page.handleJavaScriptDialog", { accept, promptText });
+  }
+
+  /** Closes a dialog that has just opened, before anything has to wait for it. An alert has no Cancel. */
+  dismissDialog(): void {
+    this.answerDialog(this.dialog?.type === "alert", "").catch(ignore);
+    this.dialog = undefined;
+  }
+
+  /** Closes the tab as the person would. Resolves to false if the page asks first, with a `beforeunload` dialog. */
+  requestClose(): Promise<boolean> {
+    return new Promise((resolve) => {
+      this.once("dialog", () => resolve(false)).once("lost", () => resolve(true));
+      this.root.send("Page.close").catch(ignore);
+    });
   }
 
   get tracksNetwork(): boolean {
@@ -133,7 +183,7 @@ export class Page extends EventEmitter<PageEvents> {
     const switched = this.targets.all.map((session) =>
       on ? session.send("Network.enable", this.#buffers) : session.send("Network.disable"),
     );
-    await Promise.allSettled(switched);
+    await Promise.all(switched.map((each) => each.catch(ignore)));
     if (!on) this.requests.forgetAll();
   }
 
@@ -145,13 +195,13 @@ export class Page extends EventEmitter<PageEvents> {
   }
 
   /** Fails whatever waits on the page with `error`, now and until `unblock` is called with the same name. */
-  block(name: string, error: PillionError): void {
+  block(name: Blocker, error: PillionError): void {
     this.#blocks.set(name, error);
     this.#unblocked.abort(error);
     this.notifier.notify();
   }
 
-  unblock(name: string): void {
+  unblock(name: Blocker): void {
     if (!this.#blocks.delete(name)) return;
     this.#unblocked = freshController();
     const [other] = this.#blocks.values();

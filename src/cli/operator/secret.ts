@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import password from "@inquirer/password";
 import type { Command } from "commander";
-import { addressOf } from "../../features/navigation/address.ts";
+import { parseUrl } from "../../primitives/urls.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { Home } from "../../store/home.ts";
 import { readSecrets, writeSecrets } from "../../store/secrets.ts";
@@ -41,7 +41,7 @@ function originOf(address: string): string {
   const refusal = invalid("origin", "--origin takes a web address, such as https://example.com.");
   let origin: string;
   try {
-    origin = new URL(addressOf(address)).origin;
+    origin = new URL(parseUrl(address)).origin;
   } catch {
     throw refusal;
   }

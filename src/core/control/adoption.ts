@@ -29,23 +29,23 @@ export class Adoption {
     this.#suspension ??= reason;
   }
 
-  /** For an account that is being asked for. Word of a later document may overtake the answer, which is no regression. */
-  awaitAccount(): (ledger: LeaseState | null) => void {
+  /** For a lease state that has been asked for. News of a later document may overtake the answer, which is harmless. */
+  expectLeaseState(): (state: LeaseState | null) => void {
     const known = this.#generation;
-    return (ledger) => this.compare(ledger, known);
+    return (state) => this.compare(state, known);
   }
 
-  /** Holds the browser's account of the tab against the daemon's. */
-  compare(ledger: LeaseState | null, known: number = this.#generation): void {
-    if (!ledger) this.suspend("policy_missing");
-    else if (ledger.owner !== this.#claim.owner || ledger.lease !== this.#claim.lease) this.suspend("lease_changed");
-    else if (ledger.generation < known) this.suspend("generation_regressed");
-    else if (ledger.outOfBand) this.suspend("out_of_band_navigation");
-    else this.#generation = Math.max(this.#generation, ledger.generation);
+  /** Compares the browser's lease state for the tab with what the daemon has recorded. */
+  compare(state: LeaseState | null, known: number = this.#generation): void {
+    if (!state) this.suspend("policy_missing");
+    else if (state.owner !== this.#claim.owner || state.lease !== this.#claim.lease) this.suspend("lease_changed");
+    else if (state.generation < known) this.suspend("generation_regressed");
+    else if (state.outOfBand) this.suspend("out_of_band_navigation");
+    else this.#generation = Math.max(this.#generation, state.generation);
   }
 
-  require(): void {
+  refusal(): PillionError | undefined {
     const reason = this.#suspension;
-    if (reason) throw new PillionError("ADOPTED_TAB_SUSPENDED", SUSPENSIONS[reason], { reason });
+    return reason && new PillionError("ADOPTED_TAB_SUSPENDED", SUSPENSIONS[reason], { reason });
   }
 }

@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru";
 import { PillionError } from "../../protocol/errors.ts";
 
 export type Policy = "target" | "strict";
@@ -20,26 +21,28 @@ const MAX_REMEMBERED = 64;
 
 /** Issues ids that no earlier daemon has issued, so that a stale one can never be taken for a live one. */
 export class IdSource {
-  readonly #era: string;
+  readonly #daemonTag: string;
   #count = 0;
 
-  constructor(era: string) {
-    this.#era = era;
+  constructor(daemonTag: string) {
+    this.#daemonTag = daemonTag;
   }
 
   next(kind: string): string {
-    return `${kind}${this.#era}${++this.#count}`;
+    return `${kind}${this.#daemonTag}${++this.#count}`;
   }
 
-  isFromEarlierEra(kind: string, id: string): boolean {
-    return new RegExp(`^${kind}[a-z]{${this.#era.length}}\\d+$`).test(id) && !id.startsWith(kind + this.#era);
+  isFromEarlierDaemon(kind: string, id: string): boolean {
+    return (
+      new RegExp(`^${kind}[a-z]{${this.#daemonTag.length}}\\d+$`).test(id) && !id.startsWith(kind + this.#daemonTag)
+    );
   }
 }
 
 /** The one live context of a tab, its observation, and why the earlier ones ended. */
 export class Contexts {
   readonly #ids: IdSource;
-  readonly #revoked = new Map<string, Revocation>();
+  readonly #revoked = new QuickLRU<string, Revocation>({ maxSize: MAX_REMEMBERED });
   #live: string | undefined;
   #observation: string | undefined;
   #generation = 0;
@@ -71,18 +74,17 @@ export class Contexts {
 
   #end(reason: Revocation): void {
     if (this.#live) this.#revoked.set(this.#live, reason);
-    const [oldest] = this.#revoked.keys();
-    if (oldest && this.#revoked.size > MAX_REMEMBERED) this.#revoked.delete(oldest);
     this.#live = this.#observation = undefined;
   }
 
-  require(id: string | undefined): void {
+  /** Why an action may not use this context, unless it is the live one. */
+  refusal(id: string | undefined): PillionError | undefined {
     if (id === undefined)
-      throw new PillionError("CONTEXT_REQUIRED", "An action needs a context_id.", { reason: "missing" });
-    if (id === this.#live) return;
-    const reason = this.#revoked.get(id) ?? (this.#ids.isFromEarlierEra("c", id) ? "reconnected" : undefined);
-    if (reason) throw new PillionError("CONTEXT_REVOKED", WHY[reason], { reason });
-    throw new PillionError("CONTEXT_REQUIRED", "This is not a context of this tab.", { reason: "unknown" });
+      return new PillionError("CONTEXT_REQUIRED", "An action needs a context_id.", { reason: "missing" });
+    if (id === this.#live) return undefined;
+    const reason = this.#revoked.get(id) ?? (this.#ids.isFromEarlierDaemon("c", id) ? "reconnected" : undefined);
+    if (reason) return new PillionError("CONTEXT_REVOKED", WHY[reason], { reason });
+    return new PillionError("CONTEXT_REQUIRED", "This is not a context of this tab.", { reason: "unknown" });
   }
 
   requireObservation(id: string | undefined): void {

@@ -16,12 +16,7 @@ const happening = fc.oneof(
 );
 
 function admits(control: TabControl, context: string | undefined): boolean {
-  try {
-    control.admit(context);
-    return true;
-  } catch {
-    return false;
-  }
+  return control.state !== "stopped" && !control.turnRefusal() && !control.contexts.refusal(context);
 }
 
 test("an action is admitted exactly when the agent has control and has looked since anything happened", () => {
@@ -46,7 +41,7 @@ test("an action is admitted exactly when the agent has control and has looked si
       const leave = (document: number) => {
         if (/keys_held|dragging/.test(person.busy.get(document) ?? "")) person.lastInput = now;
         person.busy.delete(document);
-        control.turn.engage(document, null);
+        control.turn.setOngoingInput(document, null);
       };
       const handBack = () =>
         Object.assign(person, { busy: new Map(), lastInput: -Infinity, holding: false, helping: false });
@@ -54,7 +49,7 @@ test("an action is admitted exactly when the agent has control and has looked si
       for (const [at, event] of happenings.entries()) {
         if (["input", "navigate", "hold", "help", "stop", "unknown"].includes(event.type)) lastUpset = at;
         if (event.type === "input") {
-          control.turn.engage(event.frame, event.engagement);
+          control.turn.setOngoingInput(event.frame, event.engagement);
           control.intervene();
           person.lastInput = now;
           if (event.engagement) person.busy.set(event.frame, event.engagement);
@@ -69,7 +64,7 @@ test("an action is admitted exactly when the agent has control and has looked si
           control.requestHelp("Help");
           person.helping = true;
         } else if (event.type === "helped" && person.helping) {
-          control.helpArrived();
+          control.helpConditionsMet();
           person.helping = false;
         } else if (event.type === "hand_back") {
           control.handBack();
@@ -113,6 +108,6 @@ test("a help request whose conditions hold does not lift the person's own hold",
   const control = new TabControl(() => 0, new IdSource("era"));
   control.hold();
   control.requestHelp("Help");
-  control.helpArrived();
+  control.helpConditionsMet();
   expect(control.state).toBe("held");
 });

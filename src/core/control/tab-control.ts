@@ -17,13 +17,15 @@ export function userAborted(message = "The person has stopped this session."): P
   return new PillionError("USER_ABORTED", message, { reason: "user_aborted" });
 }
 
-/** Decides whether the agent may act in one tab. Every action asks it, and it does no I/O. */
+/** Who has control of one tab. The access table is applied to this state. */
 export class TabControl {
   readonly turn: Turn;
   readonly contexts: Contexts;
   readonly activity = new ActivityLog();
   /** The person has used this tab, so it is theirs to close. */
   touched = false;
+  /** How often the person has stepped in. */
+  interventions = 0;
   #help: string | undefined;
   #stopped = false;
   /** The person pressed Hold themselves, which nothing but their Hand back undoes. */
@@ -52,7 +54,7 @@ export class TabControl {
 
   intervene(): void {
     this.turn.input();
-    this.#yield();
+    this.#passToPerson();
   }
 
   applyCommand(command: PersonCommand): void {
@@ -65,7 +67,7 @@ export class TabControl {
   hold(): void {
     this.#heldByHand = true;
     this.turn.hold();
-    this.#yield();
+    this.#passToPerson();
   }
 
   requestHelp(message: string): void {
@@ -75,7 +77,7 @@ export class TabControl {
   }
 
   /** The help request's conditions have come true. The person may still be typing. */
-  helpArrived(): void {
+  helpConditionsMet(): void {
     this.#help = undefined;
     if (!this.#heldByHand) this.turn.release();
   }
@@ -96,28 +98,24 @@ export class TabControl {
     this.#stopped = false;
   }
 
-  #yield(): void {
+  #passToPerson(): void {
     this.touched = true;
+    this.interventions++;
     this.contexts.revoke("human_intervention");
   }
 
-  requireRunning(): void {
-    if (this.#stopped) throw userAborted();
+  helpRefusal(): PillionError | undefined {
+    if (this.#help === undefined) return undefined;
+    return new PillionError("USER_ACTIVE", "The person is answering a help request.", { reason: "held" });
   }
 
-  requireTurn(): void {
-    this.requireRunning();
-    const obstacle = this.turn.obstacle();
-    if (obstacle) throw new PillionError("USER_ACTIVE", DOING[obstacle.reason], { reason: obstacle.reason });
+  /** Why it is not the agent's turn, if it is not. */
+  turnRefusal(): PillionError | undefined {
+    const reason = this.turn.obstacle()?.reason;
+    return reason && new PillionError("USER_ACTIVE", DOING[reason], { reason });
   }
 
-  /** Throws unless input may be sent now on this context. */
-  admit(contextId: string | undefined): void {
-    this.requireTurn();
-    this.contexts.require(contextId);
-  }
-
-  /** Gives receipts for a look at the page that began at `generation`, unless something has made that look stale. */
+  /** Issues ids for a read of the page that began at `generation`, unless something has made that read stale. */
   issue(policy: Policy, generation: number): ContextIds | undefined {
     const stale = this.#stopped || this.turn.obstacle() || generation !== this.contexts.generation;
     return stale ? undefined : this.contexts.issue(policy);

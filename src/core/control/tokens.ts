@@ -1,9 +1,10 @@
+import QuickLRU from "quick-lru";
 import { PillionError } from "../../protocol/errors.ts";
 import { DURATIONS } from "../../protocol/limits.ts";
 import type { Clock } from "./turn.ts";
 
 /** What a token is good for. */
-export interface Grant {
+export interface TokenScope {
   purpose: "adopt" | "close";
   browser: string;
   tabId: string;
@@ -11,9 +12,9 @@ export interface Grant {
   task: string | undefined;
 }
 
-type TokenFault = "expired" | "used" | "scope_mismatch" | "document_changed";
+type TokenProblem = "expired" | "used" | "scope_mismatch" | "document_changed";
 
-const WHY: Record<TokenFault, string> = {
+const WHY: Record<TokenProblem, string> = {
   expired: "The token is more than a minute old.",
   used: "The token has been used.",
   scope_mismatch: "The token was not issued for this tab, purpose, workspace and task.",
@@ -22,7 +23,7 @@ const WHY: Record<TokenFault, string> = {
 
 const MAX_REMEMBERED = 1_000;
 
-export function tokenInvalid(reason: TokenFault): PillionError {
+export function tokenInvalid(reason: TokenProblem): PillionError {
   return new PillionError("ADOPTION_TOKEN_INVALID", WHY[reason], { reason });
 }
 
@@ -30,25 +31,25 @@ export function tokenInvalid(reason: TokenFault): PillionError {
 export class Tokens {
   readonly #now: Clock;
   readonly #random: () => string;
-  readonly #issued = new Map<string, { scope: string; document: string; expires: number; used: boolean }>();
+  readonly #issued = new QuickLRU<string, { scope: string; document: string; expires: number; used: boolean }>({
+    maxSize: MAX_REMEMBERED,
+  });
 
   constructor(now: Clock, random: () => string) {
     this.#now = now;
     this.#random = random;
   }
 
-  issue(grant: Grant, document: string): string {
+  issue(scope: TokenScope, document: string): string {
     const token = this.#random();
-    this.#issued.set(token, { scope: scopeOf(grant), document, expires: this.#now() + DURATIONS.tokenMs, used: false });
-    const [oldest] = this.#issued.keys();
-    if (oldest && this.#issued.size > MAX_REMEMBERED) this.#issued.delete(oldest);
+    this.#issued.set(token, { scope: scopeOf(scope), document, expires: this.#now() + DURATIONS.tokenMs, used: false });
     return token;
   }
 
   /** Uses a token up, and returns the document that it is bound to. */
-  redeem(token: string, grant: Grant): string {
+  redeem(token: string, scope: TokenScope): string {
     const issued = this.#issued.get(token);
-    if (issued?.scope !== scopeOf(grant)) throw tokenInvalid("scope_mismatch");
+    if (issued?.scope !== scopeOf(scope)) throw tokenInvalid("scope_mismatch");
     if (issued.used) throw tokenInvalid("used");
     if (this.#now() > issued.expires) throw tokenInvalid("expired");
     issued.used = true;
@@ -56,6 +57,6 @@ export class Tokens {
   }
 }
 
-function scopeOf({ purpose, browser, tabId, workspace, task }: Grant): string {
+function scopeOf({ purpose, browser, tabId, workspace, task }: TokenScope): string {
   return JSON.stringify([purpose, browser, tabId, workspace, task]);
 }

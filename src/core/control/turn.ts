@@ -13,7 +13,7 @@ export interface Obstacle {
 export class Turn {
   readonly #now: Clock;
   /** What the person is in the middle of, for each document that they are busy in. */
-  readonly #engagements = new Map<number, OngoingInput>();
+  readonly #ongoing = new Map<number, OngoingInput>();
   #lastInput = Number.NEGATIVE_INFINITY;
   #lastScroll = Number.NEGATIVE_INFINITY;
   #held = false;
@@ -28,18 +28,18 @@ export class Turn {
 
   /** The person holds the tab or is in the middle of something, so no timer may end their turn. */
   get occupied(): boolean {
-    return this.#held || this.engaged;
+    return this.#held || this.midInput;
   }
 
-  get engaged(): boolean {
-    return this.#engagements.size > 0;
+  get midInput(): boolean {
+    return this.#ongoing.size > 0;
   }
 
   /** What keeps control with the person; undefined when it is the agent's. */
   obstacle(): Obstacle | undefined {
     if (this.#held) return { reason: "held" };
-    const [engagement] = this.#engagements.values();
-    if (engagement) return { reason: engagement };
+    const [ongoing] = this.#ongoing.values();
+    if (ongoing) return { reason: ongoing };
     const until = this.#lastInput + DURATIONS.recentInputMs;
     return this.#now() < until ? { reason: "recent_input", until } : undefined;
   }
@@ -61,10 +61,10 @@ export class Turn {
     this.#lastScroll = this.#now();
   }
 
-  engage(document: number, engagement: OngoingInput | null): void {
-    const before = this.#engagements.get(document);
-    if (engagement) this.#engagements.set(document, engagement);
-    else this.#engagements.delete(document);
+  setOngoingInput(document: number, ongoing: OngoingInput | null): void {
+    const before = this.#ongoing.get(document);
+    if (ongoing) this.#ongoing.set(document, ongoing);
+    else this.#ongoing.delete(document);
     // Letting go of a key or a button is input too.
     if (before === "keys_held" || before === "dragging") this.input();
   }
@@ -78,13 +78,13 @@ export class Turn {
   }
 
   /** A dialog takes the person's input, so the page never hears their key or button come up. */
-  disengage(): void {
-    this.#engagements.clear();
+  clearOngoingInput(): void {
+    this.#ongoing.clear();
   }
 
   handBack(): void {
     this.#held = false;
-    this.#engagements.clear();
+    this.#ongoing.clear();
     this.#lastInput = Number.NEGATIVE_INFINITY;
   }
 }

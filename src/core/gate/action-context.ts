@@ -1,11 +1,14 @@
 import type { Page } from "../../browser/page/page.ts";
-import type { Deadline } from "../../primitives/deadline.ts";
-import { invalid, PillionError } from "../../protocol/errors.ts";
+import { trace } from "../../primitives/trace.ts";
+import { PillionError } from "../../protocol/errors.ts";
 import { DURATIONS } from "../../protocol/limits.ts";
-import type { ManagedTab } from "../tabs/managed-tab.ts";
-import type { Call } from "./call-context.ts";
+import { EffectTracker } from "../control/effect-tracker.ts";
+import type { AccessWithScope } from "./access.ts";
+import { requireAccess } from "./access.ts";
+import type { ManagedTabContext } from "./call-context.ts";
+import { TabContext } from "./tab-context.ts";
 
-/** The receipts from a sync, as a call presents them. */
+/** The fields by which a call ties itself to a sync. */
 export interface ContextArgs {
   context_id?: string | undefined;
   observation_id?: string | undefined;
@@ -13,141 +16,108 @@ export interface ContextArgs {
   depends_on?: string[] | undefined;
 }
 
-/**
- * What an action rests on. `context`: nothing that the page says. `node`: its target, and under strict the whole page.
- * `page`: the whole page, for want of a recipient node. `nothing`: the first navigation of a blank tab.
- * `dialog`: the answer to one, which waits behind no other action.
- */
-export type Basis = "nothing" | "dialog" | "context" | "node" | "page";
-
-/** One admitted call on one tab. It knows what has been sent, so that any failure can say so truly. */
-export class Action {
-  readonly call: Call;
-  readonly tab: ManagedTab;
-  readonly page: Page;
+/** The context of an operation that sends something to the page. It knows what was sent, so that a failure can say. */
+export class ActionContext extends TabContext {
   readonly contextArgs: ContextArgs;
-  readonly basis: Basis;
-  /** Something has been sent whose result is not known yet. */
-  #inFlight = false;
-  /** Something has taken effect. */
-  #committed = false;
-  #spent = false;
+  readonly #effect = new EffectTracker();
+  readonly #passedChecks = new Set<string>();
+  readonly #waitedMs = new Map<string, number>();
+  #contextSpent = false;
 
-  constructor(call: Call, tab: ManagedTab, page: Page, contextArgs: ContextArgs, basis: Basis) {
-    this.call = call;
-    this.tab = tab;
-    this.page = page;
-    this.contextArgs = contextArgs;
-    this.basis = basis;
-  }
-
-  get deadline(): Deadline {
-    return this.call.deadline;
+  constructor(context: ManagedTabContext, page: Page, access: AccessWithScope<"action">, args: ContextArgs) {
+    super(context, page, access, args.context_id);
+    this.contextArgs = args;
+    // The first navigation of a blank tab needs no context, unless the person got there first.
+    if (access === "navigate" && this.tab.blank && args.context_id === undefined) {
+      const { stale_context: refusal } = this.probes;
+      this.probes.stale_context = () => (this.tab.control.touched ? refusal?.() : undefined);
+    }
   }
 
   get strict(): boolean {
-    return this.call.session.policy === "strict";
+    return this.session.policy === "strict";
   }
 
-  /** Throws unless the agent may send input now. It is asked again after every wait. */
-  admit(): void {
-    const { control, adoption } = this.tab;
-    this.deadline.signal.throwIfAborted();
-    control.requireRunning();
-    if (this.page.loss) throw this.page.blocker;
-    adoption?.require();
-    if (this.basis === "dialog" || (this.basis === "nothing" && !control.touched)) control.requireTurn();
-    else control.admit(this.contextArgs.context_id);
-    if (this.page.blocker && this.basis !== "dialog") throw this.page.blocker;
+  /** Whether this action frees a page that a dialog or a breakpoint holds up. */
+  get freesPage(): boolean {
+    return this.access === "answer_dialog" || this.access === "step_debugger";
+  }
+
+  /** For work that is past the point where the page or the context matters: only the person can still end it. */
+  requireTurn(): void {
+    const { stopped, suspended, help, held, person_active } = this.probes;
+    requireAccess(this.access, { stopped, suspended, help, held, person_active });
+  }
+
+  /** Notes checks that have passed. A failure lists them as `checked`. */
+  passed(...checks: string[]): void {
+    trace("call", () => `passed ${checks.join(", ")}`);
+    for (const check of checks) this.#passedChecks.add(check);
+  }
+
+  /** Times a wait. A failure lists each as `waited`. */
+  async waitingFor<Result>(what: string, wait: Promise<Result>): Promise<Result> {
+    const began = performance.now();
+    try {
+      return await wait;
+    } finally {
+      const ms = performance.now() - began;
+      trace("call", () => `waited ${ms.toFixed(1)} ms for ${what}`);
+      this.#waitedMs.set(what, (this.#waitedMs.get(what) ?? 0) + ms);
+    }
   }
 
   /** Returns once the person's scrolling has paused. */
-  async letPersonScroll(): Promise<void> {
+  async waitForScrollPause(): Promise<void> {
     const { notifier, control } = this.tab;
-    while (control.turn.scrollPause() > 0)
-      await notifier.waitFor(() => this.admit(), this.deadline, control.turn.scrollPause());
+    while (control.turn.scrollPause() > 0) {
+      const pause = notifier.waitFor(() => this.checkAccess(), this.deadline, control.turn.scrollPause());
+      await this.waitingFor("the person's scrolling to pause", pause);
+    }
   }
 
-  /** The last check, made in the same tick as the input that follows it. */
+  /** Call this in the same tick as the command that acts. It makes the last check. */
   dispatching(frameId: string = this.page.frames.main.id): void {
-    this.admit();
-    if (this.basis === "page") this.tab.control.contexts.spendObservation();
-    if (this.tab.adoption) this.call.session.liveLink?.permit(this.tab.id, DURATIONS.permitMs);
+    this.checkAccess();
+    trace("call", () => "dispatching");
+    if (this.access === "act_on_page") this.tab.control.contexts.spendObservation();
+    if (this.tab.adoption) this.session.liveLink?.permit(this.tab.id, DURATIONS.permitMs);
     this.tab.person.agentActs(frameId);
-    this.#inFlight = true;
+    this.#effect.sent();
   }
 
   /** What was sent took effect. */
   confirmed(): void {
-    this.#inFlight = false;
-    this.#committed = true;
+    trace("call", () => "confirmed");
+    this.#effect.confirmed();
   }
 
-  /** What was sent was swallowed before the page saw it. */
-  swallowed(): void {
-    this.#inFlight = false;
+  /** What was sent did not act on the page. */
+  hadNoEffect(): void {
+    trace("call", () => "had no effect");
+    this.#effect.hadNoEffect();
   }
 
-  /** Under strict, ends the context. It comes before the sync of a new document, whose context must live. */
-  spend(): void {
-    if (this.strict && this.basis !== "dialog" && !this.#spent && (this.#committed || this.#inFlight))
+  /** Under strict, ends the context. This comes before the sync of a new document, whose context must stay alive. */
+  spendContext(): void {
+    if (this.strict && !this.freesPage && !this.#contextSpent && this.#effect.state !== "none")
       this.tab.control.contexts.revoke("spent");
-    this.#spent = true;
+    this.#contextSpent = true;
   }
 
-  /** The error, saying what the page has received. */
+  /** The error, with what the page has received, what was checked and what was waited for. */
   failed(thrown: unknown): PillionError {
     const error = PillionError.from(thrown);
-    const stated = error.facts.effect_state;
-    const effect =
-      stated && stated !== "none" ? stated : this.#inFlight ? "unknown" : this.#committed ? "committed" : "none";
+    const effect = error.effect === "none" ? this.#effect.state : error.effect;
     if (effect === "unknown") this.tab.control.contexts.revoke("unknown_outcome");
-    if (error.code === "INTERNAL" && thrown instanceof Error) this.call.runtime.log(thrown.stack ?? thrown.message);
-    return error.with({ effect_state: effect });
+    if (!(thrown instanceof PillionError)) this.runtime.logUnexpected(thrown);
+    const waited = [...this.#waitedMs]
+      .filter(([, ms]) => ms >= 20)
+      .map(([what, ms]) => `${Math.round(ms)} ms for ${what}`);
+    return error.with({
+      effect_state: effect,
+      ...(this.#passedChecks.size > 0 && { checked: [...this.#passedChecks] }),
+      ...(waited.length > 0 && { waited }),
+    });
   }
-}
-
-/** The pipeline that every action passes through: control, the tab's queue, control again, the work, and its effect. */
-export async function act<Result>(
-  call: Call,
-  contextArgs: ContextArgs,
-  basis: Basis,
-  work: (action: Action) => Promise<Result>,
-): Promise<Result> {
-  const { session, deadline } = call;
-  session.requireRunning();
-  const tab = await call.task();
-  if (contextArgs.depends_on && session.policy !== "strict")
-    throw invalid("depends_on", "depends_on is for the strict policy; under target, use expect.");
-  if (contextArgs.ignore_volatile && session.policy === "strict")
-    throw invalid("ignore_volatile", "Under strict nothing is waived; narrow the check with depends_on.");
-  const action = new Action(call, tab, await tab.usable(deadline), contextArgs, basis);
-  try {
-    action.admit();
-    const release = basis === "dialog" ? () => undefined : await takeTurn(tab, deadline);
-    try {
-      action.admit();
-      if (basis === "page" || (action.strict && contextArgs.observation_id !== undefined))
-        tab.control.contexts.requireObservation(contextArgs.observation_id);
-      if (basis !== "dialog")
-        await deadline.race(Promise.all([action.page.foreground.wake(), tab.policies.enforceSites(action.page)]));
-      return await work(action);
-    } catch (thrown) {
-      throw action.failed(thrown);
-    } finally {
-      action.spend();
-      release();
-    }
-  } catch (thrown) {
-    if (thrown instanceof PillionError && thrown.code === "USER_ACTIVE") tab.display.agentWaits();
-    throw thrown;
-  }
-}
-
-function takeTurn({ queue }: ManagedTab, deadline: Deadline): Promise<() => void> {
-  const turn = queue.acquire();
-  return deadline.race(turn).catch((error: unknown) => {
-    void turn.then((release) => release());
-    throw error;
-  });
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LIMITS } from "../../protocol/limits.ts";
 
-/** Fields that several tools share. */
+/** Fields that several operations share. */
 
 function codePoints(max: number): z.ZodString {
   return z
@@ -14,9 +14,19 @@ function codePoints(max: number): z.ZodString {
     });
 }
 
-export const target = codePoints(LIMITS.targetLength);
+export const target = codePoints(LIMITS.targetLength).describe("a ref such as @e3, or a CSS selector");
 export const path = z.string().min(1).max(LIMITS.pathLength);
 export const label = z.string().min(1).max(LIMITS.labelLength);
+export const maxChars = z.int().min(100).max(LIMITS.viewChars).describe("cut the reply at this many characters");
+export const listLimit = z.int().min(1).max(LIMITS.listItems).describe("return at most this many");
+export const view = z.boolean().optional().describe("whether to return the view of a new page");
+
+export const COMMON_FIELDS = {
+  session: z.string().optional().describe("needed only with several sessions"),
+  tab_id: z.string().optional().describe("a tab other than the pinned one"),
+  timeout_ms: z.int().min(1).max(LIMITS.timeoutMs).optional().describe("how long the call may take"),
+  output_mode: z.enum(["compact", "full"]).optional().describe("how much of the envelope to return"),
+};
 
 const condition = z
   .strictObject({
@@ -26,31 +36,45 @@ const condition = z
     attribute: codePoints(LIMITS.attributeLength).optional(),
   })
   .check(({ value: { field, equals, attribute }, issues }) => {
-    const fault = (path: string, message: string): number =>
+    const complain = (path: string, message: string): number =>
       issues.push({ code: "custom", path: [path], message, input: equals });
     const isFlag = field === "exists" || field === "checked";
-    if (
-      isFlag ? typeof equals !== "boolean" : typeof equals !== "string" && !(field === "attribute" && equals === null)
-    ) {
-      fault("equals", `${field} is compared with ${isFlag ? "true or false" : "a string"}`);
-    }
+    const fits = isFlag
+      ? typeof equals === "boolean"
+      : typeof equals === "string" || (field === "attribute" && equals === null);
+    if (!fits) complain("equals", `${field} is compared with ${isFlag ? "true or false" : "a string"}`);
     if ((field === "attribute") !== (attribute !== undefined))
-      fault("attribute", "it names the attribute, and goes with field attribute alone");
+      complain("attribute", "it names the attribute, and goes with field attribute alone");
   });
 
 export const conditions = z.array(condition).max(LIMITS.conditions);
 
-/** The receipts of a sync, for anything that acts. */
-export const receipts = {
-  context_id: z.string().optional(),
-  observation_id: z.string().optional(),
-  ignore_volatile: z.boolean().optional(),
-  depends_on: z.array(target).min(1).max(LIMITS.regions).optional(),
-  idempotency_key: label.optional(),
+export const contextId = z.string().optional().describe("from the last sync or navigation");
+
+/** What ties an action to a sync. */
+export const CONTEXT_FIELDS = {
+  context_id: contextId,
+  observation_id: z.string().optional().describe("from the last sync; for an action without a target"),
+  ignore_volatile: z.boolean().optional().describe("let nodes that change by themselves differ from the sync"),
+  depends_on: z
+    .array(target)
+    .min(1)
+    .max(LIMITS.regions)
+    .optional()
+    .describe("under the strict policy, check only these regions"),
 };
 
-/** The dispatcher sees to this field, and the tool never gets it. */
-export const networkObservation = { network_observation: z.boolean().optional() };
+/** The dispatcher acts on this field. */
+export const idempotencyKey = label
+  .optional()
+  .describe("a repeat with this key gets the first outcome and sends nothing");
 
-/** Publishes a list of objects by a description alone, where its schema would repeat what the model has read. */
+export const networkObservation = z.boolean().optional().describe("also report the requests that follow");
+
+export const OUTPUT_FIELDS = {
+  output: path.optional().describe("where to save it, under the working directory or another file root"),
+  overwrite: z.boolean().optional().describe("replace an existing file"),
+};
+
+/** Publishes a list of objects without their schema, where that would repeat what the model has read. */
 export const OPAQUE_ITEMS = { opaqueItems: true };

@@ -1,64 +1,98 @@
 import * as z from "zod";
-import { invalid } from "../../protocol/errors.ts";
-import { LIMITS } from "../../protocol/limits.ts";
-import type { ServerName, Verb } from "../../protocol/wire.ts";
-import type { Call } from "./call-context.ts";
+import type { Effect, ServerName } from "../../protocol/catalog.ts";
+import type { Access } from "./access.ts";
+import type { CallContext } from "./call-context.ts";
+import { COMMON_FIELDS } from "./fields.ts";
+import type { ContextFor } from "./gate.ts";
 
-const common = {
-  session: z.string().optional(),
-  tab_id: z.string().optional(),
-  timeout_ms: z.int().min(1).max(LIMITS.timeoutMs).optional(),
-  output_mode: z.enum(["compact", "full"]).optional(),
-};
+/** How tools and their operations are defined. Schemas, shell verbs, help, types and the reference all come from this. */
 
-export const COMMON_FIELDS = Object.keys(common);
+export type Fields = Record<string, z.ZodType>;
+type WithCommon<Own extends Fields> = Own & Omit<typeof COMMON_FIELDS, keyof Own>;
+export type ArgsOf<Own extends Fields> = z.output<z.ZodObject<WithCommon<Own>>>;
 
-type Schema<Fields extends z.ZodRawShape> = z.ZodObject<Fields & typeof common, z.core.$strict>;
+export interface ShellVerb {
+  name: string;
+  /** Field names in commander's notation: `<required>`, `[optional]`, `<many...>`. */
+  positional?: string[];
+  /** What may follow the verb, for its help. */
+  examples?: string[];
+}
 
-/** `reads` changes nothing, `manages` changes sessions and tabs, and `acts` may change what a site holds. */
-export type Effect = "reads" | "manages" | "acts";
+interface OperationDefinition<Name, Own extends Fields, Kind extends Access, Prepared, Data> {
+  /** The value of the tool's `action` field that selects it. A tool with one operation needs none. */
+  action?: Name;
+  /** Selects it by its other fields. The first operation that fits is run. */
+  when?(args: Record<string, unknown>): boolean;
+  /** One line, for help and the reference. */
+  summary: string;
+  /** Each has a description. The fields of `COMMON_FIELDS` are added. */
+  fields: Own;
+  /** Its row of the access table. As a function it must stand after `prepare`, for its argument to be typed. */
+  access: Kind | ((args: Prepared) => Kind);
+  effect: Effect;
+  shell?: ShellVerb;
+  /** Checks what the schema cannot, before any tab is touched. `run` gets the result in place of the arguments. */
+  prepare?(args: ArgsOf<Own>, call: CallContext): Prepared | Promise<Prepared>;
+  run(args: Prepared, context: ContextFor<Kind>): Promise<Data>;
+}
 
-interface Definition<Name extends string, Fields extends z.ZodRawShape, Data> {
+/** An operation with its types erased, but for those that the Node client publishes. */
+export interface Operation<Input = unknown, Data = unknown>
+  extends OperationDefinition<string, Fields, Access, unknown, Data> {
+  schema: z.ZodType<Record<string, unknown>>;
+  /** Never set. It carries the type of what a caller sends. */
+  input?: Input;
+}
+
+export type InputOf<Name, Own extends Fields> = z.input<z.ZodObject<WithCommon<Own>>> &
+  ([Name] extends [string] ? { action: Name } : unknown);
+
+export function defineOperation<
+  Own extends Fields,
+  Kind extends Access,
+  Data,
+  const Name extends string | undefined = undefined,
+  Prepared = ArgsOf<Own>,
+>(definition: OperationDefinition<Name, Own, Kind, Prepared, Data>): Operation<InputOf<Name, Own>, Data> {
+  const schema = z.strictObject({ ...COMMON_FIELDS, ...definition.fields });
+  return { ...definition, schema } as Operation<InputOf<Name, Own>, Data>;
+}
+
+export interface Tool<Name extends string = string, Operations extends readonly Operation[] = readonly Operation[]> {
   name: Name;
   /** What a model reads. Every word of it is paid for in each conversation. */
   description: string;
-  effect: Effect;
   servers: ServerName[];
-  fields: Fields;
-  verbs: Verb[];
-  run(args: z.output<Schema<Fields>>, call: Call): Promise<Data>;
+  /** The heading under which `pillion --help` lists its verbs. */
+  helpGroup: string;
+  operations: Operations;
+  /** The field that selects the operation, if it is not `action`. */
+  selector?: string;
+  defaultAction?: string;
+  /** A verb for all the operations, or for those named, with the action as its first argument. */
+  shell?: ShellVerb & { summary: string; actions?: string[] };
 }
 
-export type Tool<
-  Name extends string = string,
-  Fields extends z.ZodRawShape = z.ZodRawShape,
-  Data = unknown,
-> = Definition<Name, Fields, Data> & {
-  schema: Schema<Fields>;
+export function defineTool<const Name extends string, const Operations extends readonly Operation[]>(
+  tool: Tool<Name, Operations>,
+): Tool<Name, Operations> {
+  return tool;
+}
+
+type KeysOf<Union> = Union extends unknown ? keyof Union : never;
+type ValueAt<Union, Key> = Union extends unknown ? (Key extends keyof Union ? Union[Key] : never) : never;
+
+/** One object type for a union of them, in which a field is optional unless all have it. */
+export type Flatten<Union> = Pick<Union, keyof Union> & {
+  [Key in Exclude<KeysOf<Union>, keyof Union>]?: ValueAt<Union, Key>;
 };
 
-/** The one definition from which the MCP listing, the shell verbs, the client's types and the reference all come. */
-export function defineTool<const Name extends string, Fields extends z.ZodRawShape, Data>(
-  definition: Definition<Name, Fields, Data>,
-): Tool<Name, Fields, Data> {
-  return { ...definition, schema: z.strictObject({ ...definition.fields, ...common }) };
-}
+type Selected<Input, Of extends Tool> = Of["name"] extends "browser_wait"
+  ? Omit<Input, "action"> & { type: ValueAt<Input, "action"> }
+  : Of["name"] extends "browser_navigate"
+    ? Partial<Input>
+    : Input;
 
-/** A flat schema cannot say which action needs which field. */
-export function need<Value>(value: Value | undefined, field: string, action: string): Value {
-  if (value === undefined) throw invalid(field, `${action} needs ${field}.`);
-  return value;
-}
-
-/** Refuses a field that the action would not use, since the caller expects something of it. */
-export function only(args: object, action: string, fields: readonly string[]): void {
-  const stray = Object.entries(args).find(
-    ([field, value]) =>
-      value !== undefined && field !== "action" && !fields.includes(field) && !COMMON_FIELDS.includes(field),
-  );
-  if (stray)
-    throw invalid(
-      stray[0],
-      `${action} does not take ${stray[0]}${fields.length > 0 ? `; it takes ${fields.join(", ")}` : ""}.`,
-    );
-}
+export type ToolInput<Of extends Tool> = Selected<Flatten<NonNullable<Of["operations"][number]["input"]>>, Of>;
+export type ToolData<Of extends Tool> = Flatten<Awaited<ReturnType<Of["operations"][number]["run"]>>>;

@@ -1,38 +1,92 @@
 import * as z from "zod";
-import { toDotPath } from "zod/v4/core";
 import { nearMatch, unknownName } from "../../primitives/near-match.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
+import { COMMON_FIELDS } from "./fields.ts";
+import type { Fields } from "./operation.ts";
 
-/** Checks a call's arguments, and names the first fault in words that say how to mend it. */
-export function parseArguments<Output>(schema: z.ZodType<Output>, args: unknown): Output {
+/** Turns a call's JSON into typed arguments, and names the first mistake in words that say how to mend it. */
+
+const REQUIRED = "it is required";
+const anyObject = z.record(z.string(), z.unknown());
+
+/** One of several sets of fields that a call can have: an operation of a tool, or an action in `steps`. */
+export interface Variant {
+  action?: string | undefined;
+  when?(args: Record<string, unknown>): boolean;
+  fields: Fields;
+  schema: z.ZodType<Record<string, unknown>>;
+}
+
+export interface Choice<Option extends Variant> {
+  operations: readonly Option[];
+  selector?: string | undefined;
+  defaultAction?: string | undefined;
+}
+
+/** Picks the variant that the call asks for, and parses the call's other fields by it. */
+export function parseVariant<Option extends Variant>(
+  { operations, selector = "action", defaultAction }: Choice<Option>,
+  raw: unknown,
+): { operation: Option; args: Record<string, unknown> } {
+  const given = parseArguments(anyObject, raw);
+  const known = new Set(operations.flatMap(({ fields }) => Object.keys(fields)));
+  const actions = [...new Set(operations.flatMap(({ action }) => action ?? []))];
+  const allFields = [...(actions.length > 0 ? [selector] : []), ...known, ...Object.keys(COMMON_FIELDS)];
+  // A misspelt field explains a missing one, so it is reported first.
+  const unknown = Object.keys(given).find((name) => !allFields.includes(name));
+  if (unknown !== undefined) throw invalid(unknown.slice(0, 64), unknownName("field", unknown, allFields));
+
+  const { [selector]: asked = defaultAction, ...rest } = given;
+  const operation = operations.find((each) => each.action === asked && (each.when?.(rest) ?? true));
+  if (!operation) throw invalid(selector, `${selector}: ${describeChoice(asked, actions)}.`);
+
+  const { action = "This call", fields } = operation;
+  const present = Object.entries(rest).filter(([, value]) => value !== undefined);
+  const stray = present.find(([name]) => known.has(name) && !(name in fields) && !(name in COMMON_FIELDS))?.[0];
+  if (stray !== undefined) {
+    const takes = Object.keys(fields).join(", ");
+    throw invalid(stray, `${action} does not take ${stray}${takes && `; it takes ${takes}`}.`);
+  }
+  return { operation, args: parseArguments(operation.schema, Object.fromEntries(present), operation.action) };
+}
+
+/** `action` is named in the message about a missing field. */
+export function parseArguments<Output>(schema: z.ZodType<Output>, args: unknown, action?: string): Output {
   const { data, error } = schema.safeParse(args ?? {}, { error: describe, reportInput: false });
   if (!error) return data;
-  // A misspelt field explains a missing one.
   const issue = error.issues.find(({ code }) => code === "unrecognized_keys") ?? error.issues[0];
-  const path = toDotPath(issue?.path ?? []);
-  if (issue?.code === "unrecognized_keys")
-    throw invalid(
-      [path, issue.keys[0]?.slice(0, 64)].filter(Boolean).join("."),
-      path ? `${path}: ${issue.message}` : issue.message,
-    );
-  if (issue?.code === "too_big")
+  const path = z.core.toDotPath(issue?.path ?? []);
+  if (issue?.code === "unrecognized_keys") {
+    const field = [path, issue.keys[0]?.slice(0, 64)].filter(Boolean).join(".");
+    throw invalid(field, path ? `${path}: ${issue.message}` : issue.message);
+  }
+  if (issue?.code === "too_big") {
     throw new PillionError("LIMIT_EXCEEDED", `${path} is over its limit of ${issue.maximum}.`, {
       reason: path,
       limit: Number(issue.maximum),
     });
-  throw path
-    ? invalid(path, `${path}: ${issue?.message}.`)
-    : invalid("arguments", "The arguments must be a JSON object.");
+  }
+  if (!path) throw invalid("arguments", "The arguments must be a JSON object.");
+  const missing = action !== undefined && issue?.message === REQUIRED;
+  throw invalid(path, missing ? `${action} needs ${path}.` : `${path}: ${issue?.message}.`);
+}
+
+/** For a field that only some uses of an operation need. */
+export function need<Value>(value: Value | undefined, field: string, what: string): Value {
+  if (value === undefined) throw invalid(field, `${what} needs ${field}.`);
+  return value;
+}
+
+function describeChoice(given: unknown, known: string[]): string {
+  const near = typeof given === "string" && nearMatch(given, known);
+  return `it must be one of ${known.join(", ")}${near ? ` (did you mean ${near}?)` : ""}`;
 }
 
 function describe(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject)
     return unknownName("field", issue.keys[0] ?? "", Object.keys(issue.inst.shape));
   if (issue.code === "invalid_type")
-    return issue.input === undefined ? "it is required" : `it must be of type ${issue.expected}`;
+    return issue.input === undefined ? REQUIRED : `it must be of type ${issue.expected}`;
   if (issue.code === "too_small" && issue.origin !== "number") return "it must not be empty";
-  if (issue.code !== "invalid_value") return undefined;
-  const known = issue.values.map(String);
-  const near = typeof issue.input === "string" && nearMatch(issue.input, known);
-  return `it must be one of ${known.join(", ")}${near ? ` (did you mean ${near}?)` : ""}`;
+  return issue.code === "invalid_value" ? describeChoice(issue.input, issue.values.map(String)) : undefined;
 }

@@ -1,12 +1,12 @@
 import type { Link } from "../../browser/links/link.ts";
-import type { Dialog, Page } from "../../browser/page/page.ts";
+import type { Dialog } from "../../browser/page/page.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { ManagedTab } from "../tabs/managed-tab.ts";
 import type { Session } from "./session.ts";
 
-const TIDY_MS = 3_000;
+const CLEANUP_MS = 3_000;
 
 export interface TabCleanup {
   closed: string[];
@@ -19,7 +19,7 @@ export interface TabCleanup {
 export async function releaseTab(session: Session, tab: ManagedTab, link: Link | undefined): Promise<void> {
   session.forget(tab);
   await tab.dispose();
-  if (link) await Deadline.within(TIDY_MS, () => link.release(tab.id)).catch(ignore);
+  if (link) await Deadline.within(CLEANUP_MS, () => link.release(tab.id)).catch(ignore);
 }
 
 export interface Closing {
@@ -33,21 +33,15 @@ export interface Closing {
 export async function askToClose(session: Session, tab: ManagedTab, deadline: Deadline): Promise<Closing> {
   const link = await session.link(deadline);
   const { page } = tab;
-  if (page && !page.blocker && (await objects(page, deadline))) {
+  if (page && !page.blocker && !(await deadline.race(page.requestClose()).catch(failAsUnknown))) {
     return { closed: [], dialog: page.dialog, next: "The page has unsaved work: accepting its dialog closes the tab." };
   }
   await closeTab(session, tab, link, deadline);
   return { closed: [tab.id] };
 }
 
-async function objects(page: Page, deadline: Deadline): Promise<boolean> {
-  const answer = new Promise<boolean>((resolve) => {
-    page.once("dialog", () => resolve(true)).once("lost", () => resolve(false));
-  });
-  page.root.send("Page.close").catch(ignore);
-  return deadline.race(answer).catch((error: unknown) => {
-    throw PillionError.from(error).with({ effect_state: "unknown" });
-  });
+function failAsUnknown(error: unknown): never {
+  throw PillionError.from(error).with({ effect_state: "unknown" });
 }
 
 /** Closes a tab whatever its page says. */
@@ -60,25 +54,25 @@ async function closeTab(session: Session, tab: ManagedTab, link: Link, deadline:
 
 /** Closes the agent's untouched tabs and releases the rest. */
 export async function cleanUpTabs(session: Session, { spareEdits }: { spareEdits: boolean }): Promise<TabCleanup> {
-  const tidied: TabCleanup = { closed: [], kept: [], released: [] };
+  const cleanup: TabCleanup = { closed: [], kept: [], released: [] };
   const open = session.openTabs;
   const relink = (): Promise<Link | undefined> =>
-    Deadline.within(TIDY_MS, (deadline) => session.link(deadline)).catch(ignore);
+    Deadline.within(CLEANUP_MS, (deadline) => session.link(deadline)).catch(ignore);
   const link = session.liveLink ?? (open.length > 0 && session.mode !== "launch" ? await relink() : undefined);
   await Promise.all(
     open.map(async (tab) => {
       const closing = (deadline: Deadline): Promise<boolean> =>
         closeIfUnwanted(session, tab, link, spareEdits, deadline);
-      if (tab.origin === "agent_created" && (await Deadline.within(TIDY_MS, closing).catch(ignore)))
-        tidied.closed.push(tab.id);
+      if (tab.origin === "agent_created" && (await Deadline.within(CLEANUP_MS, closing).catch(ignore)))
+        cleanup.closed.push(tab.id);
       else {
         await releaseTab(session, tab, link);
-        tidied[tab.origin === "agent_created" ? "kept" : "released"].push(tab.id);
+        cleanup[tab.origin === "agent_created" ? "kept" : "released"].push(tab.id);
       }
     }),
   );
   for (const tab of session.tabs.values()) session.forget(tab);
-  return tidied;
+  return cleanup;
 }
 
 async function closeIfUnwanted(

@@ -33,9 +33,8 @@ export function requireUnheld(sessions: Sessions, session: Session, tabId: strin
 }
 
 /** On an explicit endpoint, an existing tab needs no adoption. It is still never closed as one of the agent's. */
-export async function takeOver(session: Session, tabId: string, deadline: Deadline): Promise<ManagedTab> {
-  session.requireRunning();
-  const link = session.liveLink ?? (await session.link(deadline));
+export async function manageEndpointTab(session: Session, tabId: string, deadline: Deadline): Promise<ManagedTab> {
+  const link = await session.link(deadline);
   const claim = session.newClaim();
   const tab = session.tabs.get(tabId) ?? session.manage(tabId, "user_adopted", claim);
   await link.renew(tabId, tab.claim);
@@ -44,10 +43,7 @@ export async function takeOver(session: Session, tabId: string, deadline: Deadli
 
 /** Naming a tab is how the agent comes back to one that was detached or has crashed. */
 export async function pinByName(session: Session, tab: ManagedTab, deadline: Deadline): Promise<void> {
-  if (tab.loss && tab.loss !== "closed") {
-    session.requireRunning();
-    tab.loss = undefined;
-  }
+  if (tab.loss && tab.loss !== "closed") tab.loss = undefined;
   await tab.attached(deadline);
   session.pin(tab);
 }

@@ -9,7 +9,7 @@ import type { Session } from "./session.ts";
 export async function createTab(session: Session, show: boolean, deadline: Deadline): Promise<ManagedTab> {
   const link = await session.link(deadline);
   const claim = session.newClaim();
-  const group = clip(session.task ? `Pillion: ${session.task}` : "Pillion", 40);
+  const group = clip(session.taskId ? `Pillion: ${session.taskId}` : "Pillion", 40);
   const opened = link.openTab({ ...claim, show, group });
   const id = await deadline.race(opened).catch((error: unknown) => {
     // The session may have ended by the time the tab is there, and nobody else would close it.
@@ -31,8 +31,8 @@ export function takePopup(link: Link, opener: { session: Session; tab: ManagedTa
   }
   const popup = opener.session.manage(id, "agent_created", opener.tab.claim);
   popup.person.awaitsFirstDocument = true;
-  popup.control.touched = opener.tab.person.isBehindIt;
+  popup.control.touched = opener.tab.person.causedByPerson;
   opener.session.newPopups.push(popup);
   opener.tab.notifier.notify();
-  popup.attachUnasked();
+  popup.attachInBackground();
 }

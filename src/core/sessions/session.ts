@@ -15,8 +15,8 @@ import type { BrowserSpec, StoredSession, StoredTab } from "../../store/session-
 import type { Policy } from "../control/contexts.ts";
 import { userAborted } from "../control/tab-control.ts";
 import type { Runtime } from "../runtime.ts";
+import type { TabOwner } from "../tabs/managed-tab.ts";
 import { ManagedTab } from "../tabs/managed-tab.ts";
-import type { TabOwner } from "../tabs/owner.ts";
 import { DEFAULT_POLICIES } from "../tabs/policies.ts";
 import { RefMap } from "../tabs/ref-map.ts";
 import { SessionRecord } from "./session-record.ts";
@@ -26,7 +26,7 @@ interface SessionEvents {
   changed: [];
   status: [];
   /** The person pressed Stop, or cancelled a help request. */
-  stopped: [barsBrowser: boolean];
+  stopped: [refusesNewSessions: boolean];
   resumed: [];
   /** A tab is about to leave the session. */
   leaving: [task: ManagedTab];
@@ -41,11 +41,10 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
   /** The client that started it, whose calls may leave `session` out. */
   readonly starter: string;
   readonly workspace: string | undefined;
-  readonly task: string | undefined;
+  readonly taskId: string | undefined;
   readonly refs: RefMap<PageDocument>;
   readonly tabs = new Map<string, ManagedTab>();
-  /** The deadlines of the calls and jobs under way, so that Stop can end them. */
-  readonly work = new Set<Deadline>();
+
   /** Popups that have joined and that no reply has reported yet. */
   readonly newPopups: ManagedTab[] = [];
   policy: Policy | undefined;
@@ -53,6 +52,8 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
   stopped: boolean;
   lastUsed: number;
   readonly #record: SessionRecord;
+  /** The deadlines of the calls and jobs under way, so that Stop can end them. */
+  readonly #work = new Set<Deadline>();
   #link: Link | undefined;
 
   constructor(runtime: Runtime, stored: StoredSession) {
@@ -62,7 +63,7 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
     this.browser = stored.browser;
     this.starter = stored.starter;
     this.workspace = stored.workspace;
-    this.task = stored.task;
+    this.taskId = stored.task;
     this.policy = stored.policy;
     this.pinned = stored.pinned;
     this.stopped = stored.stopped;
@@ -95,11 +96,11 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
 
   /** Whether a call, a job or the person is at work in it, so that it must not go idle. */
   get busy(): boolean {
-    return this.work.size > 0 || this.openTabs.some(({ control }) => control.turn.occupied);
+    return this.#work.size > 0 || this.openTabs.some(({ control }) => control.turn.occupied);
   }
 
   toStored(): StoredSession {
-    const { id, browser, starter, policy, workspace, task, pinned, stopped } = this;
+    const { id, browser, starter, policy, workspace, taskId: task, pinned, stopped } = this;
     const state = {
       run: this.#record.runId,
       refCeiling: this.refs.ceiling,
@@ -130,8 +131,19 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
     return this.#record.add(event);
   }
 
-  requireRunning(): void {
-    if (this.stopped) throw userAborted();
+  beginWork(deadline: Deadline): void {
+    this.#work.add(deadline);
+  }
+
+  endWork(deadline: Deadline): void {
+    this.#work.delete(deadline);
+    this.lastUsed = this.runtime.now();
+  }
+
+  /** Calls `follow` once for each tab that the session has or gets. */
+  onEveryTab(follow: (tab: ManagedTab) => unknown): void {
+    for (const tab of this.tabs.values()) follow(tab);
+    this.on("tab", follow);
   }
 
   newClaim(): Claim {
@@ -140,14 +152,14 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
 
   /** Takes in a tab that the link has just put under `claim`. */
   manage(id: string, origin: StoredTab["origin"], { lease }: Claim): ManagedTab {
-    const held = origin === "user_adopted" && this.runtime.heldTabs.delete(this.#placeOf(id));
+    const held = origin === "user_adopted" && this.runtime.heldTabs.delete(this.#tabKey(id));
     const stored = { id, origin, lease, keep: false, touched: false, held, policies: DEFAULT_POLICIES };
     const tab = this.#add(new ManagedTab(this, stored));
     this.changed();
     return tab;
   }
 
-  #placeOf(tabId: string): string {
+  #tabKey(tabId: string): string {
     return `${nameOf(this.browser)} ${tabId}`;
   }
 
@@ -161,7 +173,7 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
 
   forget(tab: ManagedTab): void {
     this.emit("leaving", tab);
-    if (tab.control.heldByHand && tab.loss !== "closed") this.runtime.heldTabs.add(this.#placeOf(tab.id));
+    if (tab.control.heldByHand && tab.loss !== "closed") this.runtime.heldTabs.add(this.#tabKey(tab.id));
     if (this.tabs.get(tab.id) === tab) this.tabs.delete(tab.id);
     this.changed();
   }
@@ -178,10 +190,10 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
     const said = note.trim() ? { note: clip(note.trim(), NOTE_LENGTH) } : {};
     const wholeSession = stops || command === "resume";
     if (wholeSession) this.stopped = stops;
-    for (const each of tab && !wholeSession ? [tab] : this.tabs.values()) each.person.pressed(command, said);
+    for (const each of tab && !wholeSession ? [tab] : this.tabs.values()) each.person.applyCommand(command, said);
     this.record({ type: "control", tab_id: tab?.id, change: stops ? "stop" : command, ...said });
     if (stops) {
-      for (const deadline of this.work) deadline.abort(userAborted());
+      for (const deadline of this.#work) deadline.abort(userAborted());
       this.emit("stopped", command === "stop");
     } else if (command === "resume") this.emit("resumed");
     this.lastUsed = this.runtime.now();
@@ -195,7 +207,7 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
       reason: "session_stopped",
       retryable: false,
     });
-    for (const deadline of this.work) if (deadline !== except) deadline.abort(reason);
+    for (const deadline of this.#work) if (deadline !== except) deadline.abort(reason);
   }
 
   finishRun(): void {

@@ -1,13 +1,12 @@
 import { EventEmitter } from "eventemitter3";
 import { keyOf, nameOf } from "../../browser/links/browsers.ts";
 import type { Link } from "../../browser/links/link.ts";
-import { inspectFromStart } from "../../features/js-reverse/inspector.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
+import { advice, START } from "../../protocol/advice.ts";
 import { messageOf, PillionError } from "../../protocol/errors.ts";
 import { DURATIONS, LIMITS } from "../../protocol/limits.ts";
 import type { PersonCommand } from "../../protocol/person.ts";
-import { REVERSE_CLIENT } from "../../protocol/wire.ts";
 import type { BrowserSpec, StoredSession, StoredState } from "../../store/session-file.ts";
 import { type Runtime, randomLetters } from "../runtime.ts";
 import type { ManagedTab } from "../tabs/managed-tab.ts";
@@ -18,7 +17,7 @@ import { SessionSaver } from "./session-saver.ts";
 import { StopCooldowns } from "./stop-cooldowns.ts";
 import { summarize } from "./summaries.ts";
 
-const MAX_SWEEP_INTERVAL_MS = 30_000;
+const MAX_CHECK_INTERVAL_MS = 30_000;
 const LINK_CALL_MS = 5_000;
 
 export type NewSession = Pick<StoredSession, "browser" | "starter" | "policy" | "workspace" | "task">;
@@ -39,8 +38,8 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     this.saver = new SessionSaver(runtime, () => ({ sessions: this.all, bars: this.#bars.toStored() }));
     for (const session of stored.sessions) this.#track(new Session(runtime, session));
     runtime.browsers.on("link", (link) => this.#onLink(link));
-    const interval = Math.min(MAX_SWEEP_INTERVAL_MS, DURATIONS.idleMs / 4, DURATIONS.leaseMs / 4);
-    setInterval(() => this.#sweep(), interval).unref();
+    const interval = Math.min(MAX_CHECK_INTERVAL_MS, DURATIONS.idleMs / 4, DURATIONS.leaseMs / 4);
+    setInterval(() => this.#checkIdleAndLeases(), interval).unref();
   }
 
   get all(): Session[] {
@@ -52,13 +51,19 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     if (session) return session;
     throw new PillionError("NOT_FOUND", "There is no such session; it may have been stopped, or have gone idle.", {
       reason: "session",
-      recovery: "Start a session with browser_session start.",
+      recovery: advice`Start a session with ${START}.`,
     });
+  }
+
+  /** Calls `follow` once for each session that there is or will be. */
+  onEverySession(follow: (session: Session) => unknown): void {
+    for (const session of this.all) follow(session);
+    this.on("started", follow);
   }
 
   /** The session that manages a tab of this browser, if any does. */
   holderOf(link: Link, tabId: string): { session: Session; tab: ManagedTab } | undefined {
-    for (const session of this.#on(link)) {
+    for (const session of this.#sessionsOn(link)) {
       const tab = session.tabs.get(tabId);
       if (tab) return { session, tab };
     }
@@ -66,7 +71,7 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
   }
 
   /** A session that has not connected since the daemon started has its tabs all the same. */
-  #on(link: Link): Session[] {
+  #sessionsOn(link: Link): Session[] {
     return this.all.filter(({ browser }) => browser.mode === link.mode && nameOf(browser) === link.name);
   }
 
@@ -100,7 +105,7 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
 
   #track(session: Session): Session {
     this.#sessions.set(session.id, session);
-    if (session.starter.startsWith(REVERSE_CLIENT)) inspectFromStart(session);
+
     session.on("changed", () => this.saver.save());
     session.on("status", () => this.#publish(session.liveLink));
     session.on("stopped", (barsBrowser) => {
@@ -117,12 +122,12 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     this.#sessions.delete(session.id);
     session.cancelWork(by);
     this.emit("ended", session);
-    const tidied = await cleanUpTabs(session, { spareEdits: idle });
+    const cleanup = await cleanUpTabs(session, { spareEdits: idle });
     session.finishRun();
     this.saver.save();
     this.#publish(session.liveLink);
     await this.#closeIfUnused(session.browser, session.liveLink);
-    return tidied;
+    return cleanup;
   }
 
   /** The daemon is ending. Its kernels leave the pages, and the sessions stay on disk for the next one. */
@@ -156,15 +161,15 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     if (link.mode !== "extension") return;
     this.saver.save();
     // The badge comes back with the attachment, so the person's controls work before the agent calls again.
-    for (const session of this.#on(link)) {
+    for (const session of this.#sessionsOn(link)) {
       session.useLink(link);
-      for (const tab of session.tabs.values()) tab.attachUnasked();
+      for (const tab of session.tabs.values()) tab.attachInBackground();
     }
     this.#publish(link);
   }
 
   #onCommand(link: Link, id: string, command: PersonCommand, note: string): void {
-    const session = this.#on(link).find((each) => each.id === id);
+    const session = this.#sessionsOn(link).find((each) => each.id === id);
     if (session) session.command(undefined, command, note);
     else if (command === "resume") this.#bars.lift({ mode: "extension", name: link.name });
     this.saver.save();
@@ -173,10 +178,10 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
 
   #publish(link: Link | undefined): void {
     if (link?.mode !== "extension") return;
-    link.showSessions(summarize(this.#on(link), this.#bars.has({ mode: "extension", name: link.name })));
+    link.showSessions(summarize(this.#sessionsOn(link), this.#bars.has({ mode: "extension", name: link.name })));
   }
 
-  #sweep(): void {
+  #checkIdleAndLeases(): void {
     for (const session of this.all) {
       if (session.busy) session.lastUsed = this.runtime.now();
       if (this.runtime.now() - session.lastUsed > DURATIONS.idleMs) {
@@ -189,5 +194,5 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
 }
 
 function renewLease(link: Link | undefined, tab: ManagedTab): void {
-  link?.renew(tab.id, tab.claim).then(tab.adoption?.awaitAccount(), ignore);
+  link?.renew(tab.id, tab.claim).then(tab.adoption?.expectLeaseState(), ignore);
 }

@@ -16,7 +16,7 @@ export function summarize(sessions: Session[], barred: boolean): SessionSummary[
   return barred && !sessions.some(({ stopped }) => stopped) ? [...summaries, BARRED] : summaries;
 }
 
-function summaryOf({ id, task: name, openTabs, pinned, stopped, runtime }: Session): SessionSummary {
+function summaryOf({ id, taskId: name, openTabs, pinned, stopped, runtime }: Session): SessionSummary {
   const tab =
     openTabs.find(({ control }) => control.turn.held) ?? openTabs.find((each) => each.id === pinned) ?? openTabs[0];
   return runtime.scrubber.json({

@@ -3,7 +3,7 @@ import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { HelpRequest, StoredTab } from "../../store/session-file.ts";
-import { conditionsByDocument, isRef, type StatedCondition, tryLocate } from "./documents.ts";
+import { isRef, type StatedCondition, TabDocuments } from "./documents.ts";
 import type { ManagedTab } from "./managed-tab.ts";
 
 const RECHECK_MS = 250;
@@ -19,10 +19,10 @@ export class HelpWatcher {
   }
 
   /**
-   * The open request as another attachment can take it up. Refs die with the attachment, and a dead one would pass
-   * for a node that has gone, so with one among the conditions only the person can end the request.
+   * The open request, in the form in which a later attachment can go on with it. Refs end with their attachment, and
+   * a dead ref would look like a node that has gone. So if a condition names a ref, only the person can end the request.
    */
-  get lasting(): HelpRequest | undefined {
+  get resumable(): HelpRequest | undefined {
     if (!this.#request || this.#tab.control.help === undefined) return undefined;
     const { until } = this.#request;
     return { ...this.#request, until: until.some(({ target }) => isRef(target)) ? [] : until };
@@ -30,24 +30,24 @@ export class HelpWatcher {
 
   /** A condition on a field's value may spell out a secret, and stays out of files. */
   toStored(): Pick<StoredTab, "help" | "helpWatch"> {
-    if (!this.lasting) return {};
-    const { message, targets, until } = this.lasting;
+    if (!this.resumable) return {};
+    const { message, targets, until } = this.resumable;
     return { help: message, helpWatch: { targets, until: until.some(({ field }) => field === "value") ? [] : until } };
   }
 
   begin(request: HelpRequest): void {
     this.#request = request;
     this.#tab.control.requestHelp(request.message);
-    if (this.#tab.page) void this.#attend(this.#tab.page, request);
+    if (this.#tab.page) void this.#watch(this.#tab.page, request);
   }
 
   /** Goes on in a new attachment. */
   follow(page: Page): void {
-    this.#request = this.lasting;
-    if (this.#request) void this.#attend(page, this.#request);
+    this.#request = this.resumable;
+    if (this.#request) void this.#watch(page, this.#request);
   }
 
-  async #attend(page: Page, request: HelpRequest): Promise<void> {
+  async #watch(page: Page, request: HelpRequest): Promise<void> {
     const tab = this.#tab;
     const isCurrent = (): boolean => this.#request === request && tab.page === page;
     const lasts = (): boolean => isCurrent() && tab.control.help !== undefined;
@@ -59,8 +59,8 @@ export class HelpWatcher {
           outlined.add(main);
           outline(tab, page, request.targets);
         }
-        if ((await holds(tab, page, request.until, deadline).catch(ignore)) && lasts()) {
-          tab.control.helpArrived();
+        if ((await conditionsHold(tab, page, request.until, deadline).catch(ignore)) && lasts()) {
+          tab.control.helpConditionsMet();
           tab.owner.changed();
           tab.display.refresh();
           tab.notifier.notify();
@@ -74,7 +74,7 @@ export class HelpWatcher {
 }
 
 /** Whether all the conditions hold. It throws for one that can never be checked. */
-export async function holds(
+export async function conditionsHold(
   tab: ManagedTab,
   page: Page,
   until: StatedCondition[],
@@ -91,7 +91,7 @@ export async function holds(
   )
     return false;
   try {
-    for (const [document, conditions] of conditionsByDocument(tab, main, until))
+    for (const [document, conditions] of new TabDocuments(tab, page).conditionsByDocument(main, until))
       await tab.callKernel(document, "checkConditions", conditions, deadline);
     return true;
   } catch (error) {
@@ -100,9 +100,11 @@ export async function holds(
   }
 }
 
-function outline(tab: ManagedTab, { frames }: Page, targets: string[]): void {
+function outline(tab: ManagedTab, page: Page, targets: string[]): void {
+  const { frames } = page;
+  const documents = new TabDocuments(tab, page);
   const main = frames.main.document;
-  const located = main ? targets.flatMap((target) => tryLocate(tab, main, target) ?? []) : [];
+  const located = main ? targets.flatMap((target) => documents.tryLocate(main, target) ?? []) : [];
   for (const document of frames.documents) {
     document.callNoWait(
       "highlight",

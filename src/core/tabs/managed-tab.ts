@@ -1,26 +1,49 @@
 import { Mutex } from "async-mutex";
 import type { Link } from "../../browser/links/link.ts";
 import type { KernelArgument, KernelResult, PageDocument } from "../../browser/page/document.ts";
-import { type Loss, Page, tabLost } from "../../browser/page/page.ts";
+import { type Loss, loadBlankPage, Page, tabLost } from "../../browser/page/page.ts";
 import { ChangeNotifier } from "../../primitives/change-notifier.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
-import type { PageInfo } from "../../protocol/envelope.ts";
+import { ADOPT_EXISTING, advice, INSPECT_ADOPTION } from "../../protocol/advice.ts";
+import type { Mode, PageInfo } from "../../protocol/envelope.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { KernelMethod } from "../../protocol/kernel.ts";
+import type { PersonCommand } from "../../protocol/person.ts";
 import type { Claim } from "../../protocol/relay.ts";
+import type { NewEvent } from "../../store/runs/events.ts";
 import type { StoredTab } from "../../store/session-file.ts";
 import { Adoption } from "../control/adoption.ts";
 import { TabControl } from "../control/tab-control.ts";
+import type { Runtime } from "../runtime.ts";
 import { HelpWatcher } from "./help-watcher.ts";
-import type { TabOwner } from "./owner.ts";
 import { PersonWatcher } from "./person-watcher.ts";
 import { Policies } from "./policies.ts";
 import type { RefMap } from "./ref-map.ts";
+import { Seen } from "./seen.ts";
 import { StatusDisplay } from "./status-display.ts";
 
 const ATTACH_MS = 10_000;
-const FAREWELL_MS = 500;
+const DISPOSE_MS = 500;
+/** How long giving a tab up waits for an attachment that is under way. */
+const PENDING_ATTACH_MS = 2_000;
+
+/** What a tab needs of its session. */
+export interface TabOwner {
+  readonly id: string;
+  readonly mode: Mode;
+  readonly runtime: Runtime;
+  readonly refs: RefMap<PageDocument>;
+  /** Whether anybody can see the browser. */
+  readonly visible: boolean;
+  link(deadline: Deadline): Promise<Link>;
+  command(tab: ManagedTab | undefined, command: PersonCommand, note: string): void;
+  record(event: NewEvent): void;
+  /** Something that must outlive the daemon has changed. */
+  changed(): void;
+  /** What the popup shows has changed. */
+  statusChanged(): void;
+}
 
 /** A tab that a session manages. It outlives any one attachment of the debugger. */
 export class ManagedTab {
@@ -29,10 +52,10 @@ export class ManagedTab {
   readonly owner: TabOwner;
   readonly claim: Claim;
   readonly control: TabControl;
-  /** Beats for changes of control as well as of the page. */
+  readonly seen: Seen;
+  /** Notifies of changes of control as well as of the page. */
   readonly notifier = new ChangeNotifier();
-  /** Actions run one at a time. */
-  readonly queue = new Mutex();
+
   readonly policies: Policies;
   readonly display: StatusDisplay;
   readonly person: PersonWatcher;
@@ -46,7 +69,11 @@ export class ManagedTab {
   page: Page | undefined;
   /** No navigation has been made in it yet. */
   blank = false;
+  /** Actions run one at a time. */
+  readonly #queue = new Mutex();
   #attaching: Promise<Page> | undefined;
+  /** `waiting` while `dispose` waits for an attachment that was under way. */
+  #disposal: "waiting" | "done" | undefined;
   #everAttached: boolean;
   #crashed = false;
   #lastSeen = { title: "", url: "" };
@@ -61,6 +88,7 @@ export class ManagedTab {
     this.keep = stored.keep;
     this.control = new TabControl(owner.runtime.now, owner.runtime.ids);
     this.control.touched = stored.touched;
+    this.seen = new Seen(this.control);
     if (stored.held) this.control.hold();
     if (stored.help) this.help.begin({ message: stored.help, targets: [], until: [], ...stored.helpWatch });
     this.adoption = stored.origin === "user_adopted" && owner.mode !== "cdp" ? new Adoption(this.claim) : undefined;
@@ -112,14 +140,28 @@ export class ManagedTab {
     if (this.page) setup(this.page);
   }
 
-  /** The attached tab. After a lost connection it attaches again; after the loss of the tab itself it does not. */
+  /** Whether an action is under way. */
+  get acting(): boolean {
+    return this.#queue.isLocked();
+  }
+
+  /** Waits until no other action is under way. Resolves to the function that ends this one's turn. */
+  takeTurn(deadline: Deadline): Promise<() => void> {
+    const turn = this.#queue.acquire();
+    return deadline.race(turn).catch((error: unknown) => {
+      void turn.then((release) => release());
+      throw error;
+    });
+  }
+
+  /** The attached page. After a lost connection it attaches again; after the loss of the tab itself it does not. */
   async attached(deadline: Deadline): Promise<Page> {
     if (this.loss) throw tabLost(this.loss);
     return this.page && !this.#attaching ? this.page : deadline.race(this.#attachment());
   }
 
-  /** Brings the badge and the guards ahead of the agent's next call, which is also the one to hear of a failure. */
-  attachUnasked(): void {
+  /** Attaches without waiting for a call, so that the badge and the guards work. The next call hears of any failure. */
+  attachInBackground(): void {
     if (!this.loss && !this.page) this.#attachment().catch(ignore);
   }
 
@@ -130,21 +172,18 @@ export class ManagedTab {
     return this.#attaching;
   }
 
-  /** The attached tab, unless the agent's use of it is suspended. */
-  async usable(deadline: Deadline): Promise<Page> {
-    if (this.loss !== "closed") this.adoption?.require();
-    const page = await this.attached(deadline);
-    this.adoption?.require();
-    return page;
-  }
-
   async #attach(deadline: Deadline): Promise<Page> {
     const link = await this.owner.link(deadline);
-    if (this.#everAttached) await this.#takeUpAgain(link);
+    if (this.#everAttached) await this.#renewAfterGap(link);
     const { disposeEventName } = this.owner.runtime;
     const channel = await link.attach(this.id, disposeEventName);
+    if (this.#disposal) {
+      // Whoever gave the tab up has detached it already if it stopped waiting for this.
+      if (this.#disposal === "done") await link.release(this.id);
+      throw tabLost("detached");
+    }
     // Loading the crashed page again could send its form again, so the tab comes back blank.
-    if (this.#crashed) await channel.send("Page.navigate", { url: "about:blank" }, undefined);
+    if (this.#crashed) await loadBlankPage(channel);
     this.blank ||= this.#crashed;
     this.#crashed = false;
     const page = new Page(channel, this.notifier);
@@ -167,12 +206,13 @@ export class ManagedTab {
     return page;
   }
 
-  async #takeUpAgain(link: Link): Promise<void> {
+  async #renewAfterGap(link: Link): Promise<void> {
     const info = (await link.listTabs()).find(({ id }) => id === this.id);
-    const ledger = info && (await link.renew(this.id, this.claim));
-    if (info && !ledger) this.adoption?.compare(null);
-    if (!info || ledger?.lease !== this.claim.lease) {
-      this.adoption?.require();
+    const lease = info && (await link.renew(this.id, this.claim));
+    if (info && !lease) this.adoption?.compare(null);
+    if (!info || lease?.lease !== this.claim.lease) {
+      const suspended = this.adoption?.refusal();
+      if (suspended) throw suspended;
       this.loss = info ? "detached" : "closed";
       throw info ? leaseLapsed() : tabLost(this.loss);
     }
@@ -185,7 +225,7 @@ export class ManagedTab {
     this.#lastSeen = { title: this.info.title, url: this.info.url };
     this.page = undefined;
     this.#crashed = loss === "crashed";
-    this.control.turn.disengage();
+    this.control.turn.clearOngoingInput();
     if (loss === "disconnected" && this.owner.mode !== "launch") {
       this.#disconnected();
     } else {
@@ -228,17 +268,21 @@ export class ManagedTab {
 
   /** Takes the kernels out of the page. Detaching undoes the rest. */
   async dispose(): Promise<void> {
+    const attaching = this.page ? undefined : this.#attaching;
+    this.#disposal = "waiting";
+    if (attaching) await Deadline.within(PENDING_ATTACH_MS, () => attaching).catch(ignore);
+    this.#disposal = "done";
     const { page } = this;
     this.page = undefined;
     this.loss ??= "detached";
     this.display.end();
     if (page && !page.loss) {
-      const farewells = (deadline: Deadline): Promise<unknown> =>
+      const disposeKernels = (deadline: Deadline): Promise<unknown> =>
         Promise.allSettled([
           ...page.frames.documents.map((document) => document.call("dispose", undefined, deadline)),
           this.policies.undo(page),
         ]);
-      await Deadline.within(FAREWELL_MS, farewells).catch(ignore);
+      await Deadline.within(DISPOSE_MS, disposeKernels).catch(ignore);
       page.lose("detached");
     }
     this.notifier.notify();
@@ -248,6 +292,6 @@ export class ManagedTab {
 function leaseLapsed(): PillionError {
   return new PillionError("TAB_LOST", "The tab's lease has lapsed, and the browser has made it an ordinary one.", {
     reason: "detached",
-    recovery: "Adopt it with inspect_adoption and adopt_existing, or create a tab.",
+    recovery: advice`Adopt it with ${INSPECT_ADOPTION} and ${ADOPT_EXISTING}, or create a tab.`,
   });
 }

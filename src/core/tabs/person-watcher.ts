@@ -28,7 +28,7 @@ export class PersonWatcher {
   }
 
   /** Whether what the page does now follows from the person's input. */
-  get isBehindIt(): boolean {
+  get causedByPerson(): boolean {
     const { turn } = this.#tab.control;
     return turn.held || (this.#lastUsed !== undefined && turn.sinceInput() < FOLLOWS_INPUT_MS);
   }
@@ -38,13 +38,13 @@ export class PersonWatcher {
     this.#lastUsed = undefined;
   }
 
-  /** Gives the focus back, should the agent have moved it from another frame in the instant before it heard. */
+  /** The agent may have taken the focus from another frame just before it learned that the person was using it. */
   restoreFocus(from: PageDocument): void {
     if (this.#lastUsed !== from) this.#lastUsed?.callNoWait("restoreFocus", undefined);
   }
 
-  /** This tab's share of a button that the person has pressed. */
-  pressed(command: PersonCommand, said: Pick<Activity, "note">): void {
+  /** Applies to this tab a button that the person has pressed. */
+  applyCommand(command: PersonCommand, said: Pick<Activity, "note">): void {
     const { control, page, display, notifier } = this.#tab;
     control.applyCommand(command);
     if (command === "hand_back") endOngoingInputs(page);
@@ -59,7 +59,7 @@ export class PersonWatcher {
     page.frames.on("documentGone", (document) => this.#onDocumentGone(page, document));
     page.navigation.on("committed", (initiator, requestedAt) => this.#onCommit(page, initiator, requestedAt));
     page.navigation.on("traversed", () => this.#intervene(page, { kind: "navigation" }));
-    page.on("dialog", () => this.#tab.control.turn.disengage());
+    page.on("dialog", () => this.#tab.control.turn.clearOngoingInput());
     page.on("dialogClosed", ({ type }) => {
       endOngoingInputs(page);
       if (!this.answering && !page.loss) this.#intervene(page, { kind: "click", name: `${type} dialog` });
@@ -76,11 +76,11 @@ export class PersonWatcher {
       case "intervention":
         document.interventions = signal.count;
         this.#lastUsed = document;
-        control.turn.engage(document.serial, signal.engagement);
+        control.turn.setOngoingInput(document.serial, signal.engagement);
         this.#intervene(page, { kind: signal.kind, ...(signal.name && { name: signal.name }) });
         break;
       case "engagement":
-        control.turn.engage(document.serial, signal.engagement);
+        control.turn.setOngoingInput(document.serial, signal.engagement);
         display.refresh();
         break;
       case "scrolling":
@@ -118,7 +118,7 @@ export class PersonWatcher {
 
   #onDocumentGone(page: Page, { serial, frame }: PageDocument): void {
     const { control, display } = this.#tab;
-    control.turn.engage(serial, null);
+    control.turn.setOngoingInput(serial, null);
     const main = frame === page.frames.main;
     if (main || this.actedIn.delete(frame.id)) {
       control.contexts.revoke(
@@ -140,8 +140,8 @@ export class PersonWatcher {
     if (url !== "about:blank") this.awaitsFirstDocument = tab.blank = false;
     if (!(initiator === "browser" && !automatic) && !afterInput) return;
     tab.adoption?.suspend("out_of_band_navigation");
-    const { sites } = tab.owner.runtime.config.lastValid();
-    this.#intervene(page, { kind: "navigation", ...(sites.allows(url) && { name: clip(url, 200) }) });
+
+    this.#intervene(page, { kind: "navigation", ...(tab.owner.runtime.mayShow(url) && { name: clip(url, 200) }) });
   }
 }
 

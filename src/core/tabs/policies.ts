@@ -1,7 +1,6 @@
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { Page } from "../../browser/page/page.ts";
-import { filterSites } from "../../browser/page/site-filter.ts";
-import { ignore } from "../../primitives/trace.ts";
+import { SiteFilter } from "../../browser/page/site-filter.ts";
 import type { TabPolicies } from "../../store/session-file.ts";
 import type { ManagedTab } from "./managed-tab.ts";
 
@@ -14,9 +13,6 @@ export const DEFAULT_POLICIES: TabPolicies = {
   network: true,
 };
 
-/** The name under which the `bridge` policy lets a page post a string to the logs. */
-export const BRIDGE = "pillionBridge";
-
 /** A tab's policies and the operator's site lists, applied to each attachment. Detaching undoes all of them. */
 export class Policies {
   values: TabPolicies;
@@ -25,7 +21,7 @@ export class Policies {
   /** The present document was loaded without its content security policy, which only a new load brings back. */
   unprotected = false;
   readonly #tab: ManagedTab;
-  #filtered: Page | undefined;
+  #siteFilter: SiteFilter | undefined;
 
   constructor(tab: ManagedTab, values: TabPolicies) {
     this.#tab = tab;
@@ -37,24 +33,25 @@ export class Policies {
       this.unprotected = this.values.csp === "bypass";
     });
     page.on("dialog", ({ type }) => {
-      if (this.values.dialog !== "capture" || this.#isPersons(page, type)) return;
-      page.dialog = undefined;
       // Dismissing keeps the page, so `beforeunload` discards no edits either.
-      page.root.send("Page.handleJavaScriptDialog", { accept: type === "alert" }).catch(ignore);
+      if (this.values.dialog === "capture" && !this.#isPersons(page, type)) page.dismissDialog();
     });
-    const bridged = page.targets.each((session) =>
-      this.values.bridge && session.kind !== "worker"
-        ? session.send("Runtime.addBinding", { name: BRIDGE })
-        : undefined,
-    );
-    const csp = this.values.csp === "bypass" ? page.root.send("Page.setBypassCSP", { enabled: true }) : undefined;
-    return Promise.all([page.trackNetwork(this.values.network), this.enforceSites(page), bridged, csp]);
+    this.#siteFilter = new SiteFilter(page, {
+      allows: (url) => this.#tab.owner.runtime.mayShow(url),
+      isPersons: () => page.navigation.initiator === "browser" || this.#tab.person.causedByPerson,
+      onDenied: (url, frameId) => {
+        if (frameId === page.frames.main.id) this.denied = url;
+      },
+    });
+    const bridged = this.values.bridge ? page.setBridge(true) : undefined;
+    const csp = this.values.csp === "bypass" ? page.bypassCsp(true) : undefined;
+    return Promise.all([page.trackNetwork(this.values.network), this.enforceSites(), bridged, csp]);
   }
 
   /** Dismissing the person's own dialogs would keep them from confirming anything, and from leaving the page. */
   #isPersons({ navigation: { initiator } }: Page, dialogType: string): boolean {
     const { person, control, adoption } = this.#tab;
-    if (person.isBehindIt || control.state === "stopped" || adoption?.suspension) return true;
+    if (person.causedByPerson || control.state === "stopped" || adoption?.suspension) return true;
     return dialogType === "beforeunload" && initiator !== "agent" && initiator !== "page";
   }
 
@@ -63,8 +60,8 @@ export class Policies {
     const { csp = before.csp, dialog = before.dialog, badge = before.badge } = changes;
     const { marker = before.marker, bridge = before.bridge, network = before.network } = changes;
     this.values = { csp, dialog, badge, marker, bridge, network };
-    if (csp !== before.csp) await page.root.send("Page.setBypassCSP", { enabled: csp === "bypass" });
-    if (bridge !== before.bridge) await this.#switchBridge(page, bridge);
+    if (csp !== before.csp) await page.bypassCsp(csp === "bypass");
+    if (bridge !== before.bridge) await page.setBridge(bridge);
     await page.trackNetwork(network);
     for (const document of page.frames.documents) {
       if (marker) this.mark(document);
@@ -76,19 +73,7 @@ export class Policies {
 
   /** Removes what detaching would leave in the page. */
   async undo(page: Page): Promise<void> {
-    if (this.values.bridge) await this.#switchBridge(page, false);
-  }
-
-  async #switchBridge(page: Page, on: boolean): Promise<void> {
-    const pages = page.targets.all.filter(({ kind }) => kind !== "worker");
-    await Promise.allSettled(
-      pages.map((session) => session.send(on ? "Runtime.addBinding" : "Runtime.removeBinding", { name: BRIDGE })),
-    );
-    // Removing a binding only silences it.
-    if (!on)
-      await Promise.allSettled(
-        pages.map((session) => session.send("Runtime.evaluate", { expression: `delete globalThis.${BRIDGE}` })),
-      );
+    if (this.values.bridge) await page.setBridge(false);
   }
 
   /** Puts the `marker` policy's attribute on the nodes that have refs. */
@@ -97,16 +82,7 @@ export class Policies {
   }
 
   /** Watching requests costs time, so it begins only once the operator has a list. */
-  async enforceSites(page: Page): Promise<void> {
-    const { config } = this.#tab.owner.runtime;
-    if (this.#filtered === page || !config.current().sites.restricted) return;
-    this.#filtered = page;
-    await filterSites(page, {
-      sites: () => config.lastValid().sites,
-      isPersons: () => page.navigation.initiator === "browser" || this.#tab.person.isBehindIt,
-      onDenied: (url, frameId) => {
-        if (frameId === page.frames.main.id) this.denied = url;
-      },
-    });
+  async enforceSites(): Promise<void> {
+    if (this.#tab.owner.runtime.config.current().sites.restricted) await this.#siteFilter?.enable();
   }
 }

@@ -1,7 +1,7 @@
 import { PillionError } from "../../protocol/errors.ts";
 import type { RefRun } from "../../protocol/kernel.ts";
 
-/** What the book needs to know of a document. */
+/** What the map needs to know of a document. */
 export interface RefSource {
   readonly issued: number;
   readonly gone: boolean;
@@ -9,7 +9,7 @@ export interface RefSource {
 
 /** Numbers are reserved on disk this many at a time, so that a restarted daemon reuses none. */
 const RESERVE = 1_000;
-const MARK = /\[@e(\d+)/g;
+const REF_IN_VIEW = /\[@e(\d+)/g;
 
 /** Gives the refs that each document issues their numbers in the session, which never reuses one. */
 export class RefMap<Source extends RefSource> {
@@ -58,10 +58,10 @@ export class RefMap<Source extends RefSource> {
     return `@e${numberIn(this.runsOf(source), local)}`;
   }
 
-  /** Rewrites the marks in a kernel's text. Page text cannot hold one, so nothing else is touched. */
+  /** Rewrites the refs in a kernel's text. Page text cannot imitate one, so nothing else is touched. */
   renumber(source: RefSource, text: string): string {
     const runs = this.runsOf(source);
-    return text.replace(MARK, (_mark, local: string) => `[@e${numberIn(runs, Number(local))}`);
+    return text.replace(REF_IN_VIEW, (_match, local: string) => `[@e${numberIn(runs, Number(local))}`);
   }
 
   /** Undefined if the ref's document has gone. */

@@ -1,6 +1,7 @@
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { Page } from "../../browser/page/page.ts";
 import { clip } from "../../primitives/text.ts";
+import { PillionError } from "../../protocol/errors.ts";
 import type { ControlStatus } from "../../protocol/person.ts";
 import type { ManagedTab } from "./managed-tab.ts";
 
@@ -46,21 +47,26 @@ export class StatusDisplay {
     this.#refreshIn(DOING_EVERY_MS);
   }
 
+  /** An agent that is refused for the person's sake is waiting for them, so the badge offers Hand back. */
+  noteRefusal(thrown: unknown): void {
+    if (thrown instanceof PillionError && thrown.code === "USER_ACTIVE") this.agentWaits();
+  }
+
   agentWaits(): void {
     this.#waiting = true;
     this.refresh();
   }
 
   refresh(): void {
-    const { control, page, owner, policies, queue } = this.#tab;
-    if (this.#doing && (queue.isLocked() || performance.now() - this.#doing.since < DONE_SHOWN_MS))
+    const { control, page, owner, policies, acting } = this.#tab;
+    if (this.#doing && (acting || performance.now() - this.#doing.since < DONE_SHOWN_MS))
       this.#refreshIn(DONE_SHOWN_MS);
     else this.#doing = undefined;
     const until = control.turn.obstacle()?.until;
     if (until !== undefined) this.#refreshIn(until - owner.runtime.now() + 1);
-    const look = JSON.stringify([this.status, policies.values.badge]);
-    if (look === this.#shown) return;
-    this.#shown = look;
+    const appearance = JSON.stringify([this.status, policies.values.badge]);
+    if (appearance === this.#shown) return;
+    this.#shown = appearance;
     const main = page?.frames.main.document;
     if (main) this.#show(main);
     owner.statusChanged();

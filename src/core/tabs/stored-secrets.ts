@@ -6,22 +6,22 @@ import { readSecrets, type Secret } from "../../store/secrets.ts";
 import type { Runtime } from "../runtime.ts";
 import type { ManagedTab } from "./managed-tab.ts";
 
-/** What the scrubber and the kernels must know before a page's words are shown. */
+/** Tells the scrubber and the kernels which values are secret, before anything from the page is shown. */
 
-/** A page that hangs is worth looking into too. */
+/** The logs of a page that hangs must still be readable, so it is not waited for long. */
 const ANSWER_MS = 500;
 
 /** Has the scrubber learn what the tab's sensitive fields hold, while `also` is done in the same time. */
-export function learnFields({ frames }: Page, also?: Promise<unknown>): Promise<unknown> {
+export function learnSensitiveFields({ frames }: Page, also?: Promise<unknown>): Promise<unknown> {
   return Deadline.within(ANSWER_MS, (brief) =>
     Promise.allSettled([also, ...frames.documents.map((it) => it.call("reportSensitiveFields", undefined, brief))]),
   ).catch(ignore);
 }
 
 /** A secret stays in its field when the daemon or the attachment that typed it has gone, and must stay hidden. */
-export function guardSecrets(tab: ManagedTab): void {
+export function hideStoredSecrets(tab: ManagedTab): void {
   const { runtime } = tab.owner;
-  tab.onAttach(({ frames, root }) => {
+  tab.onAttach(({ frames, navigation }) => {
     const secrets = storedSecrets(runtime);
     for (const { value } of secrets) runtime.scrubber.keep(value);
     const mark = (document: PageDocument): void => {
@@ -31,7 +31,7 @@ export function guardSecrets(tab: ManagedTab): void {
     };
     frames.on("document", mark);
     // Nothing has been typed into a later page, so its process is told nothing.
-    root.on("Page.frameNavigated", ({ frame }) => frame.parentId ?? frames.off("document", mark));
+    navigation.once("committed", () => frames.off("document", mark));
   });
 }
 

@@ -1,16 +1,18 @@
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { Stage } from "../../browser/page/navigation.ts";
 import type { Dialog, Page } from "../../browser/page/page.ts";
-import type { Action } from "../../core/gate/action-context.ts";
-import type { Call } from "../../core/gate/call-context.ts";
-import { isReadable } from "../../core/tabs/documents.ts";
+import type { ActionContext } from "../../core/gate/action-context.ts";
+import type { SessionContext } from "../../core/gate/call-context.ts";
+import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
-import { PillionError } from "../../protocol/errors.ts";
+import { advice, SYNC } from "../../protocol/advice.ts";
+import { messageOf } from "../../protocol/errors.ts";
 import { DEFAULTS, DURATIONS } from "../../protocol/limits.ts";
-import { lastSighting, type Sync, sync } from "../views/sync.ts";
+import type { Sync } from "../views/index.ts";
+import { sync } from "../views/index.ts";
 
-/** What an action brought about, as its reply tells it. */
+/** What an action brought about, as its reply says it. */
 export interface ActionEffects {
   /** Lines that start with `+` (new), `~` (changed) or `-` (gone). */
   changes?: string;
@@ -21,43 +23,48 @@ export interface ActionEffects {
   download?: Page["latestDownload"];
 }
 
-/** Kept back from the deadline, so that a page that never finishes loading can still be shown. */
-const RESERVE_MS = 700;
+export interface ReportOptions {
+  view: boolean | undefined;
+  /** Syncs even if the document is the same. */
+  alwaysSync?: boolean;
+}
+
 const POPUP_MS = 1_000;
 const OTHER_FRAME_MS = 200;
 
-/** Waits for the evidence of what an action set off, and for nothing else. Make one just before the action. */
+/** Waits for the navigations and requests that an action starts, and reports its effects. Make one just before it. */
 export class ActionWatcher {
-  /** The documents acted in. */
-  readonly documents = new Set<PageDocument>();
-  readonly #action: Action;
+  readonly #action: ActionContext;
   readonly #main: PageDocument | undefined;
   readonly #before: Pick<Page, "windowsOpened" | "latestDownload">;
-  /** Those in which a node was acted on without its changes being asked for. */
-  readonly #untold = new Set<PageDocument>();
-  #requestsFrom: number;
-  #changes: string[] = [];
-  /** The changes heard so far are all there are. */
-  #current = false;
+  readonly #actedIn = new Set<PageDocument>();
+  /** The documents in which a node was acted on without their changes being asked for. */
+  readonly #unreported = new Set<PageDocument>();
+  readonly #changes: string[] = [];
+  /** Requests with a higher serial are the action's. */
+  #lastRequest: number;
+  /** Whether the changes collected so far are all there are. */
+  #upToDate = false;
 
-  constructor(action: Action) {
+  constructor(action: ActionContext) {
     const { page, tab } = action;
     this.#action = action;
     this.#main = page.frames.main.document;
     this.#before = { windowsOpened: page.windowsOpened, latestDownload: page.latestDownload };
-    this.#requestsFrom = page.requests.latest;
+    this.#lastRequest = page.requests.latest;
     tab.policies.denied = undefined;
   }
 
   /** Whether the main document, or one that was acted in, has been replaced. */
   get navigated(): boolean {
-    return !this.#action.page.loss && [this.#main, ...this.documents].some((document) => !document || document.gone);
+    return !this.#action.page.loss && [this.#main, ...this.#actedIn].some((document) => !document || document.gone);
   }
 
-  heard(document: PageDocument, changes: string | undefined): void {
-    this.documents.add(document);
-    this.#current = changes !== undefined;
-    if (changes === undefined) this.#untold.add(document);
+  /** `changes` are those that came with the confirmation, if they were asked for. */
+  actedIn(document: PageDocument, changes: string | undefined): void {
+    this.#actedIn.add(document);
+    this.#upToDate = changes !== undefined;
+    if (changes === undefined) this.#unreported.add(document);
     if (changes) this.#changes.push(this.#action.tab.refs.renumber(document, changes));
   }
 
@@ -66,133 +73,125 @@ export class ActionWatcher {
    * awaited until it is parsed and then only briefly until it has loaded. Returns false if time ran out.
    */
   async settle(stage?: Stage): Promise<boolean> {
-    const { page, deadline } = this.#action;
+    const action = this.#action;
+    const { page } = action;
     const { navigation, requests, frames } = page;
-    const travelling = (): boolean =>
-      navigation.isUnderWay() || [...this.documents].some(({ frame }) => navigation.isUnderWay(frame.id));
-    const unready = (): boolean =>
-      travelling() || (this.navigated && !(frames.main.document && navigation.hasReached(stage ?? "domcontentloaded")));
+    const navigating = (): boolean =>
+      navigation.isUnderWay() || [...this.#actedIn].some(({ frame }) => navigation.isUnderWay(frame.id));
+    const unparsed = (): boolean =>
+      navigating() || (this.navigated && !(frames.main.document && navigation.hasReached(stage ?? "domcontentloaded")));
     const loading = (): boolean =>
       stage === undefined &&
-      ((this.navigated && !navigation.hasReached("load")) || requests.awaitsData(this.#requestsFrom));
-    const wait = (busy: () => boolean, ms: number): Promise<boolean> => {
-      this.#current &&= !busy();
-      return page.notifier.waitFor(
-        () => page.blocker || !busy(),
-        deadline,
-        Math.min(ms, Math.max(deadline.remainingMs - RESERVE_MS, deadline.remainingMs / 2)),
+      ((this.navigated && !navigation.hasReached("load")) || requests.awaitsData(this.#lastRequest));
+    const waitWhile = (busy: () => boolean, what: string, ms: number): Promise<boolean> => {
+      this.#upToDate &&= !busy();
+      return action.waitingFor(
+        what,
+        action.waitUpTo(ms, () => page.blocker || !busy()),
       );
     };
-    let patience: number = DURATIONS.requestsMs;
+
+    let requestsMs: number = DURATIONS.requestsMs;
     try {
-      while (!page.blocker && (unready() || (loading() && patience > 0))) {
-        if (!(await wait(unready, Number.POSITIVE_INFINITY))) return false;
+      while (!page.blocker && (unparsed() || (loading() && requestsMs > 0))) {
+        if (!(await waitWhile(unparsed, "the navigation", Number.POSITIVE_INFINITY))) return false;
         const began = performance.now();
-        const answered = await wait(() => !travelling() && loading(), patience);
-        patience = answered ? patience - (performance.now() - began) : 0;
+        const answered = await waitWhile(() => !navigating() && loading(), "requests", requestsMs);
+        requestsMs = answered ? requestsMs - (performance.now() - began) : 0;
         // The page handles an answer after the network has reported it, and may then ask for more or navigate.
-        if (answered && !this.navigated && !travelling()) await this.collect();
+        if (answered && !this.navigated && !navigating()) await this.collectChanges();
       }
       return true;
-    } catch {
+    } catch (error) {
+      ignore(error);
       return false;
     } finally {
-      this.#requestsFrom = requests.latest;
+      this.#lastRequest = requests.latest;
     }
   }
 
   /** Asks for the changes so far, which also lets the page finish what it is doing. */
-  async collect(): Promise<void> {
+  async collectChanges(): Promise<void> {
     const { page, deadline } = this.#action;
-    const documents = new Set(this.#main ? [...this.documents, this.#main] : this.documents);
-    const asked = Promise.all([...documents].map((document) => this.#changesOf(document, deadline)));
+    const documents = new Set(this.#main ? [...this.#actedIn, this.#main] : this.#actedIn);
+    const asked = Promise.all([...documents].map((document) => this.#collectFrom(document, deadline)));
     // A navigation holds up every call into the page until it commits.
     const answered = await page.notifier
       .resultUnless(asked, () => page.navigation.isUnderWay(), deadline)
       .catch(ignore);
-    this.#current = answered !== undefined;
+    this.#upToDate = answered !== undefined;
   }
 
-  async #changesOf(document: PageDocument, deadline: Deadline): Promise<void> {
+  async #collectFrom(document: PageDocument, deadline: Deadline): Promise<void> {
     const changes = await document.call("changes", { maxChars: DEFAULTS.changesChars }, deadline).catch(ignore);
     if (changes) this.#changes.push(this.#action.tab.refs.renumber(document, changes));
   }
 
   /** The action has happened, so nothing that goes wrong here makes it a failure. */
-  async report({
-    view,
-    alwaysSync = false,
-  }: {
-    view: boolean | undefined;
-    alwaysSync?: boolean;
-  }): Promise<ActionEffects> {
+  async report({ view, alwaysSync = false }: ReportOptions): Promise<ActionEffects> {
     const action = this.#action;
-    const { page, tab, call, deadline } = action;
-    const told: ActionEffects = {};
-    action.spend();
+    const { page, tab, session, response, deadline } = action;
+    const downloaded = (): boolean => page.latestDownload !== this.#before.latestDownload;
+    const effects: ActionEffects = {};
+    action.spendContext();
     try {
-      const opened = page.windowsOpened > this.#before.windowsOpened;
-      if (opened)
-        await page.notifier.waitFor(
-          () => call.session.newPopups.length > 0 || page.latestDownload !== this.#before.latestDownload,
-          deadline,
-          POPUP_MS,
-        );
-      if (page.blocker && !page.dialog) call.warnings.push(page.blocker.message);
+      if (page.windowsOpened > this.#before.windowsOpened)
+        await action.waitUpTo(POPUP_MS, () => session.newPopups.length > 0 || downloaded());
+      if (page.blocker && !page.dialog) response.warn(page.blocker.message);
       else if (page.navigation.isUnderWay() && !page.dialog)
-        call.warnings.push("A navigation is still under way: sync to see where it leads.");
-      else if (this.navigated || alwaysSync)
-        told.sync = await sync(call.session, tab, { view: view ?? true }, deadline);
-      else if (!page.dialog) told.changes = await this.#allChanges();
-      if (told.changes !== undefined && deadline.signal.aborted)
-        call.warnings.push("The page did not say in time what changed: sync to see it.");
+        response.warn(advice`A navigation is still under way: call ${SYNC} to see where it leads.`);
+      else if (this.navigated || alwaysSync) effects.sync = await sync(action, { view: view ?? true });
+      else if (!page.dialog) effects.changes = await this.#allChanges();
+      if (effects.changes !== undefined && deadline.signal.aborted)
+        response.warn(advice`The page did not say in time what changed: call ${SYNC} to see it.`);
     } catch (error) {
-      call.warnings.push(`The page could not be read afterwards: ${PillionError.from(error).message}`);
+      response.warn("The page could not be read afterwards:", messageOf(error));
     }
-    if (tab.policies.denied)
-      call.warnings.push("The page tried to go to a site that the operator denies, and was stopped.");
-    const popups = await takePopups(call);
+    if (tab.policies.denied) response.warn("The page tried to go to a site that the operator denies, and was stopped.");
     return {
-      ...told,
-      ...(page.dialog && !told.sync && { dialog: page.dialog }),
-      ...(popups.length > 0 && { popups }),
-      ...(page.latestDownload !== this.#before.latestDownload && { download: page.latestDownload }),
+      ...effects,
+      ...(page.dialog && !effects.sync && { dialog: page.dialog }),
+      ...(await takeNewPopups(action)),
+      ...(downloaded() && { download: page.latestDownload }),
     };
   }
 
   async #allChanges(): Promise<string> {
-    const { tab, deadline } = this.#action;
-    const asked = this.#current ? [...this.documents] : [];
-    if (!this.#current) await this.collect();
-    const others = (lastSighting(tab)?.documents ?? []).filter(
-      (document) => !document.gone && !asked.includes(document) && isReadable(tab, document.frame),
-    );
-    const unasked =
-      asked.length > 0 ? others : others.filter((document) => document !== this.#main && !this.documents.has(document));
-    if (unasked.length > 0) {
-      await deadline
-        .race(
-          Deadline.within(OTHER_FRAME_MS, (brief) =>
-            Promise.all(unasked.map((document) => this.#changesOf(document, brief))),
-          ),
-        )
-        .catch(ignore);
+    const action = this.#action;
+    const { tab, deadline } = action;
+    const asked = new Set<PageDocument | undefined>(this.#actedIn);
+    if (!this.#upToDate) {
+      asked.add(this.#main);
+      await this.collectChanges();
     }
-    for (const document of this.#untold) document.callNoWait("showActedLabels", undefined);
-    for (const document of this.documents) tab.policies.mark(document);
+    const others = (tab.seen.lastSync?.documents ?? []).filter(
+      (document) => !document.gone && !asked.has(document) && action.mayRead(document.frame),
+    );
+    if (others.length > 0) {
+      const collected = Deadline.within(OTHER_FRAME_MS, (brief) =>
+        Promise.all(others.map((document) => this.#collectFrom(document, brief))),
+      );
+      await deadline.race(collected).catch(ignore);
+    }
+    for (const document of this.#unreported) document.callNoWait("showActedLabels", undefined);
+    for (const document of this.#actedIn) tab.policies.mark(document);
     return this.#changes.join("\n");
   }
 }
 
-/** The popups that have joined the session since the agent was last told. */
-export async function takePopups(call: Call): Promise<{ tab_id: string; url: string }[]> {
-  const popups = call.session.newPopups.splice(0);
-  const { sites } = call.runtime.config.lastValid();
-  const addressed = popups.map((popup) =>
-    popup.notifier.waitFor(() => popup.loss || !/^(?:about:blank)?$/.test(popup.info.url), call.deadline, POPUP_MS),
+/** The popups that have joined the session since a reply last listed any. */
+export async function takeNewPopups({
+  session,
+  runtime,
+  deadline,
+}: SessionContext): Promise<Pick<ActionEffects, "popups">> {
+  const joined = session.newPopups.splice(0);
+  const hasAddress = (popup: ManagedTab): unknown => popup.loss || !/^(?:about:blank)?$/.test(popup.info.url);
+  await Promise.all(
+    joined.map((popup) => popup.notifier.waitFor(() => hasAddress(popup), deadline, POPUP_MS).catch(ignore)),
   );
-  await Promise.allSettled(addressed);
-  return popups
+  const popups = joined
     .filter(({ loss }) => loss !== "closed")
-    .map(({ id, info }) => ({ tab_id: id, url: sites.allows(info.url) ? info.url : "" }));
+    .map(({ id, info }) => ({ tab_id: id, url: runtime.mayShow(info.url) ? info.url : "" }));
+  return popups.length > 0 ? { popups } : {};
 }

@@ -1,24 +1,28 @@
-import type { Action } from "../../core/gate/action-context.ts";
+import * as z from "zod";
+import { target } from "../../core/gate/fields.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import type { ActionWatcher } from "./action-watcher.ts";
-import { type ActionRequest, type Performed, perform_ } from "./gesture.ts";
+import { perform } from "./perform.ts";
+import { defineAction } from "./steps.ts";
 
-/** Ticks or clears a box. A switch may move only once its server has agreed, so one that has not gets a second look. */
-export async function check(
-  action: Action,
-  order: Omit<ActionRequest, "intent">,
-  checked: boolean,
-  watcher: ActionWatcher,
-): Promise<Performed> {
-  const { tab, call, deadline } = action;
-  try {
-    return await perform_(action, { ...order, intent: { kind: "check", checked } });
-  } catch (error) {
-    const node = call.acted;
-    if (!(node && error instanceof PillionError && error.facts.reason === "value_not_kept")) throw error;
-    await watcher.settle();
-    const asAsked = { target: "", node: { ref: node.ref }, field: "checked", equals: checked } as const;
-    await tab.callKernel(order.document, "checkConditions", [asAsked], deadline).catch(() => Promise.reject(error));
-    return { node, input: "click" };
-  }
-}
+export const check = defineAction({
+  action: "check",
+  summary: "Tick or clear a box",
+  doing: "Ticking",
+  fields: { target, checked: z.boolean().default(true).describe("false clears the box") },
+  shell: { positional: ["<target>"], examples: ["@e4 --no-checked --context-id <id>"] },
+  async run({ target, checked }, step) {
+    const { action, watcher } = step;
+    const box = step.on(target);
+    try {
+      return await perform(box, { kind: "check", checked });
+    } catch (error) {
+      const node = action.response.actedOn;
+      if (!(node && error instanceof PillionError && error.facts.reason === "value_not_kept")) throw error;
+      // A switch may move only once its server has agreed, so it is checked again after the request.
+      await watcher.settle();
+      const asAsked = { target: "", node: { ref: node.ref }, field: "checked", equals: checked } as const;
+      await action.callKernel(box.document, "checkConditions", [asAsked]).catch(() => Promise.reject(error));
+      return { document: box.document, node, input: "click" };
+    }
+  },
+});

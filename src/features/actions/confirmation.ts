@@ -1,12 +1,12 @@
 import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
 import type { Page } from "../../browser/page/page.ts";
-import type { Action } from "../../core/gate/action-context.ts";
+import type { ActionContext } from "../../core/gate/action-context.ts";
 import { ignore } from "../../primitives/trace.ts";
 import type { ActionResult, DeliveryReport, Gesture } from "../../protocol/kernel.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
 
 /** A gesture that is on its way. */
-export interface Sent {
+export interface SentGesture {
   id: number;
   document: PageDocument;
   input: Gesture["input"];
@@ -14,39 +14,39 @@ export interface Sent {
   changesChars: number | undefined;
 }
 
-/** The guard's word comes by another pipe than the input's acknowledgement, and may be a moment behind. */
-const RECEIPT_LAG_MS = 100;
+/** The guard's report and the input's acknowledgement take different routes, so the report may come a moment later. */
+const REPORT_LAG_MS = 100;
 
 /** The gesture whose confirmation a dialog has cut off. */
-const interrupted = new WeakMap<Page, Sent>();
+const interrupted = new WeakMap<Page, SentGesture>();
 
 /**
  * Asks the kernel what became of a gesture. A page that is leaving, has opened a dialog or has hit a breakpoint
- * cannot answer, and then the guard's own word, sent at the event, has to do.
+ * cannot answer, and then the report that the guard sent at the event has to do.
  */
-export async function confirm({ page, deadline }: Action, sent: Sent): Promise<ActionResult> {
+export async function confirm({ page, deadline }: ActionContext, sent: SentGesture): Promise<ActionResult> {
   const { id, document, input, acknowledged, changesChars } = sent;
-  const heard = (): DeliveryReport | undefined =>
+  const reported = (): DeliveryReport | undefined =>
     document.deliveryReport?.id === id ? document.deliveryReport : undefined;
-  const delivered = (): boolean => heard()?.delivered === true;
-  const silenced = (): boolean =>
+  const delivered = (): boolean => reported()?.delivered === true;
+  const leaving = (): boolean =>
     delivered() && (page.navigation.isUnderWay() || page.navigation.isUnderWay(document.frame.id));
-  // A click and a text end with the event that acts, and the guard's word of it comes ahead of the acknowledgement.
+  // A click and a text end with the event that acts, and the guard's report of it comes ahead of the acknowledgement.
   const endsOnDelivery = input === "click" || input === "text";
   let failure: unknown;
   try {
-    await page.notifier.resultUnless(acknowledged, endsOnDelivery ? delivered : silenced, deadline);
-    const settlement = silenced()
+    await page.notifier.resultUnless(acknowledged, endsOnDelivery ? delivered : leaving, deadline);
+    const result = leaving()
       ? undefined
-      : await page.notifier.resultUnless(document.call("confirm", { id, changesChars }, deadline), silenced, deadline);
-    if (settlement) return settlement;
+      : await page.notifier.resultUnless(document.call("confirm", { id, changesChars }, deadline), leaving, deadline);
+    if (result) return result;
   } catch (error) {
     failure = error;
   }
   if (page.dialog) interrupted.set(page, sent);
-  if (!heard() && !deadline.signal.aborted) await page.notifier.waitFor(heard, deadline, RECEIPT_LAG_MS);
-  // The guard speaks before the page's handlers run, and a crash may have come between.
-  const receipt = page.loss === "crashed" ? undefined : heard();
+  if (!reported() && !deadline.signal.aborted) await page.notifier.waitFor(reported, deadline, REPORT_LAG_MS);
+  // The guard reports before the page's handlers run, and a crash may have come between.
+  const receipt = page.loss === "crashed" ? undefined : reported();
   // A press that itself opens a dialog or takes the page away has done what a person's would.
   const byPress =
     receipt?.exposed && !receipt.blocked && (page.dialog || (page.blocker && !page.loss) || isDocumentChange(failure));
@@ -59,14 +59,12 @@ export async function confirm({ page, deadline }: Action, sent: Sent): Promise<A
 export async function changesBehindDialog({
   page,
   deadline,
-}: Action): Promise<{ document: PageDocument; changes: string | undefined } | undefined> {
+}: ActionContext): Promise<{ document: PageDocument; changes: string | undefined } | undefined> {
   const sent = interrupted.get(page);
   if (!sent) return undefined;
   const { id, document } = sent;
   const asked = document.call("confirm", { id, changesChars: DEFAULTS.changesChars }, deadline);
-  const settlement = await page.notifier
-    .resultUnless(asked, () => page.navigation.isUnderWay(), deadline)
-    .catch(ignore);
+  const result = await page.notifier.resultUnless(asked, () => page.navigation.isUnderWay(), deadline).catch(ignore);
   if (!page.dialog) interrupted.delete(page);
-  return settlement && { document, changes: settlement.changes };
+  return result && { document, changes: result.changes };
 }

@@ -1,50 +1,57 @@
 import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
 import { holdsButton, releaseButton, sendGesture } from "../../browser/page/input.ts";
 import type { Page } from "../../browser/page/page.ts";
-import type { Action } from "../../core/gate/action-context.ts";
-import { locate, mainDocument } from "../../core/tabs/documents.ts";
+import type { ActionContext } from "../../core/gate/action-context.ts";
+import { target } from "../../core/gate/fields.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import type { DragMove } from "../../protocol/kernel.ts";
-import { type ActionRequest, type Performed, perform_ } from "./gesture.ts";
-import { route } from "./routing.ts";
+import { routeThroughFrames } from "./frame-routing.ts";
+import { perform } from "./perform.ts";
+import { defineAction } from "./steps.ts";
 
 /** Browsers and libraries know a drag only from moves that are spread over time. */
 const PACE_MS = 30;
 const ABANDON_MS = 1_000;
 
-/** The press is an action like any other. The kernel then leads the pointer, and each move is admitted afresh. */
-export async function drag(action: Action, order: Omit<ActionRequest, "intent">, to: string): Promise<Performed> {
-  const { tab, page, deadline } = action;
-  const { document } = order;
-  const destination = locate(tab, await mainDocument(tab, page, deadline), to);
-  if (destination.document !== document) throw invalid("to", "A drag stays within one frame.");
-  try {
-    const intent = { kind: "drag", to: destination.node } as const;
-    const done = await perform_(action, { ...order, intent, changesChars: undefined });
-    await drop(action, document, await carry(action, document));
-    return done;
-  } catch (error) {
-    if (holdsButton(page.root)) await abandon(page, document);
-    throw error;
-  }
-}
+/** The press is a gesture like any other. The kernel then says where to move, and access is checked for each move. */
+export const drag = defineAction({
+  action: "drag",
+  summary: "Drag a node onto another",
+  doing: "Dragging",
+  fields: { target, to: target.describe("the node to drop on") },
+  shell: { positional: ["<target>", "<to>"] },
+  async run({ target, to }, step) {
+    const source = { ...step.on(target), withChanges: false };
+    const { action, document } = source;
+    const destination = action.locate(step.main, to);
+    if (destination.document !== document) throw invalid("to", "A drag stays within one frame.");
+    try {
+      const pressed = await perform(source, { kind: "drag", to: destination.node });
+      await drop(action, document, await carry(action, document));
+      return pressed;
+    } catch (error) {
+      if (holdsButton(action.page.root)) await abandon(action.page, document);
+      throw error;
+    }
+  },
+});
 
 /** Moves until the kernel says to let go. */
-async function carry(action: Action, document: PageDocument): Promise<DragMove> {
+async function carry(action: ActionContext, document: PageDocument): Promise<DragMove> {
   const { tab, deadline } = action;
   for (;;) {
     const began = performance.now();
     const move = await tab.callKernel(document, "nextDragMove", undefined, deadline);
     if (move.gesture.phase === "drop") return move;
     await send(action, document, move);
-    await tab.notifier.waitFor(() => action.admit(), deadline, Math.max(1, began + PACE_MS - performance.now()));
+    await tab.notifier.waitFor(() => action.checkAccess(), deadline, Math.max(1, began + PACE_MS - performance.now()));
   }
 }
 
-async function send(action: Action, document: PageDocument, move: DragMove): Promise<void> {
-  const routed = await route(action, document, move);
+async function send(action: ActionContext, document: PageDocument, move: DragMove): Promise<void> {
+  const routed = await routeThroughFrames(action, document, move);
   if (routed.input !== "drag") return;
   action.dispatching(document.frame.id);
   await document.whileResponsive(
@@ -53,10 +60,10 @@ async function send(action: Action, document: PageDocument, move: DragMove): Pro
   );
 }
 
-async function drop(action: Action, document: PageDocument, release: DragMove): Promise<void> {
+async function drop(action: ActionContext, document: PageDocument, release: DragMove): Promise<void> {
   const { tab, page, deadline } = action;
   const pressed = document.deliveryReport;
-  const receipt = await send(action, document, release)
+  const report = await send(action, document, release)
     .then(async () => (await tab.callKernel(document, "confirmDrag", undefined, deadline)).receipt)
     .catch((error: unknown) => {
       // A drop that opens a dialog or takes the page away was announced just before.
@@ -64,9 +71,9 @@ async function drop(action: Action, document: PageDocument, release: DragMove): 
         return document.deliveryReport;
       throw error;
     });
-  if (receipt?.blocked) throw tab.renumbered(document, PillionError.deserialize(receipt.blocked));
+  if (report?.blocked) throw tab.renumbered(document, PillionError.deserialize(report.blocked));
   action.confirmed();
-  if (!receipt?.delivered)
+  if (!report?.delivered)
     throw new PillionError("ACTION_FAILED", "The destination did not accept the drop.", {
       reason: "input_not_delivered",
     });

@@ -1,26 +1,24 @@
 import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
-import type { Action } from "../../core/gate/action-context.ts";
-import { locate } from "../../core/tabs/documents.ts";
+import type { ActionContext } from "../../core/gate/action-context.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { NodeTarget, ObservationCheck } from "../../protocol/kernel.ts";
-import { lastSighting } from "../views/sync.ts";
 
 /** A frame that has had this many documents changes by itself, as a rotating advert does. */
 const ROTATING = 3;
 
 /** The whole-page check of one action, split among the documents that the sync saw. */
 export class PageCheck {
-  readonly #action: Action;
+  readonly #action: ActionContext;
   readonly #documents: PageDocument[];
   readonly #regions: Map<PageDocument, NodeTarget[]> | undefined;
 
-  constructor(action: Action, main: PageDocument) {
+  constructor(action: ActionContext, main: PageDocument) {
     const { tab, contextArgs } = action;
     this.#action = action;
-    this.#documents = lastSighting(tab)?.documents ?? [main];
+    this.#documents = tab.seen.lastSync?.documents ?? [main];
     if (!contextArgs.depends_on) return;
     this.#regions = new Map();
-    for (const { document, node } of contextArgs.depends_on.map((region) => locate(tab, main, region))) {
+    for (const { document, node } of contextArgs.depends_on.map((region) => action.locate(main, region))) {
       this.#regions.set(document, [...(this.#regions.get(document) ?? []), node]);
     }
   }
@@ -35,7 +33,7 @@ export class PageCheck {
     };
   }
 
-  /** Checks every document but the one that the guard answers for. */
+  /** Checks every document but the one that the guard checks. */
   async verify(except?: PageDocument): Promise<void> {
     const { tab, deadline, contextArgs } = this.#action;
     const relevant = this.#documents.filter(

@@ -1,72 +1,87 @@
-import type { Action } from "../../core/gate/action-context.ts";
-import { PillionError } from "../../protocol/errors.ts";
+import * as z from "zod";
+import { target } from "../../core/gate/fields.ts";
+import { need } from "../../core/gate/parse.ts";
+import { advice, field } from "../../protocol/advice.ts";
+import { invalid, PillionError } from "../../protocol/errors.ts";
 import type { Intent, OptionList } from "../../protocol/kernel.ts";
-import { type ActionRequest, CHECKED, type Performed, perform_, RECHECK_MS } from "./gesture.ts";
+import { LIMITS } from "../../protocol/limits.ts";
+import { LEFT_CLICK } from "./click.ts";
+import type { ActionTarget, Performed } from "./perform.ts";
+import { followUp, perform, RECHECK_MS } from "./perform.ts";
+import { defineAction } from "./steps.ts";
 
-const CLICK = { kind: "click", clicks: 1, button: "left" } as const;
 const ESCAPE: Intent = { kind: "press", stroke: { key: "Escape", modifiers: [] } };
-/** Kept back from the deadline, so that the reply can list the options. */
-const RESERVE_MS = 500;
 
-/** A native select takes its choice at once. A custom one is opened, searched if need be, and its options clicked. */
-export async function select(
-  action: Action,
-  order: Omit<ActionRequest, "intent">,
-  options: string[],
-): Promise<Performed> {
-  const opened = await perform_(action, { ...order, intent: { kind: "select", options }, changesChars: undefined });
-  if (!opened.node.custom) return opened;
-  const { tab, deadline } = action;
-  const { document, readyMs } = order;
+export const select = defineAction({
+  action: "select",
+  summary: "Choose an option",
+  doing: "Choosing in",
+  fields: {
+    target,
+    value: z.string().max(LIMITS.valueLength).optional().describe("an option's label or value"),
+    values: z.array(z.string()).max(LIMITS.listItems).optional().describe("several options"),
+  },
+  shell: { positional: ["<target>", "[value]"] },
+  prepare({ target, value, values }) {
+    if (value !== undefined && values) throw invalid("values", "Give value or values, not both.");
+    return { target, options: values ?? [need(value, "value", "select")] };
+  },
+  async run({ target, options }, step) {
+    const list = { ...step.on(target), withChanges: false };
+    const opened = await perform(list, { kind: "select", options });
+    // A native select has taken its choice by now.
+    return opened.node.custom ? chooseInCustomList(list, opened, options) : opened;
+  },
+});
+
+/** Clicks the options of a list that the page draws itself, and searches for them if need be. */
+async function chooseInCustomList(list: ActionTarget, opened: Performed, options: string[]): Promise<Performed> {
+  const { action, document, readyMs } = list;
+  const { deadline } = action;
   const owner = opened.node.ref;
   let { input } = opened;
   const send = async (ref: number | undefined, intent: Intent): Promise<void> => {
-    const done = await perform_(action, {
-      ...CHECKED,
-      document,
-      readyMs,
-      node: ref === undefined ? undefined : { ref },
-      intent,
-    });
+    const done = await perform(followUp(list, ref), intent);
     if (done.input !== "none") input = done.input;
   };
-  const survey = (option?: string): Promise<OptionList> =>
-    tab.callKernel(document, "listOptions", { owner, option, options }, deadline);
+  const listOptions = (option?: string): Promise<OptionList> =>
+    action.callKernel(document, "listOptions", { owner, option, options });
 
-  async function shown(option: string): Promise<NonNullable<OptionList["match"]>> {
-    const readyBy = performance.now() + Math.min(readyMs, deadline.remainingMs - RESERVE_MS);
+  async function find(option: string): Promise<NonNullable<OptionList["match"]>> {
+    const readyBy = performance.now() + Math.min(readyMs, deadline.waitBudgetMs);
     for (let searched = false; ; ) {
-      action.admit();
-      const list = await survey(option);
-      if (list.match) return list.match;
-      if (list.searchable && !searched) {
+      action.checkAccess();
+      const { match, searchable, labels } = await listOptions(option);
+      if (match) return match;
+      if (searchable && !searched) {
         searched = true;
         await send(owner, { kind: "fill", text: option });
-      } else if (performance.now() < readyBy) await document.call("nextChange", RECHECK_MS, deadline);
-      else throw noSuchOption(list.labels);
+      } else if (performance.now() < readyBy) {
+        await action.waitingFor("the option to appear", document.call("nextChange", RECHECK_MS, deadline));
+      } else throw noSuchOption(labels);
     }
   }
 
   let several = false;
   for (const [index, option] of options.entries()) {
     if (index > 0) await send(owner, { kind: "select", options });
-    const { ref, chosen, multiple } = await shown(option);
-    if (!(chosen && multiple)) await send(ref, CLICK);
+    const { ref, chosen, multiple } = await find(option);
+    if (!(chosen && multiple)) await send(ref, LEFT_CLICK);
     several ||= multiple;
   }
   if (several || options.length === 0) {
-    for (const ref of (await survey()).unwanted) await send(ref, CLICK);
+    for (const ref of (await listOptions()).unwanted) await send(ref, LEFT_CLICK);
     // A list that takes several options stays open, and would cover the page.
-    if ((await survey()).expanded) await send(undefined, ESCAPE);
+    if ((await listOptions()).expanded) await send(undefined, ESCAPE);
   }
-  action.call.acted = opened.node;
-  return { node: opened.node, input };
+  action.response.actedOn = opened.node;
+  return { document, node: opened.node, input };
 }
 
 function noSuchOption(options: string[]): PillionError {
   return new PillionError("TARGET_MISSING", "The open list shows no such option.", {
     reason: "no_option",
     options,
-    recovery: "Choose one of the options by its label, or scroll the open list with until_text.",
+    recovery: advice`Choose one of the options by its label, or scroll the open list with ${field("until_text")}.`,
   });
 }

@@ -1,60 +1,56 @@
 import { access } from "node:fs/promises";
 import { basename, join } from "node:path";
-import type { Action } from "../../core/gate/action-context.ts";
-import type { Call } from "../../core/gate/call-context.ts";
+import type { ActionContext } from "../../core/gate/action-context.ts";
+import type { CallContext } from "../../core/gate/call-context.ts";
+import { OUTPUT_FIELDS, target } from "../../core/gate/fields.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { clip } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { DownloadState, ExpectedDownload } from "../../protocol/files.ts";
-import type { OutputFile, Saved } from "../../store/output-file.ts";
-import { type ActionRequest, type Performed, perform_ } from "../actions/gesture.ts";
-import { progressOf } from "./progress.ts";
-import { fileRoots } from "./saving.ts";
+import type { OutputFile } from "../../store/output-file.ts";
+import { defineAction, LEFT_CLICK, perform } from "../actions/index.ts";
+import { fileRoots, progressReporter } from "./saving.ts";
 
-export interface Download {
-  output: string | undefined;
-  overwrite: boolean;
-}
+type StartedDownload = Extract<DownloadState, { url: string }>;
 
-export interface Downloaded {
-  file: Saved & { url: string };
-}
+const CLEANUP_MS = 900;
 
-type Begun = Extract<DownloadState, { url: string }>;
-
-const TIDY_MS = 900;
-
-export async function download(
-  action: Action,
-  order: Omit<ActionRequest, "intent">,
-  wish: Download,
-): Promise<Performed & Downloaded> {
-  const { call, tab, page, deadline } = action;
-  const placeFor = await destination(call, wish);
-  const link = await call.session.link(deadline);
-  const expecting = link.expectDownload(tab.id, {
-    ownsFrame: (frameId) => page.frames.get(frameId) !== undefined,
-    staging: call.runtime.home.dir("downloads"),
-  });
-  try {
-    const expected = await deadline.race(expecting);
-    const intent = { kind: "click", clicks: 1, button: "left" } as const;
-    const done = await perform_(action, { ...order, intent, changesChars: undefined });
-    const begun = await beginning(action, expected);
-    if (/^https?:/.test(begun.url)) call.runtime.config.current().sites.require(begun.url);
-    const place = await placeFor(begun.name);
-    const saved = await place.take(await completion(action, expected, begun));
-    return { ...done, file: { ...saved, url: clip(begun.url, 300) } };
-  } finally {
-    await Deadline.within(TIDY_MS, async () => (await expecting).end()).catch(ignore);
-  }
-}
+export const download = defineAction({
+  action: "download",
+  summary: "Click, and save the download that follows",
+  doing: "Downloading from",
+  fields: { target, ...OUTPUT_FIELDS },
+  shell: { positional: ["<target>", "[output]"] },
+  async run({ target, output, overwrite = false }, step) {
+    const { action } = step;
+    const { session, runtime, tab, page, deadline } = action;
+    const trigger = { ...step.on(target), withChanges: false };
+    const fileFor = await destination(action, output, overwrite);
+    const link = await session.link(deadline);
+    const expecting = link.expectDownload(tab.id, {
+      ownsFrame: (frameId) => page.frames.get(frameId) !== undefined,
+      staging: runtime.home.dir("downloads"),
+    });
+    try {
+      const expected = await deadline.race(expecting);
+      const clicked = await perform(trigger, LEFT_CLICK);
+      const started = await action.waitingFor("a download to begin", waitForStart(action, expected));
+      if (/^https?:/.test(started.url)) runtime.requireSite(started.url);
+      const file = await fileFor(started.name);
+      const saved = await file.take(await action.waitingFor("the download", waitForEnd(action, expected, started)));
+      return { ...clicked, data: { file: { ...saved, url: clip(started.url, 300) } } };
+    } finally {
+      await Deadline.within(CLEANUP_MS, async () => (await expecting).end()).catch(ignore);
+    }
+  },
+});
 
 /** Checks the output before anything is clicked. In a folder, the file gets the name that the site gives it. */
 async function destination(
-  call: Call,
-  { output, overwrite }: Download,
+  call: CallContext,
+  output: string | undefined,
+  overwrite: boolean,
 ): Promise<(name: string) => Promise<OutputFile>> {
   const roots = fileRoots(call);
   const folder = await roots.folder(output);
@@ -68,7 +64,10 @@ function unknownOutcome(reason: string, message: string): PillionError {
 }
 
 /** Whatever begins after the person has stepped in may be theirs. */
-async function beginning({ tab, page, deadline }: Action, expected: ExpectedDownload): Promise<Begun> {
+async function waitForStart(
+  { tab, page, deadline }: ActionContext,
+  expected: ExpectedDownload,
+): Promise<StartedDownload> {
   const { control } = tab;
   const interrupted = (): boolean => control.turn.obstacle() !== undefined;
   let state: DownloadState = { stage: "expected" };
@@ -83,8 +82,8 @@ async function beginning({ tab, page, deadline }: Action, expected: ExpectedDown
     if (state.stage === "expected") state = await deadline.race(stopped);
   } catch (error) {
     const { code, facts, message } = PillionError.from(error);
-    const said = code === "TIMEOUT" ? "The target was clicked, but no download began in time." : message;
-    throw new PillionError(code, said, { ...facts, effect_state: "unknown" });
+    const text = code === "TIMEOUT" ? "The target was clicked, but no download began in time." : message;
+    throw new PillionError(code, text, { ...facts, effect_state: "unknown" });
   } finally {
     waiting = false;
     tab.notifier.notify();
@@ -100,9 +99,14 @@ async function beginning({ tab, page, deadline }: Action, expected: ExpectedDown
 }
 
 /** The download is known to be ours, so only the deadline ends this: the person may do as they like. */
-async function completion({ call, deadline }: Action, expected: ExpectedDownload, begun: Begun): Promise<string> {
-  const report = progressOf(call, "Downloading");
-  let state: DownloadState = begun;
+async function waitForEnd(
+  action: ActionContext,
+  expected: ExpectedDownload,
+  started: StartedDownload,
+): Promise<string> {
+  const { deadline } = action;
+  const report = progressReporter(action, "Downloading");
+  let state: DownloadState = started;
   while (state.stage === "running") {
     report(state.received, state.total);
     state = await deadline.race(expected.next());

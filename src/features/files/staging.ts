@@ -1,16 +1,14 @@
 import { createReadStream } from "node:fs";
 import mime from "mime";
-import { CdpError } from "../../browser/cdp.ts";
 import type { Link } from "../../browser/links/link.ts";
-import { documentChanged, type PageDocument } from "../../browser/page/document.ts";
-import type { Action } from "../../core/gate/action-context.ts";
-import type { Deadline } from "../../primitives/deadline.ts";
+import type { PageDocument } from "../../browser/page/document.ts";
+import { stageChunk, stageFilesByPath } from "../../browser/page/file-input.ts";
+import type { ActionContext } from "../../core/gate/action-context.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { invalid } from "../../protocol/errors.ts";
-import type { Chunk } from "../../protocol/files.ts";
 import type { SourceFile } from "../../store/file-roots.ts";
 import { unusable } from "../../store/output-file.ts";
-import { progressOf } from "./progress.ts";
+import { progressReporter } from "./saving.ts";
 
 /** The browser spends more on each byte of a larger message. */
 const CHUNK_BYTES = 192 * 1024;
@@ -19,7 +17,7 @@ const CHUNKS_IN_FLIGHT = 16;
 const BY_PATH_FROM_BYTES = 4 * 1024 * 1024;
 
 /** Brings files into a document's kernel, out of the page's sight. */
-export async function stage(action: Action, document: PageDocument, files: SourceFile[]): Promise<void> {
+export async function stage(action: ActionContext, document: PageDocument, files: SourceFile[]): Promise<void> {
   const facts = files.map(({ name, bytes, modifiedMs }) => ({
     name,
     type: mime.getType(name) ?? "",
@@ -28,8 +26,16 @@ export async function stage(action: Action, document: PageDocument, files: Sourc
   }));
   const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
   await document.call("stageFiles", facts, action.deadline);
-  const byPath = total >= BY_PATH_FROM_BYTES && mayBeLocal(await action.call.session.link(action.deadline));
-  if (byPath && (await stageByPath(action, document, files))) return;
+  const byPath = total >= BY_PATH_FROM_BYTES && mayBeLocal(await action.session.link(action.deadline));
+  if (
+    byPath &&
+    (await stageFilesByPath(
+      document,
+      files.map(({ path }) => path),
+      action.deadline,
+    ))
+  )
+    return;
   await stageByCopy(action, document, files, total);
 }
 
@@ -38,35 +44,20 @@ function mayBeLocal({ mode, name }: Link): boolean {
   return mode !== "cdp" || /^(?:127\.0\.0\.1|\[::1\]):/.test(name);
 }
 
-/** False where the browser cannot read these very files, as in a container or without access to file URLs. */
-async function stageByPath({ deadline }: Action, document: PageDocument, files: SourceFile[]): Promise<boolean> {
-  const { session, world } = document;
-  const expression = 'Object.assign(document.createElement("input"), { type: "file", multiple: true })';
-  const { result } = await document.whileResponsive(
-    () => session.send("Runtime.evaluate", { expression, uniqueContextId: world.uniqueId }),
-    deadline,
-  );
-  const { objectId } = result;
-  if (!objectId) return false;
-  try {
-    const paths = files.map(({ path }) => path);
-    await document.whileResponsive(() => session.send("DOM.setFileInputFiles", { objectId, files: paths }), deadline);
-    return await document.callWith("stageFrom", objectId, deadline);
-  } catch (error) {
-    if (error instanceof CdpError) return false;
-    throw error;
-  }
-}
-
-async function stageByCopy(action: Action, document: PageDocument, files: SourceFile[], total: number): Promise<void> {
-  const report = progressOf(action.call, "Uploading");
+async function stageByCopy(
+  action: ActionContext,
+  document: PageDocument,
+  files: SourceFile[],
+  total: number,
+): Promise<void> {
+  const report = progressReporter(action, "Uploading");
   const inFlight: Promise<unknown>[] = [];
   let done = 0;
   for (const [file, source] of files.entries()) {
     let index = 0;
     for await (const chunk of chunksOf(source)) {
-      action.admit();
-      const sent = sendChunk(document, { file, index: index++, base64: chunk.toString("base64") }, action.deadline);
+      action.checkAccess();
+      const sent = stageChunk(document, { file, index: index++, base64: chunk.toString("base64") }, action.deadline);
       sent.catch(ignore);
       if (inFlight.push(sent) >= CHUNKS_IN_FLIGHT) await inFlight.shift();
       done += chunk.length;
@@ -75,15 +66,6 @@ async function stageByCopy(action: Action, document: PageDocument, files: Source
   }
   await Promise.all(inFlight);
   await document.call("requireStaged", undefined, action.deadline);
-}
-
-/** The page's engine copies a call's argument into source text before it compiles that, so this is sent as source. */
-async function sendChunk(document: PageDocument, { file, index, base64 }: Chunk, deadline: Deadline): Promise<void> {
-  const { session, world } = document;
-  const expression = `pillion.call("stageChunk",{file:${file},index:${index},base64:"${base64}"})`;
-  await document
-    .whileResponsive(() => session.send("Runtime.evaluate", { expression, uniqueContextId: world.uniqueId }), deadline)
-    .catch((error: unknown) => Promise.reject(error instanceof CdpError ? documentChanged() : error));
 }
 
 async function* chunksOf({ path, bytes }: SourceFile): AsyncGenerator<Buffer> {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { promisify } from "node:util";
-import type { Call } from "../../core/gate/call-context.ts";
-import { type Destination, saverFor } from "../files/saving.ts";
+import type { TabContext } from "../../core/gate/tab-context.ts";
+import { type Destination, saverFor } from "../files/index.ts";
 import { exchangesOf } from "./exchanges.ts";
 import { harOf } from "./har.ts";
 import type { Inspection } from "./inspection.ts";
@@ -20,13 +20,13 @@ function sha256(content: string | Uint8Array): string {
 
 /** Writes an export to `output`, or else into the session's run. */
 export async function saveExport(
-  call: Call,
+  context: TabContext,
   destination: Destination,
   name: string,
   make: () => Promise<string | Uint8Array>,
 ): Promise<Exported> {
-  const save = await saverFor(call, destination);
-  const content = await call.deadline.race(make());
+  const save = await saverFor(context, destination);
+  const content = await context.deadline.race(make());
   return { ...(await save(name, content)), sha256: sha256(content) };
 }
 
@@ -40,9 +40,11 @@ function cited(value: unknown): string[] {
 
 /** A zip of the run's notes, the requests and their initiators, the records, and every source that any of them cites. */
 export async function bundleOf(inspection: Inspection): Promise<Uint8Array> {
-  const { call, redactor } = inspection;
+  const { context, redactor } = inspection;
   const exchanges = exchangesOf(inspection);
-  const findings = call.session.run.status(Number.MAX_SAFE_INTEGER).recent_events.filter(({ type }) => type === "note");
+  const findings = context.session.run
+    .status(Number.MAX_SAFE_INTEGER)
+    .recent_events.filter(({ type }) => type === "note");
   const records = await describeRecords(inspection, recordsOf(inspection));
   const initiators = await Promise.all(
     exchanges.map(async ({ id, initiator }) => ({

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { clip } from "../../primitives/text.ts";
+import { matchesUrl } from "../../primitives/urls.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import { matchesUrl } from "../../session/watching/url-pattern.ts";
 import type { Inspection } from "./inspection.ts";
 import type { Body, Exchange, SocketFrame } from "./traffic.ts";
 

@@ -22,7 +22,7 @@ export interface HookRecord {
 }
 
 export interface Hook {
-  order: HookRequest;
+  request: HookRequest;
   /** It is put in each new document and worker too, ahead of the first script. */
   early: boolean;
   calls: number;
@@ -61,7 +61,7 @@ export class Hooks {
       for (const { registered } of this.all) registered.delete(session);
     });
     inspector.scripts.on("evaluated", (script, stack) => {
-      for (const hook of this.all.filter(({ order }) => order.kind === "eval"))
+      for (const hook of this.all.filter(({ request }) => request.kind === "eval"))
         this.#count(hook, { call: "eval", args: [{ script: script.id }], place: script.place, stack });
     });
   }
@@ -71,12 +71,18 @@ export class Hooks {
     return Promise.all(this.all.filter(({ early }) => early).map((hook) => this.#install(hook, session)));
   }
 
-  async prepare(wish: Pick<HookRequest, "kind" | "name" | "limit">, early: boolean): Promise<Hook> {
+  async prepare(asked: Pick<HookRequest, "kind" | "name" | "limit">, early: boolean): Promise<Hook> {
     const { disposeEventName } = this.#inspector.tab.owner.runtime;
-    const order = { ...wish, id: `h${++this.#hooks}`, waits: early && wish.kind === "function", disposeEventName };
+    const request = { ...asked, id: `h${++this.#hooks}`, waits: early && asked.kind === "function", disposeEventName };
     const host = await readFile(join(import.meta.dirname, "page", "hook.js"), "utf8");
-    const expression = `(order=>{${host};return order.wrapped})(${JSON.stringify(order)})\n//# sourceURL=${OWN_SOURCE}`;
-    return { order, early, calls: 0, expression: wish.kind === "eval" ? undefined : expression, registered: new Map() };
+    const expression = `(order=>{${host};return order.wrapped})(${JSON.stringify(request)})\n//# sourceURL=${OWN_SOURCE}`;
+    return {
+      request,
+      early,
+      calls: 0,
+      expression: asked.kind === "eval" ? undefined : expression,
+      registered: new Map(),
+    };
   }
 
   /** Says whether it found anything to wrap. */
@@ -93,7 +99,7 @@ export class Hooks {
     if (leaving.length === 0) return Promise.resolve();
     for (const hook of leaving) this.all.splice(this.all.indexOf(hook), 1);
     const last = this.all.length === 0;
-    const removals = leaving.map(({ order }) => `globalThis[Symbol.for("${HOOK_HOST}")]?.get("${order.id}")?.();`);
+    const removals = leaving.map(({ request }) => `globalThis[Symbol.for("${HOOK_HOST}")]?.get("${request.id}")?.();`);
     const expression = `${removals.join("")}${last ? `delete globalThis.${HOOK_BINDING}` : ""}\n//# sourceURL=${OWN_SOURCE}`;
     const unregister = async ([session, registered]: [CdpSession, Promise<string | undefined>]): Promise<unknown> => {
       const identifier = await registered;
@@ -149,8 +155,8 @@ export class Hooks {
 
   #receive(payload: string): void {
     const report = payload.length <= REPORT_CHARS ? parsed(payload) : undefined;
-    const hook = this.all.find(({ order }) => order.id === report?.hook);
-    if (!hook || !report || hook.calls >= hook.order.limit) return;
+    const hook = this.all.find(({ request }) => request.id === report?.hook);
+    if (!hook || !report || hook.calls >= hook.request.limit) return;
     const { hook: _id, stack, ...facts } = report;
     this.#count(hook, {
       ...facts,
@@ -159,9 +165,9 @@ export class Hooks {
   }
 
   #count(hook: Hook, facts: Parameters<Hooks["record"]>[1]): void {
-    if (hook.calls >= hook.order.limit) return;
+    if (hook.calls >= hook.request.limit) return;
     hook.calls++;
-    this.record(hook.order.id, facts);
+    this.record(hook.request.id, facts);
   }
 
   #frameOf(line: string): StackFrame | undefined {

@@ -1,15 +1,14 @@
 import type { Page } from "../../browser/page/page.ts";
-import type { Call } from "../../core/gate/call-context.ts";
-import { learnFields } from "../../core/tabs/stored-secrets.ts";
+import type { TabContext } from "../../core/gate/tab-context.ts";
+import { learnSensitiveFields } from "../../core/tabs/stored-secrets.ts";
 import type { Sites } from "../../store/sites.ts";
-import { requireNoHelp } from "../screenshots/masking.ts";
 import { Inspector } from "./inspector.ts";
 import { Redactor } from "./redactor.ts";
 import type { Scripts } from "./scripts.ts";
 
-/** One call's admitted look at a managed tab. */
+/** What one js-reverse call works with. */
 export interface Inspection {
-  call: Call;
+  context: TabContext;
   inspector: Inspector;
   page: Page;
   scripts: Scripts;
@@ -18,25 +17,20 @@ export interface Inspection {
   allows(place: string): boolean;
 }
 
-export async function inspect(call: Call): Promise<Inspection> {
-  const { session, runtime, deadline } = call;
-  session.requireRunning();
-  const tab = await call.task();
-  const page = await tab.usable(deadline);
+/** Starts recording the tab if need be, and has the scrubber learn its credentials. */
+export async function inspect(context: TabContext): Promise<Inspection> {
+  const { session, tab, page, runtime, response, deadline } = context;
   const { sites, reveal_credentials: reveals } = runtime.config.current();
-  requireNoHelp(tab);
-  sites.require(page.frames.main.url);
-  if (page.dialog) throw page.blocker;
   if (!Inspector.isOn(page))
-    call.warnings.push("Recording begins with this call: reload to see the page's earlier requests.");
+    response.warn("Recording begins with this call: reload to see the page's earlier requests.");
   const inspector = Inspector.of(session, tab, page);
   await deadline.race(inspector.ready);
-  // A pause that waits for the next statement must not be spent on this.
-  if (!inspector.pauses.wanted) await learnFields(page, learnCookies(inspector));
-  call.revealsCredentials = reveals;
+  // A pause that waits for the next statement must not stop in the kernel's code.
+  if (!inspector.pauses.wanted) await learnSensitiveFields(page, learnCookies(inspector));
+  response.revealsCredentials = reveals;
   const redactor = new Redactor(reveals ? [] : [runtime.scrubber, inspector.credentials]);
   return {
-    call,
+    context,
     inspector,
     page,
     scripts: inspector.scripts,

@@ -1,7 +1,6 @@
 import type { CdpSession } from "../../browser/cdp.ts";
 import { Interrupter } from "../../browser/page/interrupter.ts";
 import type { Page } from "../../browser/page/page.ts";
-import { onEveryTabOf } from "../../core/sessions/every-tab.ts";
 import type { Session } from "../../core/sessions/session.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import { Deadline } from "../../primitives/deadline.ts";
@@ -41,7 +40,7 @@ export class Inspector {
     this.breakpoints = new Breakpoints(page);
     this.pauses = new Pauses(this);
     // A suspended tab shows the person's own pages, and only adopting it anew ends that.
-    page.root.on("Page.domContentEventFired", () => tab.adoption?.suspension && this.withdraw());
+    page.root.on("Page.domContentEventFired", () => tab.adoption?.suspension && this.removeAll());
     this.ready = Promise.all([page.keepBodies(), page.targets.each((session) => this.#follow(session))]).catch(ignore);
   }
 
@@ -69,11 +68,11 @@ export class Inspector {
   /** Whether the site lists let the agent at what ran in a document or worker of this address. */
   allows(place: string): boolean {
     const inherits = /^(?:about:|data:|blob:null|$)/.test(place);
-    return inherits || this.tab.owner.runtime.config.lastValid().sites.allows(place);
+    return inherits || this.tab.owner.runtime.mayShow(place);
   }
 
   /** Leaves the page running, and as it was. The commands go out at once, ahead of a detach. */
-  withdraw(): void {
+  removeAll(): void {
     void this.breakpoints.remove(this.breakpoints.all);
     void this.pauses.resumeAll(briefly(this.hooks.remove(this.hooks.all)));
   }
@@ -102,9 +101,9 @@ function watch(session: Session): void {
   const inspectorOf = ({ page }: ManagedTab): Inspector | undefined => page && inspectors.get(page);
   const all = (): Inspector[] => [...session.tabs.values()].flatMap((tab) => inspectorOf(tab) ?? []);
   watched.add(session);
-  session.on("leaving", (tab) => inspectorOf(tab)?.withdraw());
+  session.on("leaving", (tab) => inspectorOf(tab)?.removeAll());
   session.on("stopped", () => {
-    for (const inspector of all()) inspector.withdraw();
+    for (const inspector of all()) inspector.removeAll();
   });
   session.on("status", () => {
     for (const { mayPause, pauses } of all()) if (!mayPause && !session.stopped) void pauses.resumeAll();
@@ -113,5 +112,5 @@ function watch(session: Session): void {
 
 /** For a session that the js-reverse server started, whose first page's requests are wanted too. */
 export function inspectFromStart(session: Session): void {
-  onEveryTabOf(session, (tab) => tab.onAttach((page) => void Inspector.of(session, tab, page)));
+  session.onEveryTab((tab) => tab.onAttach((page) => void Inspector.of(session, tab, page)));
 }

@@ -1,5 +1,6 @@
 import type { Protocol } from "devtools-protocol";
 import { CdpError } from "../../browser/cdp.ts";
+import { advice, field } from "../../protocol/advice.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { REVERSE } from "../../protocol/limits.ts";
 import type { Inspection } from "./inspection.ts";
@@ -7,7 +8,7 @@ import type { Pause, PausedFrame } from "./pauses.ts";
 import { type Located, locateStack, mapOf } from "./sources.ts";
 import { evaluateInFrame, expand, propertiesOf } from "./values.ts";
 
-/** Looking around in a paused page. */
+/** Reading the stack, the scopes and expressions of a paused page. */
 
 export interface PauseState {
   paused: boolean;
@@ -120,7 +121,7 @@ export async function evaluate(
   if (readOnly && result.className === "EvalError")
     throw invalid("expression", "The engine cannot rule out that the expression changes something.").with({
       reason: "side_effect",
-      recovery: "Read variables and properties, or pass read_only: false with context_id.",
+      recovery: advice`Read variables and properties, or pass ${field("read_only", false)} with ${field("context_id")}.`,
     });
   throw new PillionError("ACTION_FAILED", "The expression threw.", {
     reason: "script_threw",

@@ -26,13 +26,13 @@ export interface Pause {
 
 const BLOCK = "paused";
 
-/** Decides which of the engine's stops are pauses, and sees to it that each ends. */
+/** Decides which of the engine's stops are pauses, and makes sure that each one ends. */
 export class Pauses {
   /** The next stop in the page's own code is a pause, though no breakpoint is there. */
   wanted = false;
   readonly #inspector: Inspector;
   /** A frame in another process, or a worker, can stop while the page is paused. */
-  readonly #held = new Map<CdpSession, Pause>();
+  readonly #paused = new Map<CdpSession, Pause>();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(inspector: Inspector) {
@@ -42,7 +42,7 @@ export class Pauses {
   }
 
   get current(): Pause | undefined {
-    return this.#held.values().next().value;
+    return this.#paused.values().next().value;
   }
 
   listen(session: CdpSession): void {
@@ -55,8 +55,8 @@ export class Pauses {
     session.on("Runtime.executionContextsCleared", () => this.#ended(session));
   }
 
-  /** Somebody is still at work on the pause. */
-  prolong(): void {
+  /** A pause ends by itself once no debugger call has come for a while. */
+  postponeResume(): void {
     clearTimeout(this.#timer);
     if (this.current) this.#timer = setTimeout(() => void this.resumeAll(), DURATIONS.pauseMs).unref();
   }
@@ -69,7 +69,7 @@ export class Pauses {
 
   /** The command to resume would overtake others, so what must come first is given as `after`. */
   async resumeAll(after?: Promise<unknown>): Promise<void> {
-    const sessions = [...this.#held.keys()];
+    const sessions = [...this.#paused.keys()];
     this.wanted = false;
     for (const session of sessions) this.#ended(session);
     await after;
@@ -96,10 +96,10 @@ export class Pauses {
     const earlier = inspector.scripts.stackOf(session, event.asyncStackTrace);
     const threw = event.reason === "exception" || event.reason === "promiseRejection";
     const exception = threw ? String(event.data?.description ?? event.data?.value).split("\n", 1)[0] : undefined;
-    this.#held.set(session, { session, breakpoints: stopping, frames, earlier, exception });
+    this.#paused.set(session, { session, breakpoints: stopping, frames, earlier, exception });
     const where = stopping.length > 0 ? `at breakpoint ${stopping.join(", ")}` : "in the debugger";
     inspector.page.block(BLOCK, new PillionError("PAGE_PAUSED", `The page is paused ${where}.`));
-    if (this.#held.size === 1) this.prolong();
+    if (this.#paused.size === 1) this.postponeResume();
     return undefined;
   }
 
@@ -120,8 +120,8 @@ export class Pauses {
   }
 
   #ended(session: CdpSession): void {
-    if (!this.#held.delete(session)) return;
-    if (this.#held.size === 0) this.#inspector.page.unblock(BLOCK);
-    this.prolong();
+    if (!this.#paused.delete(session)) return;
+    if (this.#paused.size === 0) this.#inspector.page.unblock(BLOCK);
+    this.postponeResume();
   }
 }

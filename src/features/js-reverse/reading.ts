@@ -1,7 +1,7 @@
 import { clip } from "../../primitives/text.ts";
+import { matchesUrl } from "../../primitives/urls.ts";
 import { invalid } from "../../protocol/errors.ts";
 import { REVERSE } from "../../protocol/limits.ts";
-import { matchesUrl } from "../../session/watching/url-pattern.ts";
 import type { Inspection } from "./inspection.ts";
 import type { Script } from "./scripts.ts";
 import { asOriginal, asPretty, asServed, findSource, type Located, located, mapOf, type Source } from "./sources.ts";
@@ -96,7 +96,7 @@ export async function readSource(
   const converts = pretty && named.id === named.script.id;
   const { text, id: script } = converts ? await asPretty(named) : named;
   if (converts && script === named.id)
-    inspection.call.warnings.push("The script cannot be parsed, and is shown as served.");
+    inspection.context.response.warn("The script cannot be parsed, and is shown as served.");
   const asked = offsetIn(named, from);
   const start = converts
     ? text.offsetOf({ ...text.positionOf(samePlace(named.text.content, asked, text.content)), column: 1 })

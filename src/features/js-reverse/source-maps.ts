@@ -1,10 +1,10 @@
 import type { TraceMap } from "@jridgewell/trace-mapping";
+import { browserStream } from "../../browser/page/capture.ts";
 import type { Page } from "../../browser/page/page.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { REVERSE } from "../../protocol/limits.ts";
 import type { Sites } from "../../store/sites.ts";
-import { browserStream } from "../files/browser-stream.ts";
 import type { Script } from "./scripts.ts";
 import { type Position, Text } from "./text.ts";
 

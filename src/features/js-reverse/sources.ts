@@ -78,11 +78,16 @@ export function asOriginal(script: Script, map: SourceMap, file: string): Source
 }
 
 /** A map that cannot be had is a warning, and the script is then read without. */
-export async function mapOf({ call, page, sites }: Inspection, script: Script): Promise<SourceMap | undefined> {
+const MAX_WARNINGS = 5;
+
+export async function mapOf(
+  { context: { response }, page, sites }: Inspection,
+  script: Script,
+): Promise<SourceMap | undefined> {
   const map = await sourceMapOf(script, page, sites);
   if (typeof map !== "string") return map;
   const warning = `The source map of ${script.id} is not used: ${map}.`;
-  if (!call.warnings.includes(warning) && call.warnings.length < 5) call.warnings.push(warning);
+  if (response.warnings.length < MAX_WARNINGS) response.warn("Source map:", warning);
   return undefined;
 }
 

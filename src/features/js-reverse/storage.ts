@@ -6,8 +6,8 @@ import type { Inspection } from "./inspection.ts";
 const entriesSchema = z.array(z.tuple([z.string(), z.string()]));
 
 /** One document for each site in the tab that the agent may read. */
-function documentsOf({ page, sites }: Inspection): PageDocument[] {
-  return page.frames.documents.filter(({ frame }) => /^https?:/.test(frame.url) && sites.allows(frame.url));
+function documentsOf({ context }: Inspection): PageDocument[] {
+  return context.documents.filter(({ frame }) => /^https?:/.test(frame.url));
 }
 
 /** The cookies that the tab's own documents are sent with. Any of them may be a session's, so no value shows. */
@@ -32,7 +32,7 @@ export async function webStorageOf(
   area: "local" | "session",
   maxChars: number,
 ): Promise<{ origin: string; name: string; value: string }[]> {
-  const { call, redactor, inspector } = inspection;
+  const { context, redactor, inspector } = inspection;
   const byOrigin = new Map(documentsOf(inspection).map((document) => [new URL(document.frame.url).origin, document]));
   const read = async ([origin, document]: [string, PageDocument]) => {
     const { result } = await document.whileResponsive(
@@ -42,7 +42,7 @@ export async function webStorageOf(
           uniqueContextId: document.world.uniqueId,
           returnByValue: true,
         }),
-      call.deadline,
+      context.deadline,
     );
     // A sandboxed frame has no storage, and throws.
     return (entriesSchema.safeParse(result.value).data ?? []).map(([name, value]) => ({ origin, name, value }));

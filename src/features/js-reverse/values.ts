@@ -1,8 +1,8 @@
 import type { Protocol } from "devtools-protocol";
 import type { CdpSession } from "../../browser/cdp.ts";
+import { valueText } from "../../browser/page/console.ts";
 import { clip } from "../../primitives/text.ts";
 import { REVERSE } from "../../protocol/limits.ts";
-import { valueText } from "../logs/console-text.ts";
 import type { PausedFrame } from "./pauses.ts";
 import { OWN_SOURCE } from "./scripts.ts";
 

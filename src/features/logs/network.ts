@@ -1,8 +1,9 @@
 import type { Page } from "../../browser/page/page.ts";
 import type { TrackedRequest } from "../../browser/page/requests.ts";
-import type { Call } from "../../core/gate/call-context.ts";
+import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
 import { clip } from "../../primitives/text.ts";
+import { advice, tool } from "../../protocol/advice.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import { DEFAULTS, DURATIONS } from "../../protocol/limits.ts";
 
@@ -34,10 +35,8 @@ export interface NetworkObservation {
 const URL_LENGTH = 500;
 const MAX_LINES = 20;
 const MAX_COUNTED = 10_000;
-/** Kept back from the deadline, so that a busy network never turns a completed action into a timeout. */
-const RESERVE_MS = 200;
 
-export function lineOf(request: TrackedRequest, scrub: (text: string) => string): RequestLine {
+export function requestLine(request: TrackedRequest, scrub: (text: string) => string): RequestLine {
   const { method, url, type, status, error, startedAt, endedAt } = request;
   return {
     method,
@@ -58,12 +57,12 @@ export function requireNetwork({ tracksNetwork }: Page, field: string): void {
   if (tracksNetwork) return;
   throw new PillionError("INVALID_ARGUMENT", "This tab's network policy is off, so its requests are not seen.", {
     reason: field,
-    recovery: "Turn it on with browser_tab_lifecycle set_policy.",
+    recovery: advice`Turn it on with ${tool("browser_tab_lifecycle", "set_policy")}.`,
   });
 }
 
 /** True once few enough requests have been in flight for long enough; false after `ms`, or if the page is blocked. */
-export async function untilIdle(
+export async function waitForIdle(
   page: Page,
   { quietMs, maxInFlight, counts }: IdleRule,
   deadline: Deadline,
@@ -92,11 +91,13 @@ export async function untilIdle(
   }
 }
 
-/** Adds to the data of any call that acts a summary of the requests that began meanwhile. */
-export async function observingNetwork(call: Call, work: () => Promise<unknown>): Promise<object> {
-  const { deadline, runtime } = call;
-  call.session.requireRunning();
-  const page = await (await call.task()).usable(deadline);
+/** If it is `wanted`, adds to the data of `work` a summary of the requests that began meanwhile. */
+export async function observeNetwork<Data extends object>(
+  { page, deadline, runtime }: TabContext,
+  wanted: boolean | undefined,
+  work: () => Promise<Data>,
+): Promise<Data & { network_observation?: NetworkObservation }> {
+  if (!wanted) return work();
   requireNetwork(page, "network_observation");
   const seen = new Set<TrackedRequest>();
   const note = (request: TrackedRequest): unknown => seen.size < MAX_COUNTED && seen.add(request);
@@ -104,21 +105,23 @@ export async function observingNetwork(call: Call, work: () => Promise<unknown>)
   try {
     const data = await work();
     const rule: IdleRule = { quietMs: DEFAULTS.quietMs, maxInFlight: 0, counts: (request) => seen.has(request) };
-    const ms = Math.min(DURATIONS.observeNetworkMs, deadline.remainingMs - RESERVE_MS);
-    const idle = await untilIdle(page, rule, deadline, ms).catch(() => false);
+    const ms = Math.min(DURATIONS.observeNetworkMs, deadline.waitBudgetMs);
+    const idle = await waitForIdle(page, rule, deadline, ms).catch(() => false);
     const all = [...seen];
-    const isTelling = (request: TrackedRequest): boolean =>
+    const isNotable = (request: TrackedRequest): boolean =>
       hasFailed(request) || request.endedAt === undefined || /^(?:Document|XHR|Fetch)$/.test(request.type);
-    const chosen = [...all.filter(isTelling), ...all.filter((request) => !isTelling(request))].slice(0, MAX_LINES);
+    const chosen = [...all.filter(isNotable), ...all.filter((request) => !isNotable(request))].slice(0, MAX_LINES);
     const network_observation: NetworkObservation = {
       idle,
       total: all.length,
       failed: all.filter(hasFailed).length,
       in_flight: all.filter(({ endedAt }) => endedAt === undefined).length,
-      requests: chosen.sort((a, b) => a.serial - b.serial).map((it) => lineOf(it, (url) => runtime.scrubber.text(url))),
+      requests: chosen
+        .sort((a, b) => a.serial - b.serial)
+        .map((it) => requestLine(it, (url) => runtime.scrubber.text(url))),
       ...(all.length > MAX_LINES && { truncated: "browser_logs has the rest." }),
     };
-    return { ...Object(data), network_observation };
+    return { ...data, network_observation };
   } finally {
     page.requests.off("started", note);
   }

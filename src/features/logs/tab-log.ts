@@ -1,13 +1,11 @@
-import type { Protocol } from "devtools-protocol";
-import type { CdpSession } from "../../browser/cdp.ts";
+import { onPageMessage } from "../../browser/page/console.ts";
+import type { Frame } from "../../browser/page/frames.ts";
 import type { Page } from "../../browser/page/page.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
-import { BRIDGE } from "../../core/tabs/policies.ts";
 import { clip, cut } from "../../primitives/text.ts";
 import { invalid } from "../../protocol/errors.ts";
 import { LIMITS } from "../../protocol/limits.ts";
-import { consoleText, valueText } from "./console-text.ts";
-import { lineOf, type RequestLine } from "./network.ts";
+import { type RequestLine, requestLine } from "./network.ts";
 
 export const LOG_KINDS = ["console", "error", "request", "bridge", "dialog"] as const;
 type Kind = (typeof LOG_KINDS)[number];
@@ -68,68 +66,45 @@ class TabLog {
       this.#add(
         page,
         "request",
-        lineOf(request, (url) => scrubber.text(url)),
+        requestLine(request, (url) => scrubber.text(url)),
       ),
     );
     page.on("dialog", ({ type, message }) =>
       this.#add(page, "dialog", { level: type, text: cut(message, KEPT_LENGTH) }),
     );
-    // The browser tells each new attachment of the messages that it has told already.
-    const heardUntil = this.#lastMessageAt;
-    return page.targets.each((session) => {
-      this.#listen(page, session, heardUntil);
-      return session.kind === "worker" ? session.send("Runtime.enable") : undefined;
-    });
-  }
-
-  #listen(page: Page, session: CdpSession, heardUntil: number): void {
-    const said = (kind: Kind, timestamp: Protocol.Runtime.Timestamp, message: Message): void => {
-      if (timestamp <= heardUntil) return;
-      this.#lastMessageAt = Math.max(this.#lastMessageAt, timestamp);
-      this.#add(page, kind, { ...message, text: cut(message.text, KEPT_LENGTH) }, timestamp);
-    };
-    session.on("Runtime.consoleAPICalled", ({ type, args, stackTrace, timestamp }) =>
-      said("console", timestamp, {
-        level: type,
-        text: consoleText(args),
-        location: locationOf(stackTrace?.callFrames[0]),
-      }),
-    );
-    session.on("Runtime.exceptionThrown", ({ exceptionDetails: details, timestamp }) =>
-      said("error", timestamp, {
-        text: details.exception ? valueText(details.exception) : details.text,
-        location: locationOf(details),
-      }),
-    );
-    session.on("Runtime.bindingCalled", ({ name, payload }) => {
-      if (name === BRIDGE && this.#tab.policies.values.bridge)
-        this.#add(page, "bridge", { text: cut(payload, KEPT_LENGTH) });
+    // The browser repeats old messages to each new attachment.
+    const loggedUntil = this.#lastMessageAt;
+    return onPageMessage(page, ({ kind, level, text, source, timestamp }) => {
+      if (timestamp !== undefined && timestamp <= loggedUntil) return;
+      if (kind === "bridge" && !this.#tab.policies.values.bridge) return;
+      this.#lastMessageAt = Math.max(this.#lastMessageAt, timestamp ?? 0);
+      this.#add(page, kind, { level, text: cut(text, KEPT_LENGTH), location: locationOf(source) }, timestamp);
     });
   }
 
   #add(page: Page, kind: Kind, fields: Message | RequestLine, at: number = Date.now()): void {
     const { control, owner, adoption } = this.#tab;
-    const { sites } = owner.runtime.config.lastValid();
-    const isDenied = (url: string): boolean => /^https?:/.test(url) && !sites.allows(url);
     const { main, documents } = page.frames;
+    const isDenied = ({ url }: Frame): boolean => /^https?:/.test(url) && !owner.runtime.mayShow(url);
     const forbidden =
-      sites.restricted && [main, ...documents.map(({ frame }) => frame)].some(({ url }) => isDenied(url));
+      owner.runtime.config.lastValid().sites.restricted &&
+      [main, ...documents.map(({ frame }) => frame)].some(isDenied);
     // During a help request the person is typing secrets, which a page may log key by key.
     const typing = control.help !== undefined && (kind === "console" || kind === "bridge");
-    const shelf = this.#kept.get(kind);
-    if (!shelf || forbidden || typing || adoption?.suspension) return;
+    const buffer = this.#kept.get(kind);
+    if (!buffer || forbidden || typing || adoption?.suspension) return;
     // A text that has been cut keeps the whole message alive until it is copied.
-    shelf.entries.push([++this.#serial, { kind, at: new Date(at).toISOString(), ...structuredClone(fields) }]);
-    if (shelf.entries.length > LIMITS.logEntries) shelf.dropped = shelf.entries.shift()?.[0] ?? 0;
+    buffer.entries.push([++this.#serial, { kind, at: new Date(at).toISOString(), ...structuredClone(fields) }]);
+    if (buffer.entries.length > LIMITS.logEntries) buffer.dropped = buffer.entries.shift()?.[0] ?? 0;
   }
 
   read({ cursor, kinds = [...LOG_KINDS], query, limit }: LogQuery): LogPage {
     const after = this.#positionOf(cursor);
-    const shelves = [...new Set(kinds)].flatMap((kind) => this.#kept.get(kind) ?? []);
-    const due = shelves
+    const buffers = [...new Set(kinds)].flatMap((kind) => this.#kept.get(kind) ?? []);
+    const due = buffers
       .flatMap(({ entries }) => entries.filter(([serial]) => serial > after))
       .sort(([a], [b]) => a - b);
-    const gap = shelves.some(({ dropped }) => dropped > after) && { gap: "Older entries have been dropped." };
+    const gap = buffers.some(({ dropped }) => dropped > after) && { gap: "Older entries have been dropped." };
     const entries: LogEntry[] = [];
     let room = REPLY_CHARS;
     for (const [serial, kept] of due) {

@@ -1,45 +1,122 @@
-import type { Stage } from "../../browser/page/navigation.ts";
-import type { Page } from "../../browser/page/page.ts";
-import { type Action, act } from "../../core/gate/action-context.ts";
-import type { Call } from "../../core/gate/call-context.ts";
-import { ignore } from "../../primitives/trace.ts";
+import * as z from "zod";
+import { STAGES } from "../../browser/page/navigation.ts";
+import type { ActionContext } from "../../core/gate/action-context.ts";
+import type { ManagedTabContext } from "../../core/gate/call-context.ts";
+import { contextId, idempotencyKey, networkObservation, view } from "../../core/gate/fields.ts";
+import { act } from "../../core/gate/gate.ts";
+import type { ArgsOf } from "../../core/gate/operation.ts";
+import { defineOperation, defineTool } from "../../core/gate/operation.ts";
+import { parseUrl } from "../../primitives/urls.ts";
+import { advice, field, tool } from "../../protocol/advice.ts";
+import type { ErrorFacts } from "../../protocol/errors.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import { type ActionEffects, ActionWatcher } from "../actions/action-watcher.ts";
-import type { Sync } from "../views/sync.ts";
-
-export type Move = { action: "goto"; url: string } | { action: "back" | "forward" | "reload" };
-
-export interface NavigateOptions {
-  context_id?: string | undefined;
-  wait_until?: Stage | undefined;
-  view?: boolean | undefined;
-}
+import type { ActionEffects } from "../actions/index.ts";
+import { ActionWatcher } from "../actions/index.ts";
+import { observeNetwork } from "../logs/index.ts";
+import type { Sync } from "../views/index.ts";
 
 export type Navigated = Partial<Sync> & Omit<ActionEffects, "sync" | "changes">;
 
-function failed(message: string, facts: object = {}): PillionError {
+/** Starts a navigation, and resolves once the server has answered: to the network error, if there was one. */
+type Command = () => Promise<string | undefined>;
+
+export const url = z.string().transform(parseUrl).describe("the address");
+
+const FIELDS = {
+  context_id: contextId,
+  wait_until: z.enum(STAGES).optional().describe("how far the page must have loaded"),
+  view,
+  idempotency_key: idempotencyKey,
+  network_observation: networkObservation,
+};
+
+type Options = ArgsOf<typeof FIELDS>;
+
+const goto = defineOperation({
+  action: "goto",
+  summary: "Go to an address",
+  fields: { url, ...FIELDS },
+  access: "navigate",
+  effect: "acts",
+  shell: { name: "goto", positional: ["<url>"] },
+  run: (args, action) => goTo(action, args.url, args),
+});
+
+function historyOperation<const Name extends string>(name: Name, offset: number, summary: string) {
+  return defineOperation({
+    action: name,
+    summary,
+    fields: FIELDS,
+    access: "navigate",
+    effect: "acts",
+    shell: { name },
+    async run(options, action) {
+      const { page, tab, runtime, deadline } = action;
+      const { navigation } = page;
+      const entry = await deadline.race(navigation.historyEntry(offset));
+      const recovery = advice`Use ${tool("browser_navigate", "goto")} with the address that you want.`;
+      if (!entry) throw failed(`The tab's history has nowhere to go ${name} to.`, { recovery });
+      runtime.requireSite(entry.url);
+      if (offset === 0 && page.requests.posted)
+        throw failed("This page answered a form, and reloading it would send the form again.", { recovery });
+      tab.display.doing("Navigating");
+      return navigate(action, () => (offset === 0 ? navigation.reload() : navigation.goToEntry(entry.id)), options);
+    },
+  });
+}
+
+export const navigateTool = defineTool({
+  name: "browser_navigate",
+  description: "Go to url, or through history. Returns a new sync.",
+  servers: ["browser", "js-reverse"],
+  helpGroup: "Acting, with --context-id",
+  defaultAction: "goto",
+  operations: [
+    goto,
+    historyOperation("back", -1, "Go back"),
+    historyOperation("forward", 1, "Go forward"),
+    historyOperation("reload", 0, "Load the page again"),
+  ],
+});
+
+/** Opens an address in a tab that the call has just created. */
+export function openFirstPage(
+  context: ManagedTabContext,
+  address: string,
+  options: Pick<Options, "view"> = {},
+): Promise<Navigated> {
+  return act(context, "navigate", {}, (action) => goTo(action, address, options));
+}
+
+function goTo(action: ActionContext, address: string, options: Options): Promise<Navigated> {
+  action.runtime.requireSite(address);
+  action.tab.display.doing(`Opening ${new URL(address).host || address}`);
+  return navigate(action, () => action.page.navigation.goto(address), options);
+}
+
+function failed(message: string, facts: ErrorFacts): PillionError {
   return new PillionError("ACTION_FAILED", message, { reason: "navigation_failed", ...facts });
 }
 
-export async function navigate(call: Call, move: Move, options: NavigateOptions): Promise<Navigated> {
-  if (move.action === "goto") call.runtime.config.current().sites.require(move.url);
-  const tab = await call.task();
-  const first = tab.blank && move.action === "goto" && options.context_id === undefined;
-  return act(call, options, first ? "nothing" : "context", async (action) => {
-    const { page, deadline } = action;
-    const send = await commandFor(action, move);
-    if (page.navigation.initiator === "browser" && page.navigation.isUnderWay() && !first) {
-      throw new PillionError("USER_ACTIVE", "The person is navigating.", { reason: "recent_input" });
-    }
-    tab.display.doing(move.action === "goto" ? `Opening ${new URL(move.url).host || move.url}` : "Navigating");
+function navigate(action: ActionContext, command: Command, options: Options): Promise<Navigated> {
+  const { page, tab, runtime, response, deadline } = action;
+  const { navigation } = page;
+  // A new tab's blank page is loaded by the browser too.
+  if (navigation.initiator === "browser" && navigation.isUnderWay() && !tab.blank)
+    throw new PillionError("USER_ACTIVE", "The person is navigating.", { reason: "recent_input" });
+
+  return observeNetwork(action, options.network_observation, async () => {
     const watcher = new ActionWatcher(action);
-    const { moves } = page.navigation;
+    const { moves } = navigation;
     action.dispatching();
-    const errorText = await page.navigation.own(() => untilAnswered(page, send(), action));
-    if (errorText === "net::ERR_ABORTED") page.navigation.abandon();
+    const errorText = await action.waitingFor(
+      "the server",
+      navigation.asAgent(() => untilAnswered(action, command())),
+    );
+    if (errorText === "net::ERR_ABORTED") navigation.abandon();
     const arrived = await watcher.settle(errorText ? "domcontentloaded" : options.wait_until);
-    if (!arrived && (page.navigation.isUnderWay() || options.wait_until)) {
-      if (page.navigation.isUnderWay()) page.root.send("Page.stopLoading").catch(ignore);
+    if (!arrived && (navigation.isUnderWay() || options.wait_until)) {
+      if (navigation.isUnderWay()) navigation.stopLoading();
       else action.confirmed();
       throw (
         deadline.signal.reason ??
@@ -47,51 +124,29 @@ export async function navigate(call: Call, move: Move, options: NavigateOptions)
       );
     }
     if (page.loss) throw page.blocker;
-    if (page.navigation.moves > moves || page.dialog) action.confirmed();
-    else action.swallowed();
-    if (tab.policies.denied && page.navigation.moves === moves)
-      call.runtime.config.current().sites.require(tab.policies.denied);
+    if (navigation.moves > moves || page.dialog) action.confirmed();
+    else action.hadNoEffect();
+    if (tab.policies.denied && navigation.moves === moves) runtime.requireSite(tab.policies.denied);
+
     const { sync, changes: _changes, ...rest } = await watcher.report({ view: options.view, alwaysSync: true });
-    if (!arrived) call.warnings.push("The page is still loading.");
+    if (!arrived) response.warn("The page is still loading.");
     if (!(errorText || page.frames.main.failed) || rest.download || sync?.dialog) return { ...sync, ...rest };
-    call.partial = { context_id: sync?.context_id };
+    response.partialData = { context_id: sync?.context_id };
     throw failed("The page could not be loaded.", {
       cause: errorText,
-      recovery: "Check the address; data.context_id is good for another try.",
+      recovery: advice`Check the address; this reply's ${field("context_id")} is good for another try.`,
     });
   });
 }
 
-/** `Page.navigate` is not answered while a `beforeunload` dialog is open, nor before the server has answered. */
-async function untilAnswered(
-  page: Page,
-  sent: Promise<string | undefined>,
-  { deadline }: Action,
-): Promise<string | undefined> {
+/** The browser does not answer a navigation while a `beforeunload` dialog is open, nor before the server has answered. */
+async function untilAnswered({ page, deadline }: ActionContext, sent: ReturnType<Command>): ReturnType<Command> {
   try {
     return await page.notifier.resultUnless(sent, () => page.blocker, deadline);
   } catch (error) {
     if (!deadline.signal.aborted) throw page.blocker ?? error;
     // A navigation left pending would hold up every later call on the tab.
-    page.root.send("Page.stopLoading").catch(ignore);
+    page.navigation.stopLoading();
     throw error;
   }
-}
-
-async function commandFor({ page, call, deadline }: Action, move: Move): Promise<() => Promise<string | undefined>> {
-  const { root } = page;
-  if (move.action === "goto")
-    return async () => (await root.send("Page.navigate", { url: move.url })).errorText || undefined;
-  const { currentIndex, entries } = await deadline.race(root.send("Page.getNavigationHistory"));
-  const entry = entries[currentIndex + { back: -1, forward: 1, reload: 0 }[move.action]];
-  if (!entry)
-    throw failed(`The tab's history has nowhere to go ${move.action} to.`, { recovery: "Use goto with an address." });
-  call.runtime.config.current().sites.require(entry.url);
-  if (move.action === "reload" && page.requests.posted) {
-    throw failed("This page answered a form, and reloading it would send the form again.", {
-      recovery: "Use goto with the address that you want.",
-    });
-  }
-  if (move.action === "reload") return () => root.send("Page.reload").then(ignore);
-  return () => root.send("Page.navigateToHistoryEntry", { entryId: entry.id }).then(ignore);
 }

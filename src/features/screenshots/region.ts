@@ -3,9 +3,9 @@ import type { Box } from "../../protocol/kernel.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { type Metrics, overlap } from "../../protocol/screenshots.ts";
 
-/** Which part of a page a picture shows, and at what scale. */
+/** Which part of a page a screenshot shows, and at what scale. */
 
-export interface Framing {
+export interface RegionOptions {
   /** In CSS pixels: from the corner of the viewport, or with `fullPage` of the page. */
   clip?: Box | undefined;
   fullPage?: boolean | undefined;
@@ -17,7 +17,7 @@ const LEAST_SCALE = 0.25;
 /** What is asked for, from the corner of the page. */
 export function regionOf(
   { viewport, scroll, page }: Metrics,
-  { clip, fullPage }: Framing,
+  { clip, fullPage }: RegionOptions,
   subject: Box | undefined,
 ): Box {
   const all = { x: Math.min(0, viewport.x), y: 0, width: page.width, height: Math.max(page.height, viewport.height) };
@@ -51,5 +51,5 @@ export function fitted(wanted: Box, pixelRatio: number, fullSize = false): { reg
 }
 
 export function cutNotice(region: Box, wanted: Box): string {
-  return `The picture shows ${region.width} by ${region.height} of ${wanted.width} by ${wanted.height} CSS pixels. For the rest, give full_page with a clip that starts at y ${region.y + region.height}, or use format pdf.`;
+  return `The screenshot shows ${region.width} by ${region.height} of ${wanted.width} by ${wanted.height} CSS pixels. For the rest, give full_page with a clip that starts at y ${region.y + region.height}, or use format pdf.`;
 }

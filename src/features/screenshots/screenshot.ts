@@ -1,64 +1,75 @@
 import { imageMeta } from "image-meta";
+import { captureScreenshot, printToPdf } from "../../browser/page/capture.ts";
 import type { PageDocument } from "../../browser/page/document.ts";
-import { locate } from "../../core/tabs/documents.ts";
+import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { Box } from "../../protocol/kernel.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
 import type { Metrics, ScreenshotSetup } from "../../protocol/screenshots.ts";
-import { keepCapture } from "../actions/click.ts";
-import { readView } from "../views/view.ts";
-import { type ScreenshotContext, whilePosed } from "./masking.ts";
-import { cutNotice, type Framing, fitted, isWithin, regionOf } from "./region.ts";
+import { readView } from "../views/index.ts";
+import { whileMasked } from "./masking.ts";
+import { cutNotice, fitted, isWithin, type RegionOptions, regionOf } from "./region.ts";
 
-export interface Shot extends Framing {
+export interface ScreenshotOptions extends RegionOptions {
   format: "png" | "jpeg";
   target?: string | undefined;
   annotate?: boolean | undefined;
-  /** The picture goes to a file and not to a model, so it is not scaled down. */
+  /** The screenshot goes to a file and not to a model, so it is not scaled down. */
   fullSize?: boolean | undefined;
 }
 
-export interface Picture {
+export interface Screenshot {
   bytes: Buffer;
   base64: string;
   width: number;
   height: number;
-  /** Only for a picture of what is in the viewport. */
+  /** Only for a screenshot of what is in the viewport. */
   captureId: string | undefined;
   /** The nodes whose refs are drawn. */
   view: string | undefined;
 }
 
-/** A picture without Pillion's own marks, and with sensitive fields masked. */
-export async function screenshot(sitter: ScreenshotContext, shot: Shot): Promise<Picture> {
-  const { tab, page, main, deadline } = sitter;
-  const capture = tab.owner.runtime.ids.next("p");
-  const subject = shot.target === undefined ? undefined : await boxInMain(sitter, shot.target);
-  const annotation = shot.annotate ? await annotate(sitter, shot) : undefined;
-  const reachesBeyond = (metrics: Metrics): boolean => !isWithin(regionOf(metrics, shot, subject), metrics.viewport);
-  return whilePosed(sitter, { capture, tags: annotation?.tags, reachesBeyond }, async (metrics) => {
-    const wanted = regionOf(metrics, shot, subject);
-    const { region, scale } = fitted(wanted, metrics.pixelRatio, shot.fullSize);
+/** A screenshot without Pillion's own badge and outlines, and with sensitive fields masked. */
+export async function screenshot(context: TabContext, options: ScreenshotOptions): Promise<Screenshot> {
+  const { tab, page, runtime, response, deadline } = context;
+  const main = await context.mainDocument();
+  const capture = runtime.ids.next("p");
+  const subject = options.target === undefined ? undefined : await boxInMain(context, main, options.target);
+  const annotation = options.annotate ? await annotate(context, options) : undefined;
+  const reachesBeyond = (metrics: Metrics): boolean => !isWithin(regionOf(metrics, options, subject), metrics.viewport);
+
+  return whileMasked(context, main, { capture, tags: annotation?.tags, reachesBeyond }, async (metrics) => {
+    const wanted = regionOf(metrics, options, subject);
+    const { region, scale } = fitted(wanted, metrics.pixelRatio, options.fullSize);
     const inSight = isWithin(region, metrics.viewport);
-    const whole = region === metrics.viewport && scale === 1;
-    const { data } = await main.whileResponsive(async () => {
-      const framing = whole
-        ? {}
-        : { clip: await inDeviceUnits(sitter, region, scale), captureBeyondViewport: !inSight };
-      return page.root.send("Page.captureScreenshot", { format: shot.format, optimizeForSpeed: true, ...framing });
-    }, deadline);
-    const bytes = Buffer.from(data, "base64");
+    const clip =
+      region === metrics.viewport && scale === 1 ? undefined : { ...region, scale, beyondViewport: !inSight };
+    const base64 = await main.whileResponsive(
+      () => captureScreenshot(page, { format: options.format, clip }),
+      deadline,
+    );
+    const bytes = Buffer.from(base64, "base64");
     const { width = 0, height = 0 } = imageMeta(bytes);
     const shown = { ...region, x: region.x - metrics.scroll.x, y: region.y - metrics.scroll.y };
-    if (inSight) keepCapture(tab, capture, { main, region: shown, width, height });
-    if (region !== wanted) sitter.warnings.push(cutNotice(region, wanted));
-    return { bytes, base64: data, width, height, captureId: inSight ? capture : undefined, view: annotation?.view };
+    if (inSight) response.onDelivered(tab.seen.showCapture(capture, { main, region: shown, width, height }));
+    if (region !== wanted) response.warn(cutNotice(region, wanted));
+    return { bytes, base64, width, height, captureId: inSight ? capture : undefined, view: annotation?.view };
   });
 }
 
-async function boxInMain({ tab, page, main, deadline }: ScreenshotContext, target: string): Promise<Box> {
-  const { document, node } = locate(tab, main, target);
+/** The page as the browser would print it, in pieces. */
+export async function* pdf(context: TabContext): AsyncGenerator<Buffer> {
+  const { page, deadline } = context;
+  const main = await context.mainDocument();
+  yield* await whileMasked(context, main, { print: true }, () =>
+    main.whileResponsive(() => printToPdf(page, deadline), deadline),
+  );
+}
+
+async function boxInMain(context: TabContext, main: PageDocument, target: string): Promise<Box> {
+  const { tab, page, deadline } = context;
+  const { document, node } = context.locate(main, target);
   let box = await tab.callKernel(document, "visibleBoxOf", node, deadline);
-  for await (const { child, parent } of page.frames.outwards(document, deadline)) {
+  for await (const { child, parent } of page.frames.towardsMain(document, deadline)) {
     box = await tab.callKernel(parent, "boxToParentFrame", { frameId: child.frame.id, box }, deadline);
   }
   return box;
@@ -66,30 +77,15 @@ async function boxInMain({ tab, page, main, deadline }: ScreenshotContext, targe
 
 /** The refs come from an ordinary read, so that the agent has been shown what it then acts on. */
 async function annotate(
-  { tab, page, deadline }: ScreenshotContext,
-  { target, fullPage }: Shot,
+  context: TabContext,
+  { target, fullPage }: ScreenshotOptions,
 ): Promise<{ view: string; tags: Map<PageDocument, ScreenshotSetup["tags"]> }> {
   const scope = fullPage ? "page" : "viewport";
-  const { text } = await readView(
-    tab,
-    page,
-    { maxChars: DEFAULTS.viewChars, interactiveOnly: true, scope, target },
-    deadline,
-  );
+  const { text } = await readView(context, { maxChars: DEFAULTS.viewChars, interactiveOnly: true, scope, target });
   const tags = new Map<PageDocument, ScreenshotSetup["tags"]>();
   for (const [, number] of text.matchAll(/\[@e(\d+)/g)) {
-    const found = tab.refs.locate(Number(number));
+    const found = context.tab.refs.locate(Number(number));
     if (found) tags.set(found.source, [...(tags.get(found.source) ?? []), [found.local, `e${number}`]]);
   }
   return { view: text, tags };
-}
-
-/** A clip is measured before the page's zoom. */
-async function inDeviceUnits(
-  { page }: ScreenshotContext,
-  { x, y, width, height }: Box,
-  scale: number,
-): Promise<Box & { scale: number }> {
-  const { zoom = 1 } = (await page.root.send("Page.getLayoutMetrics")).cssVisualViewport;
-  return { x: x * zoom, y: y * zoom, width: Math.max(1, width * zoom), height: Math.max(1, height * zoom), scale };
 }

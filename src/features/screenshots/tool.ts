@@ -1,11 +1,9 @@
 import * as z from "zod";
-import { path, target } from "../../core/gate/fields.ts";
-import { defineTool, only } from "../../core/gate/operation.ts";
+import { OUTPUT_FIELDS, target } from "../../core/gate/fields.ts";
+import { defineOperation, defineTool } from "../../core/gate/operation.ts";
 import { invalid } from "../../protocol/errors.ts";
-import { saverFor } from "../files/saving.ts";
-import { sitterFor } from "./masking.ts";
-import { printed } from "./pdf.ts";
-import { screenshot } from "./screenshot.ts";
+import { saverFor } from "../files/index.ts";
+import { pdf, screenshot } from "./screenshot.ts";
 
 type Format = "png" | "jpeg" | "pdf";
 
@@ -20,44 +18,63 @@ export interface ScreenshotData {
 
 const ENDINGS: Record<string, Format> = { png: "png", jpg: "jpeg", jpeg: "jpeg", pdf: "pdf" };
 
+const takeScreenshot = defineOperation({
+  summary: "Take a screenshot of the page, or print it to PDF",
+  fields: {
+    target: target.optional().describe("only this node: a ref or a CSS selector"),
+    clip: z
+      .strictObject({ x: z.number(), y: z.number(), width: z.number().min(1), height: z.number().min(1) })
+      .optional()
+      .describe(`only a part of the viewport, such as {"x":0,"y":0,"width":400,"height":300}`),
+    full_page: z.boolean().optional().describe("the whole page"),
+    annotate: z.boolean().optional().describe("draw each control's ref"),
+    format: z.enum(["png", "jpeg", "pdf"]).optional().describe("by default, that of output, or else png"),
+    ...OUTPUT_FIELDS,
+  },
+  access: "read_pixels",
+  effect: "manages",
+  shell: { name: "screenshot", positional: ["[output]"] },
+  prepare(args) {
+    const format = formatOf(args.format, args.output);
+    const stray = (["target", "clip", "annotate"] as const).find(
+      (name) => format === "pdf" && args[name] !== undefined,
+    );
+    if (stray) throw invalid(stray, `A PDF does not take ${stray}.`);
+    if (args.target !== undefined && (args.clip || args.full_page))
+      throw invalid("target", "target goes with neither clip nor full_page.");
+    return { ...args, format };
+  },
+  async run(args, context): Promise<ScreenshotData> {
+    const { format, target, clip, full_page: fullPage, annotate, output } = args;
+    const { artifacts } = context.response;
+    const save = await saverFor(context, args);
+    if (format === "pdf") {
+      const { path, bytes } = await save("page.pdf", pdf(context));
+      artifacts.push({ kind: "file", mime_type: "application/pdf", path });
+      return { bytes };
+    }
+    const fullSize = output !== undefined;
+    const { bytes, base64, width, height, captureId, view } = await screenshot(context, {
+      format,
+      target,
+      clip,
+      fullPage,
+      annotate,
+      fullSize,
+    });
+    const { path } = await save(`screenshot.${format}`, bytes);
+    artifacts.push({ kind: "image", mime_type: `image/${format}`, path, ...(!fullSize && { data: base64 }) });
+    return { width, height, capture_id: captureId, view };
+  },
+});
+
 export const screenshotTool = defineTool({
   name: "browser_screenshot",
   description:
     "Picture of the viewport, target, clip (CSS px) or full_page; secrets masked. annotate draws refs. output saves it full size instead.",
-  effect: "manages",
   servers: ["browser"],
-  fields: {
-    target: target.optional(),
-    clip: z
-      .strictObject({ x: z.number(), y: z.number(), width: z.number().min(1), height: z.number().min(1) })
-      .optional(),
-    full_page: z.boolean().optional(),
-    annotate: z.boolean().optional(),
-    format: z.enum(["png", "jpeg", "pdf"]).optional(),
-    output: path.optional(),
-    overwrite: z.boolean().optional(),
-  },
-  verbs: [{ name: "screenshot", summary: "Take a picture of the page, or print it to PDF", positional: ["[output]"] }],
-  async run(args, call): Promise<ScreenshotData> {
-    const { target, clip, full_page: fullPage, annotate, output } = args;
-    const format = formatOf(args.format, output);
-    if (format === "pdf") only(args, "A PDF", ["format", "full_page", "output", "overwrite"]);
-    if (target !== undefined && (clip || fullPage))
-      throw invalid("target", "target goes with neither clip nor full_page.");
-    const save = await saverFor(call, args);
-    const fullSize = output !== undefined;
-    const sitter = await sitterFor(call);
-    if (format === "pdf") {
-      const { path, bytes } = await save("page.pdf", printed(sitter));
-      call.artifacts.push({ kind: "file", mime_type: "application/pdf", path });
-      return { bytes };
-    }
-    const picture = await screenshot(sitter, { format, target, clip, fullPage, annotate, fullSize });
-    const { bytes, base64, width, height, captureId, view } = picture;
-    const { path } = await save(`screenshot.${format}`, bytes);
-    call.artifacts.push({ kind: "image", mime_type: `image/${format}`, path, ...(!fullSize && { data: base64 }) });
-    return { width, height, capture_id: captureId, view };
-  },
+  helpGroup: "Reading",
+  operations: [takeScreenshot],
 });
 
 function formatOf(asked: Format | undefined, output = ""): Format {

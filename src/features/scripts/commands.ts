@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { toDotPath } from "zod/v4/core";
+
 import { clip } from "../../primitives/text.ts";
 import { invalid, messageOf, PillionError } from "../../protocol/errors.ts";
 import { overLimit, sizeFault } from "../../protocol/json-size.ts";
@@ -65,11 +65,11 @@ export type Command =
   | { kind: "read"; method: string; params: object }
   | ({ kind: "evaluate" } & z.output<typeof evaluation>);
 
-function shaped<Value>(schema: z.ZodType<Value>, json: unknown): Value {
+function parseAs<Value>(schema: z.ZodType<Value>, json: unknown): Value {
   const { data, error } = schema.safeParse(json);
   if (!error) return data;
   const [issue] = error.issues;
-  const message = clip(`${toDotPath(["command", ...(issue?.path ?? [])])}: ${issue?.message}.`, 300);
+  const message = clip(`${z.core.toDotPath(["command", ...(issue?.path ?? [])])}: ${issue?.message}.`, 300);
   throw issue?.code === "too_big" ? overLimit("command", message) : invalid("command", message);
 }
 
@@ -81,14 +81,14 @@ function denied(message: string, allowed: string[]): PillionError {
   });
 }
 
-function admitted(command: z.output<typeof tabs | typeof cdp>): Command {
+function checkAllowed(command: z.output<typeof tabs | typeof cdp>): Command {
   if (command.cmd === "tabs") return { kind: "tabs" };
   const { method, params = {} } = command;
   const allowed = method === EVALUATE ? Object.keys(evaluation.shape) : READING_METHODS.get(method);
   if (!allowed) throw denied(`The method ${clip(method, 64)} is not allowed.`, [EVALUATE, ...READING_METHODS.keys()]);
   const stray = Object.keys(params).find((name) => !allowed.includes(name));
   if (stray !== undefined) throw denied(`${method} is not allowed with ${clip(stray, 64)}.`, allowed);
-  return method === EVALUATE ? { kind: "evaluate", ...shaped(evaluation, params) } : { kind: "read", method, params };
+  return method === EVALUATE ? { kind: "evaluate", ...parseAs(evaluation, params) } : { kind: "read", method, params };
 }
 
 /** Checks the whole of a command, so that a batch with one bad part does not start. */
@@ -103,7 +103,7 @@ export function parseCommand(text: string): { isBatch: boolean; commands: Comman
     const where = /position \d+/.exec(messageOf(error))?.[0];
     throw invalid("command", `command is not valid JSON${where ? ` at ${where}` : ""}; JavaScript goes in script.`);
   }
-  const command = shaped(anyCommand, json);
+  const command = parseAs(anyCommand, json);
   const isBatch = command.cmd === "batch";
-  return { isBatch, commands: (isBatch ? command.commands : [command]).map(admitted) };
+  return { isBatch, commands: (isBatch ? command.commands : [command]).map(checkAllowed) };
 }

@@ -1,79 +1,107 @@
 import * as z from "zod";
-import type { Call } from "../../core/gate/call-context.ts";
-import { receipts } from "../../core/gate/fields.ts";
-import { defineTool, need, only } from "../../core/gate/operation.ts";
+import type { ScriptResult } from "../../browser/page/script-execution.ts";
+import type { Address, CallContext } from "../../core/gate/call-context.ts";
+import { CONTEXT_FIELDS, idempotencyKey, listLimit, maxChars } from "../../core/gate/fields.ts";
+import { defineOperation, defineTool } from "../../core/gate/operation.ts";
 import type { JobRecord } from "../../store/runs/records.ts";
-import { listed, listLimit } from "../../tools/listing.ts";
-import { requireAccess, runOf } from "../runs/find-run.ts";
-import { resultChars, script } from "./execute-tool.ts";
-import type { ScriptResult } from "./execution.ts";
-import type { Fate } from "./jobs.ts";
+import { findRun, listed, requireOwner, runId } from "../runs/index.ts";
+import { awaitJob, cancelJob, startJob } from "./jobs.ts";
+import { prepareScript, script } from "./running.ts";
 
-const TAKES = {
-  start: ["script", "run_id", "max_chars", ...Object.keys(receipts)],
-  status: ["job_id"],
-  result: ["job_id"],
-  cancel: ["job_id"],
-  list: ["run_id", "limit"],
-};
+const jobId = z.string().max(100).describe("from starting or listing jobs");
 
-type Job = Partial<JobRecord>;
-
-export type JobData = Job & ScriptResult & { script?: Fate; jobs?: Job[]; more?: string };
-
-function shown(call: Call, job: JobRecord): Job {
+function shown({ response }: CallContext, job: JobRecord): Partial<JobRecord> {
   const { schema: _schema, group: _group, session: _session, ...rest } = job;
-  return call.full ? job : rest;
+  return response.full ? job : rest;
 }
+
+function findJob(call: CallContext, args: Address & { job_id: string }): JobRecord {
+  const job = call.runtime.store.jobs.get(args.job_id);
+  requireOwner(call, args, job.session, "job_id");
+  return job;
+}
+
+const start = defineOperation({
+  action: "start",
+  summary: "Run a script in the background",
+  fields: {
+    script,
+    run_id: runId.optional(),
+    max_chars: maxChars.optional(),
+    ...CONTEXT_FIELDS,
+    idempotency_key: idempotencyKey,
+  },
+  access: "queue_job",
+  effect: "acts",
+  shell: { name: "job-start", positional: ["<script>"] },
+  prepare: async (args) => ({ args, prepared: await prepareScript(args.script, false) }),
+  async run({ args, prepared }, context) {
+    const { job_id, run_id, state } = await startJob(context, findRun(context, args), prepared, args);
+    return { job_id, run_id, state };
+  },
+});
+
+const status = defineOperation({
+  action: "status",
+  summary: "Show a job's state",
+  fields: { job_id: jobId },
+  access: "manage_daemon",
+  effect: "reads",
+  run: async (args, call) => shown(call, findJob(call, args)),
+});
+
+const result = defineOperation({
+  action: "result",
+  summary: "Show a job's result, waiting for it if timeout_ms is given",
+  fields: { job_id: jobId },
+  access: "manage_daemon",
+  effect: "reads",
+  async run(args, call) {
+    const job = findJob(call, args);
+    if (args.timeout_ms !== undefined) await awaitJob(job, call.deadline);
+    const { job: latest, result } = call.runtime.store.jobs.result(job.job_id);
+    return { ...shown(call, latest), ...(result as ScriptResult | undefined) };
+  },
+});
+
+const cancel = defineOperation({
+  action: "cancel",
+  summary: "Cancel a job, and say whether its script has stopped",
+  fields: { job_id: jobId },
+  access: "manage_daemon",
+  effect: "manages",
+  async run(args, call) {
+    const outcome = await cancelJob(findJob(call, args));
+    return { ...shown(call, call.runtime.store.jobs.get(args.job_id)), script: outcome };
+  },
+});
+
+const list = defineOperation({
+  action: "list",
+  summary: "List a session's jobs",
+  fields: { run_id: runId.optional(), limit: listLimit.optional() },
+  access: "manage_daemon",
+  effect: "reads",
+  shell: { name: "jobs" },
+  async run(args, call) {
+    const { items, ...more } = listed(
+      call,
+      call.runtime.store.jobs.list({ run: findRun(call, args), limit: args.limit }),
+    );
+    return { jobs: items.map((job) => shown(call, job)), ...more };
+  },
+});
 
 export const jobOpsTool = defineTool({
   name: "browser_job_ops",
   description: "Run a long script in the background. result waits if given timeout_ms.",
-  effect: "acts",
   servers: ["browser"],
-  fields: {
-    action: z.enum(["start", "status", "result", "cancel", "list"]),
-    script: script.optional(),
-    job_id: z.string().max(100).optional(),
-    run_id: z.string().max(100).optional(),
-    max_chars: resultChars.optional(),
-    limit: listLimit.optional(),
-    ...receipts,
+  helpGroup: "Scripts, runs and tabs",
+  shell: {
+    name: "job",
+    summary: "Inspect or cancel a job",
+    positional: ["<action>", "<job_id>"],
+    actions: ["status", "result", "cancel"],
   },
-  verbs: [
-    {
-      name: "job-start",
-      summary: "Run a script in the background",
-      fixed: { action: "start" },
-      positional: ["<script>"],
-      flags: TAKES.start,
-    },
-    { name: "job", summary: "Inspect or cancel a job", positional: ["<action>", "<job_id>"], flags: [] },
-    { name: "jobs", summary: "List a session's jobs", fixed: { action: "list" }, flags: TAKES.list },
-  ],
-  async run(args, call): Promise<JobData> {
-    const { action } = args;
-    const { jobs } = call.runtime.store;
-    only(args, action, TAKES[action]);
-    if (action === "list") {
-      const { items, ...more } = listed(call, jobs.list({ run: runOf(call, args.run_id), limit: args.limit }));
-      return { jobs: items.map((job) => shown(call, job)), ...more };
-    }
-    const { awaitJob, cancelJob, startJob } = await import("./jobs.ts");
-    if (action === "start") {
-      const text = need(args.script, "script", action);
-      const { job_id, run_id, state } = await startJob(call, runOf(call, args.run_id), text, args);
-      return { job_id, run_id, state };
-    }
-    const job = jobs.get(need(args.job_id, "job_id", action));
-    requireAccess(call, job.session, "job_id");
-    if (action === "status") return shown(call, job);
-    if (action === "cancel") {
-      const fate = await cancelJob(job);
-      return { ...shown(call, jobs.get(job.job_id)), script: fate };
-    }
-    if (args.timeout_ms !== undefined) await awaitJob(job, call.deadline);
-    const { job: latest, result } = jobs.result(job.job_id);
-    return { ...shown(call, latest), ...(result as ScriptResult | undefined) };
-  },
+  operations: [start, status, result, cancel, list],
 });

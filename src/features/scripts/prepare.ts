@@ -1,19 +1,10 @@
 import { type AnyNode, type Program, parse } from "acorn";
 import { ancestor } from "acorn-walk";
 import MagicString from "magic-string";
-import { invalid, messageOf, PillionError } from "../../protocol/errors.ts";
+import type { PreparedScript } from "../../browser/page/script-execution.ts";
+import { refusedAsWrite } from "../../browser/page/script-execution.ts";
+import { invalid, messageOf } from "../../protocol/errors.ts";
 import { HELPERS, STAND_INS } from "../../protocol/script.ts";
-
-/** A script as the page's host runs it. */
-export interface Prepared {
-  /** A function that takes the helpers and returns the script's result. */
-  source: string;
-  readOnly: boolean;
-  /** It loops or waits, so it may have to be ended from outside. */
-  lingers: boolean;
-  /** It has functions that the page may call at any time. */
-  hasCallbacks: boolean;
-}
 
 const LOOP = /^(?:For|ForIn|ForOf|While|DoWhile)Statement$/;
 const FUNCTION = /^(?:FunctionDeclaration|FunctionExpression|ArrowFunctionExpression)$/;
@@ -82,16 +73,8 @@ function isOptional(node: AnyNode): boolean {
   return node.type === "CallExpression" && (node.optional || isOptional(node.callee));
 }
 
-export function refusedAsWrite(cause: string): PillionError {
-  return new PillionError("INVALID_ARGUMENT", `${cause}, so it is not run as read-only.`, {
-    reason: "side_effect",
-    recovery:
-      "Use plain reads (location or a link's properties for new URL, getBoundingClientRect for visibility, match for matchAll), or run it without read_only, with a sync's receipts.",
-  });
-}
-
 /** Parses a script, so that one that cannot run is never sent, and makes it a function of the host's helpers. */
-export function prepare(script: string, readOnly: boolean): Prepared {
+export function prepare(script: string, readOnly: boolean): PreparedScript {
   try {
     return rewritten(script, readOnly);
   } catch (error) {
@@ -99,17 +82,17 @@ export function prepare(script: string, readOnly: boolean): Prepared {
   }
 }
 
-function rewritten(script: string, readOnly: boolean): Prepared {
+function rewritten(script: string, readOnly: boolean): PreparedScript {
   const { text, program } = read(script);
   const edited = new MagicString(text);
   const wrap = ({ start, end }: AnyNode, opening: string): void => {
     edited.prependRight(start, opening).appendLeft(end, ")");
   };
-  const found = { isAsync: false, lingers: false, hasCallbacks: false };
+  const found = { isAsync: false, mayRunLong: false, hasCallbacks: false };
   const waits = (chain: AnyNode[]): void => {
     // What follows an `await` would run after the engine has stopped checking.
     if (readOnly) throw refusedAsWrite("The script waits");
-    found.lingers = true;
+    found.mayRunLong = true;
     found.isAsync ||= !chain.some(({ type }) => FUNCTION.test(type));
   };
   // Children are visited first, so each wrapper goes outside those within it.
@@ -121,7 +104,7 @@ function rewritten(script: string, readOnly: boolean): Prepared {
     },
     Statement(node, _state, chain) {
       if (node.type === "ForOfStatement" && node.await) waits(chain);
-      found.lingers ||= LOOP.test(node.type);
+      found.mayRunLong ||= LOOP.test(node.type);
     },
     Function(_node, _state, chain) {
       found.hasCallbacks ||= isInCallback(chain);

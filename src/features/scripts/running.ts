@@ -1,143 +1,125 @@
+import * as z from "zod";
 import { documentChanged, type PageDocument } from "../../browser/page/document.ts";
-import type { Page } from "../../browser/page/page.ts";
-import { type Action, act, type ContextArgs } from "../../core/gate/action-context.ts";
-import type { Call } from "../../core/gate/call-context.ts";
-import { mainDocument } from "../../core/tabs/documents.ts";
+import type { PreparedScript, ScriptResult } from "../../browser/page/script-execution.ts";
+import { ScriptExecution } from "../../browser/page/script-execution.ts";
+import type { ActionContext } from "../../core/gate/action-context.ts";
+import type { CallContext } from "../../core/gate/call-context.ts";
+import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
-import type { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
+import { DEFAULTS, LIMITS } from "../../protocol/limits.ts";
 import type { ScriptOptions } from "../../protocol/script.ts";
-import { type ActionEffects, ActionWatcher } from "../actions/action-watcher.ts";
-import { PageCheck } from "../actions/page-check.ts";
-import { requireNoHelp } from "../screenshots/masking.ts";
-import { Execution, type ScriptResult } from "./execution.ts";
-import type { Prepared } from "./prepare.ts";
+import { PageCheck } from "../actions/index.ts";
 
-/** The engine ends a busy script this long before the deadline, so that the reply can say so. */
-const MARGIN_MS = 50;
+export const script = z.string().min(1).max(LIMITS.scriptLength).describe("JavaScript");
 
-function engineLimit(deadline: Deadline): number {
-  return Math.max(1, deadline.remainingMs - MARGIN_MS);
+export interface ResultArgs {
+  await_promise?: boolean | undefined;
+  return_by_value?: boolean | undefined;
+  max_chars?: number | undefined;
 }
 
-/** The main document, for what needs no receipts because it changes nothing. */
-export async function readableDocument(tab: ManagedTab, deadline: Deadline): Promise<PageDocument> {
-  tab.control.requireRunning();
-  const main = await mainDocument(tab, await tab.usable(deadline), deadline);
-  requireNoHelp(tab);
-  return main;
+export function scriptOptions(args: ResultArgs): ScriptOptions {
+  const { await_promise: awaits = true, return_by_value = true, max_chars: maxChars = DEFAULTS.scriptChars } = args;
+  return { awaits, as: return_by_value ? "value" : "description", maxChars };
 }
 
-export async function readWithScript(
+/** The parser is loaded on first use. */
+export async function prepareScript(text: string, readOnly: boolean): Promise<PreparedScript> {
+  return (await import("./prepare.ts")).prepare(text, readOnly);
+}
+
+/** Fields with a credential's name are hidden too, as far as they can be told. */
+export function scrubResult({ runtime: { scrubber } }: CallContext, { result, truncated }: ScriptResult): ScriptResult {
+  return { ...(result !== undefined && { result: scrubber.data(result) }), ...(truncated && { truncated }) };
+}
+
+/** The engine ends a busy script in time for the reply to say so. */
+function engineLimitMs({ deadline }: CallContext): number {
+  return Math.max(1, deadline.waitBudgetMs);
+}
+
+/** Runs a script in which the engine refuses side effects. One that loops freezes the tab, so `limitMs` ends it. */
+export function readWithScript(
+  context: TabContext,
   main: PageDocument,
-  script: Prepared,
+  prepared: PreparedScript,
   options: ScriptOptions,
-  deadline: Deadline,
-  limitMs: number = Number.POSITIVE_INFINITY,
+  limitMs: number,
 ): Promise<ScriptResult> {
   return main.whileResponsive(() => {
     // Calls are answered in order, so this costs no round trip.
     main.callNoWait("reportSensitiveFields", undefined);
-    const execution = new Execution(main, script, options, Math.min(limitMs, engineLimit(deadline)));
+    const execution = new ScriptExecution(main, prepared, options, Math.min(limitMs, engineLimitMs(context)));
     execution.release();
     return execution.result;
-  }, deadline);
+  }, context.deadline);
 }
 
-/** Does `work` under the checks of an action that has no recipient node. */
-export function actOnPage<Result>(
-  call: Call,
-  receipts: ContextArgs,
-  work: (action: Action, main: PageDocument) => Promise<Result>,
-): Promise<Result> {
-  return act(call, receipts, "page", async (action) => {
-    const { tab, page, deadline } = action;
-    const main = await mainDocument(tab, page, deadline);
-    tab.display.doing("Running a script");
-    main.callNoWait("reportSensitiveFields", undefined);
-    await new PageCheck(action, main).verify();
-    return work(action, main);
-  });
+/** Makes the whole-page check for a script that may act, and returns the document to run it in. */
+export async function checkPageForScript(action: ActionContext): Promise<PageDocument> {
+  const main = await action.mainDocument();
+  action.tab.display.doing("Running a script");
+  main.callNoWait("reportSensitiveFields", undefined);
+  await new PageCheck(action, main).verify();
+  action.passed("whole_page");
+  return main;
 }
 
 /** Sends a script that may act. `onSend` is the last thing to happen before that. */
-export function send(
-  action: Action,
+export function sendScript(
+  action: ActionContext,
   main: PageDocument,
-  script: Prepared,
+  prepared: PreparedScript,
   options: ScriptOptions,
-  onSend: () => void = () => undefined,
-): Execution {
-  action.admit();
-  onSend();
+  onSend?: () => void,
+): ScriptExecution {
+  action.checkAccess();
+  onSend?.();
   action.dispatching();
-  return new Execution(main, script, options, engineLimit(action.deadline));
+  return new ScriptExecution(main, prepared, options, engineLimitMs(action));
 }
 
-/** Waits for a script that may act, and halts it if the person steps in, time runs out or the caller gives up. */
-export async function supervise(
-  { call, tab, page, deadline }: Action,
+/**
+ * Waits for a script that may act, and halts it if the person steps in, time runs out or the caller gives up.
+ * Resolves to undefined if `stopWaiting` holds first.
+ */
+export async function awaitScript(
+  action: ActionContext,
   main: PageDocument,
-  execution: Execution,
-  leaveWhen: (page: Page) => unknown = ignore,
+  execution: ScriptExecution,
+  stopWaiting?: () => unknown,
 ): Promise<ScriptResult | undefined> {
-  let over = false;
-  void execution.result.catch(ignore).then(() => {
-    over = true;
+  const { session, tab, page, deadline } = action;
+  let ended = false;
+  const onEnd = (): void => {
+    ended = true;
     page.notifier.notify();
-  });
+  };
+  execution.result.then(onEnd, onEnd);
   // Once the debugger has left, nothing can halt the script.
   const onLeaving = (leaving: ManagedTab): void => {
     if (leaving === tab && !tab.loss)
       deadline.abort(new PillionError("CANCELLED", "The tab was given back.", { reason: "tab_released" }));
   };
-  call.session.on("leaving", onLeaving);
+  session.on("leaving", onLeaving);
   try {
     await page.notifier.waitFor(() => {
-      if (over) return true;
-      tab.adoption?.require();
-      tab.control.requireTurn();
+      if (ended) return true;
+      action.requireTurn();
       if (page.loss) throw page.blocker;
       if (main.gone) throw documentChanged();
-      return leaveWhen(page);
+      return stopWaiting?.();
     }, deadline);
   } catch (thrown) {
     throw PillionError.from(thrown).with({ script: await execution.halt() });
   } finally {
-    call.session.off("leaving", onLeaving);
+    session.off("leaving", onLeaving);
     execution.release();
   }
-  if (!over) return undefined;
+  if (!ended) return undefined;
   // The script may have filled in a sensitive field itself.
   if (!page.navigation.isUnderWay()) await main.call("reportSensitiveFields", undefined, deadline).catch(ignore);
   return execution.result;
-}
-
-/** Runs a script to its end, or to a dialog or breakpoint, which the reply then reports in place of a result. */
-export async function runToEnd(
-  action: Action,
-  main: PageDocument,
-  script: Prepared,
-  options: ScriptOptions,
-): Promise<ScriptResult> {
-  const result = await supervise(action, main, send(action, main, script, options), ({ blocker }) => blocker);
-  action.confirmed();
-  if (!result) action.call.warnings.push("The script is held up, and goes on afterwards; its result is not kept.");
-  return result ?? {};
-}
-
-/** Does `work` as one action, and tells what came of it as for any other. */
-export function withEffects<Result extends object>(
-  call: Call,
-  receipts: ContextArgs & { view?: boolean | undefined },
-  work: (action: Action, main: PageDocument) => Promise<Result>,
-): Promise<Result & ActionEffects> {
-  return actOnPage(call, receipts, async (action, main) => {
-    const watcher = new ActionWatcher(action);
-    const result = await work(action, main);
-    await watcher.collect();
-    await watcher.settle();
-    return { ...result, ...(await watcher.report({ view: receipts.view })) };
-  });
 }

@@ -1,9 +1,14 @@
+import * as z from "zod";
 import type { Obstacle } from "../../core/control/turn.ts";
-import type { Call } from "../../core/gate/call-context.ts";
-import { locate } from "../../core/tabs/documents.ts";
-import { holds } from "../../core/tabs/help-watcher.ts";
+import { conditions, OPAQUE_ITEMS, target } from "../../core/gate/fields.ts";
+import { enterPage } from "../../core/gate/gate.ts";
+import { defineOperation } from "../../core/gate/operation.ts";
+import { conditionsHold } from "../../core/tabs/help-watcher.ts";
+import { ADOPT_EXISTING, advice, field, INSPECT_ADOPTION, SYNC, WAIT_USER } from "../../protocol/advice.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import type { HelpRequest } from "../../store/session-file.ts";
+import { NOTE_LENGTH } from "../../protocol/person.ts";
+
+/** Waiting for the person, and asking them for help. */
 
 export interface Waited {
   ready: boolean;
@@ -11,61 +16,74 @@ export interface Waited {
   next: string;
 }
 
-/** `wait_user` answers this long before its deadline, so that running out of time is an answer and not an error. */
-const MARGIN_MS = 20;
-
-/** Holds the tab for the person and tells them why. It returns at once; `wait_user` awaits the outcome. */
-export async function requestHelp(call: Call, request: HelpRequest): Promise<void> {
-  const { session, deadline } = call;
-  session.requireRunning();
-  const tab = await call.task();
-  const page = await tab.attached(deadline);
-  if (!session.visible) {
-    throw new PillionError("BROWSER_UNAVAILABLE", "The browser is headless, so there is nobody to ask.", {
-      reason: "headless",
-      retryable: false,
-      recovery:
-        "End the task and report what is needed, or start a session with headless false (on Linux the server needs DISPLAY).",
-    });
-  }
-  const main = page.blocker ? undefined : await page.frames.mainDocument(deadline);
-  if (main) {
-    for (const { document, node } of request.targets.map((target) => locate(tab, main, target)))
-      await tab.callKernel(document, "boxOf", node, deadline);
-    // A condition that can never be checked is an error now, not a wait without end.
-    await holds(tab, page, request.until, deadline);
-  }
-  tab.help.begin(request);
-  page.foreground.sleep();
-  tab.display.agentWaits();
-  session.changed();
-  session.record({ type: "control", tab_id: tab.id, change: "help_request", note: request.message });
-  await deadline.race((await session.link(deadline)).notify(tab.id, request.message));
-}
-
-/** Returns as soon as control is back with the agent, or with `ready: false` when time is up. */
-export async function waitForPerson(call: Call): Promise<Waited> {
-  const { session, deadline } = call;
-  session.requireRunning();
-  const tab = await call.task();
-  const { control } = tab;
-  for (;;) {
-    control.requireRunning();
-    await tab.attached(deadline);
-    const obstacle = control.turn.obstacle();
-    if (!obstacle) {
-      const again = "The tab is suspended: adopt it again with inspect_adoption and adopt_existing.";
-      return { ready: true, next: tab.adoption?.suspension ? again : "Call sync, and work from the page as it is." };
+export const waitUser = defineOperation({
+  action: "wait_user",
+  summary: "Wait until the person is done",
+  fields: {},
+  access: "attend",
+  effect: "reads",
+  shell: { name: "wait-user" },
+  async run(_args, inTab): Promise<Waited> {
+    const { tab, runtime, response, deadline } = inTab;
+    for (;;) {
+      const context = await enterPage(inTab, "attend");
+      const obstacle = tab.control.turn.obstacle();
+      if (!obstacle) {
+        const next = tab.adoption?.suspension
+          ? advice`The tab is suspended: adopt it again with ${INSPECT_ADOPTION} and ${ADOPT_EXISTING}.`
+          : advice`Call ${SYNC}, and work from the page as it is.`;
+        return { ready: true, next: response.word(next) };
+      }
+      if (deadline.waitBudgetMs <= 1) {
+        const next = response.word(advice`The person is not done: call ${WAIT_USER} again.`);
+        return { ready: false, reason: obstacle.reason, next };
+      }
+      tab.display.agentWaits();
+      const endsInMs = (obstacle.until ?? Number.POSITIVE_INFINITY) - runtime.now();
+      await context.waitUpTo(endsInMs, () => !tab.page || tab.control.turn.obstacle()?.reason !== obstacle.reason);
     }
-    const left = deadline.remainingMs - MARGIN_MS;
-    if (left <= 0)
-      return { ready: false, reason: obstacle.reason, next: "The person is not done: call wait_user again." };
+  },
+});
+
+/** Holds the tab for the person and tells them why. It returns at once, and `wait_user` awaits the outcome. */
+export const requestHelp = defineOperation({
+  action: "request_help",
+  summary: "Ask the person to do something",
+  fields: {
+    message: z.string().min(1).max(NOTE_LENGTH).describe("what the person is to do"),
+    targets: z.array(target).max(16).default([]).describe("refs or selectors to outline"),
+    until: conditions.meta(OPAQUE_ITEMS).default([]).describe("facts that end the request, written as for expect"),
+  },
+  access: "attend",
+  effect: "manages",
+  shell: {
+    name: "request-help",
+    positional: ["<message>"],
+    examples: ['"Please enter the code from your phone." --targets @e7'],
+  },
+  async run({ message, targets, until }, inTab) {
+    const context = await enterPage(inTab, "attend");
+    const { session, tab, page, response, deadline } = context;
+    if (!session.visible) {
+      throw new PillionError("BROWSER_UNAVAILABLE", "The browser is headless, so there is nobody to ask.", {
+        reason: "headless",
+        retryable: false,
+        recovery: advice`End the task and report what is needed, or start a session with ${field("headless", false)} (on Linux the server needs DISPLAY).`,
+      });
+    }
+    if (!page.blocker && targets.length + until.length > 0) {
+      const main = await context.mainDocument();
+      for (const { document, node } of targets.map((each) => context.locate(main, each)))
+        await context.callKernel(document, "boxOf", node);
+      // A condition that can never be checked is an error now, not a wait without end.
+      await conditionsHold(tab, page, until, deadline);
+    }
+    tab.help.begin({ message, targets, until });
+    page.foreground.sleep();
     tab.display.agentWaits();
-    const lifts = (obstacle.until ?? Number.POSITIVE_INFINITY) - call.runtime.now();
-    await tab.notifier.waitFor(
-      () => !tab.page || control.turn.obstacle()?.reason !== obstacle.reason,
-      deadline,
-      Math.min(left, lifts),
-    );
-  }
-}
+    session.changed();
+    session.record({ type: "control", tab_id: tab.id, change: "help_request", note: message });
+    await deadline.race((await session.link(deadline)).notify(tab.id, message));
+    return { next: response.word(advice`The person has been asked: call ${WAIT_USER}.`) };
+  },
+});

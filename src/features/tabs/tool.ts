@@ -1,61 +1,24 @@
 import * as z from "zod";
-import type { Call } from "../../core/gate/call-context.ts";
-import { label, receipts } from "../../core/gate/fields.ts";
-import { defineTool, need, only } from "../../core/gate/operation.ts";
-import { askToClose, releaseTab, type TabCleanup } from "../../core/sessions/close-tabs.ts";
+import { emulate } from "../../browser/page/emulation.ts";
+import type { SessionContext } from "../../core/gate/call-context.ts";
+import { resolveSession } from "../../core/gate/call-context.ts";
+import { contextId, label } from "../../core/gate/fields.ts";
+import { enterPage } from "../../core/gate/gate.ts";
+import { defineOperation, defineTool } from "../../core/gate/operation.ts";
+import type { Closing } from "../../core/sessions/close-tabs.ts";
+import { askToClose } from "../../core/sessions/close-tabs.ts";
 import { pinByName } from "../../core/sessions/find-tab.ts";
 import { createTab } from "../../core/sessions/open-tabs.ts";
+import type { Session } from "../../core/sessions/session.ts";
+import { advice, field } from "../../protocol/advice.ts";
 import type { OwnershipOrigin } from "../../protocol/envelope.ts";
 import { invalid } from "../../protocol/errors.ts";
-import { DURATIONS } from "../../protocol/limits.ts";
-import { type TabPolicies, tabPoliciesSchema } from "../../store/session-file.ts";
-import { addressOf } from "../navigation/address.ts";
-import { type Navigated, navigate } from "../navigation/navigate.ts";
-import { sync } from "../views/sync.ts";
-import { adopt, adoptedTab, closeAdopted, inspectAdoption, inspectClosing } from "./adoption.ts";
-import { emulate } from "./emulation.ts";
+import { tabPoliciesSchema } from "../../store/session-file.ts";
+import type { Navigated } from "../navigation/index.ts";
+import { openFirstPage, url } from "../navigation/index.ts";
+import { adoptExisting, closeAdopted, inspectAdoption, inspectCloseAdopted, releaseAdopted } from "./adoption.ts";
 
-const policyFields = tabPoliciesSchema.partial().shape;
-
-const TAKES = {
-  list: [],
-  create: ["url", "show"],
-  select: ["show"],
-  close: ["context_id"],
-  keep: ["keep"],
-  set_policy: Object.keys(policyFields),
-  emulate: ["device", "width", "height", "pixel_ratio", "color_scheme"],
-  inspect_adoption: [],
-  adopt_existing: ["adoption_token"],
-  release_adopted: [],
-  inspect_close_adopted: [],
-  close_adopted: ["close_token"],
-  finalize_task: ["task_id", "workspace_key"],
-} satisfies Record<string, string[]>;
-
-const side = z.int().min(50).max(10_000).optional();
-
-const fields = {
-  action: z.enum(Object.keys(TAKES) as (keyof typeof TAKES)[]),
-  url: z.string().optional(),
-  show: z.boolean().optional(),
-  context_id: receipts.context_id,
-  keep: z.boolean().optional(),
-  ...policyFields,
-  device: label.optional(),
-  width: side,
-  height: side,
-  pixel_ratio: z.number().min(0.5).max(4).optional(),
-  color_scheme: z.enum(["light", "dark"]).optional(),
-  adoption_token: z.string().optional(),
-  close_token: z.string().optional(),
-  task_id: label.optional(),
-  workspace_key: label.optional(),
-};
-
-type Args = z.output<z.ZodObject<typeof fields>> & { tab_id?: string | undefined; session?: string | undefined };
-
-interface ListedTab {
+export interface ListedTab {
   tab_id: string;
   title: string;
   url: string;
@@ -64,157 +27,199 @@ interface ListedTab {
   suspended?: true;
 }
 
-export type TabData = Navigated &
-  Partial<TabCleanup> & {
-    tabs?: ListedTab[];
-    tab_id?: string;
-    keep?: boolean;
-    policies?: TabPolicies;
-    adoption_token?: string;
-    close_token?: string;
-    expires_in_ms?: number;
-    sessions?: string[];
-    next?: string;
-  };
+/** Another session's tabs are left out, and so are the person's on sites that the operator denies. */
+export async function listTabs({ session, sessions, runtime, deadline }: SessionContext): Promise<ListedTab[]> {
+  const link = await session.link(deadline);
+  return (await deadline.race(link.listTabs())).flatMap(({ id, title, url }): ListedTab[] => {
+    const holder = sessions.holderOf(link, id);
+    const shown = !runtime.siteRefusal(url);
+    if (holder ? holder.session !== session : !shown) return [];
+    const listed: ListedTab = {
+      tab_id: id,
+      title: shown ? title : "",
+      url: shown ? url : "",
+      ownership_origin: holder?.tab.origin ?? "user_unmanaged",
+      ...(session.pinned === id && holder && { pinned: true }),
+      ...(holder?.tab.adoption?.suspension && { suspended: true }),
+    };
+    return [listed];
+  });
+}
+
+const show = z.boolean().default(false).describe("bring the tab to the front");
+const side = z.int().min(50).max(10_000).optional().describe("of the viewport, in CSS pixels");
+
+const list = defineOperation({
+  action: "list",
+  summary: "List the browser's tabs",
+  fields: {},
+  access: "find_tabs",
+  effect: "reads",
+  shell: { name: "tabs" },
+  run: async (_args, context) => ({ tabs: await listTabs(context) }),
+});
+
+const create = defineOperation({
+  action: "create",
+  summary: "Open a tab and pin the session to it",
+  fields: { url: url.optional(), show },
+  access: "find_tabs",
+  effect: "acts",
+  async run({ url, show, tab_id }, context): Promise<Navigated & { tab_id: string }> {
+    const { session, runtime, response, deadline } = context;
+    if (tab_id !== undefined) throw invalid("tab_id", "create does not take tab_id.");
+    if (url) runtime.requireSite(url);
+    const tab = response.about(await createTab(session, show, deadline));
+    return { tab_id: tab.id, ...(url && (await openFirstPage({ ...context, tab }, url))) };
+  },
+});
+
+const select = defineOperation({
+  action: "select",
+  summary: "Pin the session to one of its tabs",
+  fields: { tab_id: z.string().describe("the tab"), show },
+  access: "attend",
+  effect: "manages",
+  async run({ show }, { session, tab, deadline }) {
+    await pinByName(session, tab, deadline);
+    if (show) await deadline.race((await session.link(deadline)).showTab(tab.id));
+    return { tab_id: tab.id };
+  },
+});
+
+const close = defineOperation({
+  action: "close",
+  summary: "Close one of the session's own tabs",
+  fields: { context_id: contextId.describe("needed if the person has used the tab") },
+  access: "close_tab",
+  effect: "acts",
+  async run({ context_id }, context): Promise<Closing> {
+    const { session, tab, deadline } = context;
+    if (tab.origin !== "agent_created")
+      throw invalid(
+        "tab_id",
+        "The person opened this tab: closing it takes inspect_close_adopted, then close_adopted.",
+      );
+    if (tab.loss === "closed") return { closed: [tab.id] };
+    // Only an attached tab shows whether the person has used it. If so, the agent must have synced since.
+    if (tab.loss !== "crashed") await enterPage(context, "close_tab");
+    const stale = tab.control.touched && !tab.loss && tab.control.contexts.refusal(context_id);
+    if (stale) throw stale;
+    return askToClose(session, tab, deadline);
+  },
+});
+
+const keep = defineOperation({
+  action: "keep",
+  summary: "Leave a tab open after the session",
+  fields: { keep: z.boolean().default(true).describe("false lets the tab close with its session again") },
+  access: "give_up_tab",
+  effect: "manages",
+  async run({ keep }, { session, tab }) {
+    tab.keep = keep;
+    session.changed();
+    return { keep };
+  },
+});
+
+const policies = tabPoliciesSchema.shape;
+
+const setPolicy = defineOperation({
+  action: "set_policy",
+  summary: "Change a tab's policies",
+  fields: {
+    csp: policies.csp.optional().describe("what to do with the page's content security policy"),
+    dialog: policies.dialog.optional().describe("capture dismisses dialogs and logs them"),
+    badge: policies.badge.optional().describe("show the person's buttons"),
+    marker: policies.marker.optional().describe("mark the nodes that have refs in the DOM"),
+    bridge: policies.bridge.optional().describe("let the page post messages to the logs"),
+    network: policies.network.optional().describe("track requests"),
+  },
+  access: "configure_tab",
+  effect: "manages",
+  async run(changes, { tab, page, response, deadline }) {
+    await deadline.race(tab.policies.change(page, changes));
+    if (changes.csp) response.warn("The browser applies csp from the next load of a page.");
+    return { policies: tab.policies.values };
+  },
+});
+
+const emulateDevice = defineOperation({
+  action: "emulate",
+  summary: "Emulate a device, a size or a colour scheme",
+  fields: {
+    device: label.optional().describe("such as iPhone 15"),
+    width: side,
+    height: side,
+    pixel_ratio: z.number().min(0.5).max(4).optional().describe("of the screen"),
+    color_scheme: z.enum(["light", "dark"]).optional().describe("the scheme that the page is told to prefer"),
+  },
+  access: "configure_tab",
+  effect: "manages",
+  async run(emulation, { page, deadline }) {
+    await deadline.race(emulate(page, emulation));
+    return {};
+  },
+});
+
+const finalizeTask = defineOperation({
+  action: "finalize_task",
+  summary: "Stop this session, or all those of a task or workspace",
+  fields: {
+    task_id: label.optional().describe("stop the sessions of this task"),
+    workspace_key: label.optional().describe("stop the sessions of this workspace"),
+  },
+  access: "manage_daemon",
+  effect: "manages",
+  async run(args, call) {
+    const { task_id: task, workspace_key: workspace } = args;
+    const { sessions, response, deadline } = call;
+    const own = (): Session => resolveSession(call, args).session;
+    // Two workspaces may each have a task of one name, and the caller means its own.
+    const scope = workspace ?? (args.session === undefined ? undefined : own().workspace);
+    const chosen =
+      task === undefined && workspace === undefined
+        ? [own()]
+        : sessions.all.filter((each) => each.workspace === scope && (task === undefined || each.taskId === task));
+    if (chosen.length === 0)
+      response.warn(
+        advice`No session matches. A task that was started with a ${field("workspace_key")} is named with that too.`,
+      );
+    const cleanups = await Promise.all(chosen.map((session) => sessions.stop(session, { by: deadline })));
+    return {
+      sessions: chosen.map(({ id }) => id),
+      closed: cleanups.flatMap(({ closed }) => closed),
+      kept: cleanups.flatMap(({ kept }) => kept),
+      released: cleanups.flatMap(({ released }) => released),
+    };
+  },
+});
 
 export const tabLifecycleTool = defineTool({
   name: "browser_tab_lifecycle",
   description:
     "Tabs. The person's own can only be read until inspect_adoption, then adopt_existing with its token; release_adopted gives one back. keep leaves a tab open after the session.",
-  effect: "acts",
   servers: ["browser", "js-reverse"],
-  fields,
-  verbs: [
-    { name: "tabs", summary: "List the browser's tabs", fixed: { action: "list" }, flags: [] },
-    { name: "tab", summary: "Create, select, close, adopt or release a tab", positional: ["<action>", "[tab_id]"] },
-  ],
-  async run(args, call): Promise<TabData> {
-    const { action } = args;
-    const { deadline } = call;
-    only(args, action, TAKES[action]);
-    const tabId = (): string => need(args.tab_id, "tab_id", action);
-    switch (action) {
-      case "list":
-        return { tabs: await listTabs(call) };
-      case "create":
-        return create(args, call);
-      case "select":
-        return select(tabId(), args.show ?? false, call);
-      case "close":
-        return close(args, call);
-      case "keep": {
-        const tab = await call.task();
-        tab.keep = args.keep ?? true;
-        call.session.changed();
-        return { keep: tab.keep };
-      }
-      case "set_policy":
-      case "emulate": {
-        const tab = await call.task();
-        const page = await tab.usable(deadline);
-        tab.control.requireTurn();
-        if (action === "set_policy") await deadline.race(tab.policies.change(page, args));
-        else await deadline.race(emulate(page, args));
-        if (args.csp) call.warnings.push("The browser applies csp from the next load of a page.");
-        return action === "set_policy" ? { policies: tab.policies.values } : {};
-      }
-      case "inspect_adoption":
-        return { adoption_token: await inspectAdoption(call, tabId()), expires_in_ms: DURATIONS.tokenMs };
-      case "adopt_existing": {
-        const tab = await adopt(call, tabId(), need(args.adoption_token, "adoption_token", action));
-        return { tab_id: tab.id, ...(await sync(call.session, tab, {}, deadline)) };
-      }
-      case "release_adopted": {
-        const tab = await adoptedTab(call);
-        call.aboutUnmanaged({ ...tab.info, id: tab.id });
-        if (tab.policies.unprotected)
-          call.warnings.push("This page was loaded with csp bypassed, and stays so until it is reloaded.");
-        await releaseTab(call.session, tab, await call.session.link(deadline));
-        return { released: [tab.id] };
-      }
-      case "inspect_close_adopted":
-        return { close_token: await inspectClosing(call), expires_in_ms: DURATIONS.tokenMs };
-      case "close_adopted":
-        return closeAdopted(call, need(args.close_token, "close_token", action));
-      case "finalize_task":
-        return finalize(args, call);
-    }
+  helpGroup: "Scripts, runs and tabs",
+  shell: {
+    name: "tab",
+    summary: "Create, select, close, adopt or release a tab",
+    positional: ["<action>", "[tab_id]"],
+    examples: ["create --url example.com", "inspect_adoption <tab>", "adopt_existing <tab> --adoption-token <token>"],
   },
+  operations: [
+    list,
+    create,
+    select,
+    close,
+    keep,
+    setPolicy,
+    emulateDevice,
+    inspectAdoption,
+    adoptExisting,
+    releaseAdopted,
+    inspectCloseAdopted,
+    closeAdopted,
+    finalizeTask,
+  ],
 });
-
-/** Another session's tabs are left out, and so are those on sites that the operator denies. */
-export async function listTabs({ session, sessions, runtime, deadline }: Call): Promise<ListedTab[]> {
-  const link = await session.link(deadline);
-  const { sites } = runtime.config.current();
-  return (await deadline.race(link.listTabs())).flatMap(({ id, title, url }): ListedTab[] => {
-    const holder = sessions.holderOf(link, id);
-    const shown = sites.allows(url);
-    if (holder ? holder.session !== session : !shown) return [];
-    const flags = {
-      ...(session.pinned === id && holder && { pinned: true as const }),
-      ...(holder?.tab.adoption?.suspension && { suspended: true as const }),
-    };
-    return [
-      {
-        tab_id: id,
-        title: shown ? title : "",
-        url: shown ? url : "",
-        ownership_origin: holder?.tab.origin ?? "user_unmanaged",
-        ...flags,
-      },
-    ];
-  });
-}
-
-async function create(args: Args, call: Call): Promise<TabData> {
-  if (args.tab_id !== undefined) throw invalid("tab_id", "create does not take tab_id.");
-  const url = args.url === undefined ? undefined : addressOf(args.url);
-  if (url) call.runtime.config.current().sites.require(url);
-  call.session.requireRunning();
-  const tab = call.about(await createTab(call.session, args.show ?? false, call.deadline));
-  return { tab_id: tab.id, ...(url && (await navigate(call, { action: "goto", url }, {}))) };
-}
-
-async function select(tabId: string, show: boolean, call: Call): Promise<TabData> {
-  const { session, deadline } = call;
-  const tab = await call.task();
-  await pinByName(session, tab, deadline);
-  if (show) {
-    session.requireRunning();
-    await deadline.race((await session.link(deadline)).showTab(tabId));
-  }
-  return { tab_id: tabId };
-}
-
-async function close({ context_id }: Args, call: Call): Promise<TabData> {
-  const { session, deadline } = call;
-  const tab = await call.task();
-  if (tab.origin !== "agent_created")
-    throw invalid("tab_id", "The person opened this tab: closing it takes inspect_close_adopted, then close_adopted.");
-  // Only an attached tab tells what the person has done in it. That goes with it, so the agent must have looked since.
-  if (tab.loss !== "closed" && tab.loss !== "crashed") await tab.attached(deadline);
-  if (tab.control.touched && !tab.loss) tab.control.admit(context_id);
-  else tab.control.requireTurn();
-  return tab.loss === "closed" ? { closed: [tab.id] } : askToClose(session, tab, deadline);
-}
-
-async function finalize(
-  { task_id: task, workspace_key: workspace, session: named }: Args,
-  call: Call,
-): Promise<TabData> {
-  const byName = task !== undefined || workspace !== undefined;
-  // Two workspaces may each have a task of one name, and the caller means its own.
-  const scope = workspace ?? (named === undefined ? undefined : call.session.workspace);
-  const chosen = byName
-    ? call.sessions.all.filter((each) => each.workspace === scope && (task === undefined || each.task === task))
-    : [call.session];
-  if (chosen.length === 0)
-    call.warnings.push("No session matches. A task that was started with a workspace_key is named with that too.");
-  const tidied = await Promise.all(chosen.map((session) => call.sessions.stop(session, { by: call.deadline })));
-  return {
-    sessions: chosen.map(({ id }) => id),
-    closed: tidied.flatMap(({ closed }) => closed),
-    kept: tidied.flatMap(({ kept }) => kept),
-    released: tidied.flatMap(({ released }) => released),
-  };
-}

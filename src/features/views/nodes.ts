@@ -1,8 +1,6 @@
 import type { PageDocument } from "../../browser/page/document.ts";
-import type { Page } from "../../browser/page/page.ts";
 import { loadModule } from "../../browser/page/page-modules.ts";
-import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
-import type { Deadline } from "../../primitives/deadline.ts";
+import type { TabContext } from "../../core/gate/tab-context.ts";
 import { type NodeFacts, refsIn } from "../../protocol/reading.ts";
 
 export interface ActionableNode extends Omit<NodeFacts, "ref"> {
@@ -12,12 +10,7 @@ export interface ActionableNode extends Omit<NodeFacts, "ref"> {
 }
 
 /** The nodes that a view marks, in its order. */
-export async function nodesOf(
-  tab: ManagedTab,
-  page: Page,
-  view: string,
-  deadline: Deadline,
-): Promise<ActionableNode[]> {
+export async function nodesOf({ tab, page, deadline }: TabContext, view: string): Promise<ActionableNode[]> {
   const refs = refsIn(view);
   const byDocument = new Map<PageDocument, number[]>();
   for (const { source, local } of refs.flatMap((ref) => tab.refs.locate(ref) ?? [])) {

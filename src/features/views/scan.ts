@@ -1,8 +1,7 @@
 import { withClosedRoots } from "../../browser/page/closed-roots.ts";
 import type { PageDocument } from "../../browser/page/document.ts";
-import type { Call } from "../../core/gate/call-context.ts";
-import { locate, mainDocument } from "../../core/tabs/documents.ts";
-import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
+import type { UnmanagedTabContext } from "../../core/gate/call-context.ts";
+import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
 import { cut } from "../../primitives/text.ts";
 import { PillionError } from "../../protocol/errors.ts";
@@ -42,15 +41,17 @@ interface Scanned {
 }
 
 /** A page is read once, and its parts are served from here, so that they join up whatever it does meanwhile. */
-const shelf = new SnapshotCache<Scanned>({ ...SNAPSHOTS, perOwner: 2 });
+const scans = new SnapshotCache<Scanned>({ ...SNAPSHOTS, perOwner: 2 });
 
-export async function scan(call: Call, { format, maxChars, target, cursor }: ScanOptions): Promise<Scan> {
-  const { runtime, deadline } = call;
-  const found = await call.taskOrOrdinaryTab();
-  const owner = ownerKey(call.session.id, found.id);
+export async function scan(
+  context: TabContext | UnmanagedTabContext,
+  { format, maxChars, target, cursor }: ScanOptions,
+): Promise<Scan> {
+  const { runtime, deadline } = context;
+  const owner = ownerKey(context.session.id, "unmanaged" in context ? context.unmanaged.id : context.tab.id);
   if (cursor !== undefined) {
     const [, id = "", offset] = /^(\w+)\.(\d{1,9})$/.exec(cursor) ?? [];
-    const kept = shelf.get(owner, id);
+    const kept = scans.get(owner, id);
     if (kept) return partOf(kept, id, Number(offset), maxChars, deadline);
     throw new PillionError("NOT_FOUND", "This cursor is not one of this tab's latest scans, or has expired.", {
       reason: "cursor",
@@ -59,15 +60,15 @@ export async function scan(call: Call, { format, maxChars, target, cursor }: Sca
   }
   const form = format === "text" ? "text" : "html";
   const read =
-    "control" in found
-      ? await readContent(found, form, target, deadline)
-      : await readUnmanagedContent(call, found, form, target);
-  // Before Markdown escapes a secret, and before a cut halves one.
+    "unmanaged" in context
+      ? await readUnmanagedContent(context, form, target)
+      : await readContent(context, form, target);
+  // This must come before Markdown escapes a secret, and before a cut divides one.
   const text = runtime.scrubber.text(read.text);
   const markdown = format === "markdown" ? new Markdown(text, target !== undefined) : undefined;
   const id = runtime.ids.next("k");
   const part = await partOf({ text, markdown }, id, 0, maxChars, deadline);
-  if (part.cursor) shelf.put(owner, id, { text, markdown });
+  if (part.cursor) scans.put(owner, id, { text, markdown });
   const limitations = [...new Set([...read.limitations, ...(markdown?.limitations ?? [])])];
   return { ...part, ...(limitations.length > 0 && { limitations }) };
 }
@@ -89,33 +90,32 @@ async function partOf(
 }
 
 async function readContent(
-  tab: ManagedTab,
+  context: TabContext,
   format: ContentRequest["format"],
   target: string | undefined,
-  deadline: Deadline,
 ): Promise<Content> {
-  const page = await tab.usable(deadline);
+  const { tab, page, deadline } = context;
   return acrossDocuments(deadline, async () => {
-    const children = new ChildFrames(tab, page, deadline);
+    const children = new ChildFrames(context);
     let size = 0;
     const read = async (document: PageDocument, within: Deadline, node?: ContentRequest["target"]): Promise<string> => {
       await page.frames.registerChildFrames(document, within);
-      const passed = await withClosedRoots(document, within, () =>
+      const result = await withClosedRoots(document, within, () =>
         tab.callKernel(document, "content", { format, target: node }, within),
       );
-      for (const limitation of passed.limitations) children.limitations.add(limitation);
-      size += passed.text.length;
-      const [head = "", ...tails] = passed.text.split(FRAME_SLOT);
+      for (const limitation of result.limitations) children.limitations.add(limitation);
+      size += result.text.length;
+      const [head = "", ...tails] = result.text.split(FRAME_SLOT);
       let whole = head;
       for (const [index, tail] of tails.entries()) {
-        if (size < LIMITS.viewChars) whole += await children.read(passed.frames[index], 0, read);
+        if (size < LIMITS.viewChars) whole += await children.read(result.frames[index], 0, read);
         else children.limitations.add("The page is too long to scan its frames too: scan them by target.");
         whole += tail;
       }
       return whole;
     };
-    const main = await mainDocument(tab, page, deadline);
-    const { document = main, node } = target === undefined ? {} : locate(tab, main, target);
+    const main = await context.mainDocument();
+    const { document = main, node } = target === undefined ? {} : context.locate(main, target);
     return { text: await read(document, deadline, node), limitations: [...children.limitations] };
   });
 }

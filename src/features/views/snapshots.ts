@@ -1,6 +1,7 @@
-import { mainDocument } from "../../core/tabs/documents.ts";
+import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
+import { advice, EXTRACT } from "../../protocol/advice.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { DEFAULTS, LIMITS, SNAPSHOTS } from "../../protocol/limits.ts";
 import { withoutOutline } from "../../protocol/reading.ts";
@@ -22,7 +23,7 @@ export interface Diff extends Partial<Differences> {
   limitations?: string[];
 }
 
-const shelf = new SnapshotCache<Snapshot>(SNAPSHOTS);
+const snapshots = new SnapshotCache<Snapshot>(SNAPSHOTS);
 
 export function ownerKey(session: string, tab: string): string {
   return `${session} ${tab}`;
@@ -30,45 +31,44 @@ export function ownerKey(session: string, tab: string): string {
 
 export function keepSnapshot(tab: ManagedTab, view: PlacedView, options: ViewOptions): string {
   const id = tab.owner.runtime.ids.next("n");
-  shelf.put(ownerKey(tab.owner.id, tab.id), id, { ...view, options });
+  snapshots.put(ownerKey(tab.owner.id, tab.id), id, { ...view, options });
   return id;
 }
 
 function snapshotOf(tab: ManagedTab, field: string, wanted: string | undefined): [id: string, snapshot: Snapshot] {
   const owner = ownerKey(tab.owner.id, tab.id);
-  const id = wanted ?? shelf.idsOf(owner).at(-1) ?? "";
-  const snapshot = shelf.get(owner, id);
+  const id = wanted ?? snapshots.idsOf(owner).at(-1) ?? "";
+  const snapshot = snapshots.get(owner, id);
   if (snapshot) return [id, snapshot];
   throw new PillionError(
     "NOT_FOUND",
     `This tab has no ${wanted ? "such " : ""}snapshot: only its latest are kept, for some minutes.`,
     {
       reason: field,
-      kept: shelf.idsOf(owner),
-      recovery: "Take a snapshot with browser_extract, and compare with that later.",
+      kept: snapshots.idsOf(owner),
+      recovery: advice`Take a snapshot with ${EXTRACT}, and compare with that later.`,
     },
   );
 }
 
 export async function diff(
-  tab: ManagedTab,
+  context: TabContext,
   request: { from?: string | undefined; to?: string | undefined; maxChars: number },
-  deadline: Deadline,
 ): Promise<Diff> {
+  const { tab, deadline } = context;
   if (request.to !== undefined && request.from === undefined) throw invalid("from", "to needs from.");
-  const page = await tab.usable(deadline);
+
   const [from, before] = snapshotOf(tab, "from", request.from);
-  const main = await acrossDocuments(deadline, () => mainDocument(tab, page, deadline));
+  const main = await acrossDocuments(deadline, () => context.mainDocument());
   if (request.to === undefined && (before.start.document.gone || before.main !== main)) {
     const options = { maxChars: DEFAULTS.viewChars, unseen: true };
     return {
       from,
-      to: keepSnapshot(tab, await readView(tab, page, options, deadline), options),
+      to: keepSnapshot(tab, await readView(context, options), options),
       document_replaced: true,
     };
   }
-  const [to, after] =
-    request.to === undefined ? await retake(tab, before, deadline) : snapshotOf(tab, "to", request.to);
+  const [to, after] = request.to === undefined ? await retake(context, before) : snapshotOf(tab, "to", request.to);
   if (after.main !== before.main) return { from, to, document_replaced: true };
   const stray = (["target", "query", "interactiveOnly", "cursor"] as const).find(
     (field) => (before.options[field] || undefined) !== (after.options[field] || undefined),
@@ -100,15 +100,12 @@ export async function diff(
 }
 
 /** Reads the same part again, with room for it to have grown. */
-async function retake(
-  tab: ManagedTab,
-  before: Snapshot,
-  deadline: Deadline,
-): Promise<[id: string, snapshot: Snapshot]> {
+async function retake(context: TabContext, before: Snapshot): Promise<[id: string, snapshot: Snapshot]> {
+  const { tab } = context;
   const { options, start, text, cursor } = before;
   const room = cursor === undefined ? text.length * 2 + 100_000 : options.maxChars * 2;
   const again = { maxChars: Math.min(room, LIMITS.viewChars), unseen: true, start };
-  const view = await readView(tab, await tab.usable(deadline), again, deadline);
+  const view = await readView(context, again);
   return snapshotOf(tab, "to", keepSnapshot(tab, view, options));
 }
 

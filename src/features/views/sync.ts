@@ -1,14 +1,14 @@
 import { diffArrays } from "diff";
-import type { PageDocument } from "../../browser/page/document.ts";
-import type { Dialog, Page } from "../../browser/page/page.ts";
+import type { Dialog } from "../../browser/page/page.ts";
 import type { Activity } from "../../core/control/activity.ts";
 import type { Policy } from "../../core/control/contexts.ts";
 import type { Obstacle } from "../../core/control/turn.ts";
+import type { ManagedTabContext } from "../../core/gate/call-context.ts";
+import { checkTabAccess, enterPage } from "../../core/gate/gate.ts";
+import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { Session } from "../../core/sessions/session.ts";
-import { isReadable, mainDocument } from "../../core/tabs/documents.ts";
-import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
-import type { Deadline } from "../../primitives/deadline.ts";
 import { clip } from "../../primitives/text.ts";
+import { ignore } from "../../primitives/trace.ts";
 import { invalid } from "../../protocol/errors.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
 import { acrossDocuments, readView, type View } from "./view.ts";
@@ -37,23 +37,9 @@ export interface SyncOptions {
   policy?: Policy | "auto" | undefined;
 }
 
-/** What a tab's last sync saw. */
-export interface Sighting {
-  main: PageDocument;
-  lines: string[] | undefined;
-  /** The documents that the whole-page check covers. */
-  documents: PageDocument[];
-}
-
 const MAX_GONE_LINES = 20;
 
-const sightings = new WeakMap<ManagedTab, Sighting>();
-
-export function lastSighting(tab: ManagedTab): Sighting | undefined {
-  return sightings.get(tab);
-}
-
-function settlePolicy(session: Session, asked: SyncOptions["policy"]): Policy {
+function choosePolicy(session: Session, asked: SyncOptions["policy"]): Policy {
   if (session.policy && asked && asked !== "auto" && asked !== session.policy) {
     throw invalid(
       "policy",
@@ -67,82 +53,73 @@ function settlePolicy(session: Session, asked: SyncOptions["policy"]): Policy {
   return session.policy;
 }
 
-/** Looks at the page and, if it is the agent's turn, issues the receipts that actions need. */
-export async function sync(session: Session, tab: ManagedTab, options: SyncOptions, deadline: Deadline): Promise<Sync> {
-  const control_policy = settlePolicy(session, options.policy);
-  const { control } = tab;
+/** Reads the page and, if it is the agent's turn, issues the ids that actions need. */
+export async function sync(inTab: ManagedTabContext, options: SyncOptions): Promise<Sync> {
+  const control_policy = choosePolicy(inTab.session, options.policy);
+  const { control, display } = inTab.tab;
   for (;;) {
-    control.requireRunning();
-    const page = await tab.usable(deadline);
+    const context = await enterPage(inTab, "sync");
+    const { page } = context;
     const obstacle = control.turn.obstacle();
     if (obstacle) {
-      tab.display.agentWaits();
+      display.agentWaits();
       return { ready: false, reason: obstacle.reason, control_policy, ...control.activity.peek() };
     }
+
     const { generation } = control.contexts;
-    const seen = page.dialog
+    const observed = page.dialog
       ? undefined
-      : await look(tab, page, options.view !== false, deadline).catch((error: unknown) =>
-          page.dialog ? undefined : Promise.reject(error),
+      : await observe(context, options.view !== false).catch((error: unknown) =>
+          page.dialog ? ignore(error) : Promise.reject(error),
         );
-    tab.adoption?.require();
-    const receipts = control.issue(control_policy, generation);
-    if (!receipts) continue;
-    // A page behind a dialog has not been looked at, so there is no observation of it.
-    if (!seen) control.contexts.spendObservation();
-    const shown = seen
-      ? { ...receipts, ...report(tab, seen, options.view) }
-      : { context_id: receipts.context_id, ...(page.dialog && { dialog: page.dialog }) };
+    checkTabAccess(context, "sync");
+    const ids = control.issue(control_policy, generation);
+    if (!ids) continue;
+    // A page behind a dialog has not been read, so there is no observation of it.
+    if (!observed) control.contexts.spendObservation();
+    const shown = observed
+      ? { ...ids, ...report(context, observed, options.view) }
+      : { context_id: ids.context_id, ...(page.dialog && { dialog: page.dialog }) };
     const history = control.activity.peek();
     control.activity.clear();
     return { ready: true, control_policy, ...shown, ...history };
   }
 }
 
-async function look(
-  tab: ManagedTab,
-  page: Page,
-  withView: boolean,
-  deadline: Deadline,
-): Promise<View & { shown: boolean }> {
+/** Has each document record itself for the whole-page check, and reads the view in the same instant if it is wanted. */
+async function observe(context: TabContext, withView: boolean): Promise<View> {
   const view: View = withView
-    ? await readView(tab, page, { maxChars: DEFAULTS.viewChars, observe: true }, deadline)
-    : await acrossDocuments(deadline, async () => {
-        const main = await mainDocument(tab, page, deadline);
-        const marks = await tab.callKernel(main, "observe", undefined, deadline);
-        return {
-          text: "",
-          cursor: undefined,
-          limitations: [],
-          moved: [],
-          volatile: marks.map((mark) => tab.refs.renumber(main, mark)),
-          documents: [main],
-        };
+    ? await readView(context, { maxChars: DEFAULTS.viewChars, observe: true })
+    : await acrossDocuments(context.deadline, async () => {
+        const main = await context.mainDocument();
+        const volatile = (await context.callKernel(main, "observe", undefined)).map((node) =>
+          context.tab.refs.renumber(main, node),
+        );
+        return { text: "", cursor: undefined, limitations: [], moved: [], volatile, documents: [main] };
       });
-  // Frames beyond the view are observed too; nobody waits for one that may never answer.
-  const others = page.frames.documents.filter(
-    (document) => !view.documents.includes(document) && isReadable(tab, document.frame),
-  );
+  // Frames beyond the view are observed too, without waiting for one that may never answer.
+  const others = context.documents.filter((document) => !view.documents.includes(document));
   for (const document of others) document.callNoWait("observe", undefined);
-  return { ...view, documents: [...view.documents, ...others], shown: withView };
+  return { ...view, documents: [...view.documents, ...others] };
 }
 
-function report(tab: ManagedTab, seen: View & { shown: boolean }, wanted: boolean | undefined): Partial<Sync> {
-  const { text, cursor, limitations, volatile, moved, documents, shown } = seen;
+function report({ tab, response }: TabContext, view: View, wanted: boolean | undefined): Partial<Sync> {
+  const { text, cursor, limitations, volatile, moved, documents } = view;
   const [main] = documents;
-  const before = sightings.get(tab);
-  const earlier = before?.main === main ? before?.lines : undefined;
-  const lines = shown ? text.split("\n") : earlier;
-  if (main) sightings.set(tab, { main, lines, documents });
+  const { lastSync } = tab.seen;
+  const earlier = lastSync?.main === main ? lastSync?.lines : undefined;
+  const lines = wanted === false ? earlier : text.split("\n");
+  if (main) response.onDelivered(tab.seen.showSync({ main, lines, documents }));
   return {
-    ...(shown && (earlier && lines && !wanted ? { changes: changedLines(earlier, lines, moved) } : { view: text })),
+    ...(wanted !== false &&
+      (earlier && lines && !wanted ? { changes: changedLines(earlier, lines, moved) } : { view: text })),
     ...(cursor && { cursor }),
     ...(limitations.length > 0 && { limitations }),
     ...(volatile.length > 0 && { volatile }),
   };
 }
 
-/** A line whose text is the same is still told if a node in it now means something else. */
+/** A line whose text is the same is still listed if a node in it now means something else. */
 function changedLines(before: string[], after: string[], moved: string[]): string {
   const marks = moved.map((ref) => `[${ref} `);
   let gone = 0;

@@ -1,18 +1,16 @@
 import * as z from "zod";
-import { label, target } from "../../core/gate/fields.ts";
-import { defineTool } from "../../core/gate/operation.ts";
-import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
-import type { Deadline } from "../../primitives/deadline.ts";
-import { DEFAULTS, LIMITS, SNAPSHOTS } from "../../protocol/limits.ts";
+import { label, maxChars, target } from "../../core/gate/fields.ts";
+import { defineOperation, defineTool } from "../../core/gate/operation.ts";
+import type { TabContext } from "../../core/gate/tab-context.ts";
+import { DEFAULTS, SNAPSHOTS } from "../../protocol/limits.ts";
 import { type ActionableNode, nodesOf } from "./nodes.ts";
-import { keepSnapshot } from "./snapshots.ts";
+import { scan } from "./scan.ts";
+import { diff, keepSnapshot } from "./snapshots.ts";
 import { readUnmanagedView } from "./unmanaged.ts";
 import { acrossDocuments, readView, type ViewOptions } from "./view.ts";
 
-export const maxChars = z.int().min(100).max(LIMITS.viewChars).optional();
-
-/** A node takes about this many times the room of its mark. */
-const NODE_TO_MARK = 10;
+/** A node as an object takes about this many times the characters that it takes in a view. */
+const NODE_SIZE_FACTOR = 10;
 
 const MARKER_POLICY = {
   refs: "A ref lasts as long as its node; under strict, only until the next sync. No number is used twice in a session.",
@@ -32,34 +30,35 @@ export interface Extraction {
   marker_policy?: typeof MARKER_POLICY;
 }
 
-async function readManaged(tab: ManagedTab, options: ViewOptions, withNodes: boolean, deadline: Deadline) {
-  const page = await tab.usable(deadline);
-  return acrossDocuments(deadline, async () => {
-    const view = await readView(tab, page, options, deadline);
-    const nodes = withNodes ? await nodesOf(tab, page, view.text, deadline) : [];
-    return { ...view, nodes, id: keepSnapshot(tab, view, options) };
+function readManaged(context: TabContext, options: ViewOptions, withNodes: boolean) {
+  return acrossDocuments(context.deadline, async () => {
+    const view = await readView(context, options);
+    const nodes = withNodes ? await nodesOf(context, view.text) : [];
+    return { ...view, nodes, id: keepSnapshot(context.tab, view, options) };
   });
 }
 
-export const extractTool = defineTool({
-  name: "browser_extract",
-  description:
-    "The visible page with [@ref role name] controls, from the viewport on. cursor continues, target reads a subtree, query finds text anywhere.",
-  effect: "reads",
-  servers: ["browser"],
+const chars = maxChars.default(DEFAULTS.viewChars);
+const cursor = z.string().optional().describe("go on from an earlier reply");
+const subtree = target.optional().describe("read only this node: a ref or a CSS selector");
+
+const extract = defineOperation({
+  summary: "Show the page with its refs",
   fields: {
-    scope: z.enum(["viewport", "page"]).optional(),
-    max_chars: maxChars,
-    format: z.enum(["view", "nodes"]).optional(),
-    cursor: z.string().optional(),
-    target: target.optional(),
-    query: label.optional(),
-    interactive_only: z.boolean().optional(),
+    scope: z.enum(["viewport", "page"]).optional().describe("where to start"),
+    max_chars: chars,
+    format: z.enum(["view", "nodes"]).optional().describe("compact text, or an object for each node"),
+    cursor,
+    target: subtree,
+    query: label.optional().describe("find nodes and text anywhere in the page"),
+    interactive_only: z.boolean().optional().describe("only controls and headings"),
   },
-  verbs: [{ name: "extract", summary: "Show the page with its refs", positional: ["[target]"] }],
+  access: "read_any_tab",
+  effect: "reads",
+  shell: { name: "extract", positional: ["[target]"], examples: ['--query "order 1042"'] },
   async run(
-    { max_chars: chars = DEFAULTS.viewChars, interactive_only, format, scope, cursor: resume, target, query },
-    call,
+    { max_chars, interactive_only, format, scope, cursor: resume, target, query },
+    context,
   ): Promise<Extraction> {
     const asNodes = format === "nodes";
     const options = {
@@ -67,25 +66,81 @@ export const extractTool = defineTool({
       target,
       query,
       cursor: resume,
-      maxChars: asNodes ? Math.max(100, Math.floor(chars / NODE_TO_MARK)) : chars,
+      maxChars: asNodes ? Math.max(100, Math.floor(max_chars / NODE_SIZE_FACTOR)) : max_chars,
       interactiveOnly: asNodes || interactive_only,
     };
-    const found = await call.taskOrOrdinaryTab();
     const { id, text, nodes, cursor, limitations } =
-      "control" in found
-        ? await readManaged(found, options, asNodes, call.deadline)
-        : {
-            ...(await readUnmanagedView(call, found, options, asNodes)),
-            id: call.runtime.ids.next("n"),
+      "unmanaged" in context
+        ? {
+            ...(await readUnmanagedView(context, options, asNodes)),
+            id: context.runtime.ids.next("n"),
             cursor: undefined,
-          };
-    if (query && !text && !cursor) limitations.push("Nothing that is on show matches the query.");
+          }
+        : await readManaged(context, options, asNodes);
+    if (query && !text && !cursor) limitations.push("Nothing that is visible matches the query.");
     return {
       snapshot_id: id,
       ...(asNodes ? { schema: "pillion.actionable-snapshot.v1", nodes } : { view: text }),
       ...(cursor && { cursor }),
       ...(limitations.length > 0 && { limitations }),
-      ...(call.full && { marker_policy: MARKER_POLICY }),
+      ...(context.response.full && { marker_policy: MARKER_POLICY }),
     };
   },
+});
+
+export const extractTool = defineTool({
+  name: "browser_extract",
+  description:
+    "The visible page with [@ref role name] controls, from the viewport on. cursor continues, target reads a subtree, query finds text anywhere.",
+  servers: ["browser"],
+  helpGroup: "Reading",
+  operations: [extract],
+});
+
+export const diffTool = defineTool({
+  name: "browser_diff",
+  description:
+    "What changed between snapshot_ids from (default: the last) and to (default: now), with passing messages.",
+  servers: ["browser"],
+  helpGroup: "Reading",
+  operations: [
+    defineOperation({
+      summary: "Show what has changed since a snapshot",
+      fields: {
+        from: z.string().optional().describe("a snapshot_id; by default, the last"),
+        to: z.string().optional().describe("a snapshot_id; by default, now"),
+        max_chars: chars,
+      },
+      access: "read",
+      effect: "reads",
+      shell: { name: "diff", positional: ["[from]", "[to]"] },
+      run: async ({ from, to, max_chars }, context) => ({
+        schema: "pillion.semantic-diff.v1",
+        ...(await diff(context, { from, to, maxChars: max_chars })),
+      }),
+    }),
+  ],
+});
+
+export const scanTool = defineTool({
+  name: "browser_scan",
+  description: "Readable content without refs. markdown is the main content, or all of target. cursor continues.",
+  servers: ["browser"],
+  helpGroup: "Reading",
+  operations: [
+    defineOperation({
+      summary: "Show the page's content as Markdown, text or HTML",
+      fields: {
+        format: z.enum(["markdown", "text", "html"]).default("markdown").describe("what to return"),
+        target: subtree,
+        max_chars: chars,
+        cursor,
+      },
+      access: "read_any_tab",
+      effect: "reads",
+      shell: { name: "scan", positional: ["[target]"] },
+      run: ({ format, max_chars, target, cursor }, context) =>
+        scan(context, { format, maxChars: max_chars, target, cursor }),
+    }),
+  ],
 });

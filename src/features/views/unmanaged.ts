@@ -1,24 +1,25 @@
 import { UNOBSERVABLE_ROOT } from "../../browser/page/closed-roots.ts";
-import type { Call } from "../../core/gate/call-context.ts";
+import type { UnmanagedTabContext } from "../../core/gate/call-context.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { FRAME_SLOT, type KernelReply } from "../../protocol/kernel.ts";
 import type { ContentRequest, NodeFacts, ReadResult, ViewResult } from "../../protocol/reading.ts";
-import type { OneOffRead, OneOffReply, TabInfo } from "../../protocol/relay.ts";
+import type { OneOffRead, OneOffReply } from "../../protocol/relay.ts";
 import type { ActionableNode } from "./nodes.ts";
 import type { Content } from "./scan.ts";
 import type { ViewOptions } from "./view.ts";
 
 /** Reads one of the person's own tabs, with no debugger left on it and nothing left in it. */
-async function readOnce<Value>(call: Call, tab: TabInfo, read: OneOffRead): Promise<{ result: Value; issued: number }> {
-  const { session, deadline, runtime } = call;
-  const { sites } = runtime.config.current();
-  sites.require(tab.url);
+async function readOnce<Value>(
+  context: UnmanagedTabContext,
+  read: OneOffRead,
+): Promise<{ result: Value; issued: number }> {
+  const { session, deadline, runtime, unmanaged: tab } = context;
   const link = await session.link(deadline);
   const reply: KernelReply = JSON.parse(await deadline.race(link.read(tab.id, read)));
   if ("fault" in reply) throw PillionError.deserialize(reply.fault);
   const { url, sensitive, result } = reply.value as OneOffReply<Value>;
   // The tab may have moved on since it was listed.
-  sites.require(url);
+  runtime.requireSite(url);
   for (const value of sensitive) runtime.scrubber.learn(value);
   return { result, issued: reply.issued };
 }
@@ -40,14 +41,13 @@ function contentOf({ text, frames, limitations, mayHaveClosedRoots }: ReadResult
 }
 
 export async function readUnmanagedView(
-  call: Call,
-  tab: TabInfo,
+  context: UnmanagedTabContext,
   { maxChars, scope, target, query, interactiveOnly, cursor }: ViewOptions,
   withNodes: boolean,
 ): Promise<Content & { nodes: ActionableNode[] }> {
   if (cursor !== undefined)
     throw invalid("cursor", "A tab that is not managed keeps no cursors: use query, target or max_chars.");
-  const { refs } = call.session;
+  const { refs } = context.session;
   const from = scope === "page" ? "top" : "viewport";
   const view = {
     maxChars,
@@ -57,7 +57,7 @@ export async function readUnmanagedView(
     refDigits: refs.digitsFor(maxChars),
     target: selectorOnly(target),
   } as const;
-  const { result, issued } = await readOnce<ViewResult & { nodes: NodeFacts[] }>(call, tab, { view, nodes: withNodes });
+  const { result, issued } = await readOnce<ViewResult & { nodes: NodeFacts[] }>(context, { view, nodes: withNodes });
   const { text, limitations } = contentOf(result);
   limitations.push("This tab is not managed: its refs cannot be acted on.");
   if (result.position !== undefined)
@@ -72,11 +72,10 @@ export async function readUnmanagedView(
 }
 
 export async function readUnmanagedContent(
-  call: Call,
-  tab: TabInfo,
+  context: UnmanagedTabContext,
   format: ContentRequest["format"],
   target: string | undefined,
 ): Promise<Content> {
-  const { result } = await readOnce<ReadResult>(call, tab, { content: { format, target: selectorOnly(target) } });
+  const { result } = await readOnce<ReadResult>(context, { content: { format, target: selectorOnly(target) } });
   return contentOf(result);
 }

@@ -1,8 +1,7 @@
 import QuickLRU from "quick-lru";
 import { withClosedRoots } from "../../browser/page/closed-roots.ts";
 import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
-import type { Page } from "../../browser/page/page.ts";
-import { locate, mainDocument } from "../../core/tabs/documents.ts";
+import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
 import { PillionError } from "../../protocol/errors.ts";
@@ -21,7 +20,7 @@ export interface ViewOptions {
   /** The agent will not see all of the view, so it does not count as shown. */
   unseen?: boolean | undefined;
   /** Reads the part that an earlier view did. */
-  start?: Remainder | undefined;
+  start?: ViewPart | undefined;
 }
 
 export interface View {
@@ -37,13 +36,13 @@ export interface View {
 /** A view, with what it takes to read the same part again and compare. */
 export interface PlacedView extends View {
   main: PageDocument;
-  start: Remainder;
+  start: ViewPart;
   /** How many messages each document had shown. */
   messages: Map<PageDocument, number>;
 }
 
-/** A part of a page that did not fit in a view. */
-export interface Remainder {
+/** A part of a page to read, such as one that did not fit in a view. */
+export interface ViewPart {
   document: PageDocument;
   request: Omit<ReadRequest, "maxChars" | "refDigits">;
 }
@@ -51,7 +50,7 @@ export interface Remainder {
 /** With less room than this, a frame is left for the cursor. */
 const MIN_ROOM = 200;
 
-const cursors = new WeakMap<ManagedTab, QuickLRU<string, Remainder[]>>();
+const cursors = new WeakMap<ManagedTab, QuickLRU<string, ViewPart[]>>();
 
 /** Repeats a read that the page interrupted by replacing its document. */
 export async function acrossDocuments<Result>(deadline: Deadline, read: () => Promise<Result>): Promise<Result> {
@@ -67,23 +66,23 @@ export async function acrossDocuments<Result>(deadline: Deadline, read: () => Pr
 }
 
 /** The view of a managed tab, with each frame's own view in its place. */
-export function readView(tab: ManagedTab, page: Page, options: ViewOptions, deadline: Deadline): Promise<PlacedView> {
-  return acrossDocuments(deadline, async () => {
-    const main = await mainDocument(tab, page, deadline);
-    return { ...(await new Composition(tab, page, options, deadline).of(startingPoints(tab, main, options))), main };
+export function readView(context: TabContext, options: ViewOptions): Promise<PlacedView> {
+  return acrossDocuments(context.deadline, async () => {
+    const main = await context.mainDocument();
+    return { ...(await new ViewBuilder(context, options).build(startingPoints(context, main, options))), main };
   });
 }
 
 function startingPoints(
-  tab: ManagedTab,
+  context: TabContext,
   main: PageDocument,
   { cursor, target, scope, query, interactiveOnly, observe, start }: ViewOptions,
-): [Remainder, ...Remainder[]] {
+): [ViewPart, ...ViewPart[]] {
   if (start) return [start.document.gone ? { document: main, request: { from: "top" } } : start];
   if (cursor !== undefined) {
     const [first, ...later] =
       cursors
-        .get(tab)
+        .get(context.tab)
         ?.get(cursor)
         ?.filter(({ document }) => !document.gone) ?? [];
     if (first) return [first, ...later];
@@ -92,7 +91,7 @@ function startingPoints(
       recovery: "Read again without the cursor.",
     });
   }
-  const { document = main, node } = target === undefined ? {} : locate(tab, main, target);
+  const { document = main, node } = target === undefined ? {} : context.locate(main, target);
   return [
     {
       document,
@@ -101,31 +100,28 @@ function startingPoints(
   ];
 }
 
-class Composition {
-  readonly #tab: ManagedTab;
-  readonly #page: Page;
-  readonly #deadline: Deadline;
+/** Puts the views of a page's documents together, within one budget of characters. */
+class ViewBuilder {
+  readonly #context: TabContext;
   readonly #children: ChildFrames;
   readonly #unseen: boolean | undefined;
   readonly #readings = new Map<PageDocument, ViewResult>();
   readonly #moved: string[] = [];
   readonly #volatile: string[] = [];
-  readonly #remainders: Remainder[] = [];
+  readonly #leftOver: ViewPart[] = [];
   #room: number;
 
-  constructor(tab: ManagedTab, page: Page, { maxChars, unseen }: ViewOptions, deadline: Deadline) {
-    this.#tab = tab;
-    this.#page = page;
+  constructor(context: TabContext, { maxChars, unseen }: ViewOptions) {
+    this.#context = context;
     this.#room = maxChars;
     this.#unseen = unseen;
-    this.#deadline = deadline;
-    this.#children = new ChildFrames(tab, page, deadline);
+    this.#children = new ChildFrames(context);
   }
 
-  async of([first, ...later]: [Remainder, ...Remainder[]]): Promise<Omit<PlacedView, "main">> {
+  async build([first, ...later]: [ViewPart, ...ViewPart[]]): Promise<Omit<PlacedView, "main">> {
     let text = await this.#part(first);
     for (const part of later) {
-      if (this.#remainders.length > 0 || this.#room < MIN_ROOM) this.#remainders.push(part);
+      if (this.#leftOver.length > 0 || this.#room < MIN_ROOM) this.#leftOver.push(part);
       else {
         this.#room -= 1;
         text += `\n${await this.#part(part)}`;
@@ -146,23 +142,23 @@ class Composition {
   }
 
   #cursor(): string | undefined {
-    if (this.#remainders.length === 0) return undefined;
-    const kept = cursors.get(this.#tab) ?? new QuickLRU({ maxSize: 16 });
-    const cursor = this.#tab.owner.runtime.ids.next("k");
-    cursors.set(this.#tab, kept.set(cursor, this.#remainders));
+    if (this.#leftOver.length === 0) return undefined;
+    const kept = cursors.get(this.#context.tab) ?? new QuickLRU({ maxSize: 16 });
+    const cursor = this.#context.runtime.ids.next("k");
+    cursors.set(this.#context.tab, kept.set(cursor, this.#leftOver));
     return cursor;
   }
 
   /** A part of a frame says so, as it stands outside its place in the page. */
-  async #part(part: Remainder): Promise<string> {
-    if (!part.document.frame.parentId || part.request.target) return this.#read(part, this.#deadline);
+  async #part(part: ViewPart): Promise<string> {
+    if (!part.document.frame.parentId || part.request.target) return this.#read(part, this.#context.deadline);
     this.#room -= NOTES.frameResumed.length + NOTES.frameEnd.length + 2;
-    return `${NOTES.frameResumed}\n${await this.#read(part, this.#deadline)}\n${NOTES.frameEnd}`;
+    return `${NOTES.frameResumed}\n${await this.#read(part, this.#context.deadline)}\n${NOTES.frameEnd}`;
   }
 
-  async #read({ document, request }: Remainder, deadline: Deadline): Promise<string> {
-    const tab = this.#tab;
-    await this.#page.frames.registerChildFrames(document, deadline);
+  async #read({ document, request }: ViewPart, deadline: Deadline): Promise<string> {
+    const { tab, page } = this.#context;
+    await page.frames.registerChildFrames(document, deadline);
     const maxChars = this.#room;
     const asked = { ...request, maxChars, unseen: this.#unseen, refDigits: tab.refs.digitsFor(maxChars) };
     const reading = await withClosedRoots(document, deadline, async () => {
@@ -185,14 +181,14 @@ class Composition {
       whole = (query && !inner ? whole.slice(0, Math.max(0, whole.lastIndexOf("\n"))) : whole + inner) + tail;
     }
     if (reading.position !== undefined)
-      this.#remainders.push({ document, request: { from: { position: reading.position }, query, interactiveOnly } });
+      this.#leftOver.push({ document, request: { from: { position: reading.position }, query, interactiveOnly } });
     return whole.replace(/^\n/, "");
   }
 
-  #frame(frameId: string | null | undefined, request: Remainder["request"]): Promise<string> {
+  #frame(frameId: string | null | undefined, request: ViewPart["request"]): Promise<string> {
     return this.#children.read(frameId, this.#room, async (document, deadline) => {
       if (this.#room < MIN_ROOM) {
-        this.#remainders.push({ document, request: { ...request, observe: undefined } });
+        this.#leftOver.push({ document, request: { ...request, observe: undefined } });
         return "";
       }
       this.#room -= NOTES.frameEnd.length + 2;

@@ -1,45 +1,59 @@
-import * as z from "zod";
-import { defineTool, need, only } from "../../../core/gate/operation.ts";
+import { OUTPUT_FIELDS } from "../../../core/gate/fields.ts";
+import { defineOperation, defineTool } from "../../../core/gate/operation.ts";
+import { need } from "../../../core/gate/parse.ts";
 import { bundleOf, saveExport } from "../evidence.ts";
 import { findExchange, summaryOf } from "../exchanges.ts";
 import { inspect } from "../inspection.ts";
 import { offsetIn } from "../reading.ts";
 import { findSource, located } from "../sources.ts";
-import { destination, position, text } from "./fields.ts";
+import { line, MANAGES, requestId, scriptId, TOOL, text } from "./fields.ts";
 
-const FIELDS = { record: ["text", "script", "line", "request_id"], export: ["output", "overwrite"] };
+const record = defineOperation({
+  action: "record",
+  summary: "Record a finding in the run",
+  fields: {
+    text: text.describe("the finding"),
+    script: scriptId.optional(),
+    line: line.optional(),
+    request_id: requestId.optional(),
+  },
+  ...MANAGES,
+  async run({ text: finding, script, line, request_id: request }, context) {
+    if (line !== undefined) need(script, "script", "line");
+    const inspection = await inspect(context);
+    const source = script === undefined ? undefined : await findSource(inspection, script);
+    const data = {
+      source: source && located(inspection, source, offsetIn(source, { line: line ?? 1, column: 1 })),
+      request: request && summaryOf(inspection, findExchange(inspection, request)),
+    };
+    const { session, tab, runtime } = context;
+    session.run.record(
+      runtime.scrubber.json({ type: "note", tab_id: tab.id, text: inspection.redactor.text(finding), data }),
+    );
+    return { run_id: session.run.id, ...data };
+  },
+});
+
+const exportBundle = defineOperation({
+  action: "export",
+  summary: "Save the evidence as a zip file",
+  fields: OUTPUT_FIELDS,
+  ...MANAGES,
+  async run(destination, context) {
+    const inspection = await inspect(context);
+    return saveExport(context, destination, "evidence.zip", () => bundleOf(inspection));
+  },
+});
 
 export const evidenceTool = defineTool({
   name: "js_evidence",
   description:
     "record a finding in the run, citing a script line or request. export a zip of findings, cited sources, requests and hook records with checksums.",
-  effect: "manages",
-  servers: ["js-reverse"],
-  fields: {
-    action: z.enum(["record", "export"]),
-    text: text.optional(),
-    script: text.optional(),
-    line: position.line,
-    request_id: text.optional(),
-    ...destination,
+  ...TOOL,
+  shell: {
+    name: "js-evidence",
+    summary: "Record a finding, or export the evidence",
+    positional: ["<action>", "[text]"],
   },
-  verbs: [
-    { name: "js-evidence", summary: "Record a finding, or export the evidence", positional: ["<action>", "[text]"] },
-  ],
-  async run(args, call): Promise<object> {
-    const { action, script, line = 1, request_id: request } = args;
-    only(args, action, FIELDS[action]);
-    const inspection = await inspect(call);
-    if (action === "export") return saveExport(call, args, "evidence.zip", () => bundleOf(inspection));
-    const finding = inspection.redactor.text(need(args.text, "text", action));
-    if (args.line !== undefined) need(script, "script", "line");
-    const source = script === undefined ? undefined : await findSource(inspection, script);
-    const data = {
-      source: source && located(inspection, source, offsetIn(source, { line, column: 1 })),
-      request: request && summaryOf(inspection, findExchange(inspection, request)),
-    };
-    const { run } = call.session;
-    run.record(call.runtime.scrubber.json({ type: "note", tab_id: inspection.inspector.tab.id, text: finding, data }));
-    return { run_id: run.id, ...data };
-  },
+  operations: [record, exportBundle],
 });

@@ -1,4 +1,4 @@
-import { need } from "../../../core/gate/operation.ts";
+import { need } from "../../../core/gate/parse.ts";
 import { invalid } from "../../../protocol/errors.ts";
 import type { Breakpoint, Trigger } from "../breakpoints.ts";
 import type { Inspection } from "../inspection.ts";

@@ -1,7 +1,7 @@
-import { KnownDevices } from "puppeteer-core/internal/common/Device.js";
-import type { Page } from "../../browser/page/page.ts";
+import devices from "built:devices";
 import { nearMatch } from "../../primitives/near-match.ts";
 import { invalid } from "../../protocol/errors.ts";
+import type { Page } from "./page.ts";
 
 export interface Emulation {
   device?: string | undefined;
@@ -11,9 +11,9 @@ export interface Emulation {
   color_scheme?: "light" | "dark" | undefined;
 }
 
-const DEVICES = new Map(Object.entries(KnownDevices).map(([name, device]) => [name.toLowerCase(), device]));
+const DEVICES = new Map(Object.entries(devices).map(([name, device]) => [name.toLowerCase(), device]));
 
-/** Makes a tab pass for a device or a size. What is not given goes back to the browser's own, as it does on release. */
+/** Makes a tab imitate a device or a size. What is not given goes back to the browser's own, as it does on release. */
 export async function emulate(
   { root }: Page,
   { device: name, width, height, pixel_ratio, color_scheme }: Emulation,

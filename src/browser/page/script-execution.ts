@@ -1,13 +1,24 @@
 import hostSource from "built:script-host";
 import type { Protocol } from "devtools-protocol";
-import { CdpError } from "../../browser/cdp.ts";
-import { documentChanged, type PageDocument } from "../../browser/page/document.ts";
-import { Interrupter } from "../../browser/page/interrupter.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
+import { advice, field } from "../../protocol/advice.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { RunningScript, ScriptOptions } from "../../protocol/script.ts";
-import { type Prepared, refusedAsWrite } from "./prepare.ts";
+import { CdpError } from "../cdp.ts";
+import { documentChanged, type PageDocument } from "./document.ts";
+import { Interrupter } from "./interrupter.ts";
+
+/** A script in the form in which the page's host runs it. */
+export interface PreparedScript {
+  /** A function that takes the helpers and returns the script's result. */
+  source: string;
+  readOnly: boolean;
+  /** It loops or waits, so it may have to be ended from outside. */
+  mayRunLong: boolean;
+  /** It has functions that the page may call at any time. */
+  hasCallbacks: boolean;
+}
 
 export interface ScriptResult {
   /** Left out for `undefined`. */
@@ -34,6 +45,13 @@ function resultOf(ending: string): ScriptResult {
   return { result: text, truncated: TRUNCATED };
 }
 
+export function refusedAsWrite(cause: string): PillionError {
+  return new PillionError("INVALID_ARGUMENT", `${cause}, so it is not run as read-only.`, {
+    reason: "side_effect",
+    recovery: advice`Use plain reads (location or a link's properties for new URL, getBoundingClientRect for visibility, match for matchAll), or run it without ${field("read_only")}, with a sync's ${field("context_id")} and ${field("observation_id")}.`,
+  });
+}
+
 function threw(thrown: string): PillionError {
   return new PillionError("ACTION_FAILED", "The script threw.", {
     reason: "script_threw",
@@ -43,27 +61,27 @@ function threw(thrown: string): PillionError {
 }
 
 /** One script, sent to the page's own world in one document and no other. */
-export class Execution {
+export class ScriptExecution {
   /** Settles when the script ends, which may be never. */
   readonly result: Promise<ScriptResult>;
   readonly #document: PageDocument;
-  readonly #script: Prepared;
+  readonly #script: PreparedScript;
   readonly #name = `pillion-script-${++serial}`;
-  /** The first, synchronous stretch. It gives a handle if the script goes on. */
-  readonly #begun: Promise<Evaluated>;
+  /** The script's synchronous part. It gives a handle if the script goes on after that. */
+  readonly #started: Promise<Evaluated>;
   #over = false;
 
-  /** The engine itself ends a first stretch that lasts for `limitMs`. */
-  constructor(document: PageDocument, script: Prepared, options: ScriptOptions, limitMs: number) {
+  /** The engine itself ends a synchronous part that lasts for `limitMs`. */
+  constructor(document: PageDocument, script: PreparedScript, options: ScriptOptions, limitMs: number) {
     const { session, frame } = document;
-    const { readOnly, source, lingers } = script;
+    const { readOnly, source, mayRunLong } = script;
     this.#document = document;
     this.#script = script;
     if (document.gone || !frame.pageWorld) throw documentChanged();
-    if (lingers && !readOnly) Interrupter.of(session).watch(this.#name);
+    if (mayRunLong && !readOnly) Interrupter.of(session).watch(this.#name);
     const fields = `awaits:${options.awaits && !readOnly},as:"${options.as}",maxChars:${options.maxChars}`;
     const endsAt = performance.now() + limitMs;
-    this.#begun = session.send("Runtime.evaluate", {
+    this.#started = session.send("Runtime.evaluate", {
       expression: `(order=>{${hostSource};return order.outcome})({${fields},run:${source}})\n//# sourceURL=${this.#name}`,
       uniqueContextId: frame.pageWorld,
       objectGroup: this.#name,
@@ -76,7 +94,7 @@ export class Execution {
       throw new PillionError("TIMEOUT", "The script ran out of time, and was ended.", {
         reason: "timeout_ms",
         script: "stopped",
-        recovery: "Make the script do less, or raise timeout_ms.",
+        recovery: advice`Make the script do less, or raise ${field("timeout_ms")}.`,
       });
     });
     this.result.catch(ignore).then(() => {
@@ -85,8 +103,8 @@ export class Execution {
   }
 
   async #follow(): Promise<ScriptResult> {
-    const begun = await this.#begun;
-    const { result, exceptionDetails } = (await this.#askHandle(begun, "ending")) ?? begun;
+    const started = await this.#started;
+    const { result, exceptionDetails } = (await this.#askHandle(started, "ending")) ?? started;
     if (!exceptionDetails) return resultOf(String(result.value));
     // The host catches all that can be caught, which leaves the engine's own refusals.
     const said = exceptionDetails.exception?.description ?? exceptionDetails.text;
@@ -106,8 +124,8 @@ export class Execution {
   async halt(): Promise<"stopped" | "may_be_running"> {
     const { hasCallbacks, readOnly } = this.#script;
     if (this.#document.frame.document !== this.#document || readOnly) return "stopped";
-    const gated = this.#begun.then(
-      async (begun) => (await this.#askHandle(begun, "halt"))?.result.value ?? true,
+    const gated = this.#started.then(
+      async (started) => (await this.#askHandle(started, "halt"))?.result.value ?? true,
       () => true,
     );
     const answer = (): Promise<unknown> => Deadline.within(BUSY_MS, () => gated).catch(ignore);
@@ -125,7 +143,7 @@ export class Execution {
   release(): void {
     const { session } = this.#document;
     Interrupter.of(session).forget(this.#name);
-    this.#begun
+    this.#started
       .then(({ result }) =>
         result.objectId ? session.send("Runtime.releaseObjectGroup", { objectGroup: this.#name }) : undefined,
       )

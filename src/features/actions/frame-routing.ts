@@ -1,33 +1,33 @@
 import type { CdpSession } from "../../browser/cdp.ts";
 import type { PageDocument } from "../../browser/page/document.ts";
-import type { Action } from "../../core/gate/action-context.ts";
+import type { ActionContext } from "../../core/gate/action-context.ts";
 import { ignore } from "../../primitives/trace.ts";
 import type { Gesture, Point } from "../../protocol/kernel.ts";
 
-interface Aimed {
+interface ArmedGesture {
   gesture: Gesture;
   epoch: number;
   field?: Point | undefined;
 }
 
-/** How long a busy frame may take to put up its fence. */
-const FENCE_MS = 50;
+/** How long a busy frame may take to start blocking input. */
+const BLOCK_INPUT_MS = 50;
 
 /** The browser runs its drag and drop only for input that is sent to the tab as a whole. */
-export function sessionFor({ page }: Action, document: PageDocument, { input }: Gesture): CdpSession {
+export function sessionFor({ page }: ActionContext, document: PageDocument, { input }: Gesture): CdpSession {
   return input === "drag" ? page.root : document.session;
 }
 
 /** Where a point lies in each frame on the way out to the main one. Throws if something covers it there. */
-async function lift(
-  { tab, page, deadline }: Action,
+async function pointsTowardsMain(
+  { tab, page, deadline }: ActionContext,
   document: PageDocument,
   inner: Point,
   forKeys: boolean,
 ): Promise<{ child: PageDocument; parent: PageDocument; point: Point }[]> {
   const steps = [];
   let point = inner;
-  for await (const { child, parent } of page.frames.outwards(document, deadline)) {
+  for await (const { child, parent } of page.frames.towardsMain(document, deadline)) {
     point = await tab.callKernel(parent, "toParentFrame", { frameId: child.frame.id, point, forKeys }, deadline);
     steps.push({ child, parent, point });
   }
@@ -35,20 +35,20 @@ async function lift(
 }
 
 /** Puts a gesture in the coordinates of its CDP session, and has every frame that it could stray into swallow it. */
-export async function route(
-  action: Action,
+export async function routeThroughFrames(
+  action: ActionContext,
   document: PageDocument,
-  { gesture, epoch, field }: Aimed,
+  { gesture, epoch, field }: ArmedGesture,
 ): Promise<Gesture> {
   const { page, deadline } = action;
   // Keys need no position, but a person could not type into a frame that something lies over.
-  if (field) await lift(action, document, field, true);
+  if (field) await pointsTowardsMain(action, document, field, true);
   const others = page.frames.documents.filter((other) => other !== document);
   if (others.length === 0 || gesture.input === "assign" || gesture.input === "none") return gesture;
   const session = sessionFor(action, document, gesture);
   let routed: Gesture = gesture;
   if ("point" in gesture) {
-    for (const { child, parent, point } of await lift(action, document, gesture.point, false)) {
+    for (const { child, parent, point } of await pointsTowardsMain(action, document, gesture.point, false)) {
       if (parent.session === session && (child.session === session || gesture.input === "drag"))
         routed = { ...gesture, point };
     }
@@ -63,6 +63,6 @@ export async function route(
         page.notifier.notify();
       });
   }
-  await page.notifier.waitFor(() => answers === others.length, deadline, FENCE_MS);
+  await page.notifier.waitFor(() => answers === others.length, deadline, BLOCK_INPUT_MS);
   return routed;
 }

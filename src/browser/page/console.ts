@@ -1,5 +1,16 @@
 import type { Protocol } from "devtools-protocol";
 import { isCredentialName, REDACTED } from "../../scrubber/credential-fields.ts";
+import { BRIDGE, type Page } from "./page.ts";
+
+export interface PageMessage {
+  kind: "console" | "error" | "bridge";
+  /** The console method that was called. */
+  level?: string;
+  text: string;
+  source?: { url?: string; lineNumber: number } | undefined;
+  /** Set where the browser repeats the message to each new attachment. */
+  timestamp?: number;
+}
 
 type Remote = Protocol.Runtime.RemoteObject;
 
@@ -20,11 +31,28 @@ export function valueText({ type, subtype, value, description, preview }: Remote
 }
 
 /** A console call's arguments as the console prints them, format specifiers filled in. */
-export function consoleText(args: Remote[]): string {
+function consoleText(args: Remote[]): string {
   const [first = "", ...rest] = args.map(valueText);
   const filled = first.replace(/%([sdifoOc])/g, (specifier, letter: string) => {
     const value = rest.shift();
     return value === undefined ? specifier : letter === "c" ? "" : value;
   });
   return [filled, ...rest].join(" ");
+}
+
+/** Reports what the page, its frames and its workers log, throw and post to the bridge. */
+export function onPageMessage({ targets }: Page, listener: (message: PageMessage) => void): Promise<unknown> {
+  return targets.each((session) => {
+    session.on("Runtime.consoleAPICalled", ({ type, args, stackTrace, timestamp }) =>
+      listener({ kind: "console", level: type, text: consoleText(args), source: stackTrace?.callFrames[0], timestamp }),
+    );
+    session.on("Runtime.exceptionThrown", ({ exceptionDetails: details, timestamp }) => {
+      const text = details.exception ? valueText(details.exception) : details.text;
+      listener({ kind: "error", text, source: details, timestamp });
+    });
+    session.on("Runtime.bindingCalled", ({ name, payload }) => {
+      if (name === BRIDGE) listener({ kind: "bridge", text: payload });
+    });
+    return session.kind === "worker" ? session.send("Runtime.enable") : undefined;
+  });
 }

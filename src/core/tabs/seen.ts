@@ -1,0 +1,94 @@
+import QuickLRU from "quick-lru";
+import type { PageDocument } from "../../browser/page/document.ts";
+import type { Dialog } from "../../browser/page/page.ts";
+import { advice, SYNC } from "../../protocol/advice.ts";
+import { PillionError } from "../../protocol/errors.ts";
+import type { Box } from "../../protocol/kernel.ts";
+import { DURATIONS, LIMITS } from "../../protocol/limits.ts";
+import type { TabControl } from "../control/tab-control.ts";
+
+export interface LastSync {
+  main: PageDocument;
+  /** The lines of the last view that a sync of this document gave. */
+  lines: string[] | undefined;
+  /** The documents that the whole-page check covers. */
+  documents: PageDocument[];
+}
+
+/** A screenshot that the agent can name points in. */
+export interface Capture {
+  main: PageDocument;
+  /** What it shows, in the main frame's client coordinates. */
+  region: Box;
+  width: number;
+  height: number;
+}
+
+/**
+ * What the agent has been shown of one tab. Each kernel keeps the same for the nodes of its own document. A `show`
+ * method returns the update, for `Response.onDelivered`: only a reply that reaches the agent shows it anything.
+ */
+export class Seen {
+  readonly #control: TabControl;
+  readonly #captures = new QuickLRU<string, Capture & { number: number; expires: number }>({
+    maxSize: LIMITS.captures,
+  });
+  #captureCount = 0;
+  #lastSync: LastSync | undefined;
+  #dialog: { dialog: Dialog; interventions: number } | undefined;
+
+  constructor(control: TabControl) {
+    this.#control = control;
+  }
+
+  get lastSync(): LastSync | undefined {
+    return this.#lastSync;
+  }
+
+  showSync(sync: LastSync): () => void {
+    return () => {
+      this.#lastSync = sync;
+    };
+  }
+
+  showCapture(id: string, capture: Capture): () => void {
+    return () => {
+      const expires = performance.now() + DURATIONS.captureMs;
+      this.#captures.set(id, { ...capture, number: ++this.#captureCount, expires });
+    };
+  }
+
+  capture(id: string): Capture | undefined {
+    const capture = this.#captures.peek(id);
+    const isRecent = capture && capture.number > this.#captureCount - LIMITS.captures;
+    return isRecent && performance.now() <= capture.expires ? capture : undefined;
+  }
+
+  forgetCapture(id: string): void {
+    this.#captures.delete(id);
+  }
+
+  showDialog(dialog: Dialog): () => void {
+    const { interventions } = this.#control;
+    return () => {
+      this.#dialog = { dialog, interventions };
+    };
+  }
+
+  /** Throws unless this is the dialog that the agent was last shown, and the person has not stepped in since. */
+  requireDialog(open: Dialog): void {
+    const shown = this.#dialog;
+    if (shown && shown.interventions !== this.#control.interventions) {
+      throw new PillionError("CONTEXT_REVOKED", "The person has used the tab since you were last shown a dialog.", {
+        reason: "human_intervention",
+      });
+    }
+    if (shown?.dialog === open) return;
+    throw new PillionError("TARGET_CHANGED", "The open dialog is not one that you have been shown.", {
+      reason: "dialog",
+      seen: shown?.dialog.message ?? null,
+      actual: open.message,
+      recovery: advice`Call ${SYNC} to see the dialog, and decide how to answer it.`,
+    });
+  }
+}

@@ -1,0 +1,17 @@
+import { check } from "./check.ts";
+import { click, hover } from "./click.ts";
+import { drag } from "./drag.ts";
+import { fill, type } from "./fill.ts";
+import { press } from "./press.ts";
+import { scroll } from "./scroll.ts";
+import { select } from "./select.ts";
+
+/** The actions of `browser_interact` that this feature defines. */
+export const ACTIONS = [click, hover, fill, type, select, check, press, scroll, drag] as const;
+
+export { type ActionEffects, ActionWatcher, takeNewPopups } from "./action-watcher.ts";
+export { LEFT_CLICK } from "./click.ts";
+export { PageCheck } from "./page-check.ts";
+export { type ActionTarget, type Performed, perform } from "./perform.ts";
+export { defineAction } from "./steps.ts";
+export { interactTool } from "./tool.ts";

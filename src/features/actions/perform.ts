@@ -1,0 +1,184 @@
+import { clockOffset } from "../../browser/page/clock.ts";
+import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
+import { sendGesture } from "../../browser/page/input.ts";
+import { hideModifier } from "../../browser/page/plain-click.ts";
+import type { ActionContext } from "../../core/gate/action-context.ts";
+import { PillionError } from "../../protocol/errors.ts";
+import type {
+  ActionResult,
+  AnyIntent,
+  ArmResult,
+  Condition,
+  Gesture,
+  NodeLabel,
+  NodeTarget,
+} from "../../protocol/kernel.ts";
+import { DEFAULTS } from "../../protocol/limits.ts";
+import { confirm } from "./confirmation.ts";
+import { routeThroughFrames, sessionFor } from "./frame-routing.ts";
+import type { PageCheck } from "./page-check.ts";
+
+/** The node that an action is for, with all that must hold for it. `Step.on` makes one. */
+export interface ActionTarget {
+  action: ActionContext;
+  document: PageDocument;
+  /** Undefined for keys that go wherever the focus is. */
+  node: NodeTarget | undefined;
+  asSeen: boolean;
+  conditions: Map<PageDocument, Condition[]>;
+  pageCheck: PageCheck | undefined;
+  /** How long the node may take to become ready. */
+  readyMs: number;
+  /** Asks for the page's changes along with the confirmation, which saves a round trip. */
+  withChanges: boolean;
+}
+
+/** The target of a later gesture of the same action. The checks have passed, and the action has since changed the page. */
+export function followUp(target: ActionTarget, ref: number | undefined): ActionTarget {
+  const node = ref === undefined ? undefined : { ref };
+  return { ...target, node, asSeen: false, conditions: new Map(), pageCheck: undefined };
+}
+
+export interface Performed extends Pick<ActionResult, "reformatted" | "changes"> {
+  document: PageDocument;
+  node: NodeLabel;
+  input: Gesture["input"];
+}
+
+/** How often a node that is not ready is checked again when the page does not change. */
+export const RECHECK_MS = 50;
+
+let lastId = 0;
+
+/**
+ * Carries out one intent on one node. Every action is made of calls to this.
+ * 1. The kernel finds the node, runs the checks and arms its guard. It returns the gesture to send.
+ * 2. If the node is not ready, this waits for the page to change and starts again, with every check.
+ * 3. The gesture is sent as real input. The guard repeats the checks at each event.
+ * 4. The kernel confirms what reached the node.
+ */
+export async function perform(target: ActionTarget, intent: AnyIntent): Promise<Performed> {
+  const { action, document } = target;
+  const { tab, page, deadline } = action;
+  const readyBy = performance.now() + Math.min(target.readyMs, deadline.waitBudgetMs);
+  let { node } = target;
+  try {
+    for (;;) {
+      action.checkAccess();
+      await action.waitForScrollPause();
+      const offset = await clockOffset(page, document, deadline);
+      const id = ++lastId;
+      const armed = await arm({ ...target, node }, intent, id);
+      // A selector is resolved once. From here on it means that node.
+      node &&= { ref: armed.node.ref };
+      const outcome =
+        armed.state === "armed"
+          ? await dispatch(target, id, armed, offset)
+          : tab.renumbered(document, PillionError.deserialize(armed.fault));
+      if (!(outcome instanceof PillionError)) return outcome;
+      if (performance.now() >= readyBy) throw outcome.with({ target: tab.refs.name(document, armed.node.ref) });
+      await action.waitingFor("the target to be ready", document.call("nextChange", RECHECK_MS, deadline));
+    }
+  } catch (error) {
+    document.callNoWait("disarm", undefined);
+    if (error instanceof PillionError && error.code === "USER_ACTIVE") tab.person.restoreFocus(document);
+    // A frame that the agent has not acted in can be replaced without revoking the context.
+    if (isDocumentChange(error) && document.frame.parentId && !tab.person.actedIn.has(document.frame.id)) {
+      action.checkAccess();
+      throw new PillionError("TARGET_MISSING", "The target's frame was replaced.", { reason: "document_gone" });
+    }
+    throw error;
+  }
+}
+
+async function arm(target: ActionTarget, intent: AnyIntent, id: number): Promise<ArmResult> {
+  const { action, document, node, asSeen, conditions, pageCheck } = target;
+  const armed = await action.callKernel(document, "arm", {
+    id,
+    intent,
+    target: node,
+    asSeen,
+    conditions: conditions.get(document) ?? [],
+    observation: pageCheck?.partFor(document),
+    interventions: document.interventions,
+  });
+  const elsewhere = [...conditions].filter(([other]) => other !== document);
+  if (pageCheck || elsewhere.length > 0) {
+    await Promise.all([
+      pageCheck?.verify(document),
+      ...elsewhere.map(([other, theirs]) => action.callKernel(other, "checkConditions", theirs)),
+    ]);
+  }
+  const checks = { target: node, as_seen: node && asSeen, expect: conditions.size > 0, whole_page: pageCheck };
+  action.passed(...Object.entries(checks).flatMap(([name, applies]) => (applies ? [name] : [])));
+  return armed;
+}
+
+/** Sends an armed gesture. If the node turns out not to be ready, the page has seen nothing and the error is returned. */
+async function dispatch(
+  target: ActionTarget,
+  id: number,
+  armed: Extract<ArmResult, { state: "armed" }>,
+  offset: number,
+): Promise<Performed | PillionError> {
+  const { action, document } = target;
+  const { tab, deadline, response } = action;
+  const { node, epoch } = armed;
+  response.actedOn = node;
+  const gesture = await routeThroughFrames(action, document, armed).catch((error: unknown) => {
+    if (error instanceof PillionError && error.code === "TARGET_NOT_READY") return error;
+    throw error;
+  });
+  if (gesture instanceof PillionError) return gesture;
+  if (gesture.input === "none") return { document, node, input: "none" };
+
+  const send = async (input: typeof gesture): Promise<ActionResult> => {
+    action.dispatching(document.frame.id);
+    const acknowledged =
+      input.input === "assign"
+        ? assign(action, document, id)
+        : document.whileResponsive(
+            () => sendGesture(sessionFor(action, document, input), input, epoch - offset),
+            deadline,
+          );
+    const changesChars = target.withChanges ? DEFAULTS.changesChars : undefined;
+    return action.waitingFor(
+      "the page to confirm",
+      confirm(action, { id, document, input: input.input, acknowledged, changesChars }),
+    );
+  };
+  const hasModifier = gesture.input === "click" && gesture.modifier !== undefined;
+  const unhide = hasModifier ? await hideModifier(document, epoch, deadline) : undefined;
+  const {
+    receipt: report,
+    fault,
+    reformatted,
+    changes,
+  } = await send(hasModifier && !unhide ? { ...gesture, modifier: undefined } : gesture).finally(unhide);
+
+  if (report.delivered) {
+    action.confirmed();
+    action.passed("readiness", "delivery");
+    if (report.pressOnly) response.warn("The press disabled or replaced the target, so no click followed it.");
+    if (fault) throw PillionError.deserialize(fault);
+    return { document, node, input: gesture.input, reformatted, changes };
+  }
+  // A hover does nothing by itself, and one that went to another frame was blocked there.
+  if ((report.blocked && !report.exposed) || gesture.input === "move") action.hadNoEffect();
+  const refusal = report.blocked && tab.renumbered(document, PillionError.deserialize(report.blocked));
+  if (refusal?.code === "TARGET_NOT_READY" && !report.exposed) return refusal;
+  if (refusal) throw refusal;
+  action.requireTurn();
+  throw new PillionError("ACTION_FAILED", "The input was sent, but did not reach the target.", {
+    reason: "input_not_delivered",
+  });
+}
+
+/** The kernel refuses an assignment before it touches anything. */
+function assign(action: ActionContext, document: PageDocument, id: number): Promise<unknown> {
+  return action.callKernel(document, "assign", id).catch((error: unknown) => {
+    if (error instanceof PillionError && /^(?:TARGET_|PRECONDITION_|OBSERVATION_|USER_ACTIVE)/.test(error.code))
+      action.hadNoEffect();
+    throw error;
+  });
+}

@@ -1,0 +1,70 @@
+import * as z from "zod";
+import type { PageDocument } from "../../browser/page/document.ts";
+import type { ActionContext } from "../../core/gate/action-context.ts";
+import { conditions } from "../../core/gate/fields.ts";
+import type { NodeTarget } from "../../protocol/kernel.ts";
+import { DEFAULTS } from "../../protocol/limits.ts";
+import type { ActionWatcher } from "./action-watcher.ts";
+import { PageCheck } from "./page-check.ts";
+import type { ActionTarget } from "./perform.ts";
+
+/** The fields that every action takes, whether it stands alone or in `steps`. */
+export const STEP_FIELDS = {
+  expect: conditions
+    .optional()
+    .describe(`facts that must hold, such as [{"target":"#total","field":"text","equals":"$20"}]`),
+  as_seen: z.boolean().optional().describe("false accepts a target that has changed since it was shown"),
+};
+
+export type StepArgs = z.output<z.ZodObject<typeof STEP_FIELDS>> & { timeout_ms?: number | undefined };
+
+/** What an action's `run` is given: the context of the call, and the way from a target to what `perform` needs. */
+export class Step {
+  readonly action: ActionContext;
+  readonly watcher: ActionWatcher;
+  readonly main: PageDocument;
+  readonly #args: StepArgs;
+  readonly #isLast: boolean;
+  readonly #checksPage: boolean;
+
+  constructor(
+    action: ActionContext,
+    watcher: ActionWatcher,
+    main: PageDocument,
+    args: StepArgs,
+    { isLast, checksPage }: { isLast: boolean; checksPage: boolean },
+  ) {
+    this.action = action;
+    this.watcher = watcher;
+    this.main = main;
+    this.#args = args;
+    this.#isLast = isLast;
+    this.#checksPage = checksPage;
+  }
+
+  /** The node that a target names, under the step's checks. */
+  on(target: string): ActionTarget {
+    return this.at(this.action.locate(this.main, target));
+  }
+
+  /** Like `on`, for a place that the action has found by itself. */
+  at({ document, node }: { document: PageDocument; node?: NodeTarget }): ActionTarget {
+    const { action, main } = this;
+    const { as_seen: asSeen = true, expect = [], timeout_ms: readyMs = DEFAULTS.readyTimeoutMs } = this.#args;
+    const conditions = action.conditionsByDocument(main, expect, document);
+    const pageCheck = action.strict || this.#checksPage ? new PageCheck(action, main) : undefined;
+    return { action, document, node, asSeen, conditions, pageCheck, readyMs, withChanges: this.#isLast };
+  }
+
+  /** Whatever has the focus, in whichever frame. */
+  async onFocus(): Promise<ActionTarget> {
+    const { action } = this;
+    for (let document = this.main; ; ) {
+      await action.page.frames.registerChildFrames(document, action.deadline);
+      const frame = action.page.frames.get((await action.callKernel(document, "focusedFrame", undefined)) ?? "");
+      if (!frame?.document) return this.at({ document });
+      action.requireReadable(frame);
+      document = frame.document;
+    }
+  }
+}

@@ -1,0 +1,1 @@
+export { type Navigated, navigateTool, openFirstPage, url } from "./navigate.ts";

@@ -1,0 +1,1 @@
+export { screenshotTool } from "./tool.ts";

@@ -1,0 +1,3 @@
+export { executeJsTool } from "./execute-tool.ts";
+export { jobOpsTool } from "./job-tool.ts";
+export { checkPageForScript, prepareScript, readWithScript, script } from "./running.ts";

@@ -1,0 +1,1 @@
+export { sessionTool } from "./tool.ts";

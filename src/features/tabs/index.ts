@@ -1,0 +1,1 @@
+export { type ListedTab, listTabs, tabLifecycleTool } from "./tool.ts";
