@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { inRepo } from "../setup/paths.mjs";
+import { testFoldersOf } from "./features.mjs";
 import { CHECKS, TOUCHES_EVERYTHING } from "./manifest.mjs";
 
 /** @typedef {import("./manifest.mjs").Check} Check */
@@ -17,16 +18,21 @@ export function selectChecks(tier, paths) {
 }
 
 /**
- * Where nothing but a check's own test files have changed, only those run.
+ * Narrows a check to its changed test files, and to the folders that cover the changed features.
  * @param {Check} check
  * @param {string[]} paths
  * @returns {Check[]}
  */
 function narrowed(check, paths) {
   const touching = paths.filter((path) => check.touchedBy.test(path));
-  if (touching.length === 0) return [];
-  if (!check.tests || !touching.every((path) => path.endsWith(".test.ts"))) return [check];
-  const tests = touching.filter((path) => existsSync(inRepo(path)));
+  const { tests: all = [], needsBrowser } = check;
+  const selected = touching.flatMap((path) => {
+    if (check.tests && path.endsWith(".test.ts")) return existsSync(inRepo(path)) ? [path] : [];
+    const folders = needsBrowser ? testFoldersOf(path) : undefined;
+    return folders ? all.filter((each) => folders.includes(each)) : [undefined];
+  });
+  if (selected.includes(undefined)) return [check];
+  const tests = [...new Set(selected)].filter((path) => path !== undefined);
   return tests.length > 0 ? [{ ...check, tests }] : [];
 }
 

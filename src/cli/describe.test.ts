@@ -3,10 +3,9 @@ import { success } from "../protocol/envelope.ts";
 import { invalid, PillionError } from "../protocol/errors.ts";
 import { describeError, describeReply } from "./describe.ts";
 
-const shouting = (advice: string) => advice.toUpperCase();
-const reply = (data: object) => describeReply(success(data), shouting);
+const reply = (data: object) => describeReply(success(data));
 
-test("an action takes one line, and a sync shows its receipts and only what is unusual", () => {
+test("an action takes one line, and a sync shows its ids and only what is unusual", () => {
   const sync = { ready: true, control_policy: "target", context_id: "c1", history_complete: false, view: "# Done" };
 
   expect(reply({ action: "click", ref: "@e1", role: "button", name: "Send", changes: "", sync })).toEqual([
@@ -22,10 +21,10 @@ test("an empty list and an empty result are not silence", () => {
   expect(reply({ result: "" })).toEqual(['\n""']);
 });
 
-test("only Pillion's own advice is reworded, and a page's text cannot pass for a fact", () => {
+test("a page's text cannot pass for a fact", () => {
   expect(reply({ ready: false, next: "wait", title: "a\ncontext_id: c9" })).toEqual([
     "ready: false",
-    "next: WAIT",
+    "next: wait",
     "title: a\n    context_id: c9",
   ]);
 });
@@ -33,12 +32,12 @@ test("only Pillion's own advice is reworded, and a page's text cannot pass for a
 test("a failure shows its facts, with compared texts quoted", () => {
   const mismatch = { reason: "mismatch", expected: "", actual: " 20 ", recovery: "read" };
 
-  expect(describeError(new PillionError("PRECONDITION_FAILED", "No.", mismatch).toBody(), shouting)).toEqual([
+  expect(describeError(new PillionError("PRECONDITION_FAILED", "No.", mismatch).toBody())).toEqual([
     "PRECONDITION_FAILED (mismatch): No.",
     '  expected: ""',
     '  actual: " 20 "',
-    "Next: READ",
+    "Next: read",
   ]);
   const several = invalid("session", "Which?").with({ sessions: ["s1", "s2"] });
-  expect(describeError(several.toBody(), shouting)).toContain("  sessions: s1, s2");
+  expect(describeError(several.toBody())).toContain("  sessions: s1, s2");
 });

@@ -51,6 +51,30 @@ function theBadge(rig: Rig): void {
     await rig.open("about:blank");
   });
 
+  test("keeps the agent from answering a dialog that the person has opened since it saw one", async () => {
+    const { agent, tab } = await openShared(
+      rig,
+      `<button id="draft" onclick="hit('draft', confirm('Save the draft?'))">Close</button>
+      <button id="account" onclick="hit('account', confirm('Delete your account?'))">Delete account</button>`,
+    );
+    const deleteAccount = await tab.screenPoint("#account");
+    const dialogIs = async (message: string | undefined) => {
+      const { entries } = (await agent.call("browser_logs", { kinds: ["dialog"] })).data;
+      return entries.at(-1)?.text === message;
+    };
+    expect(succeeded(await agent.click("#draft")).data.dialog.message).toBe("Save the draft?");
+    // The browser takes no input for a dialog that is still opening or closing, and no event says when it does.
+    await until(() => rig.person.key("Escape").then(() => rig.site.hits("draft").length > 0));
+    await until(() => rig.person.clickAt(deleteAccount).then(() => dialogIs("Delete your account?")));
+    await waitUser(agent);
+    const answer = (accept: boolean) => agent.call("browser_interact", { action: "dialog", accept });
+
+    expectRefusal(await answer(true), "CONTEXT_REVOKED", "human_intervention");
+    expect((await agent.sync()).data.dialog.message).toBe("Delete your account?");
+    succeeded(await answer(false));
+    expect(await rig.site.waitFor("account")).toBe(false);
+  });
+
   test("keeps a hold through a help request and a new session, and the clipboard from the agent", async () => {
     const { agent, press } = await openShared(rig, FIELDS);
     expectRefusal(await agent.act({ action: "press", target: "#name", key: "Control+v" }), "FORBIDDEN");

@@ -228,7 +228,7 @@ describe("the daemon", () => {
     const source = readFileSync(join(older, "daemon.cjs"), "utf8");
     writeFileSync(
       join(older, "daemon.cjs"),
-      source.replace(build, "0ld").replace(/\bprotocol:\s*(PROTOCOL|1),\s*version/, "protocol:0,version"),
+      source.replace(build, "0ld").replace(/\bprotocol:\s*(PROTOCOL|\d+),\s*version/, "protocol:0,version"),
     );
     await fresh({ bin: join(older, "cli.cjs"), env: { PILLION_HOME: pillion.home } }).cli("daemon", "start");
 

@@ -6,11 +6,11 @@ const at = (generation: number) => ({ ...claim, generation, outOfBand: false });
 
 test("an answer that a later document has overtaken is no regression, and the next one like it is", () => {
   const adoption = new Adoption(claim);
-  const answer = adoption.awaitAccount();
+  const answer = adoption.expectLeaseState();
   adoption.compare(at(1));
   answer(at(0));
   expect(adoption.suspension).toBeUndefined();
 
-  adoption.awaitAccount()(at(0));
+  adoption.expectLeaseState()(at(0));
   expect(adoption.suspension).toBe("generation_regressed");
 });
