@@ -1,9 +1,10 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { APPLICATIONS } from "../setup/applications.mjs";
 import { desktop, dokuwiki, postgresManual } from "../setup/extras.mjs";
 import { inRepo } from "../setup/paths.mjs";
 
-export const TIERS = ["fast", "check", "live", "platform", "all"];
+export const TIERS = ["fast", "check", "live", "platform", "apps", "all"];
 
 /** These tiers also run the long tests that `npm test` has no time for. */
 export const THOROUGH_TIERS = ["platform", "all"];
@@ -28,9 +29,10 @@ const productOr = (...ownPaths) => new RegExp(`^(src/(?!.*\\.test\\.ts$)|test/su
 const LIVE = ["test/live/"];
 /** The whole tasks run on every link, `launch` and `cdp` among them. */
 const PLATFORM = ["test/platform/", "test/tasks/"];
+const APPS = ["test/apps/"];
 const OTHER_SUBJECTS = readdirSync(inRepo("test"))
   .map((folder) => `test/${folder}/`)
-  .filter((folder) => ![...LIVE, ...PLATFORM, "test/support/"].includes(folder));
+  .filter((folder) => ![...LIVE, ...PLATFORM, ...APPS, "test/support/"].includes(folder));
 
 const typeScriptProjects = [
   "tsconfig.json",
@@ -100,6 +102,14 @@ export const CHECKS = [
     touchedBy: productOr("bench/"),
     commands: [["scripts/corpus.mjs"]],
     needsBrowser: true,
+  },
+  {
+    name: "whole applications",
+    tiers: ["apps"],
+    touchedBy: productOr(...APPS),
+    tests: APPS,
+    needsBrowser: true,
+    extras: Object.values(APPLICATIONS),
   },
   {
     name: "one round of the benchmark",

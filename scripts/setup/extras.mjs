@@ -74,7 +74,7 @@ export function ensureExtras(extras) {
   for (const extra of extras) if (!extra.isPresent()) extra.get();
   const skips = extras
     .filter((extra) => !extra.isPresent())
-    .map(({ name, neededFor }) => `Skipping ${neededFor}: ${name} could not be found, or fetched with apt.`);
+    .map(({ name, neededFor }) => `Skipping ${neededFor}: ${name} could not be found or fetched.`);
   for (const skip of skips) announce(skip);
   return skips;
 }

@@ -44,7 +44,7 @@ export async function widgetBundle(app: string): Promise<string> {
     minify: true,
     jsx: "automatic",
     external: ["/assets/*"],
-    loader: { ".ttf": "dataurl" },
+    loader: { ".ttf": "dataurl", ".png": "dataurl" },
     define: { "process.env.NODE_ENV": '"production"' },
     logLevel: "error",
   });
