@@ -2,6 +2,7 @@ import catalog from "built:catalog";
 import { randomUUID } from "node:crypto";
 import { abortable, timedOut } from "../primitives/deadline.ts";
 import { ignore } from "../primitives/trace.ts";
+import { effectOf } from "../protocol/catalog.ts";
 import { type Envelope, failure, full, wantsFull } from "../protocol/envelope.ts";
 import { type EffectState, PillionError } from "../protocol/errors.ts";
 import { DEFAULTS, LIMITS } from "../protocol/limits.ts";
@@ -99,9 +100,9 @@ function timeLimitOf(args: unknown): number {
 }
 
 /** What can be said of a call that was sent and got no reply. */
-function effectIfUnanswered(tool: string, _args: unknown): EffectState {
+function effectIfUnanswered(tool: string, args: unknown): EffectState {
   const entry = catalog.find(({ name }) => name === tool);
-  return entry?.annotations.readOnlyHint ? "none" : "unknown";
+  return entry && effectOf(entry, args) === "reads" ? "none" : "unknown";
 }
 
 function requireCompatible({ daemon }: DaemonSocket, tool: string): void {

@@ -114,7 +114,7 @@ class Daemon {
     const { browsers } = this.#runtime;
     const hub = await browsers.hub();
     if (waitForBrowsers)
-      await Deadline.within(STATUS_MS, async (deadline) => hub?.gather([...browsers.known], deadline));
+      await Deadline.within(STATUS_MS, async (deadline) => hub?.waitForBrowsers([...browsers.pairedNames], deadline));
     return {
       ...identity(TOOL_NAMES),
       pid: process.pid,

@@ -28,7 +28,7 @@ interface SharedLink {
 /** Finds, starts and shares the links to browsers. */
 export class Browsers extends EventEmitter<{ link: [link: Link] }> {
   /** The names of the browsers that have ever connected through the extension. */
-  readonly known: Set<string>;
+  readonly pairedNames: Set<string>;
   readonly #home: Home;
   readonly #config: ConfigFile;
   readonly #direct = new Map<string, SharedLink>();
@@ -36,11 +36,11 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
   readonly #closing = new Map<string, Promise<void>>();
   #hub: ExtensionHub | undefined;
 
-  constructor(home: Home, config: ConfigFile, known: string[]) {
+  constructor(home: Home, config: ConfigFile, pairedNames: string[]) {
     super();
     this.#home = home;
     this.#config = config;
-    this.known = new Set(known);
+    this.pairedNames = new Set(pairedNames);
   }
 
   /** Listens for the extension if `pillion setup` has been run, on the port and secret that it wrote last. */
@@ -51,7 +51,7 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
       this.#hub =
         pairing &&
         new ExtensionHub(pairing, (link) => {
-          this.known.add(link.name);
+          this.pairedNames.add(link.name);
           this.emit("link", link);
         });
       await old?.close();
@@ -63,7 +63,7 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
   async open(spec: BrowserSpec, deadline: Deadline): Promise<Link> {
     if (spec.mode === "extension") {
       const hub = await this.hub();
-      if (hub) return hub.choose(spec.name, [...this.known], deadline);
+      if (hub) return hub.choose(spec.name, [...this.pairedNames], deadline);
       throw new PillionError("BROWSER_UNAVAILABLE", "The extension has not been set up.", {
         reason: "not_set_up",
         retryable: false,

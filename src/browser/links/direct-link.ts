@@ -176,8 +176,7 @@ export class DirectLink extends Link {
     const tracker = new NavigationTracker();
     channel.on("event", (method, params, sessionId) => {
       const lease = this.#leases.get(tabId);
-      if (lease && !sessionId && tracker.observe(lease, method, params))
-        this.emit("ledger", tabId, leaseStateOf(lease));
+      if (lease && !sessionId && tracker.observe(lease, method, params)) this.emit("lease", tabId, leaseStateOf(lease));
     });
     return channel;
   }

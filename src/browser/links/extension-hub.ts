@@ -114,7 +114,7 @@ export class ExtensionHub {
   }
 
   /** Waits for the browsers that are about to connect to a daemon that has just started. */
-  async gather(expected: string[], deadline: Deadline): Promise<void> {
+  async waitForBrowsers(expected: string[], deadline: Deadline): Promise<void> {
     const rest = this.#listeningSince + RECONNECT_MS - performance.now();
     if (this.problem || rest <= 0) return;
     await this.#notifier.waitFor(
@@ -124,11 +124,11 @@ export class ExtensionHub {
     );
   }
 
-  /** The browser of this name, or without a name the only one. `known` are those that have connected before. */
-  async choose(name: string | undefined, known: string[], deadline: Deadline): Promise<ExtensionLink> {
+  /** The browser of this name, or without a name the only one. `pairedNames` are those that have connected before. */
+  async choose(name: string | undefined, pairedNames: string[], deadline: Deadline): Promise<ExtensionLink> {
     await this.listen();
     if (this.problem) throw unavailable("port_taken", `The daemon cannot listen for the extension. ${this.problem}`);
-    if (!name) await this.gather(known, deadline);
+    if (!name) await this.waitForBrowsers(pairedNames, deadline);
     await this.#notifier.waitFor(
       () => (name ? this.#links.has(name) : this.#links.size > 0),
       deadline,

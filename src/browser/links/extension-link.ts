@@ -82,7 +82,7 @@ export class ExtensionLink extends Link {
       this.#forget(message.tabId);
     } else if (message.event === "popup") this.emit("popup", message.openerId, message.tabId);
     else if (message.event === "front") this.#inFront = message.tabIds;
-    else if (message.event === "lease") this.emit("ledger", message.tabId, message.state);
+    else if (message.event === "lease") this.emit("lease", message.tabId, message.state);
     else if (message.event === "command") this.emit("command", message.session, message.command, message.note);
   }
 

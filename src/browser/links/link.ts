@@ -11,7 +11,7 @@ import type { Channel } from "../cdp.ts";
 export interface LinkEvents {
   popup: [openerId: string, tabId: string];
   /** The lease of a managed tab has changed, or is null because it has expired. */
-  ledger: [tabId: string, ledger: LeaseState | null];
+  lease: [tabId: string, ledger: LeaseState | null];
   /** The person pressed a button in the browser's own Pillion UI. */
   command: [session: string, command: PersonCommand, note: string];
   /** Some tab has closed, managed or not. */

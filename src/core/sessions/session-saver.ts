@@ -5,7 +5,7 @@ import type { Session } from "./session.ts";
 
 interface Live {
   sessions: Session[];
-  bars: Record<string, number>;
+  cooldowns: Record<string, number>;
 }
 
 /** Writes what must outlive the daemon, combining the changes of one moment into one write. */
@@ -43,12 +43,12 @@ export class SessionSaver {
 
   async #write(): Promise<void> {
     this.#queued = false;
-    const { sessions, bars } = this.#live();
+    const { sessions, cooldowns } = this.#live();
     const { home, browsers } = this.#runtime;
     const state = {
       sessions: sessions.flatMap((session) => restorable(session.toStored())),
-      bars,
-      browsers: [...browsers.known],
+      bars: cooldowns,
+      browsers: [...browsers.pairedNames],
     };
     try {
       await writeSessionFile(home, state);

@@ -27,15 +27,15 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
   readonly runtime: Runtime;
   readonly saver: SessionSaver;
   readonly #sessions = new Map<string, Session>();
-  readonly #bars: StopCooldowns;
+  readonly #cooldowns: StopCooldowns;
   /** Browsers for which a session is being started, and which must not be closed under it. */
   readonly #starting = new Set<{ browser: BrowserSpec }>();
 
   constructor(runtime: Runtime, stored: StoredState) {
     super();
     this.runtime = runtime;
-    this.#bars = new StopCooldowns(stored.bars);
-    this.saver = new SessionSaver(runtime, () => ({ sessions: this.all, bars: this.#bars.toStored() }));
+    this.#cooldowns = new StopCooldowns(stored.bars);
+    this.saver = new SessionSaver(runtime, () => ({ sessions: this.all, cooldowns: this.#cooldowns.toStored() }));
     for (const session of stored.sessions) this.#track(new Session(runtime, session));
     runtime.browsers.on("link", (link) => this.#onLink(link));
     const interval = Math.min(MAX_CHECK_INTERVAL_MS, DURATIONS.idleMs / 4, DURATIONS.leaseMs / 4);
@@ -84,15 +84,15 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     }
     this.#starting.add(request);
     try {
-      this.#bars.requireNone(request.browser);
+      this.#cooldowns.requireNone(request.browser);
       const link = await this.runtime.browsers.open(request.browser, deadline);
       const browser: BrowserSpec =
         request.browser.mode === "extension" ? { mode: "extension", name: link.name } : request.browser;
-      if (this.#bars.has(browser, link)) {
+      if (this.#cooldowns.has(browser, link)) {
         this.#starting.delete(request);
         void this.#closeIfUnused(browser, link);
       }
-      this.#bars.requireNone(browser, link);
+      this.#cooldowns.requireNone(browser, link);
       const stored = { ...request, browser, id: `s${randomLetters(6)}`, stopped: false, refCeiling: 1, tabs: [] };
       const session = this.#track(new Session(this.runtime, stored));
       session.useLink(link);
@@ -108,12 +108,12 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
 
     session.on("changed", () => this.saver.save());
     session.on("status", () => this.#publish(session.liveLink));
-    session.on("stopped", (barsBrowser) => {
-      if (!barsBrowser) return;
-      this.#bars.raise(session.browser, session.liveLink);
+    session.on("stopped", (startsCooldown) => {
+      if (!startsCooldown) return;
+      this.#cooldowns.start(session.browser, session.liveLink);
       setTimeout(() => this.#publish(session.liveLink), DURATIONS.stopCooldownMs + 1).unref();
     });
-    session.on("resumed", () => this.#bars.lift(session.browser, session.liveLink));
+    session.on("resumed", () => this.#cooldowns.clear(session.browser, session.liveLink));
     return session;
   }
 
@@ -152,9 +152,9 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
 
   #onLink(link: Link): void {
     link.on("popup", (openerId, tabId) => takePopup(link, this.holderOf(link, openerId), tabId));
-    link.on("ledger", (tabId, ledger) => {
+    link.on("lease", (tabId, lease) => {
       const tab = this.holderOf(link, tabId)?.tab;
-      tab?.adoption?.compare(ledger);
+      tab?.adoption?.compare(lease);
       tab?.notifier.notify();
     });
     link.on("command", (id, command, note) => this.#onCommand(link, id, command, note));
@@ -171,14 +171,14 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
   #onCommand(link: Link, id: string, command: PersonCommand, note: string): void {
     const session = this.#sessionsOn(link).find((each) => each.id === id);
     if (session) session.command(undefined, command, note);
-    else if (command === "resume") this.#bars.lift({ mode: "extension", name: link.name });
+    else if (command === "resume") this.#cooldowns.clear({ mode: "extension", name: link.name });
     this.saver.save();
     this.#publish(link);
   }
 
   #publish(link: Link | undefined): void {
     if (link?.mode !== "extension") return;
-    link.showSessions(summarize(this.#sessionsOn(link), this.#bars.has({ mode: "extension", name: link.name })));
+    link.showSessions(summarize(this.#sessionsOn(link), this.#cooldowns.has({ mode: "extension", name: link.name })));
   }
 
   #checkIdleAndLeases(): void {

@@ -13,11 +13,11 @@ export class StopCooldowns {
     this.#until = new Map(Object.entries(stored));
   }
 
-  raise(browser: BrowserSpec, link?: Link): void {
+  start(browser: BrowserSpec, link?: Link): void {
     for (const key of keysOf(browser, link)) this.#until.set(key, Date.now() + DURATIONS.stopCooldownMs);
   }
 
-  lift(browser: BrowserSpec, link?: Link): void {
+  clear(browser: BrowserSpec, link?: Link): void {
     for (const key of keysOf(browser, link)) this.#until.delete(key);
   }
 

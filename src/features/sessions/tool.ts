@@ -43,7 +43,7 @@ const list = defineOperation({
   shell: { name: "sessions" },
   async run(_args, { sessions, runtime, deadline }) {
     const hub = await runtime.browsers.hub();
-    await hub?.gather([...runtime.browsers.known], deadline);
+    await hub?.waitForBrowsers([...runtime.browsers.pairedNames], deadline);
     return {
       sessions: sessions.all.map((session) => statusOf(session, session.pinned)),
       browsers: hub?.links.map(({ name }) => name) ?? [],
