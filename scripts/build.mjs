@@ -111,7 +111,7 @@ async function buildExtension(reader) {
 /** What the daemon sends to a page only when a call needs it there. */
 async function buildPageModules() {
   mkdirSync(join(dist, "page"));
-  writeFileSync(join(dist, "page", "finder.js"), await forPage("src/injected/modules/finder.ts"));
+  writeFileSync(join(dist, "page", "finder.js"), await forPage("src/injected/finder.ts"));
   writeFileSync(join(dist, "page", "hook.js"), await forPage("src/main-world/hooks/install.ts"));
 }
 
@@ -131,7 +131,7 @@ function buildTypes() {
 
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
-const [kernel, reader] = await Promise.all([forPage("src/injected/kernel.ts"), forPage("src/injected/one-off.ts")]);
+const [kernel, reader] = await Promise.all([forPage("src/injected/main.ts"), forPage("src/injected/one-off.ts")]);
 Object.assign(built, { kernel: JSON.stringify(kernel), reader: JSON.stringify(reader) });
 built["script-host"] = JSON.stringify(await forPage("src/main-world/script/host.ts"));
 built["plain-click"] = JSON.stringify(await forPage("src/main-world/script/plain-click.ts"));

@@ -42,6 +42,19 @@ export const LAYERS = {
   "src/browser": ["page", "links", "*"],
   "src/store": ["report", "runs", "*"],
   "src/extension": ["popup", "*"],
+  "src/injected": [
+    "*",
+    "actions",
+    "scrolling",
+    "screenshots",
+    "waits",
+    "checks",
+    "person",
+    "views",
+    "shown",
+    "dom",
+    "runtime",
+  ],
   "src/main-world": ["hooks", "script"],
 };
 

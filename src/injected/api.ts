@@ -1,74 +1,137 @@
-import type { KernelApi } from "../protocol/kernel.ts";
-import { arm, assign, disarm, fence, settle, showActedLabels } from "./act/arming.ts";
-import { listOptions } from "./act/custom-lists.ts";
-import { currentDrag } from "./act/dragging.ts";
-import { toParentFrame } from "./act/lift.ts";
-import { scroll } from "./act/scroll.ts";
-import { sweep } from "./act/sweep.ts";
-import { conditionCheck } from "./check/conditions.ts";
-import { observationCheck, observe } from "./check/observation.ts";
+import type { KernelApi, KernelMethod } from "../protocol/kernel.ts";
+import type { ReadRequest, ViewResult } from "../protocol/reading.ts";
+import { conditionCheck } from "./checks/conditions.ts";
 import { focusedElement } from "./dom/flat-tree.ts";
-import { frameIdOf } from "./dom/frame-owners.ts";
-import { nextChange } from "./dom/mutations.ts";
-import { resolve } from "./dom/refs.ts";
-import { markFieldsHolding, reportSensitiveFields } from "./dom/sensitive.ts";
-import { drift } from "./events.ts";
-import { uploadApi } from "./files/staged.ts";
-import { showStatus } from "./person/badge.ts";
-import { highlight } from "./person/highlights.ts";
-import { endOngoingInput, presence } from "./person/presence.ts";
-import { hasUnsubmittedEdits } from "./person/unsubmitted.ts";
-import { pictureApi } from "./picture/api.ts";
-import { readingApi } from "./read/api.ts";
-import { setMarkers } from "./read/markers.ts";
-import { withdraw } from "./signal.ts";
-import { awaitQuiet } from "./wait/quiet.ts";
-import { sees } from "./wait/sight.ts";
+import type { Kernel } from "./kernel.ts";
+import { replyAsJson } from "./runtime/messages.ts";
+import { clockDrift } from "./runtime/timing.ts";
+import { boxToParentFrame, visibleBoxOf } from "./screenshots/boxes.ts";
+import { readContent } from "./views/content.ts";
+import { describeNodes, selectorPath } from "./views/nodes.ts";
+import { isPageView, type ViewRecorder } from "./views/reader.ts";
+import { awaitQuiet } from "./waits/quiet.ts";
+import { isVisibleInPage } from "./waits/visible.ts";
 
-export const api: KernelApi = {
-  ...readingApi,
-  observe,
-  checkObservation: (check) => observationCheck(check).verify(),
-  checkConditions(conditions) {
-    for (const condition of conditions) conditionCheck(condition).verify();
-  },
-  focusedFrame() {
-    const focused = focusedElement();
-    return focused && frameIdOf(focused);
-  },
-  arm,
-  blockInput: ({ gesture, epoch }) => fence(gesture, epoch),
-  toParentFrame: ({ frameId, point, forKeys }) => toParentFrame(frameId, point, forKeys),
-  assign,
-  confirm: ({ id, changesChars }) => settle(id, changesChars),
-  showActedLabels,
-  disarm,
-  listOptions: ({ owner, option, options }) => listOptions(resolve({ ref: owner }), option, options),
-  nextDragMove: () => currentDrag().next(),
-  abandonDrag: () => currentDrag().abandon(),
-  confirmDrag: () => currentDrag().settle(),
-  scrollAndCollect: sweep,
-  scroll,
-  nextChange,
-  sees,
-  awaitQuiet,
-  reportSensitiveFields: () => reportSensitiveFields(Number.POSITIVE_INFINITY),
-  markFieldsHolding,
-  drift,
-  takeFocus: () => window.focus(),
-  restoreFocus() {
-    if (presence.focus instanceof HTMLElement && !document.hasFocus()) presence.focus.focus({ preventScroll: true });
-  },
-  showStatus,
-  highlight,
-  endOngoingInput,
-  hasUnsubmittedEdits,
-  ...uploadApi,
-  ...pictureApi,
-  boxOf(target) {
-    const { x, y, width, height } = resolve(target).getBoundingClientRect();
-    return { x, y, width, height };
-  },
-  setMarkers,
-  dispose: withdraw,
-};
+/** What the daemon finds in the global `pillion` of the kernel's world, and calls by name. */
+export function createEntryPoints(kernel: Kernel) {
+  const { dom, deferred } = kernel;
+  const api = createApi(kernel);
+  const call = (method: KernelMethod, argument: unknown): Promise<string> => {
+    dom.mutations.start();
+    dom.mutations.invalidate();
+    return replyAsJson(dom.refs, () => Reflect.apply(api[method], undefined, [argument]));
+  };
+  return {
+    kernel,
+    call,
+    /** For a read: gives its reply, followed by the elements it passed that might have a closed shadow root. */
+    callAndListHosts: (method: KernelMethod, argument: unknown): object =>
+      deferred.replyFirst(async () => [await call(method, argument), ...dom.closedRoots.takeCandidates()]),
+    registerFrame: (owner: Element, frameId: string): void => dom.frames.register(owner, frameId),
+    revealRoot: (root: ShadowRoot): void => dom.closedRoots.reveal(root),
+  };
+}
+
+/** Connects each method that the daemon can call to the part of the kernel that carries it out. */
+function createApi(kernel: Kernel): KernelApi {
+  const { dom, shown, changes, pageChecker, presence, screenshots, uploads, actions } = kernel;
+  return {
+    // Reading
+    read: (request) => readView(kernel, request),
+    content: (request) => readContent(dom, request),
+    nodes: (refs) => describeNodes(dom, refs, kernel.finder),
+    framePath(frameId) {
+      const owner = dom.frames.ownerOf(frameId);
+      return owner ? selectorPath(owner, kernel.finder) : [];
+    },
+    messages: ({ after, upTo }) => kernel.messages.between(after, upTo),
+    changes: ({ maxChars }) => changes.take(maxChars),
+    boxOf(target) {
+      const { x, y, width, height } = dom.refs.resolve(target).getBoundingClientRect();
+      return { x, y, width, height };
+    },
+    focusedFrame() {
+      const focused = focusedElement();
+      return focused && dom.frames.idOf(focused);
+    },
+
+    // Checks
+    observe: () => pageChecker.takeSnapshot(),
+    checkObservation: (check) => pageChecker.createCheck(check).verify(),
+    checkConditions(conditions) {
+      for (const condition of conditions) conditionCheck(dom, condition).verify();
+    },
+
+    // Actions
+    arm: (request) => actions.arm(request),
+    assign: (id) => actions.assign(id),
+    confirm: ({ id, changesChars }) => actions.confirm(id, changesChars),
+    disarm: () => actions.disarm(),
+    showActedLabels: () => shown.commitPendingLabels(),
+    blockInput: ({ gesture, epoch }) => actions.blockInput(gesture, epoch),
+    toParentFrame: ({ frameId, point, forKeys }) => kernel.actionability.toParentFrame(frameId, point, forKeys),
+    listOptions: ({ owner, option, options }) =>
+      kernel.customLists.listOptions(dom.refs.resolve({ ref: owner }), option, options),
+    nextDragMove: () => actions.drag.next(),
+    abandonDrag: () => actions.drag.abandon(),
+    confirmDrag: () => actions.drag.confirm(),
+    scroll(request) {
+      presence.requireIdle(request.interventions);
+      return kernel.scroller.scroll(request);
+    },
+    scrollAndCollect(request) {
+      presence.requireIdle(request.interventions);
+      return kernel.collector.scrollAndCollect(request);
+    },
+    drift: clockDrift,
+    takeFocus: () => window.focus(),
+
+    // Uploads
+    stageFiles: (files) => uploads.stageFiles(files),
+    stageChunk: (chunk) => uploads.stageChunk(chunk),
+    stageFrom: (input) => uploads.stageFrom(input),
+    requireStaged: () => uploads.requireStaged(),
+    noteChooser: (input) => uploads.noteChooser(input),
+    answerChooser({ interventions }) {
+      presence.requireIdle(interventions);
+      uploads.answerChooser();
+    },
+
+    // Waits
+    nextChange: (ms) => dom.mutations.nextChange(ms),
+    sees: (sought) => isVisibleInPage(dom, sought),
+    awaitQuiet: (request) => awaitQuiet(dom, request),
+
+    // Screenshots
+    prepareForScreenshot: (setup) => screenshots.prepare(setup),
+    maskFrame: (frameId) => screenshots.maskFrame(frameId),
+    restoreAfterScreenshot: () => screenshots.restore(),
+    visibleBoxOf: (target) => visibleBoxOf(dom, target),
+    boxToParentFrame: ({ frameId, box }) => boxToParentFrame(dom, frameId, box),
+    pick: (spot) => kernel.captures.pick(spot),
+
+    // Secrets
+    reportSensitiveFields: () => dom.sensitive.reportAll(Infinity),
+    markFieldsHolding: (secrets) => dom.sensitive.addFieldsHolding(secrets),
+
+    // The person
+    showStatus: (status) => kernel.badge.showStatus(status),
+    highlight: (targets) => kernel.overlay.highlight(targets),
+    endOngoingInput: () => presence.endOngoingInput(),
+    restoreFocus: () => presence.restoreFocus(),
+    hasUnsubmittedEdits: () => kernel.unsubmittedEdits.exist(),
+
+    setMarkers: (runs) => dom.refs.setMarkers(runs),
+    dispose: () => kernel.dispose(),
+  };
+}
+
+function readView({ dom, shown, views, changes, messages, pageChecker }: Kernel, request: ReadRequest): ViewResult {
+  if (isPageView(request)) changes.reset();
+  const moved: number[] = [];
+  const recorder: ViewRecorder = request.unseen
+    ? { control: (described) => shown.recordFactsIfNew(described) }
+    : changes.startRead((element) => moved.push(dom.refs.refOf(element)));
+  const view = { ...views.read(request, recorder), moved, messages: messages.count };
+  return request.observe ? { ...view, volatile: pageChecker.takeSnapshot() } : view;
+}

@@ -1,38 +1,87 @@
 import type { KernelOptions } from "../protocol/kernel.ts";
-import { answerFirst } from "./afterwards.ts";
-import { answer } from "./answer.ts";
-import { api } from "./api.ts";
-import { takeSuspects } from "./dom/closed-roots.ts";
-import { revealRoot } from "./dom/flat-tree.ts";
-import { registerFrame } from "./dom/frame-owners.ts";
-import { invalidate, watchMutations } from "./dom/mutations.ts";
-import { rememberPasswordFields } from "./dom/sensitive.ts";
-import { keepListening, listen } from "./events.ts";
-import { alive, signal, withdraw } from "./signal.ts";
+import { ActionRunner } from "./actions/action-runner.ts";
+import { Actionability } from "./actions/actionability.ts";
+import { CustomLists } from "./actions/custom-lists.ts";
+import { Uploads } from "./actions/uploads.ts";
+import { PageChecker } from "./checks/page-check.ts";
+import { Dom } from "./dom/dom.ts";
+import { EventRouter } from "./event-router.ts";
+import { Badge } from "./person/badge.ts";
+import { Overlay } from "./person/overlay.ts";
+import { PersonInput } from "./person/person-input.ts";
+import { Presence } from "./person/presence.ts";
+import { UnsubmittedEdits } from "./person/unsubmitted.ts";
+import { onAbort } from "./runtime/events.ts";
+import { DeferredWork, notifyDaemon } from "./runtime/messages.ts";
+import { Captures } from "./screenshots/captures.ts";
+import { Screenshots } from "./screenshots/screenshots.ts";
+import { Collector } from "./scrolling/collect.ts";
+import { Scroller } from "./scrolling/scroll.ts";
+import { ShownState } from "./shown/shown.ts";
+import { ChangeTracker } from "./views/changes.ts";
+import { Messages } from "./views/messages.ts";
+import type { Finder } from "./views/nodes.ts";
+import { ViewReader } from "./views/reader.ts";
 
-/** The entry point of the kernel, which runs in an isolated world in every frame of a managed tab. */
+/**
+ * The kernel runs in an isolated world in every frame of a managed tab, where it reads the page and guards the agent's
+ * input. It owns all of its state, in the parts below. Each is listed after those that it uses.
+ */
+export class Kernel {
+  readonly #lifetime = new AbortController();
+  /** The page's scripts may have run before the kernel, as in a tab that was adopted. */
+  readonly injectedLate = document.readyState !== "loading" || document.documentElement !== null;
+  readonly deferred = new DeferredWork();
+  readonly dom = new Dom(this.#lifetime.signal);
 
-/** The daemon wraps the bundle in a function that takes this. */
-declare const boot: KernelOptions;
+  readonly shown = new ShownState(this.dom, this.deferred);
+  readonly views = new ViewReader(this.dom);
+  readonly changes = new ChangeTracker(this.dom, this.shown);
+  readonly messages = new Messages(this.dom.mutations);
+  readonly pageChecker = new PageChecker(this.dom, this.deferred);
 
-function call(method: keyof typeof api, argument: unknown): Promise<string> {
-  watchMutations();
-  invalidate();
-  return answer(() => Reflect.apply(api[method], undefined, [argument]));
+  readonly overlay = new Overlay(this.dom);
+  readonly badge = new Badge(this.overlay, this.dom.lifetime);
+  readonly presence = new Presence(this.dom);
+  readonly personInput = new PersonInput(this.dom, this.presence);
+  readonly unsubmittedEdits = new UnsubmittedEdits(this.injectedLate);
+
+  readonly captures = new Captures(this.dom, this.overlay);
+  readonly screenshots = new Screenshots(this.dom, this.overlay, this.captures);
+  readonly scroller = new Scroller(this.dom, this.changes);
+  readonly collector = new Collector(this.dom, this.changes, this.scroller);
+
+  readonly actionability = new Actionability(this.dom, this.overlay);
+  readonly customLists = new CustomLists(this.dom, this.actionability);
+  readonly uploads = new Uploads(this.dom, this.actionability);
+  readonly actions: ActionRunner = new ActionRunner(this);
+
+  /** The library that finds short selectors. Few calls need it, so the daemon sends it only before one that does. */
+  finder: Finder | undefined;
+
+  readonly #events = new EventRouter(this);
+
+  /** Starts listening to the page, and tells the daemon that the kernel is there. */
+  start({ disposeEventName }: KernelOptions): void {
+    // A kernel that an earlier daemon left in this document disposes of itself on this event.
+    dispatchEvent(new Event(disposeEventName));
+    const { lifetime } = this.dom;
+    const dispose = (): void => this.dispose();
+    const listen = (): void => {
+      this.#events.listen();
+      addEventListener(disposeEventName, dispose, { signal: lifetime });
+    };
+    this.dom.sensitive.watchPasswordToggles();
+    // `document.open()` removes every listener, and replaces the document's children.
+    const observer = new MutationObserver(listen);
+    observer.observe(document, { childList: true });
+    onAbort(lifetime, () => observer.disconnect());
+    listen();
+    notifyDaemon({ type: "ready" });
+  }
+
+  /** Removes every listener, observer, element and attribute that the kernel has added. */
+  dispose(): void {
+    this.#lifetime.abort();
+  }
 }
-
-/** For a read: its answer, and then the elements it passed that might have a closed shadow root. */
-function callWithSuspects(method: keyof typeof api, argument: unknown): object {
-  return answerFirst(async () => [await call(method, argument), ...takeSuspects()]);
-}
-
-const entryPoints = { call, callWithSuspects, registerFrame, revealRoot };
-
-dispatchEvent(new Event(boot.disposeEventName));
-Object.assign(globalThis, { pillion: entryPoints });
-rememberPasswordFields();
-keepListening(() => {
-  listen();
-  addEventListener(boot.disposeEventName, withdraw, { signal: alive });
-});
-signal({ type: "ready" });

@@ -18,7 +18,7 @@ export const PROBE_KEY = "ScreenModeNext";
 export const FRAME_SLOT = "\u0000";
 
 export interface KernelOptions {
-  /** The name of an event that makes this kernel, and any that a dead daemon left behind, withdraw. */
+  /** To remove a kernel, even one that a dead daemon left behind, fire a DOM event of this name. The page cannot guess it. */
   disposeEventName: string;
 }
 
@@ -107,7 +107,7 @@ export interface ArmRequest<Wanted extends AnyIntent = Intent> {
   asSeen: boolean;
   conditions: Condition[];
   observation?: ObservationCheck | undefined;
-  /** How many interventions in this document the daemon has heard of. */
+  /** How many interventions in this document the daemon knows of. */
   interventions: number;
 }
 
@@ -117,7 +117,7 @@ export interface NodeLabel {
   name: string;
   /** A list of options that the page draws itself. */
   custom?: boolean;
-  /** The gesture only clears the way, and the intent must be carried out again. */
+  /** The gesture only prepares the node, and the intent must be carried out again. */
   preliminary?: boolean | undefined;
 }
 
@@ -181,7 +181,7 @@ export interface DragMove {
   epoch: number;
 }
 
-/** How a custom select stands towards a choice. */
+/** What a select that the page draws itself offers for a choice. */
 export interface OptionList {
   match?: { ref: number; chosen: boolean; multiple: boolean };
   /** The options on show, if none matches. */
@@ -215,12 +215,12 @@ export interface KernelApi extends UploadApi, ScreenshotApi, ReadingApi {
   arm(request: ArmRequest<AnyIntent>): Promise<ArmResult>;
   /** Makes this frame swallow a gesture that is meant for another. */
   blockInput(request: { gesture: Gesture; epoch: number }): void;
-  /** Carries a point in a child frame into this one, and checks that nothing here covers it. */
+  /** Converts a point in a child frame to the coordinates of this one, and checks that nothing here covers it. */
   toParentFrame(request: { frameId: string; point: Point; forKeys?: boolean }): Point;
   assign(id: number): void;
   /** Confirms a gesture and, given `changesChars`, reports the changes in the same round trip. A repeat gets the same answer. */
   confirm(request: { id: number; changesChars?: number | undefined }): Promise<ActionResult>;
-  /** The reply is about to tell the new labels of the nodes acted on, so they count as shown. */
+  /** The reply is about to print the new labels of the nodes acted on, so they count as shown. */
   showActedLabels(): void;
   disarm(): void;
   listOptions(request: { owner: number; option: string | undefined; options: string[] }): OptionList;

@@ -10,7 +10,7 @@ export const NOTES = {
   outline: "(further on:)",
   frameResumed: "(in a frame:)",
   frameEnd: "(end of frame)",
-  more: "(more changed: read the page with browser_extract)",
+  more: "(more changed: read the page again)",
 } as const;
 
 /** A mark as a view writes it: its ref's number, then role, name, states and value. */
@@ -93,7 +93,7 @@ export interface Locators {
 export interface ReadingApi {
   read(request: ReadRequest): ViewResult;
   content(request: ContentRequest): ReadResult;
-  /** Needs the `finder` module, as `framePath` does. */
+  /** The selectors here and in `framePath` are short if the kernel has been sent its `finder`, and plain paths otherwise. */
   nodes(refs: number[]): NodeFacts[];
   /** Selectors that lead to the element that holds a child frame. */
   framePath(frameId: string): string[];

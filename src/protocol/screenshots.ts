@@ -1,17 +1,18 @@
+import { advice, SYNC, tool } from "./advice.ts";
 import { PillionError } from "./errors.ts";
 import type { Box, NodeTarget, Point } from "./kernel.ts";
 import type { ReadResult } from "./reading.ts";
 
-/** What the kernel does for pictures, and for clicks on them. */
+/** What the kernel does for screenshots, and for clicks on them. */
 
 export interface ScreenshotSetup {
   /** Records what lies where, under this name, for a later click. */
   capture?: string | undefined;
   /** Numbers to draw on nodes. */
   tags: [local: number, label: string][];
-  /** The picture reaches beyond the viewport. */
+  /** The screenshot reaches beyond the viewport. */
   beyond: boolean;
-  /** Paper has no use for a grey box, and keeps the text under one. */
+  /** A PDF would keep the text under a grey box, so sensitive fields are left out instead. */
   print: boolean;
   /** The frame has a process of its own, so its masks count only once it has drawn them. */
   remote: boolean;
@@ -32,7 +33,7 @@ export interface PreparedFrame extends Pick<ReadResult, "mayHaveClosedRoots" | "
   safe: boolean;
 }
 
-/** A point of a picture, in a frame's client coordinates. */
+/** A point of a screenshot, in a frame's client coordinates. */
 export interface CapturePoint {
   capture: string;
   point: Point;
@@ -53,7 +54,7 @@ export interface ScreenshotApi {
   restoreAfterScreenshot(): void;
   /** The part of a node that is not scrolled or clipped away within this frame, in client coordinates. */
   visibleBoxOf(target: NodeTarget): Box;
-  /** Carries a box in a child frame into this one. */
+  /** Converts a box in a child frame to the coordinates of this one. */
   boxToParentFrame(request: { frameId: string; box: Box }): Box;
   /** The node at a spot or the child frame that holds it, provided that all there is as captured. */
   pick(spot: CapturePoint): { ref: number } | { frameId: string; point: Point };
@@ -79,6 +80,6 @@ export function staleCapture(cause: keyof typeof STALE): PillionError {
   return new PillionError("OBSERVATION_CHANGED", STALE[cause], {
     reason: "stale_capture",
     changed: [cause],
-    recovery: "Sync, take a new screenshot and decide again from that.",
+    recovery: advice`Call ${SYNC}, then ${tool("browser_screenshot")}, and decide again from the new screenshot.`,
   });
 }

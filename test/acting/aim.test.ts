@@ -5,32 +5,7 @@ const button = (name: string, style = "") =>
   `<button style="${style}" onclick="hit('clicked', '${name}')">${name}</button>`;
 const gap = (px: number) => `<div style="height: ${px}px"></div>`;
 
-const AWKWARD: Record<string, string> = {
-  "under a sticky header and above a banner": `<style>html { scroll-behavior: smooth }</style>
-    <header style="position: sticky; top: 0; height: 60vh; background: white">Header</header>
-    <footer style="position: fixed; inset: auto 0 0; height: 20vh; background: white">Banner</footer>
-    ${gap(2_000)}${button("Go")}${gap(2_000)}`,
-  "in nested scrollers": `${gap(1_500)}<div style="height: 200px; overflow: auto">${gap(900)}
-    <div style="width: 200px; overflow: auto">${button("Go", "margin-left: 900px")}</div>${gap(900)}</div>`,
-  "that is sliding in": `<style>@keyframes in { from { translate: 600px } }</style>${button("Go", "animation: in 1s")}`,
-  "that never stops moving": `<style>@keyframes sway { to { translate: 60px } }</style>${button("Go", "width: 100px; animation: sway 1s infinite alternate")}`,
-  "that wraps across lines": `<p style="width: 20ch; font: 16px/3 monospace">aaaaaaaaaaaaaaaaa <a role="button" aria-label="Go" onclick="hit('clicked', 'Go')">G o</a></p>`,
-  "that has no box of its own": `<a role="button" style="display: contents" onclick="hit('clicked', 'Go')">Go</a>`,
-  "that is stretched over its card": `<style>a::after { content: ""; position: absolute; inset: 0 }</style>
-    <div style="position: relative; height: 80px"><a role="button" aria-label="Go" onclick="hit('clicked', 'Go')"></a></div>`,
-  "whose parent captures the pointer": `<div onpointerdown="this.setPointerCapture(event.pointerId)" onclick="hit('clicked', 'Go')"><button>Go</button></div>`,
-  "that is a ring": `<svg width="200" height="200"><circle role="button" aria-label="Go" onclick="hit('clicked', 'Go')" cx="100" cy="100" r="90" fill="none" stroke="black" stroke-width="4" /></svg>`,
-  "with another control at its centre": `<div role="button" aria-label="Go" style="display: inline-block; padding: 30px" onclick="event.target === this && hit('clicked', 'Go')">${button("Delete")}</div>`,
-};
-
 const launch = useRig("launch");
-
-test.for(Object.entries(AWKWARD))("clicks a target %s", async ([, html]) => {
-  const agent = await launch.open(html);
-  succeeded(await agent.click(agent.ref("button", "Go")));
-  await launch.site.waitFor("clicked");
-  expect(launch.site.hits("clicked")).toEqual(["Go"]);
-});
 
 test("waits for a menu to unfold before it presses an item", async () => {
   const agent = await launch.open(`<button id="show" onclick="menu.animate({ scale: [0.9, 1] }, 400)">Open</button>

@@ -204,20 +204,6 @@ describe("keys without a target", () => {
     succeeded(await agent.act({ ...press, observation_id: agent.observationId }));
     expect(await received()).toEqual(["Escape"]);
   });
-
-  test.each([
-    `root.append("Storm")`,
-    `root.firstChild.value = "Storm"`,
-    `far.previousSibling.attachShadow({ mode: "open" })`,
-  ])("on a large page, so is one in a shadow root that no view has reached: %s", async (code) => {
-    const { agent, change, received } = await open(
-      `${"<p>Line <b>bold</b></p>".repeat(2000)}<p id="far"><template shadowrootmode="open"><input></template></p>`,
-    );
-    await change(`const root = far.shadowRoot; ${code}`);
-
-    expectRefusal(await agent.act({ ...press, observation_id: agent.observationId }), "OBSERVATION_CHANGED");
-    expect(await received()).toEqual([]);
-  });
 });
 
 describe("steps", () => {

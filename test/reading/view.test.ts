@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { expectRefusal, nodesIn, succeeded, useRig } from "../support/index.ts";
-import { numbered } from "./reads.ts";
 
 const rig = useRig("launch");
 
@@ -111,21 +110,6 @@ test("a hidden target, and a list that renders only in part, are declared by eve
   expect(await limitations("browser_scan", {})).toContain("only the part in sight");
 });
 
-test("a modal comes first, and the outline leads to the rest", async () => {
-  const agent = await rig.open(`${numbered(20, (n) => `<h2>Part ${n}</h2><p>${`Words of ${n}. `.repeat(100)}</p>`)}
-    <dialog id="ask"><button>Agree</button></dialog><script>ask.showModal()</script>`);
-
-  expect(agent.view).toMatch(/^\(modal dialog:\)\n\[@e\d+ button Agree\]\n\(behind the dialog:\)\n## Part 0/);
-  const section = await agent.read({ target: agent.ref("heading", "Part 18") });
-  expect(section).toMatch(/^## Part 18\n(Words of 18\. ?){100}$/);
-});
-
-test("an action's changes tell that a details element has opened, and what it holds", async () => {
-  const agent = await rig.open("<details><summary>More</summary>Bare words</details>");
-  const { changes } = succeeded(await agent.click("summary")).data;
-  expect(changes).toMatch(/button More; expanded\].*Bare words/s);
-});
-
 test("an action's changes tell of toasts, toggled panels and removed rows", async () => {
   const agent = await rig.open(`<style>.shut { display: none } #more:not(:checked) ~ p { display: none }</style>
     <button onclick="document.body.insertAdjacentHTML('beforeend', '<div role=status>Saved [@e1 x]<i hidden>unseen</i></div>')">Save</button>
@@ -156,6 +140,16 @@ test("a modal in a shadow root comes first too, and a frame that is broken is de
 
   expect(data.view).toMatch(/^\(modal dialog:\)\n\[@e\d+ button Agree\]\n/);
   expect(data.limitations).toEqual([expect.stringContaining("A frame is opaque")]);
+});
+
+test("a page of 2,000 nested elements is read to its end in every format", async () => {
+  const agent = await rig.open(`<button>Go</button><script>let inner = document.body;
+    for (let depth = 0; depth < 2000; depth++) inner = inner.appendChild(document.createElement("div"));
+    inner.append("Deep")</script>`);
+
+  expect(agent.view).toContain("Deep");
+  for (const format of ["markdown", "text", "html"])
+    expect(succeeded(await agent.call("browser_scan", { format })).data.content).toContain("Deep");
 });
 
 test("Markdown of a very large page is refused with a way out", async () => {

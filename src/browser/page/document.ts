@@ -117,7 +117,7 @@ export class PageDocument {
     const reads = READS.has(method);
     const { result, exceptionDetails } = await this.session
       .send("Runtime.callFunctionOn", {
-        functionDeclaration: `function(argument){return pillion.${reads ? "callWithSuspects" : "call"}("${method}",argument)}`,
+        functionDeclaration: `function(argument){return pillion.${reads ? "callAndListHosts" : "call"}("${method}",argument)}`,
         uniqueContextId: this.world.uniqueId,
         arguments: [argument],
         awaitPromise: true,

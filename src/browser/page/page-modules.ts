@@ -3,16 +3,16 @@ import { join } from "node:path";
 import type { Deadline } from "../../primitives/deadline.ts";
 import type { PageDocument } from "./document.ts";
 
-const loaded = new WeakMap<PageDocument, Set<string>>();
+const loaded = new WeakSet<PageDocument>();
 
-/** Sends a document's kernel the bundle of `src/injected/modules/<name>.ts`, unless it has it. */
+/** Sends a document's kernel the library that finds short selectors (`src/injected/finder.ts`), unless it has it. */
 export async function loadModule(document: PageDocument, name: "finder", deadline: Deadline): Promise<void> {
-  if (loaded.get(document)?.has(name)) return;
+  if (loaded.has(document)) return;
   const expression = await readFile(join(import.meta.dirname, "page", `${name}.js`), "utf8");
   const uniqueContextId = document.world.uniqueId;
   await document.whileResponsive(
     () => document.session.send("Runtime.evaluate", { expression, uniqueContextId }),
     deadline,
   );
-  loaded.set(document, (loaded.get(document) ?? new Set<string>()).add(name));
+  loaded.add(document);
 }

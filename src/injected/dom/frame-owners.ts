@@ -1,29 +1,31 @@
 import type { Point } from "../../protocol/kernel.ts";
 import { parentOf } from "./flat-tree.ts";
 
-const frameIds = new WeakMap<Element, string>();
-const owners = new Map<string, WeakRef<Element>>();
+/** Which element holds which child frame. A page cannot tell the id of an iframe's frame, so the daemon registers it. */
+export class FrameOwners {
+  readonly #ids = new WeakMap<Element, string>();
+  readonly #owners = new Map<string, WeakRef<Element>>();
 
-/** A page cannot tell which frame id an iframe has, so the daemon says. */
-export function registerFrame(owner: Element, frameId: string): void {
-  for (const [id, known] of owners) if (!known.deref()?.isConnected) owners.delete(id);
-  frameIds.set(owner, frameId);
-  owners.set(frameId, new WeakRef(owner));
-}
+  register(owner: Element, frameId: string): void {
+    for (const [id, known] of this.#owners) if (!known.deref()?.isConnected) this.#owners.delete(id);
+    this.#ids.set(owner, frameId);
+    this.#owners.set(frameId, new WeakRef(owner));
+  }
 
-export function frameIdOf(owner: Element): string | null {
-  return frameIds.get(owner) ?? null;
+  idOf(owner: Element): string | null {
+    return this.#ids.get(owner) ?? null;
+  }
+
+  ownerOf(frameId: string): HTMLElement | undefined {
+    const owner = this.#owners.get(frameId)?.deref();
+    return owner instanceof HTMLElement && owner.isConnected ? owner : undefined;
+  }
 }
 
 /** A frame of a pixel or less is there for scripts, not for people. */
-export function hasRoom(owner: Element): boolean {
+export function hasVisibleArea(owner: Element): boolean {
   const { width, height } = owner.getBoundingClientRect();
   return width > 1 && height > 1;
-}
-
-export function ownerOf(frameId: string): HTMLElement | undefined {
-  const owner = owners.get(frameId)?.deref();
-  return owner instanceof HTMLElement && owner.isConnected ? owner : undefined;
 }
 
 /** Where a point of a child frame's viewport lies in this one's, through borders, padding, zoom and 2D transforms. */
@@ -39,6 +41,16 @@ export function pointInParent(owner: HTMLElement, { x, y }: Point): Point {
   const offset = totalTransform(owner).transformPoint(fromCentre);
   const box = owner.getBoundingClientRect();
   return { x: box.x + box.width / 2 + offset.x, y: box.y + box.height / 2 + offset.y };
+}
+
+/** The inverse of `pointInParent`, which three points determine. */
+export function pointInChild(owner: HTMLElement, point: Point): Point {
+  const origin = pointInParent(owner, { x: 0, y: 0 });
+  const across = pointInParent(owner, { x: 1, y: 0 });
+  const down = pointInParent(owner, { x: 0, y: 1 });
+  const matrix = [across.x - origin.x, across.y - origin.y, down.x - origin.x, down.y - origin.y, origin.x, origin.y];
+  const { x, y } = new DOMMatrix(matrix).inverse().transformPoint(point);
+  return { x, y };
 }
 
 function totalTransform(element: Element): DOMMatrix {

@@ -1,70 +1,81 @@
 import { PillionError } from "../../protocol/errors.ts";
-import type { NodeTarget } from "../../protocol/kernel.ts";
+import type { NodeTarget, RefRun } from "../../protocol/kernel.ts";
+import { onAbort } from "../runtime/events.ts";
 import { isOwn } from "./flat-tree.ts";
 
 export const MARKER = "data-pillion-node-id";
 
-const numbers = new WeakMap<Element, number>();
-const nodes = new Map<number, WeakRef<Element>>();
-let issued = 0;
-let sweepAt = 1_000;
+const MIN_PRUNE_SIZE = 1_000;
 
-export function refsIssued(): number {
-  return issued;
-}
+/** Gives each element a number that stays with it for as long as it lives, and finds the element that a target names. */
+export class Refs {
+  /** How many numbers have been given out. */
+  issued = 0;
+  readonly #numbers = new WeakMap<Element, number>();
+  readonly #elements = new Map<number, WeakRef<Element>>();
+  #pruneAt = MIN_PRUNE_SIZE;
+  #hasMarkers = false;
 
-export function knownRef(element: Element): number | undefined {
-  return numbers.get(element);
-}
-
-export function refOf(element: Element): number {
-  const known = numbers.get(element);
-  if (known !== undefined) return known;
-  if (nodes.size >= sweepAt) sweep();
-  numbers.set(element, ++issued);
-  nodes.set(issued, new WeakRef(element));
-  return issued;
-}
-
-function sweep(): void {
-  for (const [ref, node] of nodes) if (!node.deref()) nodes.delete(ref);
-  sweepAt = Math.max(1_000, nodes.size * 2);
-}
-
-export function* nodesWithRefs(): Generator<[number, Element]> {
-  for (const [ref, node] of nodes) {
-    const element = node.deref();
-    if (element) yield [ref, element];
+  constructor(lifetime: AbortSignal) {
+    onAbort(lifetime, () => this.#hasMarkers && this.setMarkers(null));
   }
-}
 
-/** Every node that a target names now. */
-export function matchesOf(target: NodeTarget): Element[] {
-  if ("ref" in target) {
-    const element = nodes.get(target.ref)?.deref();
-    return element?.isConnected && element.ownerDocument === document ? [element] : [];
+  refOf(element: Element): number {
+    const known = this.#numbers.get(element);
+    if (known !== undefined) return known;
+    if (this.#elements.size >= this.#pruneAt) this.#prune();
+    this.#numbers.set(element, ++this.issued);
+    this.#elements.set(this.issued, new WeakRef(element));
+    return this.issued;
   }
-  try {
-    return [...document.querySelectorAll(target.selector)].filter((element) => !isOwn(element));
-  } catch {
-    throw new PillionError("INVALID_ARGUMENT", "The target is neither a ref such as @e3 nor a valid CSS selector.", {
-      reason: "target",
-      target: target.selector,
-    });
-  }
-}
 
-/** The one node that a target names. */
-export function resolve(target: NodeTarget): Element {
-  const [element, ...others] = matchesOf(target);
-  if (!element) throw "ref" in target ? nodeGone() : noMatch(target.selector);
-  if (others.length > 0) {
-    throw new PillionError("TARGET_AMBIGUOUS", `The selector matches ${others.length + 1} nodes.`, {
-      reason: "many_matches",
-      ...target,
-    });
+  /** Every node that a target names now. */
+  matchesOf(target: NodeTarget): Element[] {
+    if ("ref" in target) {
+      const element = this.#elements.get(target.ref)?.deref();
+      return element?.isConnected && element.ownerDocument === document ? [element] : [];
+    }
+    try {
+      return [...document.querySelectorAll(target.selector)].filter((element) => !isOwn(element));
+    } catch {
+      throw new PillionError("INVALID_ARGUMENT", "The target is neither a ref such as @e3 nor a valid CSS selector.", {
+        reason: "target",
+        target: target.selector,
+      });
+    }
   }
-  return element;
+
+  /** The one node that a target names. */
+  resolve(target: NodeTarget): Element {
+    const [element, ...others] = this.matchesOf(target);
+    if (!element) throw "ref" in target ? nodeGone() : noMatch(target.selector);
+    if (others.length > 0) {
+      throw new PillionError("TARGET_AMBIGUOUS", `The selector matches ${others.length + 1} nodes.`, {
+        reason: "many_matches",
+        ...target,
+      });
+    }
+    return element;
+  }
+
+  /**
+   * For the `marker` policy: writes each node's ref into an attribute. `runs` maps this document's numbers to the
+   * session's, and null removes the attributes.
+   */
+  setMarkers(runs: RefRun[] | null): void {
+    this.#hasMarkers = runs !== null;
+    for (const [ref, element] of this.#elements) {
+      const run = runs?.find(([local, , count]) => ref >= local && ref < local + count);
+      if (run) element.deref()?.setAttribute(MARKER, `e${run[1] + ref - run[0]}`);
+      else element.deref()?.removeAttribute(MARKER);
+    }
+  }
+
+  /** Forgets the numbers of elements that have been garbage-collected. */
+  #prune(): void {
+    for (const [ref, element] of this.#elements) if (!element.deref()) this.#elements.delete(ref);
+    this.#pruneAt = Math.max(MIN_PRUNE_SIZE, this.#elements.size * 2);
+  }
 }
 
 export function nodeGone(): PillionError {

@@ -1,7 +1,8 @@
 import { isCredentialName } from "../../scrubber/credential-fields.ts";
-import { onWithdraw, signal } from "../signal.ts";
-import { labelsOf } from "./labels.ts";
-import { selectAll } from "./mutations.ts";
+import { onAbort } from "../runtime/events.ts";
+import { notifyDaemon } from "../runtime/messages.ts";
+import type { Labels } from "./labels.ts";
+import type { Mutations } from "./mutations.ts";
 import { isTextField } from "./roles.ts";
 import { isDotted } from "./visibility.ts";
 
@@ -18,52 +19,91 @@ export const EDITORS = "[contenteditable]:not([contenteditable=false]),[role=tex
 /** Of a page's filled fields, this many are judged ahead of a read; the rest when they are read. */
 const MAX_SCREENED = 200;
 
-const sensitive = new WeakSet<Node>();
-const judged = new WeakMap<Element, string>();
-const reported = new WeakMap<Element, string>();
+/** Knows which fields hold passwords, codes, card numbers and tokens. A field that has once been sensitive stays so. */
+export class SensitiveFields {
+  readonly #mutations: Mutations;
+  readonly #labels: Labels;
+  readonly #lifetime: AbortSignal;
+  readonly #known = new WeakSet<Node>();
+  /** The type and value that each field had when `reportAll` last looked at it. */
+  readonly #screened = new WeakMap<Element, string>();
+  readonly #reported = new WeakMap<Element, string>();
 
-/** A "show password" button turns the field into a text field, which must stay sensitive. */
-export function rememberPasswordFields(): void {
-  const observer = new MutationObserver((records) => {
-    for (const { oldValue, target } of records) if (oldValue?.toLowerCase() === "password") sensitive.add(target);
-  });
-  observer.observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
-  onWithdraw(() => observer.disconnect());
+  constructor(mutations: Mutations, labels: Labels, lifetime: AbortSignal) {
+    this.#mutations = mutations;
+    this.#labels = labels;
+    this.#lifetime = lifetime;
+  }
+
+  /** A "show password" button turns the field into a text field, which must stay sensitive. */
+  watchPasswordToggles(): void {
+    const observer = new MutationObserver((records) => {
+      for (const { oldValue, target } of records) if (oldValue?.toLowerCase() === "password") this.#known.add(target);
+    });
+    observer.observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
+    onAbort(this.#lifetime, () => observer.disconnect());
+  }
+
+  has(element: Element): boolean {
+    if (this.#known.has(element)) return true;
+    if (element instanceof HTMLInputElement && (element.type === "hidden" || element.type === "file")) return true;
+    const sensitive = isTextField(element)
+      ? holdsCredential(element, this.#labels) || isCardNumber(element.value.trim())
+      : element.matches(EDITORS) &&
+        (isNamedLikeCredential(element, this.#labels) || isDotted(getComputedStyle(element)));
+    if (sensitive) this.#known.add(element);
+    return sensitive;
+  }
+
+  add(element: Element): void {
+    this.#known.add(element);
+  }
+
+  addFieldsHolding(secrets: string[]): void {
+    for (const field of this.#mutations.selectAll(["input", "textarea"]))
+      if (isTextField(field) && secrets.some((secret) => field.value.includes(secret))) this.add(field);
+  }
+
+  /** If the field is sensitive, tells the daemon its value, so that the scrubber removes it wherever else it appears. */
+  report(element: Element): void {
+    const value = isTextField(element) ? element.value : this.#known.has(element) ? element.textContent.trim() : "";
+    if (!value || this.#reported.get(element) === value || !this.has(element)) return;
+    this.#reported.set(element, value);
+    notifyDaemon({ type: "sensitive", value });
+  }
+
+  /**
+   * A page, a script's result or a log may repeat the value of a field that no read has come across. This looks at
+   * every password field, and at the first `most` of the other filled ones.
+   */
+  reportAll(most: number = MAX_SCREENED): void {
+    let filled = 0;
+    for (const field of this.#mutations.selectAll(["input", "textarea"])) {
+      if (!isTextField(field) || !field.value || (field.type !== "password" && ++filled > most)) continue;
+      // Judging a field takes its labels and styles, which is too slow to repeat at every call.
+      const state = `${field.type} ${field.value}`;
+      if (this.#screened.get(field) !== state) this.report(field);
+      this.#screened.set(field, state);
+    }
+  }
 }
 
-export function markSensitive(element: Element): void {
-  sensitive.add(element);
-}
-
-export function markFieldsHolding(secrets: string[]): void {
-  for (const field of selectAll(["input", "textarea"]))
-    if (isTextField(field) && secrets.some((secret) => field.value.includes(secret))) markSensitive(field);
-}
-
-export function isSensitive(element: Element): boolean {
-  if (sensitive.has(element)) return true;
-  if (element instanceof HTMLInputElement && (element.type === "hidden" || element.type === "file")) return true;
-  const holds = isTextField(element)
-    ? holdsCredential(element) || isCardNumber(element.value.trim())
-    : element.matches(EDITORS) && (isNamedLikeCredential(element) || isDotted(getComputedStyle(element)));
-  if (holds) sensitive.add(element);
-  return holds;
-}
-
-function holdsCredential(field: HTMLInputElement | HTMLTextAreaElement): boolean {
+function holdsCredential(field: HTMLInputElement | HTMLTextAreaElement, labels: Labels): boolean {
   if (field.type === "password" || SENSITIVE_AUTOCOMPLETE.test(field.getAttribute("autocomplete") ?? "")) return true;
   return (
-    isCodeDigit(field) || isNamedLikeCredential(field) || (field.value !== "" && isDotted(getComputedStyle(field)))
+    isCodeDigit(field) ||
+    isNamedLikeCredential(field, labels) ||
+    (field.value !== "" && isDotted(getComputedStyle(field)))
   );
 }
 
-function isNamedLikeCredential(field: Element): boolean {
+function isNamedLikeCredential(field: Element, labels: Labels): boolean {
   const root = field.getRootNode();
   const labelledBy = field.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
-  const labels = labelledBy.map((id) => (root instanceof ShadowRoot ? root : document).getElementById(id));
+  const referenced = labelledBy.map((id) => (root instanceof ShadowRoot ? root : document).getElementById(id));
   const names = [
     ...["name", "id", "aria-label", "placeholder", "title"].map((attribute) => field.getAttribute(attribute)),
-    ...[...labels, ...labelsOf(field)].map((label) => label?.textContent),
+    ...[...referenced, ...labels.of(field)].map((label) => label?.textContent),
   ];
   return names.some(
     (name) => name && ((name.trim().length <= MAX_NAMING_LABEL && isCredentialName(name)) || ASKS_FOR_CODE.test(name)),
@@ -85,27 +125,4 @@ function isCardNumber(value: string): boolean {
     0,
   );
   return luhn % 10 === 0;
-}
-
-/** Lets the daemon's scrubber know a sensitive field's value, so that echoes of it are removed too. */
-export function reportIfSensitive(element: Element): void {
-  const value = isTextField(element) ? element.value : sensitive.has(element) ? element.textContent.trim() : "";
-  if (!value || reported.get(element) === value || !isSensitive(element)) return;
-  reported.set(element, value);
-  signal({ type: "sensitive", value });
-}
-
-/**
- * A page, a script's result or a log may echo a field that no read has come across. Password fields are always
- * looked at, and of the other filled ones the first `most`.
- */
-export function reportSensitiveFields(most: number = MAX_SCREENED): void {
-  let filled = 0;
-  for (const field of selectAll(["input", "textarea"])) {
-    if (!isTextField(field) || !field.value || (field.type !== "password" && ++filled > most)) continue;
-    // Judging a field takes its labels and styles, which is too slow to repeat at every call.
-    const state = `${field.type} ${field.value}`;
-    if (judged.get(field) !== state) reportIfSensitive(field);
-    judged.set(field, state);
-  }
 }

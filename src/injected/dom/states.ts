@@ -58,3 +58,8 @@ export function statesOf(element: Element): string[] {
   if (!states.includes("invalid") && isTextField(element) && element.matches(":user-invalid")) states.push("invalid");
   return states;
 }
+
+/** A string that changes with a field's value or tick, neither of which leaves a mutation record. */
+export function fieldState(field: Element): string {
+  return `${Reflect.get(field, "checked")} ${Reflect.get(field, "value")}`;
+}

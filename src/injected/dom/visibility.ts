@@ -1,5 +1,4 @@
-import { closest, contains, eachChild, elementAt, isElement, isOwn, isText, parentOf } from "./flat-tree.ts";
-import { perRevision } from "./mutations.ts";
+import { closest, contains, elementAt, isElement, isOwn, isText, parentOf, traverse } from "./flat-tree.ts";
 
 const NEVER_RENDERED = new Set(["script", "style", "template", "noscript", "head", "datalist", "title", "defs"]);
 
@@ -15,18 +14,20 @@ export function isNeverRendered(element: Element, tag: string = element.localNam
   return NEVER_RENDERED.has(tag) || isOwn(element);
 }
 
-/** Whether an element has a box that styles do not hide. Opacity is left out: a clear input still takes clicks. */
+/** Whether an element has a box that styles do not hide. Opacity is left out: a transparent input still takes clicks. */
 export function isRendered(element: Element): boolean {
-  if (element.checkVisibility({ visibilityProperty: true })) return true;
-  const style = getComputedStyle(element);
-  if (style.display !== "contents" || style.visibility !== "visible") return false;
-  const parent = parentOf(element);
-  return parent !== null && isRendered(parent);
+  for (let each: Element | null = element; each; each = parentOf(each)) {
+    if (each.checkVisibility({ visibilityProperty: true })) return true;
+    // An element with `display: contents` has no box of its own, and is rendered if its parent is.
+    const style = getComputedStyle(each);
+    if (style.display !== "contents" || style.visibility !== "visible") return false;
+  }
+  return false;
 }
 
-/** Whether nothing inside this element can be seen: it is clear, folded shut, clipped away or parked off the page. */
-export function conceals(element: Element, style: CSSStyleDeclaration, display: string = style.display): boolean {
-  // Each property read from a style is dear, so those that cannot apply to a kind of box are left unread.
+/** Whether nothing inside this element can be seen: it is transparent, collapsed, clipped away or placed off the page. */
+export function hidesContent(element: Element, style: CSSStyleDeclaration, display: string = style.display): boolean {
+  // Each property read from a style is slow, so those that cannot apply to a kind of box are left unread.
   const unboxed = display === "inline" || display === "contents";
   const inTable = display.startsWith("table-");
   const shrunk = !unboxed && !inTable && element.hasAttributes() && FLATTENED.test(style.transform);
@@ -34,18 +35,18 @@ export function conceals(element: Element, style: CSSStyleDeclaration, display: 
     return element.getAnimations().length === 0 && !holdsTopLayer(element);
   if (unboxed || inTable) return false;
   const { position } = style;
-  const lifted = position === "absolute" || position === "fixed";
+  const outOfFlow = position === "absolute" || position === "fixed";
   if (position === "relative" && Number.parseFloat(style.left) < -5_000)
     return element.getBoundingClientRect().right < 0;
   const clips = style.overflowX !== "visible";
-  if ((!lifted && !clips) || element === document.body || element === document.documentElement) return false;
+  if ((!outOfFlow && !clips) || element === document.body || element === document.documentElement) return false;
   const box = element.getBoundingClientRect();
   if (clips && (box.width <= 1 || box.height <= 1)) return !holdsEscaped(element);
-  if (!lifted) return false;
-  const parked =
+  if (!outOfFlow) return false;
+  const offPage =
     (box.right + scrollX < -500 && document.dir !== "rtl") ||
     (box.bottom + scrollY < -500 && Number.parseFloat(style.top) < -500 && !inScroller(element));
-  return parked || /^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || CLIPPED_AWAY.test(style.clipPath);
+  return offPage || /^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || CLIPPED_AWAY.test(style.clipPath);
 }
 
 function inScroller(element: Element): boolean {
@@ -74,20 +75,20 @@ function holdsEscaped(element: Element): boolean {
 
 /** Whether a person could see this element, judged with all its ancestors. */
 export function isSeeable(element: Element): boolean {
-  return isRendered(element) && !closest(element, (each) => conceals(each, getComputedStyle(each)));
+  return isRendered(element) && !closest(element, (each) => hidesContent(each, getComputedStyle(each)));
 }
 
-/** Whether text set directly in this element is too small, clear, dotted out or the colour of its ground. */
-export function isIllegible(element: Element, style: CSSStyleDeclaration): boolean {
+/** Whether text set directly in this element is too small, transparent, drawn as dots or the colour of its background. */
+export function isIllegible(element: Element, style: CSSStyleDeclaration, colors: ColorCache): boolean {
   if (style.visibility !== "visible" || Number.parseFloat(style.fontSize) < 2) return true;
   const { color } = style;
   if (NEARLY_CLEAR.test(color)) return !closest(element, (each) => getComputedStyle(each).backgroundClip === "text");
-  // Nearly all text has the page's own colour and no style of its own, and is spared the search for its ground.
+  // Nearly all text has the page's own colour and no style of its own, and is spared the search for its background.
   const styled = element.hasAttributes();
-  if (!styled && color !== WHITE && color === inkOf(document)) return false;
+  if (!styled && color !== WHITE && color === colors.text) return false;
   if (styled && isDotted(style)) return true;
   if (styled && style.display !== "inline" && Number.parseFloat(style.textIndent) < -500) return true;
-  return color === groundOf(element) && style.textShadow === "none" && standsOnItsGround(element);
+  return color === colors.backgroundOf(element) && style.textShadow === "none" && liesDirectlyOnBackground(element);
 }
 
 /** Whether text is drawn as dots, like a password. */
@@ -95,18 +96,33 @@ export function isDotted(style: CSSStyleDeclaration): boolean {
   return /^(?:disc|circle|square)$/.test(style.getPropertyValue("-webkit-text-security"));
 }
 
-const inkOf = perRevision((page: Document): string => getComputedStyle(page.body ?? page.documentElement).color);
+/** Remembers the page's colours during one pass over it. */
+export class ColorCache {
+  readonly #backgrounds = new Map<Element, string>();
+  #text: string | undefined;
 
-/** The colour of the nearest background. */
-const groundOf: (element: Element) => string = perRevision((element: Element): string => {
-  const { backgroundColor } = getComputedStyle(element);
-  if (backgroundColor !== CLEAR) return backgroundColor;
-  const parent = parentOf(element);
-  return parent ? groundOf(parent) : WHITE;
-});
+  /** The colour of the page's ordinary text. */
+  get text(): string {
+    this.#text ??= getComputedStyle(document.body ?? document.documentElement).color;
+    return this.#text;
+  }
+
+  /** The colour of the nearest background. */
+  backgroundOf(element: Element): string {
+    const path: Element[] = [];
+    let color = CLEAR;
+    for (let each: Element | null = element; each && color === CLEAR; each = parentOf(each)) {
+      color = this.#backgrounds.get(each) ?? getComputedStyle(each).backgroundColor;
+      path.push(each);
+    }
+    if (color === CLEAR) color = WHITE;
+    for (const each of path) this.#backgrounds.set(each, color);
+    return color;
+  }
+}
 
 /** Whether nothing can lie between an element and the nearest background. */
-function standsOnItsGround(element: Element): boolean {
+function liesDirectlyOnBackground(element: Element): boolean {
   for (let each: Element | null = element; each; each = parentOf(each)) {
     const style = getComputedStyle(each);
     // A positioned or stacked box may lie over anything.
@@ -114,40 +130,43 @@ function standsOnItsGround(element: Element): boolean {
     if (unknown || style.backgroundImage !== "none" || style.colorScheme.includes("dark")) return false;
     if (style.backgroundColor !== CLEAR) return true;
   }
-  // A frame is clear, and shows whatever its parent has behind it.
+  // A frame is transparent, and shows whatever its parent has behind it.
   return window === top;
 }
 
 /** Calls `visit` for each text node below `root`, seen or not, until it returns false. */
 export function eachText(root: Element, visit: (text: Text) => boolean, skip?: (element: Element) => boolean): boolean {
-  return eachChild(root, (child) => {
-    if (isText(child)) return visit(child);
-    return !isElement(child) || isNeverRendered(child) || skip?.(child) || eachText(child, visit, skip);
+  return traverse(root, (node) => {
+    if (isText(node)) return visit(node) ? "skip" : "stop";
+    return !isElement(node) || isNeverRendered(node) || skip?.(node) ? "skip" : "enter";
   });
 }
 
-function isLegible(text: Text): boolean {
+function isLegible(text: Text, colors: ColorCache): boolean {
   const parent = /\S/.test(text.data) ? parentOf(text) : null;
   // The label of a hidden control is still its name.
   const style = parent && getComputedStyle(parent);
-  return !parent || style?.visibility !== "visible" || !isIllegible(parent, style);
+  return !parent || style?.visibility !== "visible" || !isIllegible(parent, style, colors);
 }
 
 /** The text that a person sees in an element, up to about `max` characters. */
 export function seenText(element: Element, max: number): string {
   let text = "";
-  const collect = (node: Node): boolean => {
-    if (isText(node)) text += isLegible(node) ? node.data.replace(/\s+/g, " ") : " ";
-    else if (node instanceof Element && !isNeverRendered(node) && !(node instanceof HTMLTextAreaElement)) {
-      const style = getComputedStyle(node);
-      if (style.display === "none" || style.visibility !== "visible" || conceals(node, style)) return true;
-      const gap = (style.display === "inline" || style.display === "contents") && node.localName !== "br" ? "" : " ";
-      text += gap;
-      eachChild(node, collect);
-      text += gap;
-    }
-    return text.length <= max || text.replace(/ +/g, " ").length <= max + 2;
+  const colors = new ColorCache();
+  /** For each element that has been entered, what parts its text from the text after it. */
+  const gaps: string[] = [];
+  const visit = (node: Node): "enter" | "skip" | "stop" => {
+    if (text.length > max && text.replace(/ +/g, " ").length > max + 2) return "stop";
+    if (isText(node)) text += isLegible(node, colors) ? node.data.replace(/\s+/g, " ") : " ";
+    if (!isElement(node) || isNeverRendered(node) || node instanceof HTMLTextAreaElement) return "skip";
+    const style = getComputedStyle(node);
+    const { display } = style;
+    if (display === "none" || style.visibility !== "visible" || hidesContent(node, style, display)) return "skip";
+    const gap = (display === "inline" || display === "contents") && node.localName !== "br" ? "" : " ";
+    gaps.push(gap);
+    text += gap;
+    return "enter";
   };
-  eachChild(element, collect);
+  traverse(element, visit, () => (text += gaps.pop()));
   return text.replace(/ +/g, " ").trim();
 }

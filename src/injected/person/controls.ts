@@ -20,7 +20,7 @@ export class Controls {
   readonly #buttons = element("div", "buttons");
   readonly #message = element("div", "message");
   readonly #commands = new WeakMap<Element, PersonCommand>([[this.note, "hand_back"]]);
-  #look = "";
+  #drawnFor = "";
 
   constructor() {
     const words = element("div", "words");
@@ -34,10 +34,10 @@ export class Controls {
 
   show(status: ControlStatus): void {
     const offered = offers(status);
-    const look = `${status.state} ${offered.length} ${status.help}`;
+    const drawnFor = `${status.state} ${offered.length} ${status.help}`;
     this.#doing.textContent = status.doing;
-    if (look === this.#look) return;
-    this.#look = look;
+    if (drawnFor === this.#drawnFor) return;
+    this.#drawnFor = drawnFor;
     this.node.dataset.state = status.state;
     this.#state.textContent = STATE_LABELS[status.state];
     this.#message.textContent = status.help ?? "";

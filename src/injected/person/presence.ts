@@ -1,74 +1,87 @@
 import { clip } from "../../primitives/text.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { ActivityKind, OngoingInput } from "../../protocol/person.ts";
+import type { Dom } from "../dom/dom.ts";
 import { closest } from "../dom/flat-tree.ts";
+import { describe } from "../dom/names.ts";
 import { isControl } from "../dom/roles.ts";
-import { noteCause } from "../dom/volatility.ts";
-import { describe } from "../read/marks.ts";
-import { signal } from "../signal.ts";
+import { notifyDaemon } from "../runtime/messages.ts";
 
-/** What the person is doing in this frame, and telling the daemon so. */
-
-export const presence = {
-  editing: null as Element | null,
-  composing: false,
-  pointerDown: false,
-  keys: new Set<string>(),
+/** What the person is in the middle of in this frame. It tells the daemon of each change. */
+export class Presence {
+  readonly #dom: Dom;
+  editing: Element | null = null;
+  composing = false;
+  pointerDown = false;
+  readonly keys = new Set<string>();
   /** Where the person last put the focus. */
-  focus: null as Element | null,
-};
+  focus: Element | null = null;
+  #interventions = 0;
+  #reported: OngoingInput | null = null;
 
-let interventions = 0;
-let told: OngoingInput | null = null;
+  constructor(dom: Dom) {
+    this.#dom = dom;
+  }
 
-function engagement(): OngoingInput | null {
-  if (presence.composing) return "composing";
-  if (presence.editing) return "editing";
-  if (presence.keys.size > 0) return "keys_held";
-  return presence.pointerDown ? "dragging" : null;
-}
+  /** Reports that the person has done something that takes control. */
+  intervene(kind: ActivityKind, subject: Element | null): void {
+    this.#dom.volatility.noteInput();
+    this.#reported = this.#ongoingInput();
+    const name = this.#nameFor(subject);
+    notifyDaemon({ type: "intervention", count: ++this.#interventions, kind, name, engagement: this.#reported });
+  }
 
-export function intervene(kind: ActivityKind, subject: Element | null): void {
-  noteCause();
-  told = engagement();
-  signal({ type: "intervention", count: ++interventions, kind, name: nameFor(subject), engagement: told });
-}
+  /** Tells the daemon if the person has begun or finished something. */
+  report(): void {
+    if (this.#ongoingInput() === this.#reported) return;
+    this.#reported = this.#ongoingInput();
+    notifyDaemon({ type: "engagement", engagement: this.#reported });
+  }
 
-function nameFor(subject: Element | null): string {
-  const control = closest(subject, (element) => isControl(element) || element instanceof HTMLLabelElement);
-  const named = control instanceof HTMLLabelElement ? control.control : control;
-  if (!named) return "";
-  const { role, name } = describe(named);
-  return clip(`${role} ${name}`.trim(), 80);
-}
+  endComposition(): void {
+    this.composing = false;
+    this.report();
+  }
 
-export function publishEngagement(): void {
-  if (engagement() === told) return;
-  told = engagement();
-  signal({ type: "engagement", engagement: told });
-}
+  endOngoingInput(): void {
+    this.editing = null;
+    this.composing = false;
+    this.pointerDown = false;
+    this.keys.clear();
+    this.report();
+  }
 
-export function endComposition(): void {
-  presence.composing = false;
-  publishEngagement();
-}
+  restoreFocus(): void {
+    if (this.focus instanceof HTMLElement && !document.hasFocus()) this.focus.focus({ preventScroll: true });
+  }
 
-export function endOngoingInput(): void {
-  presence.editing = null;
-  presence.composing = false;
-  presence.pointerDown = false;
-  presence.keys.clear();
-  publishEngagement();
-}
+  /** A document that returns from the back/forward cache is a new one to the daemon. */
+  reset(): void {
+    this.#interventions = 0;
+    this.endOngoingInput();
+  }
 
-/** A document that returns from the back/forward cache is a new one to the daemon. */
-export function startAfresh(): void {
-  interventions = 0;
-  endOngoingInput();
-}
+  /**
+   * Throws if the person has stepped in. The daemon learns of that a few milliseconds late, so each request says how many
+   * interventions it knew of.
+   */
+  requireIdle(knownInterventions: number): void {
+    const reason = this.#ongoingInput() ?? (this.#interventions === knownInterventions ? undefined : "recent_input");
+    if (reason) throw new PillionError("USER_ACTIVE", "The person has stepped in.", { reason });
+  }
 
-/** The daemon hears of the person a few milliseconds late; this closes that gap. */
-export function requireNoPerson(heardOf: number): void {
-  const reason = engagement() ?? (interventions === heardOf ? undefined : "recent_input");
-  if (reason) throw new PillionError("USER_ACTIVE", "The person has stepped in.", { reason });
+  #ongoingInput(): OngoingInput | null {
+    if (this.composing) return "composing";
+    if (this.editing) return "editing";
+    if (this.keys.size > 0) return "keys_held";
+    return this.pointerDown ? "dragging" : null;
+  }
+
+  #nameFor(subject: Element | null): string {
+    const control = closest(subject, (element) => isControl(element) || element instanceof HTMLLabelElement);
+    const named = control instanceof HTMLLabelElement ? control.control : control;
+    if (!named) return "";
+    const { role, name } = describe(this.#dom, named);
+    return clip(`${role} ${name}`.trim(), 80);
+  }
 }

@@ -1,26 +1,34 @@
-import { injectedLate } from "../act/arming.ts";
+import QuickLRU from "quick-lru";
 import { isTextField } from "../dom/roles.ts";
 import { currentValue } from "../dom/states.ts";
 
 const MAX_TRACKED = 200;
 
-const edited = new Set<Element>();
+/** Knows whether closing the tab would lose something that was typed or chosen. */
+export class UnsubmittedEdits {
+  readonly #injectedLate: boolean;
+  readonly #edited = new QuickLRU<Element, true>({ maxSize: MAX_TRACKED });
 
-export function trackEdits(event: Event): void {
-  const [subject] = event.composedPath();
-  if (!(subject instanceof Element)) return;
-  if (event.type === "input" && edited.size < MAX_TRACKED) edited.add(subject);
-  if (event.type === "submit")
-    for (const field of edited) if (Reflect.get(field, "form") === subject) edited.delete(field);
-}
+  constructor(injectedLate: boolean) {
+    this.#injectedLate = injectedLate;
+  }
 
-/** Whether closing the tab would lose something that was typed or chosen. */
-export function hasUnsubmittedEdits(): boolean {
-  const differs = (field: Element): boolean =>
-    isTextField(field) ? field.value !== field.defaultValue || field.value !== "" : currentValue(field) !== "";
-  // A kernel that came late, as after a restart of the daemon, has not seen who filled a field.
-  const unseen = injectedLate
-    ? [...document.querySelectorAll("input:not([type=hidden]),textarea")].filter(isTextField)
-    : [];
-  return [...edited, ...unseen].some((field) => field.isConnected && differs(field));
+  /** Takes an `input` or a `submit` event. */
+  track(event: Event): void {
+    const [subject] = event.composedPath();
+    if (!(subject instanceof Element)) return;
+    if (event.type === "input") this.#edited.set(subject, true);
+    if (event.type === "submit")
+      for (const field of this.#edited.keys()) if (Reflect.get(field, "form") === subject) this.#edited.delete(field);
+  }
+
+  exist(): boolean {
+    const differs = (field: Element): boolean =>
+      isTextField(field) ? field.value !== field.defaultValue || field.value !== "" : currentValue(field) !== "";
+    // A kernel that came late, as after a restart of the daemon, has not seen who filled a field.
+    const unseen = this.#injectedLate
+      ? [...document.querySelectorAll("input:not([type=hidden]),textarea")].filter(isTextField)
+      : [];
+    return [...this.#edited.keys(), ...unseen].some((field) => field.isConnected && differs(field));
+  }
 }

@@ -29,20 +29,20 @@ function propertyOf(owner: object | null, key: string): PropertyDescriptor | und
 export class Hook {
   /** How many functions it has wrapped. */
   wrapped = 0;
-  readonly #order: HookRequest;
+  readonly #request: HookRequest;
   readonly #undo: (() => void)[] = [];
   readonly #proxies = new WeakSet<object>();
   #left: number;
   #reporting = false;
   #removed = false;
 
-  constructor(order: HookRequest) {
-    this.#order = order;
-    this.#left = order.limit;
+  constructor(request: HookRequest) {
+    this.#request = request;
+    this.#left = request.limit;
   }
 
   install(): void {
-    const { kind, name } = this.#order;
+    const { kind, name } = this.#request;
     if (this.#removed) return;
     for (const path of name ? [name] : (PATHS[kind] ?? [])) this.#follow(globalThis, path.split("."), path);
   }
@@ -57,13 +57,13 @@ export class Hook {
   #follow(owner: object, [key = "", ...rest]: string[], path: string): void {
     const property = propertyOf(owner, key);
     if (!property) {
-      if (this.#order.waits) this.#awaitAssignment(owner, key, () => this.#follow(owner, [key, ...rest], path));
+      if (this.#request.waits) this.#awaitAssignment(owner, key, () => this.#follow(owner, [key, ...rest], path));
     } else if (rest.length > 0) {
       const next: unknown = Reflect.get(owner, key);
       if (isObject(next)) this.#follow(next, rest, path);
     } else if (typeof property.value === "function") {
       if (!this.#proxies.has(property.value)) this.#replace(owner, key, { value: this.#wrap(property.value, path) });
-    } else if (this.#order.kind === "cookies" && property.get && property.set) {
+    } else if (this.#request.kind === "cookies" && property.get && property.set) {
       this.#replace(owner, key, {
         get: this.#wrap(property.get, "get cookie"),
         set: this.#wrap(property.set as Callable, "set cookie"),
@@ -117,15 +117,15 @@ export class Hook {
     const given = this.#quietly(() => args.slice(0, 10).map(describe)) ?? [];
     const report = (outcome: "returned" | "threw", value: unknown): unknown =>
       this.#quietly(() => {
-        const told: HookReport = {
-          hook: this.#order.id,
+        const record: HookReport = {
+          hook: this.#request.id,
           call,
           args: given,
           ...(value !== undefined && { [outcome]: describe(value) }),
           stack: stackHere(),
           place: location.href,
         };
-        Reflect.get(globalThis, HOOK_BINDING)(stringify(told));
+        Reflect.get(globalThis, HOOK_BINDING)(stringify(record));
       });
     try {
       const result = run();

@@ -3,7 +3,9 @@ import { isElement, isNode } from "./kinds.ts";
 /** Reads that the engine's side-effect check refuses, made of reads that it allows. */
 
 function rootOf(node: Node): Node {
-  return node.parentNode ? rootOf(node.parentNode) : node;
+  let root = node;
+  while (root.parentNode) root = root.parentNode;
+  return root;
 }
 
 function closest(element: Element, selector: string): Element | null {

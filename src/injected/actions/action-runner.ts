@@ -1,0 +1,224 @@
+import { clip } from "../../primitives/text.ts";
+import { PillionError } from "../../protocol/errors.ts";
+import type {
+  ActionResult,
+  AnyIntent,
+  ArmRequest,
+  ArmResult,
+  Gesture,
+  NodeLabel,
+  Point,
+} from "../../protocol/kernel.ts";
+import { AsSeenCheck } from "../checks/as-seen.ts";
+import type { Check } from "../checks/check.ts";
+import { conditionCheck } from "../checks/conditions.ts";
+import type { PageChecker } from "../checks/page-check.ts";
+import type { Dom } from "../dom/dom.ts";
+import { closest, focusedElement, hasFocus } from "../dom/flat-tree.ts";
+import { describe } from "../dom/names.ts";
+import { controlRole, isToggleInput } from "../dom/roles.ts";
+import { swallow } from "../runtime/events.ts";
+import { pageTime, type SchedulerIds, takeSchedulerIds, waitForScheduledWork } from "../runtime/timing.ts";
+import type { ChangeTracker } from "../views/changes.ts";
+import { focusLost } from "./actionability.ts";
+import type { Drag } from "./drag.ts";
+import { ExpectedInput } from "./expected-input.ts";
+import { Guard } from "./guard.ts";
+import type { Plan } from "./plan.ts";
+import { isCustomList, Planner, type PlannerParts, recipientOf } from "./planner.ts";
+
+export interface ActionRunnerParts extends PlannerParts {
+  changes: ChangeTracker;
+  pageChecker: PageChecker;
+  injectedLate: boolean;
+}
+
+interface ArmedAction {
+  guard: Guard;
+  plan: Plan;
+  element: Element | undefined;
+  checks: Check[];
+  schedulerIds: SchedulerIds;
+  result?: Promise<ActionResult>;
+}
+
+/** The kernel's half of an action. `arm` checks and prepares it, the daemon sends the input, and `confirm` reads back. */
+export class ActionRunner {
+  readonly #parts: ActionRunnerParts;
+  readonly #planner: Planner;
+  #armed: ArmedAction | undefined;
+  /** Input that is meant for another frame, and must not act in this one. */
+  #blockedInput: ExpectedInput | undefined;
+
+  constructor(parts: ActionRunnerParts) {
+    this.#parts = parts;
+    this.#planner = new Planner(parts);
+  }
+
+  get drag(): Drag {
+    if (!this.#planner.drag) throw new PillionError("CANCELLED", "The drag was called off.");
+    return this.#planner.drag;
+  }
+
+  async arm(request: ArmRequest<AnyIntent>): Promise<ArmResult> {
+    const { dom, presence, overlay, actionability, injectedLate } = this.#parts;
+    const { id, intent } = request;
+    const requireControl = (): void => presence.requireIdle(request.interventions);
+    requireControl();
+    const element = request.target && dom.refs.resolve(request.target);
+    const node = nodeLabel(dom, element ?? focusedElement() ?? document.documentElement);
+    const checks = this.#checksFor(request, element);
+    for (const check of checks) check.verify();
+    this.#armed?.guard.retire();
+    dom.volatility.noteInput();
+    const recipient = element && recipientOf(element, intent);
+    let plan: Plan;
+    let field: Point | undefined;
+    try {
+      plan = this.#planner.plan(element, request);
+      if (element && "point" in plan.gesture) actionability.requireAtRest(element);
+      else if (recipient && window !== top && plan.gesture.input !== "none" && beginsEntry(intent))
+        field = actionability.findFieldPoint(recipient);
+    } catch (error) {
+      if (!(error instanceof PillionError) || error.code !== "TARGET_NOT_READY") throw error;
+      return { state: "waiting", fault: error.serialize(), node };
+    }
+    if (recipient && (plan.gesture.input === "key" || plan.gesture.input === "text")) {
+      // What the page does about gaining the focus, at once or in a microtask, is the action's own doing.
+      for (let turn = 0; turn < 4; turn++) await undefined;
+      if (!hasFocus(recipient)) throw focusLost();
+      for (const check of checks) if (check !== checks.at(-1) || !request.observation) check.accept();
+    }
+    const { gesture, preliminary } = plan;
+    if (gesture.input === "click") overlay.markClick(gesture.point);
+    const epoch = pageTime();
+    const guard = new Guard(dom, { id, plan, epoch, recipient, checks, requireControl, injectedLate });
+    this.#armed = { guard, plan, element, checks, schedulerIds: takeSchedulerIds() };
+    const custom = intent.kind === "select" && isCustomList(recipient);
+    return { state: "armed", gesture, epoch, field, node: { ...node, custom, preliminary } };
+  }
+
+  assign(id: number): void {
+    this.#armedAction(id).guard.assign();
+  }
+
+  /** A repeated call gets the same result. */
+  confirm(id: number, changesChars: number | undefined): Promise<ActionResult> {
+    const action = this.#armedAction(id);
+    action.result ??= this.#readResult(action, changesChars);
+    return action.result;
+  }
+
+  /** Ends an action that has failed. */
+  disarm(): void {
+    this.#armed?.guard.retire();
+    this.#parts.shown.dropPendingLabels();
+  }
+
+  blockInput(gesture: Gesture, epoch: number): void {
+    this.#blockedInput = new ExpectedInput(gesture, epoch, false);
+  }
+
+  /** Whether an event is the agent's. If so, it has been let through or swallowed. */
+  intercept(event: Event): boolean {
+    if (this.#planner.drag?.intercept(event) || this.#armed?.guard.intercept(event)) return true;
+    if (!this.#blockedInput?.matches(event)) return false;
+    if (!/over|move/.test(event.type)) swallow(event);
+    return true;
+  }
+
+  /** Takes an event that may follow from the agent's input, such as a focus or a change. */
+  noteFollowUp(event: Event): void {
+    this.#armed?.guard.noteFollowUp(event);
+  }
+
+  #checksFor(
+    { intent, asSeen, conditions, observation }: ArmRequest<AnyIntent>,
+    element: Element | undefined,
+  ): Check[] {
+    const { dom, shown, pageChecker } = this.#parts;
+    const previous = this.#armed;
+    // Each further character is held to the facts as the typing so far has left them.
+    if (intent.kind === "type" && !intent.first && previous && previous.element === element) return previous.checks;
+    const checks: Check[] = [];
+    if (element && asSeen)
+      checks.push(
+        new AsSeenCheck(dom, shown, element, {
+          spends: spends(element, intent),
+          typing: intent.kind === "type",
+          conditions,
+        }),
+      );
+    for (const condition of conditions) {
+      const check = conditionCheck(dom, condition);
+      const ownState =
+        element &&
+        (condition.field === "checked" || condition.field === "value") &&
+        setsStateOf(element, check.subject);
+      checks.push(ownState ? this.#untilPressed(check) : check);
+    }
+    if (observation)
+      checks.push(pageChecker.createCheck(observation, intent.kind === "click_at" ? undefined : (element ?? "focus")));
+    return checks;
+  }
+
+  /** For a condition on the very state that the action sets, which cannot hold once the page has seen the press. */
+  #untilPressed(check: Check): Check {
+    let pressed = false;
+    const wrapped: Check = {
+      verify: (): void => {
+        pressed ||= this.#armed?.checks.includes(wrapped) === true && this.#armed.guard.receipt.exposed;
+        if (!pressed) check.verify();
+      },
+      accept: () => check.accept(),
+    };
+    return wrapped;
+  }
+
+  #armedAction(id: number): ArmedAction {
+    if (this.#armed?.guard.receipt.id !== id) throw new PillionError("CANCELLED", "The action was called off.");
+    return this.#armed;
+  }
+
+  async #readResult({ guard, plan, schedulerIds, element }: ArmedAction, changesChars?: number): Promise<ActionResult> {
+    const { dom, shown, changes } = this.#parts;
+    const { receipt } = guard;
+    if (receipt.delivered) await waitForScheduledWork(schedulerIds);
+    guard.retire();
+    dom.volatility.noteInput();
+    const outcome = receipt.exposed ? plan.outcome?.() : undefined;
+    if (!receipt.delivered) return { receipt };
+    if (outcome?.fault) return { receipt, fault: outcome.fault.serialize() };
+    if (element?.isConnected) shown.addPendingLabel(describe(dom, element));
+    if (!changesChars) return { receipt, reformatted: outcome?.reformatted };
+    shown.commitPendingLabels();
+    return { receipt, reformatted: outcome?.reformatted, changes: changes.take(changesChars) };
+  }
+}
+
+function beginsEntry(intent: AnyIntent): boolean {
+  return intent.kind === "type" ? intent.first : /^(?:fill|press|select)$/.test(intent.kind);
+}
+
+function spends(element: Element, intent: AnyIntent): boolean {
+  if (intent.kind === "type") return intent.spends;
+  if (intent.kind === "press" && intent.stroke.key === "Enter") return true;
+  if (intent.kind !== "click" && !(intent.kind === "press" && intent.stroke.key === " ")) return false;
+  const control = closest(element, (each) => controlRole(each) !== undefined);
+  return !control || /^(?:button|link|menuitem)$/.test(controlRole(control) ?? "");
+}
+
+/** Whether input to one node sets another's value or tick, which leaves no mutation record to tell by. */
+function setsStateOf(element: Element, subject: Element | undefined): boolean {
+  const control = element instanceof HTMLLabelElement ? element.control : element;
+  if (!subject || !control) return false;
+  return (
+    subject === control ||
+    (isToggleInput(control) && isToggleInput(subject) && control.name !== "" && control.name === subject.name)
+  );
+}
+
+function nodeLabel(dom: Dom, element: Element): NodeLabel {
+  const { role, name } = describe(dom, element);
+  return { ref: dom.refs.refOf(element), role, name: clip(name, 100) };
+}

@@ -1,0 +1,59 @@
+import type { Gesture } from "../../protocol/kernel.ts";
+import { pageTime } from "../runtime/timing.ts";
+
+/** The stamp comes back within 0.2 ms; the rest allows for frames whose clocks were set apart. */
+const STAMP_TOLERANCE_MS = 2.5;
+const POSITION_TOLERANCE_PX = 2;
+/** Text carries no stamp, so it is expected only briefly. */
+const TEXT_EXPECTED_MS = 10_000;
+
+/**
+ * Tells the agent's input from the person's. Both are trusted events, but the agent's are stamped with
+ * a time that the kernel handed out. Each is matched once, so that the same input from the person still counts as theirs.
+ */
+export class ExpectedInput {
+  readonly #gesture: Gesture;
+  readonly #epoch: number;
+  /** False in a frame that the gesture is not meant for, where its position is not known. */
+  readonly #exact: boolean;
+  readonly #counts = new Map<string, number>();
+
+  constructor(gesture: Gesture, epoch: number, exact: boolean) {
+    this.#gesture = gesture;
+    this.#epoch = epoch;
+    this.#exact = exact;
+  }
+
+  matches(event: Event): boolean {
+    const gesture = this.#gesture;
+    if (gesture.input === "text")
+      return event instanceof InputEvent && this.#isText(event, gesture.text) && this.#take(event.type, 1);
+    if (Math.abs(performance.timeOrigin + event.timeStamp - this.#epoch) > STAMP_TOLERANCE_MS) return false;
+    if (gesture.input === "key") {
+      if (!(event instanceof KeyboardEvent)) return false;
+      const { key, modifiers } = gesture.stroke;
+      return (
+        (event.key === key || modifiers.includes(event.key) || event.type === "keypress") &&
+        this.#take(`${event.type} ${event.key}`, 1)
+      );
+    }
+    if (!("point" in gesture) || !(event instanceof MouseEvent)) return false;
+    const off = Math.max(Math.abs(event.clientX - gesture.point.x), Math.abs(event.clientY - gesture.point.y));
+    return (
+      (off <= POSITION_TOLERANCE_PX || !this.#exact) &&
+      this.#take(event.type, gesture.input === "click" ? gesture.clicks : 1)
+    );
+  }
+
+  #isText({ type, inputType, data }: InputEvent, text: string): boolean {
+    const fresh = pageTime() - this.#epoch < TEXT_EXPECTED_MS;
+    const breaksLine = text === "\n" && /^insert(?:Paragraph|LineBreak)$/.test(inputType);
+    return fresh && type === "beforeinput" && (breaksLine || (inputType === "insertText" && data === text));
+  }
+
+  #take(name: string, times: number): boolean {
+    const count = (this.#counts.get(name) ?? 0) + 1;
+    this.#counts.set(name, count);
+    return count <= times;
+  }
+}

@@ -1,0 +1,290 @@
+import { PillionError } from "../../protocol/errors.ts";
+import type { DeliveryReport, Gesture } from "../../protocol/kernel.ts";
+import type { Check } from "../checks/check.ts";
+import type { Dom } from "../dom/dom.ts";
+import { contains, elementAt, focusedElement, hasFocus, isOwn } from "../dom/flat-tree.ts";
+import { isStillAt, outermostCover, reaches } from "../dom/hit-test.ts";
+import { nodeGone } from "../dom/refs.ts";
+import { refusesInput } from "../dom/states.ts";
+import { swallow } from "../runtime/events.ts";
+import { notifyDaemon } from "../runtime/messages.ts";
+import { focusLost } from "./actionability.ts";
+import { ExpectedInput } from "./expected-input.ts";
+import { targetCovered, targetDisabled } from "./not-ready.ts";
+import type { Plan } from "./plan.ts";
+
+export interface GuardOptions {
+  id: number;
+  plan: Plan;
+  epoch: number;
+  /** Undefined for keys that go wherever the focus is. */
+  recipient: Element | undefined;
+  checks: Check[];
+  /** Throws once the person has stepped in. */
+  requireControl(): void;
+  /** The page's listeners were there first, and see an event before the guard can swallow it. */
+  injectedLate: boolean;
+}
+
+/** A press also moves the focus, at which a calendar or a list may open. */
+const PRESSES = new Set(["pointerdown", "mousedown", "focus", "focusin"]);
+const HOVERS = new Set(["pointerover", "mouseover", "pointermove", "mousemove"]);
+
+const COVERED_AT_EVENT = "It was ready, but another element was under the pointer when the input arrived.";
+
+function movedAway(): PillionError {
+  return new PillionError(
+    "ACTION_FAILED",
+    "The target moved from under the pointer after the press, so the release was held back.",
+    {
+      reason: "input_not_delivered",
+    },
+  );
+}
+
+/**
+ * Runs an action's checks again at each of its input events, ahead of the page's handlers. Input takes a few milliseconds
+ * to get from the daemon to the page, and the page can change in that time. A click goes like this:
+ *
+ * 1. `ActionRunner.arm` runs the checks, finds a point and creates the guard. The daemon gets the point and a timestamp.
+ * 2. The daemon sends move, press and release, all with that timestamp. `EventRouter` offers each trusted event to
+ *    `intercept`, which knows the action's own by their timestamp and position. Any other is the person's.
+ * 3. The move is always let through, as a hover cannot be prevented.
+ * 4. At `pointerdown`, `mousedown`, `pointerup`, `mouseup` and `click`, the guard verifies that the person has not stepped
+ *    in, that every check holds, and that the event is on its way to the target.
+ * 5. What the page changes while it handles one of these events is the action's own doing, so the checks accept it.
+ * 6. If a check fails, that event and all the rest are swallowed. Otherwise `click` completes the gesture.
+ * 7. Either way the guard tells the daemon at once, since the page may be about to navigate or open a dialog.
+ * 8. `ActionRunner.confirm` retires the guard and reads back the result.
+ *
+ * Keys and text go the same way, with the focus in place of the point. The states are:
+ *
+ * - armed: no event that acts has arrived yet.
+ * - pressed (`#pressed`): the page has seen the first such event, so a refusal can no longer say that nothing happened.
+ * - delivered (`receipt.delivered`): the event that completes the gesture was let through. The rest pass unchecked.
+ * - blocked (`receipt.blocked`): a check failed. The rest are swallowed, but a key that went down still comes up.
+ * - retired (`#retired`): the action is over. If it was not delivered, input that arrives late is swallowed.
+ */
+export class Guard {
+  readonly receipt: DeliveryReport;
+  readonly #dom: Dom;
+  readonly #options: GuardOptions;
+  readonly #gesture: Gesture;
+  readonly #input: ExpectedInput;
+  readonly #stopWatching: () => void;
+  /** The revision of the DOM when the guard was armed. */
+  readonly #armedAt: number;
+  /** The latest event that the action caused. While it is being dispatched, what changes is the action's own doing. */
+  #cause: Event | undefined;
+  /** What the press itself put under the pointer, such as the list of a select that opens on mousedown. */
+  #opened: Element | null | undefined;
+  /** The revision at which the checks last held for an event ahead of the press. */
+  #verifiedAt: number | undefined;
+  /** What has captured the pointer, and gets its events wherever it is. */
+  #pointerCapturer: Element | undefined;
+  #pressed = false;
+  #presses = 0;
+  #retired = false;
+
+  constructor(dom: Dom, options: GuardOptions) {
+    this.#dom = dom;
+    this.#armedAt = dom.mutations.revision();
+    this.#options = options;
+    this.#gesture = options.plan.gesture;
+    this.#input = new ExpectedInput(this.#gesture, options.epoch, true);
+    this.receipt = { id: options.id, delivered: this.#gesture.input === "none", exposed: false };
+    this.#stopWatching = dom.mutations.subscribe(() => this.#onMutation());
+  }
+
+  /** From now on, input of this action that arrives late is swallowed. */
+  retire(): void {
+    this.#retired = true;
+    this.#stopWatching();
+  }
+
+  /** Whether this event is the agent's. If so, it has been let through or swallowed. */
+  intercept(event: Event): boolean {
+    if (!this.#input.matches(event)) return false;
+    this.#dom.volatility.noteInput();
+    if (HOVERS.has(event.type)) this.#hover(event);
+    else if (this.receipt.blocked || (this.#retired && !this.receipt.delivered)) this.#suppress(event);
+    else if (this.#needsNoCheck(event)) this.#letThrough(event);
+    else this.#inspect(event);
+    return true;
+  }
+
+  /** Focus and change events follow from the action's input, so what their handlers do is its own doing too. */
+  noteFollowUp(event: Event): void {
+    if (this.#pressed && !this.#cause?.eventPhase && event.type !== "scroll") this.#cause = event;
+  }
+
+  /** Sets a control that takes no real input, under the same checks. */
+  assign(): void {
+    this.#verify(undefined);
+    this.receipt.exposed = true;
+    // A handler may open a dialog, which blocks every later message.
+    notifyDaemon({ type: "receipt", receipt: this.receipt });
+    this.#options.plan.prepare?.();
+    this.#deliver();
+  }
+
+  /** A hover or a modifier key is never held back, but its own changes must not excuse one that came before it. */
+  #letThrough(event: Event): void {
+    if (!this.#pressed && this.#verifiedAt !== this.#dom.mutations.revision()) {
+      try {
+        for (const check of this.#options.checks) check.verify();
+      } catch {
+        // The press will fail the same check, and report it.
+        return;
+      }
+    }
+    this.#verifiedAt = this.#dom.mutations.revision();
+    this.#cause = event;
+  }
+
+  #hover(event: Event): void {
+    // A `:hover` rule may reveal part of a name. If nothing has been written since the checks, that is all that differs.
+    if (event.type === "pointerover" && this.#dom.mutations.revision() === this.#armedAt) {
+      for (const check of this.#options.checks) check.acceptStyles?.();
+    }
+    this.#letThrough(event);
+    if (this.#gesture.input !== "move" || this.receipt.delivered || !event.type.endsWith("move")) return;
+    const { recipient } = this.#options;
+    const { x, y } = this.#gesture.point;
+    if (recipient && (reaches(recipient, elementAt(x, y)) || isStillAt(this.#dom, recipient, { x, y })))
+      this.#deliver();
+  }
+
+  /** Once the event that acts has been let through, the rest of the gesture only completes it. */
+  #needsNoCheck(event: Event): boolean {
+    if (!(event instanceof KeyboardEvent) || this.#gesture.input !== "key") return this.receipt.delivered;
+    const { key } = this.#gesture.stroke;
+    if (event.type === "keypress") return true;
+    // Space presses a button when it is released.
+    if (event.type === "keyup")
+      return !(event.key === " " && this.#options.recipient?.matches("button,input[type=submit],[role=button]"));
+    return event.key !== key;
+  }
+
+  #inspect(event: Event): void {
+    if (event.type === "pointerdown") {
+      this.#presses++;
+      // A second press must find the target, and not what the first has opened over it.
+      this.#opened = undefined;
+    }
+    try {
+      this.#verify(event);
+    } catch (error) {
+      this.receipt.blocked = PillionError.from(error).serialize();
+      this.receipt.exposed ||= this.#options.injectedLate;
+      this.receipt.delivered = false;
+      this.#suppress(event);
+      if (this.#pressed && event instanceof MouseEvent) this.#cancelPress();
+      notifyDaemon({ type: "receipt", receipt: this.receipt });
+      return;
+    }
+    if (!this.#pressed) this.#options.plan.prepare?.();
+    this.#pressed = true;
+    this.#cause = event;
+    this.receipt.exposed = true;
+    if (this.#completes(event)) this.#deliver();
+    // The press may take the page away, and the daemon must know that it arrived.
+    else if (event.type === "pointerdown") notifyDaemon({ type: "receipt", receipt: this.receipt });
+  }
+
+  #completes(event: Event): boolean {
+    const gesture = this.#gesture;
+    if (gesture.input !== "click") return true;
+    const last = gesture.button === "left" && this.#opened === undefined ? "click" : "pointerup";
+    return event.type === last && this.#presses === gesture.clicks;
+  }
+
+  #deliver(): void {
+    this.receipt.delivered = true;
+    notifyDaemon({ type: "receipt", receipt: this.receipt });
+  }
+
+  #verify(event: Event | undefined): void {
+    const { recipient, checks, requireControl } = this.#options;
+    this.#dom.mutations.flush();
+    requireControl();
+    if (this.#opened !== undefined && "point" in this.#gesture) {
+      const hit = elementAt(this.#gesture.point.x, this.#gesture.point.y);
+      const layer = this.#opened && recipient && outermostCover(this.#opened, recipient);
+      // What has opened may still be sliding or being put in its place.
+      const fits =
+        hit === this.#opened ||
+        (layer && !contains(layer, recipient) && contains(layer, hit)) ||
+        (recipient && reaches(recipient, hit));
+      if (!fits) throw targetCovered(this.#dom, hit, COVERED_AT_EVENT);
+      return;
+    }
+    if (recipient && !recipient.isConnected) throw nodeGone();
+    for (const check of checks) check.verify();
+    if (recipient && !this.#pressed && refusesInput(recipient)) throw targetDisabled(recipient);
+    if (event) this.#verifyRecipient(event);
+  }
+
+  #verifyRecipient(event: Event): void {
+    const { recipient } = this.#options;
+    if (!("point" in this.#gesture)) {
+      const focused = focusedElement();
+      if ((recipient && !hasFocus(recipient)) || (focused && isOwn(focused))) throw focusLost();
+      return;
+    }
+    if (!recipient) return;
+    const { point } = this.#gesture;
+    const hit = this.#targetOf(event, recipient) ?? elementAt(point.x, point.y);
+    if (reaches(recipient, hit)) return;
+    throw this.#pressed && !isStillAt(this.#dom, recipient, point)
+      ? movedAway()
+      : targetCovered(this.#dom, hit, COVERED_AT_EVENT);
+  }
+
+  /** Undefined where the event's path does not say what lies under the pointer. */
+  #targetOf(event: Event, recipient: Element): Element | undefined {
+    const [first] = event.composedPath();
+    if (!(first instanceof Element)) return undefined;
+    if (this.#pressed && event instanceof PointerEvent && first.hasPointerCapture(event.pointerId))
+      this.#pointerCapturer = first;
+    // From outside a closed shadow root the path starts at its host.
+    const closedHost =
+      contains(first, recipient) &&
+      first.shadowRoot?.mode !== "open" &&
+      recipient.getRootNode() !== first.getRootNode();
+    return closedHost || first === this.#pointerCapturer ? undefined : first;
+  }
+
+  #onMutation(): void {
+    const cause = this.#cause;
+    if (!cause?.eventPhase || (this.receipt.delivered && this.#gesture.input !== "key")) return;
+    const { recipient, checks } = this.#options;
+    if (recipient && PRESSES.has(cause.type) && "point" in this.#gesture) {
+      const { point } = this.#gesture;
+      const hit = elementAt(point.x, point.y);
+      const displaced =
+        !reaches(recipient, hit) && (!recipient.checkVisibility() || isStillAt(this.#dom, recipient, point));
+      if (displaced || refusesInput(recipient)) this.#opened = hit;
+      this.receipt.pressOnly = this.#gesture.input === "click" && (!recipient.isConnected || refusesInput(recipient));
+    }
+    if (!recipient || recipient.isConnected) for (const check of checks) check.accept();
+  }
+
+  #suppress(event: Event): void {
+    // A page that saw a key go down must see it come up, though it may no longer act.
+    const releases =
+      event instanceof KeyboardEvent && event.type === "keyup" && (this.#pressed || event.key !== this.#mainKey);
+    if (releases) event.preventDefault();
+    else swallow(event);
+  }
+
+  get #mainKey(): string | undefined {
+    return this.#gesture.input === "key" ? this.#gesture.stroke.key : undefined;
+  }
+
+  #cancelPress(): void {
+    this.#options.recipient?.dispatchEvent(
+      new PointerEvent("pointercancel", { bubbles: true, composed: true, pointerId: 1 }),
+    );
+  }
+}

@@ -1,0 +1,56 @@
+import { toJson } from "../../primitives/text.ts";
+import { PillionError, type SerializedError } from "../../protocol/errors.ts";
+import { BINDING, type KernelReply, type KernelSignal } from "../../protocol/kernel.ts";
+
+/** How the kernel talks to the daemon: replies to its calls, and signals that it did not ask for. */
+
+/** Tells the daemon something at once. A one-off read of an unmanaged tab has no binding, and sends nothing. */
+export function notifyDaemon(message: KernelSignal): void {
+  const send: unknown = Reflect.get(globalThis, BINDING);
+  if (typeof send === "function") send(JSON.stringify(message));
+}
+
+/** Runs a request and gives its result or refusal as one JSON string, which crosses faster than an object. */
+export async function replyAsJson(refs: { issued: number }, run: () => unknown): Promise<string> {
+  let outcome: { value: unknown } | { fault: SerializedError };
+  try {
+    outcome = { value: (await run()) ?? null };
+  } catch (error) {
+    outcome = { fault: PillionError.from(error).serialize() };
+  }
+  const reply: KernelReply = { ...outcome, issued: refs.issued, title: document.title };
+  return toJson(reply);
+}
+
+/**
+ * A read also records things for later checks, and the agent should not have to wait for that. Such work is put off
+ * until the reply has been sent, but runs in the same task, so that no script of the page can come in between.
+ */
+export class DeferredWork {
+  #queue: (() => void)[] | undefined;
+
+  /** Inside `replyFirst`, runs `task` once the reply has been sent. Anywhere else, runs it at once. */
+  afterReply(task: () => void): void {
+    if (this.#queue) this.#queue.push(task);
+    else task();
+  }
+
+  /**
+   * The debugger sends its reply from the microtask that follows `resolve`, and the deferred work runs in the one after
+   * that. It all stays in one task, provided that a `call` that defers work awaits nothing but microtasks.
+   */
+  replyFirst<Reply>(call: () => Promise<Reply>): { then(resolve: (reply: Reply) => void): void } {
+    return {
+      // biome-ignore lint/suspicious/noThenProperty: a promise would be settled before the debugger has begun to wait
+      then: async (resolve): Promise<void> => {
+        const queue: (() => void)[] = [];
+        this.#queue = queue;
+        const reply = call();
+        this.#queue = undefined;
+        resolve(await reply);
+        await undefined;
+        for (const task of queue) task();
+      },
+    };
+  }
+}

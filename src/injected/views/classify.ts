@@ -1,0 +1,118 @@
+import { squeeze } from "../../primitives/text.ts";
+import type { Dom } from "../dom/dom.ts";
+import { type Described, hasAriaName } from "../dom/names.ts";
+import {
+  CONTROL_SELECTOR,
+  controlRole,
+  hasEditContext,
+  invitesClicks,
+  isField,
+  isLabelledByContent,
+  isToggleInput,
+} from "../dom/roles.ts";
+import { isRendered, seenText } from "../dom/visibility.ts";
+
+/** How the walker classifies an element: its structure, its role, and whether it needs entering. */
+
+export type Structure = "block" | "gap" | "item" | "row" | "cell" | "break" | `h${number}`;
+
+/** Longer content is written out beside its control rather than as its name. */
+export const MAX_NAME_AS_CONTENT = 150;
+
+const MAX_SKIP_LINK = 30;
+
+export function isPreformatted(style: CSSStyleDeclaration): boolean {
+  return style.whiteSpaceCollapse !== "collapse";
+}
+
+const TAG_STRUCTURES = new Map<string, Structure>([
+  ["br", "break"],
+  ["td", "cell"],
+  ["th", "cell"],
+  ["tr", "row"],
+  ["li", "item"],
+  ...[1, 2, 3, 4, 5, 6].map((rank) => [`h${rank}`, `h${rank}`] as const),
+]);
+const ROLE_STRUCTURES = new Map<string | null, Structure>([
+  ...["cell", "gridcell", "columnheader", "rowheader"].map((role) => [role, "cell"] as const),
+  ["row", "row"],
+  ["listitem", "item"],
+]);
+
+export function structureOf(element: Element, display: string, tag: string = element.localName): Structure | undefined {
+  const role = element.getAttribute("role");
+  const stated = ROLE_STRUCTURES.get(role) ?? TAG_STRUCTURES.get(tag);
+  if (stated) return stated;
+  if (role === "heading") return `h${Math.min(6, Number(element.getAttribute("aria-level")) || 2)}`;
+  if (display === "inline" || display === "contents") return undefined;
+  return display.startsWith("inline") || tag === "label" ? "gap" : "block";
+}
+
+export function impliedRole(element: Element, tag: string, style: CSSStyleDeclaration): string | undefined {
+  if (tag === "canvas") return "canvas";
+  if ((tag === "video" || tag === "audio") && element.hasAttribute("controls")) return tag;
+  if (tag === "body" || tag === "html") return undefined;
+  return invitesClicks(element) || /^(?:pointer|grab|move)$/.test(style.cursor) ? "clickable" : undefined;
+}
+
+/** How far a progress bar or meter has got, which it shows without a word. */
+export function gaugeOf(element: Element, tag: string, role: string | null): string | undefined {
+  if (tag !== "progress" && tag !== "meter" && role !== "progressbar" && role !== "meter") return undefined;
+  const native = element instanceof HTMLProgressElement || element instanceof HTMLMeterElement;
+  const now = element.getAttribute(native ? "value" : "aria-valuenow");
+  const most = native ? element.max : (element.getAttribute("aria-valuemax") ?? 100);
+  return `${role ?? tag}: ${element.getAttribute("aria-valuetext") ?? (now === null ? "busy" : `${now} of ${most}`)}`;
+}
+
+/** Whether a control's mark says all there is, so that nothing inside it needs walking. */
+export function isLeafControl(element: Element, role: string): boolean {
+  if (element instanceof HTMLSelectElement || element instanceof HTMLTextAreaElement || role === "canvas") return true;
+  if (role === "textbox" && element instanceof HTMLElement && element.isContentEditable) return true;
+  if (role === "listbox") return false;
+  if (element.firstElementChild && element.querySelector(CONTROL_SELECTOR)) return false;
+  if (role === "clickable" && (element.shadowRoot || structureOf(element, "inline") === "row")) return false;
+  return (
+    element.textContent.length <= MAX_NAME_AS_CONTENT ||
+    seenText(element, MAX_NAME_AS_CONTENT).length <= MAX_NAME_AS_CONTENT
+  );
+}
+
+/** A control named by `aria-label` may show words of its own, such as a price. */
+export function showsMoreThanName(element: Element, role: string, name: string): boolean {
+  if (!(isLabelledByContent(role) || role === "clickable") || !hasAriaName(element)) return false;
+  const text = seenText(element, MAX_NAME_AS_CONTENT);
+  return /[\p{L}\p{N}]/u.test(text) && !name.toLowerCase().includes(text.toLowerCase());
+}
+
+/** The real input of a styled checkbox, file button or combobox: hidden itself, operated through what is drawn for it. */
+export function isHiddenRealInput(dom: Dom, element: Element): boolean {
+  if (hasEditContext(element) || element.matches("input[role=combobox]:not([aria-hidden=true])"))
+    return isRendered(element);
+  if (!isField(element)) return false;
+  if (element.type === "file") return true;
+  if (isToggleInput(element) && dom.labels.of(element).some(isRendered)) return true;
+  const box = element.getBoundingClientRect();
+  const inPlace = isRendered(element) && box.right > 0 && element.getAttribute("aria-hidden") !== "true";
+  return inPlace && (box.width > 1 || element.hasAttribute("role"));
+}
+
+/** A link to a place on the page that is kept out of sight until the keyboard reaches it. */
+export function skipLinkIn(hidden: Element, { position }: CSSStyleDeclaration): Described | undefined {
+  if (position !== "absolute" || squeeze(hidden.textContent).length > MAX_SKIP_LINK) return undefined;
+  const element = hidden.matches("a") ? hidden : hidden.querySelector("a");
+  if (!element?.matches("[href^='#']:not([href='#'])") || !isRendered(element)) return undefined;
+  return { element, role: "link", name: squeeze(element.textContent) };
+}
+
+/** Whether a label's text is printed as the name of its control, and so need not be printed again. */
+export function namesListedControl(dom: Dom, { control, textContent }: HTMLLabelElement): boolean {
+  if (!control || hasAriaName(control) || textContent.length > MAX_NAME_AS_CONTENT) return false;
+  return controlRole(control) !== undefined && (isRendered(control) || isHiddenRealInput(dom, control));
+}
+
+export function scrolls(element: Element, style: CSSStyleDeclaration, display: string): boolean {
+  if (display === "inline" || display.startsWith("table-")) return false;
+  const { overflowY } = style;
+  if ((overflowY !== "auto" && overflowY !== "scroll") || element === document.documentElement) return false;
+  return element.scrollHeight > element.clientHeight + 8 && element.clientHeight > 0;
+}

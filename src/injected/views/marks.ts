@@ -1,0 +1,92 @@
+import { clip, squeeze } from "../../primitives/text.ts";
+import { NOTES } from "../../protocol/reading.ts";
+import { withoutMarkSyntax } from "../../scrubber/escapes.ts";
+import type { Dom } from "../dom/dom.ts";
+import { type Described, describe } from "../dom/names.ts";
+import { isLabelledByContent, isToggleInput } from "../dom/roles.ts";
+import { currentValue, statesOf } from "../dom/states.ts";
+import { seenText } from "../dom/visibility.ts";
+
+/** How an actionable node is written in a view: `[@e5 textbox Email; required; value="a@b.c"]`. */
+
+export const MAX_NAME = 200;
+export const MAX_VALUE = 200;
+const MAX_OPTIONS = 12;
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: control characters are what is being removed
+const INVISIBLE = /[\u0000-\u0008\u000e-\u001f\u007f\u200b\u202d\u202e\u2060-\u2064\ufeff]/g;
+/** Tag characters and runs of variation selectors can spell out text that nobody sees. Three flags use tags honestly. */
+const HIDDEN_MESSAGE =
+  /(\u{1f3f4}\u{e0067}\u{e0062}[\u{e0061}-\u{e007a}]{3}\u{e007f})|[\u{e0000}-\u{e007f}]|\p{Variation_Selector}{2,}/gu;
+/** The bracket that would make page text look like one of Pillion's own notes. */
+const NOTE_OPENING = new RegExp(
+  `\\((?=${Object.values(NOTES)
+    .map((note) => `${note.slice(1, -1)}\\)`)
+    .join("|")})`,
+  "g",
+);
+
+/** Makes page text safe to stand in a view: it cannot open a mark, a note or a frame slot, nor hide characters. */
+export function escapePageText(text: string): string {
+  const visible = text.replace(INVISIBLE, "").replace(HIDDEN_MESSAGE, "$1").replace(NOTE_OPENING, "( ");
+  return /[@＠]/.test(visible) ? visible.replace(/[[［](?=[\s\p{Cf}\p{M}]*[@＠])/gu, "(") : visible;
+}
+
+function escapeForMark(text: string, max: number): string {
+  return escapePageText(withoutMarkSyntax(clip(text, max)));
+}
+
+/** What follows the ref in a mark. With `whole`, values and options are not shortened. */
+export function markBody(dom: Dom, { element, role, name }: Described, whole = false): string {
+  const parts = [name ? `${role} ${escapeForMark(name, MAX_NAME)}` : role, ...statesOf(element)];
+  const value = valuePart(dom, element, role, whole ? Number.POSITIVE_INFINITY : MAX_VALUE);
+  if (value) parts.push(value);
+  if (element instanceof HTMLSelectElement) parts.push(optionsPart(element, whole ? element.length : MAX_OPTIONS));
+  return parts.join("; ");
+}
+
+/** A mark for any node, as an error names it. If it has no name, its text stands in. */
+export function markOf(dom: Dom, element: Element): string {
+  const described = describe(dom, element);
+  const name = described.name || (dom.sensitive.has(element) ? "" : clip(seenText(element, 60), 60));
+  return `[@e${dom.refs.refOf(element)} ${markBody(dom, { ...described, name })}]`;
+}
+
+/** A control's value as any read may give it: of a sensitive one, only whether there is any. */
+export function shownValue(
+  dom: Dom,
+  element: Element,
+  role: string,
+): { value: string } | { state: "filled" | "empty" } | undefined {
+  if (isLabelledByContent(role) || isToggleInput(element)) return undefined;
+  const value =
+    element instanceof HTMLSelectElement
+      ? [...element.selectedOptions].map((option) => option.label).join(", ")
+      : currentValue(element);
+  if (value === undefined) return undefined;
+  if (!dom.sensitive.has(element)) return { value };
+  dom.sensitive.report(element);
+  return { state: value ? "filled" : "empty" };
+}
+
+/** What a person reads in a field. */
+export function fieldText(dom: Dom, { element, role, name }: Described): string {
+  if (isToggleInput(element)) return element.checked ? "☑" : "☐";
+  const shown = role === "button" ? { value: name } : shownValue(dom, element, role);
+  return !shown ? "" : "state" in shown ? `(${shown.state})` : shown.value;
+}
+
+function valuePart(dom: Dom, element: Element, role: string, max: number): string | undefined {
+  const shown = shownValue(dom, element, role);
+  if (!shown || "state" in shown) return shown?.state;
+  if (!shown.value) return undefined;
+  const rest = shown.value.length > max ? " (cut: read it by target)" : "";
+  return `value=${JSON.stringify(escapePageText(clip(shown.value, max)))}${rest}`;
+}
+
+function optionsPart(select: HTMLSelectElement, max: number): string {
+  const offered = [...select.options].filter((option) => !option.hidden && !option.disabled);
+  const labels = offered.slice(0, max).map((option) => escapeForMark(squeeze(option.label), 60).replaceAll("|", "/"));
+  if (offered.length > max) labels.push(`(${offered.length - max} more: read it by target)`);
+  return `options=${labels.join("|")}`;
+}

@@ -1,0 +1,283 @@
+import type { Dom } from "../dom/dom.ts";
+import { Children, isElement, isText, parentOf } from "../dom/flat-tree.ts";
+import { isBoundLabel } from "../dom/labels.ts";
+import { type Described, describe, hasAriaName, nameOf } from "../dom/names.ts";
+import { controlRole, invitesClicks, isField, isFrame, isLabelledByContent } from "../dom/roles.ts";
+import { ColorCache, hidesContent, isIllegible, isNeverRendered } from "../dom/visibility.ts";
+import {
+  gaugeOf,
+  impliedRole,
+  isHiddenRealInput,
+  isLeafControl,
+  isPreformatted,
+  MAX_NAME_AS_CONTENT,
+  namesListedControl,
+  type Structure,
+  scrolls,
+  showsMoreThanName,
+  skipLinkIn,
+  structureOf,
+} from "./classify.ts";
+import { Columns } from "./columns.ts";
+import { isStruckPrice, STRUCK_TAGS } from "./typography.ts";
+
+/** Receives what a person could see, in reading order. Returning false ends the walk. */
+export interface Visitor {
+  /** Takes links and buttons as the text that they show. Only fields are then controls. */
+  readonly verbatim?: boolean;
+  text(node: Text, preformatted: boolean, struck?: boolean): boolean;
+  control(described: Described): boolean;
+  image(element: Element, name: string): boolean;
+  gauge?(element: Element, reading: string): boolean;
+  frame(element: Element): boolean;
+  scroller?(element: Element): boolean;
+  open?(element: Element): void;
+  close?(element: Element): void;
+  enter?(structure: Structure): void;
+  leave?(structure: Structure): void;
+  /** An element that is not shown now and might be later. */
+  hidden?(element: Element): void;
+  /** Lets a visitor pass over an element and all that it holds. */
+  skips?(element: Element): boolean;
+  /** Asked after each element passed over: whether to give up on the rest. */
+  stopsAfterSkip?(): boolean;
+}
+
+export interface Span {
+  /** The node to begin at, which lies inside the root. */
+  start?: Node | undefined;
+  /** The node to stop in front of. */
+  end?: Node | undefined;
+}
+
+/** What an element inherits from the elements around it. */
+interface Surroundings {
+  /** Its text is the name of a control, and is printed there. */
+  muted: boolean;
+  /** The pointer cursor has been accounted for by an ancestor. */
+  pointerExplained: boolean;
+  struck?: boolean | undefined;
+}
+
+/** What has been read of an element. Each read of the DOM is slow, most of all in a new document, so none is repeated. */
+interface Rendered {
+  element: Element;
+  tag: string;
+  style: CSSStyleDeclaration;
+  display: string;
+}
+
+/** An element that the walk has entered and not yet left. */
+interface OpenElement extends Rendered {
+  structure: Structure | undefined;
+  /** How many empty cells follow it, if it is a merged cell. */
+  cellsAfter: number;
+  /** Undefined if nothing inside it is walked. */
+  children: Children | undefined;
+  around: Surroundings;
+  /** It is a closed `details`, of which only the summary shows. */
+  collapsed: boolean;
+  legible: boolean | undefined;
+  preformatted: boolean | undefined;
+}
+
+/** Walks the rendered tree. Returns false if the visitor or the span's end stopped it. */
+export function walk(dom: Dom, root: Node, visitor: Visitor, span: Span = {}): boolean {
+  return new Walk(dom, root, visitor, span).run();
+}
+
+/** The role of a control whose value, rather than its text, is what a scan gives. */
+function fieldRole(dom: Dom, element: Element, tag: string): string | undefined {
+  if (isField(element)) return controlRole(element, tag);
+  return element.hasAttributes() && dom.sensitive.has(element) ? "textbox" : undefined;
+}
+
+/** Keeps its own stack of open elements, as a page can nest them deeper than the call stack goes. */
+class Walk {
+  readonly #dom: Dom;
+  readonly #root: Node;
+  readonly #visitor: Visitor;
+  readonly #end: Node | undefined;
+  /** For each ancestor of the start, the child that leads to it. */
+  readonly #route = new Map<Node, Node>();
+  readonly #ancestorsOfEnd = new Set<Node>();
+  readonly #open: OpenElement[] = [];
+  readonly #columns = new Columns();
+  readonly #colors = new ColorCache();
+
+  constructor(dom: Dom, root: Node, visitor: Visitor, { start, end }: Span) {
+    this.#dom = dom;
+    this.#root = root;
+    this.#visitor = visitor;
+    this.#end = end;
+    for (let node = start; node && node !== root; ) {
+      const parent = parentOf(node) ?? undefined;
+      if (parent) this.#route.set(parent, node);
+      node = parent;
+    }
+    for (let node = end && parentOf(end); node; node = parentOf(node)) this.#ancestorsOfEnd.add(node);
+  }
+
+  run(): boolean {
+    const root = this.#root;
+    const parent = parentOf(root);
+    const style = parent && getComputedStyle(parent);
+    if (!(root instanceof Element)) {
+      if (!(root instanceof Text) || !parent || !style || isIllegible(parent, style, this.#colors)) return true;
+      return this.#visitor.text(root, isPreformatted(style));
+    }
+    let goOn = this.#enter(root, { muted: false, pointerExplained: style?.cursor === "pointer" });
+    // Once the walk has been stopped, the loop only leaves the elements that are still open.
+    for (let open = this.#open.at(-1); open; open = this.#open.at(-1)) {
+      const child = goOn ? open.children?.next() : undefined;
+      if (child) goOn = this.#visitChild(open, child);
+      else {
+        this.#leave(open);
+        goOn &&= open.element === root || !this.#ancestorsOfEnd.has(open.element);
+      }
+    }
+    return goOn;
+  }
+
+  #visitChild(parent: OpenElement, child: Node): boolean {
+    if (child === this.#end) return false;
+    if (!isElement(child))
+      return parent.around.muted || parent.collapsed || !isText(child) || this.#visitText(parent, child);
+    if (parent.collapsed && child.localName !== "summary") {
+      this.#visitor.hidden?.(child);
+      return true;
+    }
+    // The end may lie in something that is not entered, such as a hidden element.
+    return this.#enter(child, parent.around) && (this.#open.at(-1) !== parent || !this.#ancestorsOfEnd.has(child));
+  }
+
+  #visitText(parent: OpenElement, node: Text): boolean {
+    const { element, tag, style, around } = parent;
+    const { data } = node;
+    const breaks = data.includes("\n");
+    if (!/\S/.test(data)) return this.#visitor.text(node, breaks && (tag === "pre" || tag === "code"));
+    parent.legible ??= !isIllegible(element, style, this.#colors);
+    parent.preformatted ??= breaks ? isPreformatted(style) : undefined;
+    if (parent.legible)
+      return this.#visitor.text(
+        node,
+        parent.preformatted ?? false,
+        around.struck || isStruckPrice(data, element, style),
+      );
+    this.#visitor.hidden?.(element);
+    return true;
+  }
+
+  /** Opens an element, unless it is skipped or hidden. Returns whether the walk goes on. */
+  #enter(element: Element, around: Surroundings): boolean {
+    const visitor = this.#visitor;
+    const tag = element.localName;
+    if (isNeverRendered(element, tag)) return true;
+    if (visitor.skips?.(element)) return !visitor.stopsAfterSkip?.();
+    const style = getComputedStyle(element);
+    const { display } = style;
+    // An element that its parent's shadow root gives no slot has no style at all.
+    if (display === "" && element.parentElement) this.#dom.closedRoots.noteLikelyHost(element.parentElement);
+    const role = visitor.verbatim ? fieldRole(this.#dom, element, tag) : controlRole(element, tag);
+    if (display === "none" || display === "" || hidesContent(element, style, display))
+      return this.#visitHidden({ element, tag, style, display }, role);
+    const structure = structureOf(element, display, tag);
+    const merged = structure === "cell" ? this.#columns.around(element) : undefined;
+    if (merged) this.#emptyCells(merged.before);
+    if (structure) visitor.enter?.(structure);
+    visitor.open?.(element);
+    const open: OpenElement = {
+      element,
+      tag,
+      style,
+      display,
+      structure,
+      cellsAfter: merged?.after ?? 0,
+      children: undefined,
+      around: STRUCK_TAGS.has(tag) ? { ...around, struck: true } : around,
+      collapsed: tag === "details" && !element.hasAttribute("open"),
+      legible: undefined,
+      preformatted: undefined,
+    };
+    this.#open.push(open);
+    return this.#visitElement(open, role);
+  }
+
+  #leave({ element, structure, cellsAfter }: OpenElement): void {
+    this.#open.pop();
+    this.#visitor.close?.(element);
+    if (structure) this.#visitor.leave?.(structure);
+    this.#emptyCells(cellsAfter);
+  }
+
+  #emptyCells(count: number): void {
+    for (let left = count; left > 0; left--) {
+      this.#visitor.enter?.("cell");
+      this.#visitor.leave?.("cell");
+    }
+  }
+
+  /** Two kinds of hidden element are listed all the same: the real input behind a styled control, and a skip link. */
+  #visitHidden({ element, style, display }: Rendered, role: string | undefined): boolean {
+    const visitor = this.#visitor;
+    if (role && !visitor.verbatim && isHiddenRealInput(this.#dom, element))
+      return visitor.control(describe(this.#dom, element, role));
+    const skipLink = display === "none" || visitor.verbatim ? undefined : skipLinkIn(element, style);
+    if (skipLink) return visitor.control(skipLink);
+    visitor.hidden?.(element);
+    return true;
+  }
+
+  /** Reports the element itself to the visitor, and decides whether its children are walked. */
+  #visitElement(open: OpenElement, markupRole: string | undefined): boolean {
+    const { element, tag, style, display, around } = open;
+    const dom = this.#dom;
+    const visitor = this.#visitor;
+    const resumed = this.#route.has(element);
+    const labels = tag === "label" && isBoundLabel(element);
+    const implies = !visitor.verbatim && !labels && (!around.pointerExplained || invitesClicks(element));
+    const role = markupRole ?? (implies ? impliedRole(element, tag, style) : undefined);
+    const frames = isFrame(element, tag);
+    if ((role || frames || tag === "img") && style.visibility !== "visible") {
+      visitor.hidden?.(element);
+      return !(role && isHiddenRealInput(dom, element)) || visitor.control(describe(dom, element, role));
+    }
+    if (frames) return visitor.frame(element);
+    if (role) {
+      const leaf = isLeafControl(element, role);
+      const name = leaf || role !== "clickable" ? nameOf(dom, element, role) : "";
+      if (!resumed && !visitor.control({ element, role, name })) return false;
+      if (leaf && !showsMoreThanName(element, role, name)) return true;
+      const named = !leaf && isLabelledByContent(role) && !hasAriaName(element) && name.length <= MAX_NAME_AS_CONTENT;
+      return this.#walkChildren(open, { ...around, muted: named, pointerExplained: true });
+    }
+    const stated = element.getAttribute("role");
+    const gauge = around.muted || resumed ? undefined : gaugeOf(element, tag, stated);
+    if (gauge && style.visibility === "visible" && visitor.gauge?.(element, gauge) === false) return false;
+    if (gauge && !stated) return true;
+    if (tag === "img" || tag === "svg" || stated === "img") {
+      const name = around.muted || resumed ? "" : nameOf(dom, element, "img");
+      if (name && !visitor.image(element, name)) return false;
+    }
+    if (labels && !visitor.verbatim) {
+      const muted = around.muted || namesListedControl(dom, element);
+      return this.#walkChildren(open, { ...around, muted, pointerExplained: true });
+    }
+    const scroller = !resumed && !visitor.verbatim && visitor.scroller && scrolls(element, style, display);
+    if (scroller && !visitor.scroller?.(element)) return false;
+    return this.#walkChildren(open, around);
+  }
+
+  /** Has `run` go through the element's children next, if it shows any. */
+  #walkChildren(open: OpenElement, around: Surroundings): true {
+    const { element, tag, style } = open;
+    const { shadowRoot } = element;
+    if (shadowRoot) this.#dom.mutations.watch(shadowRoot);
+    else this.#dom.closedRoots.noteCandidate(element, tag);
+    if (element.hasAttributes() && style.contentVisibility === "hidden") return true;
+    if (tag === "video" || tag === "audio" || tag === "canvas") return true;
+    open.around = around;
+    open.children = new Children(element, this.#route.get(element), tag);
+    return true;
+  }
+}

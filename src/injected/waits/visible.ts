@@ -1,0 +1,39 @@
+import type { NodeTarget } from "../../protocol/kernel.ts";
+import type { Dom } from "../dom/dom.ts";
+import { allRoots } from "../dom/flat-tree.ts";
+import { isSeeable, seenText } from "../dom/visibility.ts";
+
+function compacted(text: string | null): string {
+  return (text ?? "").replace(/\s+/g, "").toLowerCase();
+}
+
+/** Styles are asked for only where the raw text holds the words, which on a large page is a few nodes. */
+function showsText(wanted: string): boolean {
+  const holders: ParentNode[] = [document];
+  // The loop also reaches the elements that it adds.
+  for (const { children } of holders)
+    for (const child of children) if (compacted(child.textContent).includes(wanted)) holders.push(child);
+  return holders.reverse().some((holder) => holder instanceof Element && isSeenIn(holder, wanted));
+}
+
+function isSeenIn(element: Element, wanted: string): boolean {
+  // What lies whole in a child has been judged there.
+  const rest = [...element.childNodes].map((node) => {
+    const text = compacted(node.textContent);
+    return node instanceof Element && text.includes(wanted) ? "\n" : text;
+  });
+  if (!rest.join("").includes(wanted) || !isSeeable(element)) return false;
+  return compacted(seenText(element, Number.POSITIVE_INFINITY)).includes(wanted);
+}
+
+/** Whether a person could see such a node, or these words, anywhere in this document. */
+export function isVisibleInPage(dom: Dom, sought: NodeTarget | { text: string }): boolean {
+  if (!("text" in sought)) return dom.refs.matchesOf(sought).some(isSeeable);
+  const wanted = compacted(sought.text);
+  if (showsText(wanted)) return true;
+  return allRoots().some((root) => {
+    if (!(root instanceof ShadowRoot) || !compacted(root.textContent).includes(wanted) || !isSeeable(root.host))
+      return false;
+    return compacted(seenText(root.host, Number.POSITIVE_INFINITY)).includes(wanted);
+  });
+}

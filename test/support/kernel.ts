@@ -1,0 +1,211 @@
+import { readdirSync } from "node:fs";
+import { build } from "esbuild";
+import { afterAll, beforeAll } from "vitest";
+import { inRepo } from "../../scripts/setup/paths.mjs";
+import { sendGesture } from "../../src/browser/page/input.ts";
+import { PillionError } from "../../src/protocol/errors.ts";
+import {
+  type AnyIntent,
+  type ArmRequest,
+  type ArmResult,
+  BINDING,
+  type Gesture,
+  type KernelApi,
+  type KernelMethod,
+  type KernelSignal,
+  type NodeTarget,
+  PROBE_KEY,
+  WORLD,
+} from "../../src/protocol/kernel.ts";
+import type { ReadRequest } from "../../src/protocol/reading.ts";
+import type { Cdp } from "./cdp.ts";
+import { Chromium } from "./chromium.ts";
+import type { Json } from "./json.ts";
+import { Site } from "./site.ts";
+import { Teardown } from "./teardown.ts";
+import { until } from "./until.ts";
+import { nodeIn } from "./view.ts";
+
+/** A CSS selector, or a ref such as `@e3`. */
+type Target = string;
+type ArmOptions = Partial<ArmRequest<AnyIntent>>;
+type Armed = Extract<ArmResult, { state: "armed" }>;
+
+export const CLICK = { kind: "click", clicks: 1, button: "left" } as const;
+const ENTRY_POINTS = /^(?:main|one-off|finder)\.ts$/;
+
+/** The kernel's entry point, together with everything that its files export. */
+async function bundleKernel(): Promise<string> {
+  const resolveDir = inRepo("src/injected");
+  const files = readdirSync(resolveDir, { recursive: true, encoding: "utf8" })
+    .filter((path) => /(?<!\.test)\.ts$/.test(path) && !ENTRY_POINTS.test(path))
+    .map((path) => `export * from ${JSON.stringify(`./${path.replaceAll("\\", "/")}`)};`);
+  const { outputFiles } = await build({
+    stdin: { contents: `import "./main.ts";${files.join("")}`, resolveDir },
+    bundle: true,
+    write: false,
+    minifyWhitespace: true,
+    globalName: "exported",
+    loader: { ".css": "text" },
+  });
+  return `var signals = [], boot = { disposeEventName: "dispose-kernel" };
+    var ${BINDING} = (json) => signals.push(JSON.parse(json));
+    ${outputFiles[0]!.text}`;
+}
+
+export function nodeTarget(target: Target): NodeTarget {
+  return target.startsWith("@e") ? { ref: Number(target.slice(2)) } : { selector: target };
+}
+
+/** One headless page with the kernel in it, and no daemon. The test plays the daemon's part over raw CDP. */
+export class KernelPage {
+  cdp!: Cdp;
+  site!: Site;
+  #contextId = 0;
+  #actionId = 0;
+  #clockOffset: number | undefined;
+
+  async start(teardown: Teardown): Promise<void> {
+    const [source, browser] = await Promise.all([bundleKernel(), Chromium.start().then((it) => teardown.own(it))]);
+    this.site = teardown.own(await Site.start());
+    this.cdp = await browser.cdp.attach((await until(async () => (await browser.tabs())[0])).targetId);
+    await this.cdp.send("Page.enable", {});
+    await this.cdp.send("Emulation.setFocusEmulationEnabled", { enabled: true });
+    await this.cdp.send("Page.addScriptToEvaluateOnNewDocument", { source, worldName: WORLD });
+  }
+
+  /** Loads a new document, which has a new kernel. Its scripts can push to `log` what they receive. */
+  async open(html: string): Promise<void> {
+    const loaded = this.cdp.next("Page.loadEventFired");
+    const url = this.site.page(`<script>const log = []</script>${html}`);
+    const { frameId } = await this.cdp.send("Page.navigate", { url });
+    await loaded;
+    this.#contextId = (
+      await this.cdp.send("Page.createIsolatedWorld", { frameId, worldName: WORLD })
+    ).executionContextId;
+    this.#clockOffset = undefined;
+  }
+
+  /** Runs statements as the page's own script. */
+  async change(code: string): Promise<void> {
+    await this.cdp.evaluate(`{${code}\n}; undefined`);
+  }
+
+  log(): Promise<Json[]> {
+    return this.cdp.evaluate("log");
+  }
+
+  /**
+   * Evaluates an expression in the kernel's world, with the kernel's parts, the exports of its files and `$` in scope.
+   * For example: `nameOf(dom, $("button"), "button")`.
+   */
+  inKernel(expression: string): Promise<Json> {
+    return this.#evaluate(
+      `with ({ ...exported, ...pillion.kernel, $: (selector) => document.querySelector(selector) }) (${expression})`,
+    );
+  }
+
+  /** What the kernel has told the daemon unasked. */
+  signals(): Promise<KernelSignal[]> {
+    return this.#evaluate("signals");
+  }
+
+  /** Calls a method as the daemon does. A refusal is thrown. */
+  async call<Method extends KernelMethod>(
+    method: Method,
+    ...[argument]: Parameters<KernelApi[Method]>
+  ): Promise<Awaited<ReturnType<KernelApi[Method]>>> {
+    const reply = JSON.parse(await this.#evaluate(`pillion.call("${method}", ${JSON.stringify(argument)})`));
+    if (reply.fault) throw PillionError.deserialize(reply.fault);
+    return reply.value;
+  }
+
+  /** The error of a call that must be refused. */
+  async refusal(call: Promise<unknown>): Promise<PillionError> {
+    const outcome = await call.catch((error: unknown) => error);
+    if (outcome instanceof PillionError) return outcome;
+    throw new Error(
+      `Expected a refusal, but got ${outcome instanceof Error ? outcome.stack : JSON.stringify(outcome)}`,
+    );
+  }
+
+  /** A view, which then counts as shown. */
+  async view(request: Partial<ReadRequest> = {}): Promise<string> {
+    return (await this.call("read", { from: "viewport", maxChars: 12_000, refDigits: 4, ...request })).text;
+  }
+
+  /** A view and a snapshot for the whole-page check, as a sync takes them. */
+  sync(): Promise<string> {
+    return this.view({ observe: true });
+  }
+
+  /** Takes a view, and gives the ref of the one node with this role and name. */
+  async ref(role: string, name?: string): Promise<string> {
+    return nodeIn(await this.view(), role, name).ref;
+  }
+
+  /** The first half of an action. Change the page between this and `send` to test the guard. */
+  async arm(target: Target | undefined, intent: AnyIntent = CLICK, options: ArmOptions = {}): Promise<ArmResult> {
+    this.#clockOffset ??= await this.#measureClockOffset();
+    const node = target === undefined ? undefined : nodeTarget(target);
+    const id = ++this.#actionId;
+    return this.call("arm", { id, intent, target: node, asSeen: true, conditions: [], interventions: 0, ...options });
+  }
+
+  /** The second half: sends the armed gesture as real input, and gives the guard's report with the rest of the result. */
+  async send(armed: ArmResult) {
+    if (armed.state !== "armed") throw PillionError.deserialize(armed.fault);
+    await this.dispatch(armed);
+    const { receipt, ...rest } = await this.call("confirm", { id: this.#actionId, changesChars: 1_500 });
+    return { ...receipt, ...rest };
+  }
+
+  /** Sends the armed gesture and nothing else. */
+  async dispatch({ gesture, epoch }: Armed): Promise<void> {
+    if (gesture.input === "assign") await this.call("assign", this.#actionId);
+    else await this.#input(gesture, epoch - (this.#clockOffset ?? 0));
+  }
+
+  /** A whole action, which waits for its target to be ready. */
+  async act(target: Target | undefined, intent: AnyIntent = CLICK, options: ArmOptions = {}) {
+    let armed = await this.arm(target, intent, options);
+    if (armed.state === "waiting")
+      await until(async () => {
+        armed = await this.arm(target, intent, options);
+        return armed.state === "armed";
+      });
+    return this.send(armed);
+  }
+
+  /** Real input whose timestamp is no action's, so that the kernel takes it for the person's. */
+  asPerson(gesture: Gesture): Promise<void> {
+    return this.#input(gesture, Date.now() + 1_000);
+  }
+
+  async #input(gesture: Gesture, stampMs: number): Promise<void> {
+    if (gesture.input !== "assign" && gesture.input !== "none") await sendGesture(this.cdp as never, gesture, stampMs);
+  }
+
+  async #measureClockOffset(): Promise<number> {
+    const stampMs = Date.now();
+    await this.cdp.send("Input.dispatchKeyEvent", { type: "keyUp", key: PROBE_KEY, timestamp: stampMs / 1_000 });
+    const { epoch } = await until(async () => (await this.signals()).find((signal) => signal.type === "clock"));
+    return epoch - stampMs;
+  }
+
+  async #evaluate(expression: string): Promise<Json> {
+    const options = { contextId: this.#contextId, awaitPromise: true, returnByValue: true };
+    const { result, exceptionDetails } = await this.cdp.send("Runtime.evaluate", { expression, ...options });
+    if (exceptionDetails) throw new Error(result.description ?? exceptionDetails.text);
+    return result.value;
+  }
+}
+
+/** One page for all the tests of a file. Each test begins with `page.open(html)`. */
+export function useKernel(): KernelPage {
+  const page = new KernelPage();
+  const teardown = new Teardown();
+  beforeAll(() => page.start(teardown));
+  afterAll(() => teardown.close());
+  return page;
+}
