@@ -78,7 +78,7 @@ export class Badge {
     };
     if (!isUnder(this.#controls.node) || (event.type === "pointerup" && !this.#pressed)) return false;
     swallow(event);
-    this.#onPointer(event, [...controls.node.querySelectorAll("button")].find(isUnder) ?? null);
+    this.#onPointer(event, [...this.#controls.node.querySelectorAll("button")].find(isUnder) ?? null);
     return true;
   }
 
