@@ -184,7 +184,7 @@ export interface DragMove {
 /** What a select that the page draws itself offers for a choice. */
 export interface OptionList {
   match?: { ref: number; chosen: boolean; multiple: boolean };
-  /** The options on show, if none matches. */
+  /** The visible options, if none matches. */
   labels: string[];
   /** Of a list that takes several, the chosen options that were not asked for. */
   unwanted: number[];

@@ -71,9 +71,9 @@ export function overlap(one: Box, other: Box): Box | undefined {
 
 const STALE = {
   expired: "The capture is too old, has been used, or is not of this page.",
-  scrolled: "The page has scrolled since the picture was taken.",
-  zoomed: "The zoom or the size of the window has changed since the picture was taken.",
-  node_changed: "What is under that point is not as it was in the picture.",
+  scrolled: "The page has scrolled since the screenshot was taken.",
+  zoomed: "The zoom or the size of the window has changed since the screenshot was taken.",
+  node_changed: "What is under that point is not as it was in the screenshot.",
 };
 
 export function staleCapture(cause: keyof typeof STALE): PillionError {

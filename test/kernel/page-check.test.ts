@@ -28,6 +28,8 @@ describe.for(Object.entries(PAGES))("on %s", ([, html]) => {
       `host.shadowRoot.append("Storm")`,
       `host.shadowRoot.firstChild.value = "Storm"`,
       "go.remove()",
+      `const last = part.appendChild(document.createElement("p")); last.id = "last"; last.append("Last")`,
+      `last.textContent = ""; last.remove()`,
       `part.attachShadow({ mode: "open" })`,
     ]) {
       // A sync that no check follows ends the recording of the whole page.

@@ -100,9 +100,11 @@ export class PageSnapshot {
     if (this.#overflowed || start?.isConnected === false || end?.isConnected === false)
       return ["~ more of the page than could be followed"];
     const lines: string[] = [];
-    for (const [node, parent] of this.#written) {
+    for (const [node, formerParent] of this.#written) {
+      const parent = this.#nearestInPage(formerParent);
       const element = isElement(node) && node.isConnected ? node : parent;
-      if (!parent.isConnected || !matters(element) || (isElement(node) && !hasContent(node))) continue;
+      if (!parent.isConnected || this.#covers(parent) || !matters(element)) continue;
+      if (isElement(node) && !hasContent(node)) continue;
       if (!isSeeable(closest(parent, isControl) ?? parent)) continue;
       const sensitive = closest(element, (each) => this.#dom.sensitive.has(each));
       lines.push(`~ ${(!sensitive && seenText(element, 100)) || element.localName}`);

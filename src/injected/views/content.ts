@@ -9,7 +9,7 @@ import { fieldText } from "./marks.ts";
 import { walk } from "./walker.ts";
 import { ViewWriter } from "./writer.ts";
 
-/** What a page says, without refs: as text, or as HTML that holds only what is on show. */
+/** What a page says, without refs: as text, or as HTML that holds only what is visible. */
 
 export function readContent(dom: Dom, { format, target }: ContentRequest): ReadResult {
   const root = target ? dom.refs.resolve(target) : (document.body ?? document.documentElement);

@@ -19,7 +19,7 @@ const KEPT_ATTRIBUTES = /^(?:id|class|role|lang|dir|colspan|rowspan|start|dateti
 /** The libraries that turn HTML into Markdown recurse, so elements nested deeper than this give only their text. */
 const MAX_DEPTH = 200;
 
-/** Writes HTML that holds only what is on show. */
+/** Writes HTML that holds only what is visible. */
 export class HtmlWriter implements Visitor {
   readonly verbatim = true;
   readonly frames: (string | null)[] = [];
