@@ -87,10 +87,15 @@ test("a breakpoint still pauses after the browser has refused to interrupt a scr
   succeeded(await js("js_scripts", { action: "list" }));
   await agent.sync();
   proxy.failNext("Debugger.pause");
-  const script = "await 0; for (const end = Date.now() + 1200; Date.now() < end; ); hit('looped')";
+  const refused = () => proxy.commands.some(({ method }) => method === "Debugger.pause");
+  const asked = rig.site.route("/refused", (_request, response) => response.end(refused() ? "yes" : ""));
+  const script = `await new Promise((resolve) => setTimeout(resolve));
+    const request = new XMLHttpRequest();
+    while (!request.responseText) { request.open("GET", "${asked}", false); request.send(); }
+    hit("looped")`;
   const ids = { context_id: agent.contextId, observation_id: agent.observationId };
-  expect((await agent.call("browser_execute_js", { script, ...ids, timeout_ms: 400 })).error.code).toBe("TIMEOUT");
-  await proxy.waitFor("Debugger.pause");
+  expect((await agent.call("browser_execute_js", { script, ...ids, timeout_ms: 1_500 })).error.code).toBe("TIMEOUT");
+
   await rig.site.waitFor("looped");
 
   await agent.sync();

@@ -41,6 +41,8 @@ export async function passGate<Kind extends Access, Result>(
 
   const context = resolveSession(call, args);
   const { session, response, runtime, deadline } = context;
+  // After a restart only a call brings a stopped session's badge back, and the person needs it to press Resume.
+  if (session.stopped && access !== "manage_session") for (const tab of session.openTabs) tab.attachInBackground();
   requireAccess(access, probesFor(session));
   if (scope === "session") return run(context);
 
