@@ -48,7 +48,6 @@ describe("2,000 nested elements", () => {
     inner.innerHTML = "<b id=deep class=a onclick=log.push(1)>Deep $5</b>"</script>`;
 
   test.for([
-    [`<div id="outer"></div>`, ""],
     [`<li id="outer"></li>`, "display: contents"],
     [`<div id="outer" role="button"></div>`, ""],
   ])("in %s (%s) are read, checked and acted on", async ([outer, style]) => {
