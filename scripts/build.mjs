@@ -158,3 +158,4 @@ buildTypes();
 await forNode({ cli: "src/cli/main.ts" }, { banner: { js: "#!/usr/bin/env node" } });
 chmodSync(join(dist, "cli.cjs"), 0o755);
 writeNotices(inputs, join(dist, "THIRD-PARTY-NOTICES.txt"));
+if (process.argv.includes("--docs")) cpSync(inRepo(".cache/build/reference.md"), inRepo("docs/reference.md"));

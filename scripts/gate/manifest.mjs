@@ -51,7 +51,10 @@ export const CHECKS = [
     name: "lint and layering",
     tiers: ["fast", "check"],
     touchedBy: /\.(ts|m?js|jsx|json|css|html)$/,
-    commands: [["node_modules/@biomejs/biome/bin/biome", "check", "--error-on-warnings"]],
+    commands: [
+      ["node_modules/@biomejs/biome/bin/biome", "check", "--error-on-warnings"],
+      ["scripts/lint/check-imports.mjs"],
+    ],
   },
   {
     name: "types",
