@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import type { Cdp } from "../support/cdp.ts";
 import { Chromium, Site, Teardown, until } from "../support/index.ts";
 
-/** What the design rests on (docs/architecture.md), shown over raw CDP. A failure here means the browser has changed. */
+/** What the design rests on (docs/chromium.md), shown over raw CDP. A failure here means the browser has changed. */
 
 const teardown = new Teardown();
 let browser: Chromium;

@@ -41,12 +41,12 @@ test.for([
   ["disabled", "It has aria-disabled=true", `<input id="it" aria-disabled="true">`],
   ["readonly", "readonly", `<input id="it" readonly>`],
   ["covered", "another element takes the click", `<input id="it"><div style="position: fixed; inset: 0">Wait</div>`],
-] as const)("a target that is %s says what was checked: %s", async ([reason, checked, html]) => {
+] as const)("a target that is %s says what was found: %s", async ([reason, found, html]) => {
   await page.open(html);
 
   expect(await page.arm("#it", { kind: "fill", text: "x" })).toMatchObject({
     state: "waiting",
-    fault: { code: "TARGET_NOT_READY", facts: { reason, checked: expect.stringContaining(checked) } },
+    fault: { code: "TARGET_NOT_READY", facts: { reason, found: expect.stringContaining(found) } },
   });
 });
 

@@ -4,10 +4,10 @@ import { closest } from "../dom/flat-tree.ts";
 import { isRendered } from "../dom/visibility.ts";
 import { markOf } from "../views/marks.ts";
 
-/** The refusals for a target that cannot be used yet. In each, `checked` says what was looked at and what was found. */
+/** The refusals for a target that cannot be used yet. In each, `found` says what was in the way. */
 
-function notReady(message: string, reason: string, checked: string, facts: ErrorFacts = {}): PillionError {
-  return new PillionError("TARGET_NOT_READY", message, { reason, checked, ...facts });
+function notReady(message: string, reason: string, found: string, facts: ErrorFacts = {}): PillionError {
+  return new PillionError("TARGET_NOT_READY", message, { reason, found, ...facts });
 }
 
 function subjectOf(element: Element, culprit: Element): string {
@@ -42,12 +42,12 @@ export function targetReadOnly(): PillionError {
 }
 
 export function targetMoving(): PillionError {
-  const checked = "An animation that ends soon is moving it or an element around it.";
-  return notReady("The target is still moving into its place.", "hidden", checked);
+  const found = "An animation that ends soon is moving it or an element around it.";
+  return notReady("The target is still moving into its place.", "hidden", found);
 }
 
-export function targetCovered(dom: Dom, cover: Element | null, checked: string): PillionError {
-  return notReady("Something covers the target.", "covered", checked, {
+export function targetCovered(dom: Dom, cover: Element | null, found: string): PillionError {
+  return notReady("Something covers the target.", "covered", found, {
     covered_by: cover ? markOf(dom, cover) : undefined,
   });
 }
