@@ -14,6 +14,8 @@ export interface Endpoint {
 /** One browser can have many addresses, and its tab ids are random, so all endpoints share one name. */
 export const CDP_LINK_NAME = "cdp";
 
+const LOOPBACK = /^(?:127\.0\.0\.1|\[::1\]):/;
+
 /** Names an endpoint without its path or query, which may hold a key. */
 export function endpointName(address: string): string {
   if (!URL.canParse(address) || !/^(?:http|ws)s?:$/.test(new URL(address).protocol)) {
@@ -44,7 +46,7 @@ export async function connectTo(endpoint: Endpoint, signal: AbortSignal): Promis
       "cdp",
       CDP_LINK_NAME,
     );
-    return await abortable(link, signal);
+    return Object.assign(await abortable(link, signal), { mayBeLocal: LOOPBACK.test(name) });
   } catch (error) {
     socket?.terminate();
     if (error instanceof PillionError && error.code === "VERSION_MISMATCH") throw error;

@@ -40,6 +40,8 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   /** Says whose tab ids these are, and stays the same across reconnections. See `nameOf`. */
   abstract readonly name: string;
   abstract readonly headless: boolean;
+  /** False for an endpoint on another machine. One on loopback may still be a tunnel. */
+  mayBeLocal = true;
   abstract readonly connected: boolean;
   /** Ids that the browser itself gives, by which two links to one browser can be matched whatever their addresses. */
   readonly browserIds = new Set<string>();

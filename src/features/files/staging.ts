@@ -1,6 +1,5 @@
 import { createReadStream } from "node:fs";
 import mime from "mime";
-import type { Link } from "../../browser/links/link.ts";
 import type { PageDocument } from "../../browser/page/document.ts";
 import { stageChunk, stageFilesByPath } from "../../browser/page/file-input.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
@@ -26,7 +25,8 @@ export async function stage(action: ActionContext, document: PageDocument, files
   }));
   const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
   await document.call("stageFiles", facts, action.deadline);
-  const byPath = total >= BY_PATH_FROM_BYTES && mayBeLocal(await action.session.link(action.deadline));
+  // A browser on another machine is told no paths.
+  const byPath = total >= BY_PATH_FROM_BYTES && (await action.session.link(action.deadline)).mayBeLocal;
   if (
     byPath &&
     (await stageFilesByPath(
@@ -37,11 +37,6 @@ export async function stage(action: ActionContext, document: PageDocument, files
   )
     return;
   await stageByCopy(action, document, files, total);
-}
-
-/** A browser on another machine is told no paths. */
-function mayBeLocal({ mode, name }: Link): boolean {
-  return mode !== "cdp" || /^(?:127\.0\.0\.1|\[::1\]):/.test(name);
 }
 
 async function stageByCopy(
