@@ -91,7 +91,7 @@ test("input past a limit is refused by name, and the page gets nothing", async (
     ["note_size", ["browser_run_ops", { action: "record_event", text: text(LIMITS.noteBytes) }]],
     ["limit", ["browser_logs", { limit: LIMITS.listItems + 1 }]],
     ["query", ["js_scripts", { action: "search", query: text(REVERSE.queryLength + 1) }]],
-    ["max_chars", ["js_network", { action: "get", max_chars: REVERSE.bodyChars + 1 }]],
+    ["max_chars", ["js_network", { action: "get", request_id: "1", max_chars: REVERSE.bodyChars + 1 }]],
   ];
 
   for (const [index, [reason, [tool, fields]]] of cases.entries()) {
