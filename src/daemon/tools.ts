@@ -1,26 +1,29 @@
 import type { Operation, ShellVerb, Tool } from "../core/gate/operation.ts";
 import type { Sessions } from "../core/sessions/sessions.ts";
 import { hideStoredSecrets } from "../core/tabs/stored-secrets.ts";
-import { ACTIONS, interactTool } from "../features/actions/index.ts";
+import { ACTIONS, interactTool, readStep } from "../features/actions/index.ts";
 import { FILE_ACTIONS } from "../features/files/index.ts";
 import { inspectFromStart, REVERSE_TOOLS } from "../features/js-reverse/index.ts";
 import { logOf, logsTool } from "../features/logs/index.ts";
-import { navigateTool } from "../features/navigation/index.ts";
+import { gotoStep, navigateTool } from "../features/navigation/index.ts";
 import { runOpsTool } from "../features/runs/index.ts";
 import { screenshotTool } from "../features/screenshots/index.ts";
 import { executeJsTool, jobOpsTool } from "../features/scripts/index.ts";
 import { sessionTool } from "../features/sessions/index.ts";
 import { tabLifecycleTool } from "../features/tabs/index.ts";
 import { diffTool, extractTool, scanTool } from "../features/views/index.ts";
-import { waitTool } from "../features/waits/index.ts";
+import { waitStep, waitTool } from "../features/waits/index.ts";
 import { REVERSE_CLIENT } from "../protocol/wire.ts";
 
 /** The one place that knows all the features. */
 
+const ALL_ACTIONS = [...ACTIONS, ...FILE_ACTIONS] as const;
+const STEP_KINDS = [...ALL_ACTIONS.map(({ step }) => step), gotoStep, waitStep, readStep];
+
 export const TOOLS = [
-  sessionTool,
+  sessionTool<(typeof ALL_ACTIONS)[number]>(STEP_KINDS),
   navigateTool,
-  interactTool([...ACTIONS, ...FILE_ACTIONS]),
+  interactTool(ALL_ACTIONS, STEP_KINDS),
   extractTool,
   diffTool,
   scanTool,

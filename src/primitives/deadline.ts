@@ -45,6 +45,17 @@ export class Deadline {
     }
   }
 
+  /** Runs a part of a call under a shorter limit. Whatever ends the call ends the part too. */
+  async part<Result>(ms: number, work: (deadline: Deadline) => Promise<Result>): Promise<Result> {
+    const part = new Deadline(Math.ceil(Math.min(ms, this.waitBudgetMs)));
+    try {
+      return await this.race(work(part));
+    } finally {
+      part.abort(this.signal.reason ?? timedOut(ms));
+      part.end();
+    }
+  }
+
   get signal(): AbortSignal {
     this.#abortIfOverdue();
     return this.#controller.signal;

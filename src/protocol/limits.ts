@@ -4,8 +4,9 @@
 export const LIMITS = {
   /** The longest `timeout_ms`, as MCP clients give up at 60 s. */
   timeoutMs: 50_000,
-  /** Actions in `steps`, and commands in a `batch`. */
-  steps: 50,
+  steps: 200,
+  /** Commands in a `batch`. */
+  commands: 50,
   /** Conditions in one `expect` or `until`. */
   conditions: 16,
   /** Entries in `depends_on`, and in each `ignore_…` list of a wait. */

@@ -215,7 +215,7 @@ describe("steps", () => {
     });
     expectRefusal(reply, "TARGET_MISSING", "no_match", "committed");
     expect(reply.error.retryable).toBe(false);
-    expect(reply.data.steps).toMatchObject([{ name: "Go" }, { status: "failed" }, { status: "skipped" }]);
+    expect(reply.data.steps).toMatchObject([{ action: "click" }, { status: "failed" }, { status: "skipped" }]);
     expect(await received()).toEqual(["go"]);
   });
 

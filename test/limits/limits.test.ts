@@ -66,7 +66,7 @@ test("input past a limit is refused by name, and the page gets nothing", async (
   const cases: [reason: string, call: [string, Fields]][] = [
     ["timeout_ms", click({ timeout_ms: LIMITS.timeoutMs + 1 })],
     ["steps", ["browser_interact", { steps: many(LIMITS.steps + 1, { action: "scroll" }) }]],
-    ["command", batchOf(LIMITS.steps + 1)],
+    ["command", batchOf(LIMITS.commands + 1)],
     ["expect", click({ expect: many(LIMITS.conditions + 1, CONDITION) })],
     ["depends_on", click({ depends_on: many(LIMITS.regions + 1, "p") })],
     ["ignore_urls", ["browser_wait", { type: "network_idle", ignore_urls: many(LIMITS.regions + 1, "a") }]],

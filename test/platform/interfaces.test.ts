@@ -144,7 +144,7 @@ describe("the interfaces", () => {
     expect(await message({ target: "😀".repeat(1025) }, "LIMIT_EXCEEDED")).toContain("1024");
     expect(
       await message(
-        { action: undefined, target: undefined, steps: Array(51).fill({ action: "scroll" }) },
+        { action: undefined, target: undefined, steps: Array(201).fill({ action: "scroll" }) },
         "LIMIT_EXCEEDED",
       ),
     ).toContain("50");

@@ -2,14 +2,14 @@ import type { Protocol } from "devtools-protocol";
 import { EventEmitter } from "eventemitter3";
 import type { ChangeNotifier } from "../../primitives/change-notifier.ts";
 import type { CdpSession } from "../cdp.ts";
+import { Polls, type SentRequest, shapeOf } from "./polls.ts";
 
-export interface TrackedRequest {
+export interface TrackedRequest extends SentRequest {
   /** Counts up from 1 in each tab. */
   readonly serial: number;
   readonly type: Protocol.Network.ResourceType;
   readonly method: string;
   url: string;
-  readonly startedAt: number;
   endedAt?: number;
   status?: number;
   error?: string;
@@ -17,12 +17,17 @@ export interface TrackedRequest {
 
 const MAX_IN_FLIGHT = 2_000;
 
-/** The requests that a tab has in flight. It keeps no headers and no bodies. */
+export function isFromScript({ type }: Pick<TrackedRequest, "type">): boolean {
+  return type === "XHR" || type === "Fetch";
+}
+
+/** The requests that a tab has in flight. It keeps no headers, and only the start of a body. */
 export class Requests extends EventEmitter<{ started: [request: TrackedRequest]; ended: [request: TrackedRequest] }> {
   /** The serial of the latest request. */
   latest = 0;
   /** The main document is the answer to a submitted form. */
   posted = false;
+  readonly polls = new Polls();
   #postingLoader: string | undefined;
   readonly #inFlight = new Map<string, TrackedRequest & { loaderId: string; frameId: string | undefined }>();
   readonly #notifier: ChangeNotifier;
@@ -36,9 +41,12 @@ export class Requests extends EventEmitter<{ started: [request: TrackedRequest];
     return [...this.#inFlight.values()];
   }
 
-  /** Whether a script's request that began after `serial` is still unanswered. */
+  /** Whether a script's request that began after `serial` is still unanswered. Polls do not count. */
   awaitsData(serial: number): boolean {
-    return this.inFlight.some((request) => request.serial > serial && /^(?:XHR|Fetch|Script)$/.test(request.type));
+    return this.inFlight.some(
+      (request) =>
+        request.serial > serial && /^(?:XHR|Fetch|Script)$/.test(request.type) && !this.polls.includes(request),
+    );
   }
 
   listen(session: CdpSession): void {
@@ -50,6 +58,7 @@ export class Requests extends EventEmitter<{ started: [request: TrackedRequest];
       const empty =
         response.status === 204 || (response.headers["content-length"] ?? response.headers["Content-Length"]) === "0";
       if (empty || response.mimeType === "text/event-stream") this.#end(requestId);
+      else if (request && isFromScript(request)) this.#notifier.notify();
     });
     session.on("Network.loadingFinished", ({ requestId }) => this.#end(requestId));
     session.on("Network.loadingFailed", ({ requestId, errorText }) => this.#end(requestId, errorText));
@@ -68,7 +77,8 @@ export class Requests extends EventEmitter<{ started: [request: TrackedRequest];
 
   #start({
     requestId,
-    request: { url, method },
+    request: { url, method, postData },
+    hasUserGesture = false,
     type = "Other",
     loaderId,
     frameId,
@@ -80,7 +90,18 @@ export class Requests extends EventEmitter<{ started: [request: TrackedRequest];
     // A worker's own script is answered in the worker's session, before anything listens there.
     const unanswerable = type === "EventSource" || (type === "Script" && !loaderId) || /^(?:data|blob):/.test(url);
     if (redirected || unanswerable || this.#inFlight.size >= MAX_IN_FLIGHT) return;
-    const request = { serial: ++this.latest, type, method, url, startedAt: performance.now(), loaderId, frameId };
+    const shape = shapeOf(method, url, postData);
+    const request = {
+      serial: ++this.latest,
+      type,
+      method,
+      url,
+      shape,
+      startedAt: performance.now(),
+      loaderId,
+      frameId,
+    };
+    if (isFromScript(request)) this.polls.started(request, hasUserGesture, this.inFlight);
     this.#inFlight.set(requestId, request);
     this.emit("started", request);
     this.#notifier.notify();
@@ -90,6 +111,7 @@ export class Requests extends EventEmitter<{ started: [request: TrackedRequest];
     const request = this.#inFlight.get(requestId);
     if (!request) return;
     this.#inFlight.delete(requestId);
+    if (isFromScript(request)) this.polls.ended(request, performance.now());
     this.emit("ended", Object.assign(request, { endedAt: performance.now(), error }));
     this.#notifier.notify();
   }

@@ -23,6 +23,8 @@ export class ActionContext extends TabContext {
   readonly #passedChecks = new Set<string>();
   readonly #waitedMs = new Map<string, number>();
   #contextSpent = false;
+  /** How many inputs have been sent. */
+  dispatches = 0;
 
   constructor(context: ManagedTabContext, page: Page, access: AccessWithScope<"action">, args: ContextArgs) {
     super(context, page, access, args.context_id);
@@ -41,6 +43,12 @@ export class ActionContext extends TabContext {
   /** Whether this action frees a page that a dialog or a breakpoint holds up. */
   get freesPage(): boolean {
     return this.access === "answer_dialog" || this.access === "step_debugger";
+  }
+
+  /** Goes on to act on the nodes of a document that this call has led to, under that document's context. */
+  continueWith(contextId: string): void {
+    this.access = "act_on_node";
+    this.probes.stale_context = () => this.tab.control.contexts.refusal(contextId);
   }
 
   /** For work that is past the point where the page or the context matters: only the person can still end it. */
@@ -83,6 +91,8 @@ export class ActionContext extends TabContext {
     if (this.access === "act_on_page") this.tab.control.contexts.spendObservation();
     if (this.tab.adoption) this.session.liveLink?.permit(this.tab.id, DURATIONS.permitMs);
     this.tab.person.agentActs(frameId);
+    this.page.requests.polls.noteInput(performance.now());
+    this.dispatches++;
     this.#effect.sent();
   }
 

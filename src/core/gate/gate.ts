@@ -2,6 +2,7 @@ import { trace } from "../../primitives/trace.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import type { TabInfo } from "../../protocol/relay.ts";
 import { findTab, manageEndpointTab, notManaged } from "../sessions/find-tab.ts";
+import { createTab } from "../sessions/open-tabs.ts";
 import { ManagedTab } from "../tabs/managed-tab.ts";
 import { ACCESS, type Access, type AccessWithScope, requireAccess } from "./access.ts";
 import { ActionContext, type ContextArgs } from "./action-context.ts";
@@ -72,6 +73,12 @@ async function resolveTab(context: SessionContext, tabId: string | undefined): P
   const { session, sessions, response, deadline } = context;
   const tab = session.tabs.get(tabId ?? session.pinned ?? "");
   if (tab) return response.about(tab);
+  if (tabId === undefined && session.awaitsFirstTab && !session.stopped) {
+    session.firstTab ??= createTab(session, false, deadline).finally(() => {
+      session.firstTab = undefined;
+    });
+    return session.firstTab;
+  }
   if (tabId === undefined)
     throw new PillionError("TAB_LOST", "The session's tab is gone, or has been given back.", { reason: "closed" });
   const info = await findTab(sessions, session, tabId, deadline);

@@ -40,7 +40,7 @@ export class TabContext implements ManagedTabContext {
   readonly session: Session;
   readonly tab: ManagedTab;
   readonly page: Page;
-  readonly access: Access;
+  access: Access;
   protected readonly probes: StateProbes;
   readonly #documents: TabDocuments;
 

@@ -49,6 +49,10 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
   readonly newPopups: ManagedTab[] = [];
   policy: Policy | undefined;
   pinned: string | undefined;
+  /** It was started without a tab, and gets a blank one when a call first needs it. */
+  awaitsFirstTab = false;
+  /** That tab, while it is being opened. */
+  firstTab: Promise<ManagedTab> | undefined;
   stopped: boolean;
   lastUsed: number;
   readonly #record: SessionRecord;
@@ -180,6 +184,7 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
 
   pin(tab: ManagedTab): void {
     this.pinned = tab.id;
+    this.awaitsFirstTab = false;
     this.changed();
     this.statusChanged();
   }

@@ -10,8 +10,11 @@ import { select } from "./select.ts";
 export const ACTIONS = [click, hover, fill, type, select, check, press, scroll, drag] as const;
 
 export { type ActionEffects, ActionWatcher, takeNewPopups } from "./action-watcher.ts";
+export { accessFor, type BatchResult, requireOneSync, runSteps } from "./batch.ts";
 export { LEFT_CLICK } from "./click.ts";
 export { PageCheck } from "./page-check.ts";
 export { type ActionTarget, type Performed, perform } from "./perform.ts";
-export { defineAction } from "./steps.ts";
-export { interactTool } from "./tool.ts";
+export type { Step } from "./step.ts";
+export { prepareSteps, readStep, type StepKind, stepFromTool, stepsField } from "./step-kinds.ts";
+export { type Action, defineAction } from "./steps.ts";
+export { interactTool, type StepInput } from "./tool.ts";

@@ -1,1 +1,1 @@
-export { type Navigated, navigateTool, openFirstPage, url } from "./navigate.ts";
+export { gotoStep, type Navigated, navigateTool, openFirstPage, url } from "./navigate.ts";

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { STAGES } from "../../browser/page/navigation.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
 import type { ManagedTabContext } from "../../core/gate/call-context.ts";
-import { contextId, idempotencyKey, networkObservation, view } from "../../core/gate/fields.ts";
+import { COMMON_FIELDS, contextId, idempotencyKey, networkObservation, view } from "../../core/gate/fields.ts";
 import { act } from "../../core/gate/gate.ts";
 import type { ArgsOf } from "../../core/gate/operation.ts";
 import { defineOperation, defineTool } from "../../core/gate/operation.ts";
@@ -10,7 +10,7 @@ import { parseUrl } from "../../primitives/urls.ts";
 import { advice, field, tool } from "../../protocol/advice.ts";
 import type { ErrorFacts } from "../../protocol/errors.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import type { ActionEffects } from "../actions/index.ts";
+import type { ActionEffects, StepKind } from "../actions/index.ts";
 import { ActionWatcher } from "../actions/index.ts";
 import { observeNetwork } from "../logs/index.ts";
 import type { Sync } from "../views/index.ts";
@@ -29,6 +29,8 @@ const FIELDS = {
   idempotency_key: idempotencyKey,
   network_observation: networkObservation,
 };
+
+const STEP_FIELDS = { url, wait_until: FIELDS.wait_until };
 
 type Options = ArgsOf<typeof FIELDS>;
 
@@ -78,6 +80,27 @@ export const navigateTool = defineTool({
     historyOperation("reload", 0, "Load the page again"),
   ],
 });
+
+export const gotoStep: StepKind = {
+  action: "goto",
+  fields: STEP_FIELDS,
+  schema: z.strictObject({ ...STEP_FIELDS, timeout_ms: COMMON_FIELDS.timeout_ms }),
+  prepare(args, { runtime }) {
+    const { url: address, wait_until } = args as ArgsOf<typeof STEP_FIELDS>;
+    runtime.requireSite(address);
+    return {
+      action: "goto",
+      args,
+      checksPage: false,
+      needsNoView: true,
+      async run(action) {
+        const { popups, download, ...sync } = await goTo(action, address, { wait_until, view: false });
+        const effects = { sync: sync as Sync, ...(popups && { popups }), ...(download && { download }) };
+        return { data: {}, mayNavigate: true, effects };
+      },
+    };
+  },
+};
 
 /** Opens an address in a tab that the call has just created. */
 export function openFirstPage(

@@ -56,7 +56,7 @@ const batch = z.strictObject({
   commands: z
     .array(z.discriminatedUnion("cmd", [tabs, cdp]))
     .min(1)
-    .max(LIMITS.steps),
+    .max(LIMITS.commands),
 });
 const anyCommand = z.discriminatedUnion("cmd", [tabs, cdp, batch]);
 

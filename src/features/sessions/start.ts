@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { endpointName } from "../../browser/links/endpoint.ts";
-import { joinSession } from "../../core/gate/call-context.ts";
+import { type CallContext, joinSession, type ManagedTabContext } from "../../core/gate/call-context.ts";
 import { label, view } from "../../core/gate/fields.ts";
+import { act } from "../../core/gate/gate.ts";
 import type { ArgsOf } from "../../core/gate/operation.ts";
 import { defineOperation } from "../../core/gate/operation.ts";
 import { need } from "../../core/gate/parse.ts";
@@ -11,8 +12,22 @@ import type { Mode } from "../../protocol/envelope.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { readPairing } from "../../store/pairing.ts";
 import type { BrowserSpec } from "../../store/session-file.ts";
+import {
+  type Action,
+  accessFor,
+  type BatchResult,
+  prepareSteps,
+  requireOneSync,
+  runSteps,
+  type StepInput,
+  type StepKind,
+  stepsField,
+} from "../actions/index.ts";
 import type { Navigated } from "../navigation/index.ts";
 import { openFirstPage, url } from "../navigation/index.ts";
+import { type ListedTab, listTabs } from "../tabs/index.ts";
+
+type Started = Navigated & { session: string; mode: Mode; steps?: BatchResult["steps"]; tabs?: ListedTab[] };
 
 export const policy = z.enum(["auto", "target", "strict"]).optional().describe("how much of the page an action checks");
 
@@ -34,51 +49,87 @@ const START_FIELDS = {
   view,
 };
 
-export const start = defineOperation({
-  action: "start",
-  summary: "Start a session, open an address and show it",
-  fields: START_FIELDS,
-  access: "manage_daemon",
-  effect: "acts",
-  shell: {
-    name: "open",
-    positional: ["[url]"],
-    examples: ["example.com", "--mode cdp --cdp-url http://127.0.0.1:9222"],
-  },
-  async run(args, call): Promise<Navigated & { session: string; mode: Mode }> {
-    const { sessions, runtime, client, response, deadline } = call;
-    const { url, view } = args;
-    if (args.tab_id !== undefined)
-      throw invalid("tab_id", "start opens a tab of its own; afterwards, sync with tab_id or adopt one.");
-    // A broken config is reported before a browser is started.
-    runtime.requireSite(url ?? "about:blank");
-    const request = {
-      browser: browserFor(args, runtime),
-      starter: client.id,
-      policy: args.policy === "auto" ? undefined : args.policy,
-      workspace: args.workspace_key,
-      task: args.task_id,
-    };
-    const context = joinSession(call, await sessions.start(request, deadline));
-    const { session } = context;
-    try {
-      const tab = response.about(await createTab(session, args.show, deadline));
-      return {
-        session: session.id,
-        mode: session.mode,
-        ...(url && (await openFirstPage({ ...context, tab }, url, { view }))),
-      };
-    } catch (thrown) {
-      // Nobody has been told of the session, so nobody else would end it.
-      response.partialData = undefined;
-      await sessions.stop(session, { by: deadline });
-      const error = PillionError.from(thrown);
-      throw error.facts.reason === "navigation_failed"
-        ? error.with({ effect_state: "none", recovery: "Check the address and start again." })
-        : error;
+export function startOperation<Of extends Action>(kinds: readonly StepKind[]) {
+  return defineOperation({
+    action: "start",
+    summary: "Start a session, open an address and show it",
+    fields: { ...START_FIELDS, steps: stepsField<StepInput<Of>>().optional() },
+    access: "manage_daemon",
+    effect: "acts",
+    shell: {
+      name: "open",
+      positional: ["[url]"],
+      examples: ["example.com", "--mode cdp --cdp-url http://127.0.0.1:9222"],
+    },
+    prepare(args, call) {
+      if (args.tab_id !== undefined)
+        throw invalid("tab_id", "start takes no tab; afterwards, read one by its tab_id or adopt it.");
+      const steps = args.steps && prepareSteps(kinds, { ...args, steps: args.steps }, call);
+      if (steps && !args.url && steps[0]?.action !== "goto")
+        throw invalid("steps", "Steps need a page: give url, or begin with a goto.");
+      if (steps) requireOneSync(steps, args.policy === "strict");
+      return { args, steps };
+    },
+    async run({ args, steps }, call): Promise<Started> {
+      const { tab, ...started } = await start(steps ? { ...args, view: false } : args, call, steps !== undefined);
+      if (!(steps && tab)) return started;
+      const { session, mode, context_id, observation_id } = started;
+      try {
+        const result = await act(tab, accessFor(steps), { context_id, observation_id }, (action) =>
+          runSteps(action, steps, args, { alwaysSync: true }),
+        );
+        return { session, mode, ...withSyncOnTop(result) };
+      } catch (error) {
+        // The session stays, so that the agent can go on from where the steps stopped.
+        call.response.partialData = { session, mode, ...withSyncOnTop(Object(call.response.partialData)) };
+        throw error;
+      }
+    },
+  });
+}
+
+/** A start gives the fields of its sync as its own. */
+function withSyncOnTop({ sync, changes: _changes, ...rest }: Partial<BatchResult>): Navigated & Pick<Started, "steps"> {
+  return { ...rest, ...sync };
+}
+
+async function start(
+  args: ArgsOf<typeof START_FIELDS>,
+  call: CallContext,
+  hasSteps: boolean,
+): Promise<Started & { tab?: ManagedTabContext }> {
+  const { sessions, runtime, client, response, deadline } = call;
+  const { url, view } = args;
+  // A broken config is reported before a browser is started.
+  runtime.requireSite(url ?? "about:blank");
+  const request = {
+    browser: browserFor(args, runtime),
+    starter: client.id,
+    policy: args.policy === "auto" ? undefined : args.policy,
+    workspace: args.workspace_key,
+    task: args.task_id,
+  };
+  const context = joinSession(call, await sessions.start(request, deadline));
+  const { session } = context;
+  const started = { session: session.id, mode: session.mode };
+  try {
+    // The agent may have come for one of the person's tabs, and then a blank one would only be in the way.
+    if (session.mode === "extension" && !(url || hasSteps || args.show)) {
+      session.awaitsFirstTab = true;
+      return { ...started, tabs: await listTabs(context) };
     }
-  },
-});
+    const tab = { ...context, tab: response.about(await createTab(session, args.show, deadline)) };
+    return { ...started, tab, ...(url && (await openFirstPage(tab, url, { view }))) };
+  } catch (thrown) {
+    // Nobody has been told of the session, so nobody else would end it.
+    response.partialData = undefined;
+    await sessions.stop(session, { by: deadline });
+    const error = PillionError.from(thrown);
+    throw error.facts.reason === "navigation_failed"
+      ? error.with({ effect_state: "none", recovery: "Check the address and start again." })
+      : error;
+  }
+}
 
 /** Configuration decides the mode, never a failure. */
 function browserFor(args: ArgsOf<typeof START_FIELDS>, runtime: Runtime): BrowserSpec {

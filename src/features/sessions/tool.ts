@@ -2,10 +2,10 @@ import { view } from "../../core/gate/fields.ts";
 import { defineOperation, defineTool } from "../../core/gate/operation.ts";
 import { pinByName } from "../../core/sessions/find-tab.ts";
 import type { Session } from "../../core/sessions/session.ts";
-import { takeNewPopups } from "../actions/index.ts";
+import { type Action, type StepKind, takeNewPopups } from "../actions/index.ts";
 import { sync } from "../views/index.ts";
 import { requestHelp, waitUser } from "./help.ts";
-import { policy, start } from "./start.ts";
+import { policy, startOperation } from "./start.ts";
 
 const syncTab = defineOperation({
   action: "sync",
@@ -61,14 +61,17 @@ const stop = defineOperation({
   run: (_args, { sessions, session, deadline }) => sessions.stop(session, { by: deadline }),
 });
 
-export const sessionTool = defineTool({
-  name: "browser_session",
-  description:
-    "start (with url: also opens it and syncs). sync: view or changes, what the person did, and the context_id that actions need. wait_user: until the person is done. request_help (message, targets, until as in expect): for logins, codes, CAPTCHAs; then wait_user.",
-  servers: ["browser", "js-reverse"],
-  helpGroup: "Sessions",
-  operations: [start, syncTab, waitUser, requestHelp, status, list, stop],
-});
+/** `browser_session`, whose `start` takes these kinds of step. */
+export function sessionTool<Of extends Action>(kinds: readonly StepKind[]) {
+  return defineTool({
+    name: "browser_session",
+    description:
+      "start: opens url, runs steps (as in browser_interact), syncs; with neither, lists the person's tabs. sync: view or changes, what the person did, and the context_id that actions need. wait_user: until the person is done. request_help (message, targets, until as in expect): for logins, codes, CAPTCHAs; then wait_user.",
+    servers: ["browser", "js-reverse"],
+    helpGroup: "Sessions",
+    operations: [startOperation<Of>(kinds), syncTab, waitUser, requestHelp, status, list, stop],
+  });
+}
 
 export interface Status {
   session: string;

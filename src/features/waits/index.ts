@@ -1,1 +1,1 @@
-export { waitTool } from "./tool.ts";
+export { waitStep, waitTool } from "./tool.ts";

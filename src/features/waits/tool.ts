@@ -3,6 +3,7 @@ import { label, target } from "../../core/gate/fields.ts";
 import { defineOperation, defineTool } from "../../core/gate/operation.ts";
 import { invalid } from "../../protocol/errors.ts";
 import { DEFAULTS, LIMITS } from "../../protocol/limits.ts";
+import { stepFromTool } from "../actions/index.ts";
 import { prepareScript, script } from "../scripts/index.ts";
 import { Wait } from "./wait.ts";
 
@@ -110,3 +111,5 @@ export const waitTool = defineTool({
     }),
   ],
 });
+
+export const waitStep = stepFromTool("wait", waitTool, { outcome: () => ({}), mayNavigate: true });
