@@ -50,6 +50,7 @@ export const LAYERS = {
     "waits",
     "checks",
     "person",
+    "words",
     "views",
     "shown",
     "dom",

@@ -11,11 +11,13 @@ import { describeNodes, selectorPath } from "./views/nodes.ts";
 import { isPageView, type ViewRecorder } from "./views/reader.ts";
 import { awaitQuiet } from "./waits/quiet.ts";
 import { isVisibleInPage } from "./waits/visible.ts";
+import { enableWords, findByWords, frameAvailability } from "./words/find.ts";
 
 /** What the daemon finds in the global `pillion` of the kernel's world, and calls by name. */
 export function createEntryPoints(kernel: Kernel) {
   const { dom, deferred } = kernel;
   const api = createApi(kernel);
+  enableWords(dom);
   const call = (method: KernelMethod, argument: unknown): Promise<string> => {
     dom.mutations.start();
     dom.mutations.invalidate();
@@ -54,6 +56,10 @@ function createApi(kernel: Kernel): KernelApi {
       const focused = focusedElement();
       return focused && dom.frames.idOf(focused);
     },
+
+    // Targets in words
+    findByWords: (request) => findByWords(dom, request),
+    frameAvailability: (frameId) => frameAvailability(dom, frameId),
 
     // Checks
     observe: () => pageChecker.takeSnapshot(),

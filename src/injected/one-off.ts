@@ -8,6 +8,7 @@ import { replyAsJson } from "./runtime/messages.ts";
 import { readContent } from "./views/content.ts";
 import { describeNodes } from "./views/nodes.ts";
 import { ViewReader } from "./views/reader.ts";
+import { enableWords } from "./words/find.ts";
 
 /** The entry point for reading a tab that is not managed. It builds only the kernel's readers, and adds no listener, observer or node. */
 
@@ -37,6 +38,7 @@ function pillionRead(request: OneOffRead): Promise<string> {
   Reflect.deleteProperty(globalThis, "pillionRead");
   const lifetime = new AbortController();
   const dom = new Dom(lifetime.signal);
+  enableWords(dom);
   return replyAsJson(dom.refs, (): OneOffReply<unknown> => {
     const result = resultOf(dom, request);
     const fields = allRoots().flatMap((root) => [...root.querySelectorAll("input,textarea")].filter(isTextField));

@@ -3,6 +3,7 @@ import type { UploadApi, UploadIntent } from "./files.ts";
 import type { ActivityKind, ControlStatus, OngoingInput, PersonCommand, Shortcut } from "./person.ts";
 import type { ReadingApi } from "./reading.ts";
 import type { PointClickIntent, ScreenshotApi } from "./screenshots.ts";
+import type { Words, WordsApi } from "./words.ts";
 
 /**
  * The contract between the daemon and the kernel in each frame. Refs here are the document's own
@@ -22,7 +23,7 @@ export interface KernelOptions {
   disposeEventName: string;
 }
 
-export type NodeTarget = { ref: number } | { selector: string };
+export type NodeTarget = { ref: number } | { selector: string } | { words: Words };
 
 /** Consecutive refs of a document, and the session's number for the first. */
 export type RefRun = [local: number, first: number, count: number];
@@ -205,7 +206,7 @@ export interface QuietRequest {
 }
 
 /** What the daemon can ask of a kernel. */
-export interface KernelApi extends UploadApi, ScreenshotApi, ReadingApi {
+export interface KernelApi extends UploadApi, ScreenshotApi, ReadingApi, WordsApi {
   /** Records the page for later whole-page checks and returns the volatile nodes. */
   observe(): string[];
   checkObservation(check: ObservationCheck): void;

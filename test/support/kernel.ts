@@ -18,6 +18,7 @@ import {
   WORLD,
 } from "../../src/protocol/kernel.ts";
 import type { ReadRequest } from "../../src/protocol/reading.ts";
+import { parseWords } from "../../src/protocol/words.ts";
 import type { Cdp } from "./cdp.ts";
 import { Chromium } from "./chromium.ts";
 import type { Json } from "./json.ts";
@@ -26,7 +27,7 @@ import { Teardown } from "./teardown.ts";
 import { until } from "./until.ts";
 import { nodeIn } from "./view.ts";
 
-/** A CSS selector, or a ref such as `@e3`. */
+/** A CSS selector, words, or a ref such as `@e3`. */
 type Target = string;
 type ArmOptions = Partial<ArmRequest<AnyIntent>>;
 type Armed = Extract<ArmResult, { state: "armed" }>;
@@ -54,6 +55,8 @@ async function bundleKernel(): Promise<string> {
 }
 
 export function nodeTarget(target: Target): NodeTarget {
+  const words = parseWords(target);
+  if (words) return { words };
   return target.startsWith("@e") ? { ref: Number(target.slice(2)) } : { selector: target };
 }
 

@@ -9,7 +9,7 @@ const MAX_DEPTH = 8;
 export const UNOBSERVABLE_ROOT = "Closed shadow roots could not all be looked into.";
 
 /** Repeats a read for as long as it turns out to have passed closed shadow roots that the kernel did not know. */
-export async function withClosedRoots<Result extends ReadResult>(
+export async function withClosedRoots<Result extends Pick<ReadResult, "closedRoots" | "limitations">>(
   document: PageDocument,
   deadline: Deadline,
   read: () => Promise<Result>,

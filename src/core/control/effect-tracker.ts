@@ -2,6 +2,8 @@ import type { EffectState } from "../../protocol/errors.ts";
 
 /** Follows the inputs of one call, so that a failure at any moment has a true `effect_state`. */
 export class EffectTracker {
+  /** How many inputs have been confirmed. */
+  confirmations = 0;
   #inFlight = false;
   #committed = false;
 
@@ -17,6 +19,7 @@ export class EffectTracker {
   confirmed(): void {
     this.#inFlight = false;
     this.#committed = true;
+    this.confirmations++;
   }
 
   hadNoEffect(): void {

@@ -108,6 +108,12 @@ export class ActionContext extends TabContext {
     this.#effect.hadNoEffect();
   }
 
+  /** Returns a test of whether the page has received nothing that acts from this moment on. */
+  watchForEffect(): () => boolean {
+    const before = this.#effect.confirmations;
+    return () => this.#effect.confirmations === before && this.#effect.state !== "unknown";
+  }
+
   /** Under strict, ends the context. This comes before the sync of a new document, whose context must stay alive. */
   spendContext(): void {
     if (this.strict && !this.freesPage && !this.#contextSpent && this.#effect.state !== "none")

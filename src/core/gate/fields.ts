@@ -14,7 +14,9 @@ function codePoints(max: number): z.ZodString {
     });
 }
 
-export const target = codePoints(LIMITS.targetLength).describe("a ref such as @e3, or a CSS selector");
+export const target = codePoints(LIMITS.targetLength).describe(
+  '@e3, button "Save", "Some text", link "Open" in "ORD-42", or CSS',
+);
 export const path = z.string().min(1).max(LIMITS.pathLength);
 export const label = z.string().min(1).max(LIMITS.labelLength);
 export const maxChars = z.int().min(100).max(LIMITS.viewChars).describe("cut the reply at this many characters");

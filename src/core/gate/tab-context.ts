@@ -12,6 +12,7 @@ import type { ManagedTab } from "../tabs/managed-tab.ts";
 import { type Access, requireAccess, type StateProbes } from "./access.ts";
 import type { Client, ManagedTabContext } from "./call-context.ts";
 import type { Response } from "./response.ts";
+import { WordTargets } from "./word-targets.ts";
 
 /** How each state in the access table is told. Those of a tab need the tab, and those of its page an attached one. */
 export function probesFor(session: Session, tab?: ManagedTab, contextId?: string): StateProbes {
@@ -41,6 +42,7 @@ export class TabContext implements ManagedTabContext {
   readonly tab: ManagedTab;
   readonly page: Page;
   access: Access;
+  readonly words: WordTargets = new WordTargets(this);
   protected readonly probes: StateProbes;
   readonly #documents: TabDocuments;
 
@@ -55,7 +57,7 @@ export class TabContext implements ManagedTabContext {
     this.page = page;
     this.access = access;
     this.probes = probesFor(this.session, this.tab, contextId);
-    this.#documents = new TabDocuments(this.tab, page);
+    this.#documents = new TabDocuments(this.tab, page, (target) => this.words.documentOf(target));
   }
 
   /** Applies the operation's row of the access table. The gate has done so once; do it again after any wait. */
@@ -89,7 +91,7 @@ export class TabContext implements ManagedTabContext {
     if (refusal) throw refusal;
   }
 
-  /** The document and node that a target means. */
+  /** The document and node that a target means. Call it inside `words.using`, or words mean the main document only. */
   locate(main: PageDocument, target: string): Located {
     return this.#documents.locate(main, target);
   }

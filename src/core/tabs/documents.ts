@@ -5,6 +5,7 @@ import type { Deadline } from "../../primitives/deadline.ts";
 import { advice, field, SYNC } from "../../protocol/advice.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { Condition, NodeTarget } from "../../protocol/kernel.ts";
+import { parseWords } from "../../protocol/words.ts";
 import type { ManagedTab } from "./managed-tab.ts";
 
 export interface Located {
@@ -25,8 +26,11 @@ export function isRef(target: string): boolean {
 export class TabDocuments {
   readonly #tab: ManagedTab;
   readonly #page: Page;
+  readonly #documentOfWords: ((target: string) => PageDocument | undefined) | undefined;
 
-  constructor(tab: ManagedTab, page: Page) {
+  /** `documentOfWords` says in which frame a target in words has been found. Otherwise they mean the main one. */
+  constructor(tab: ManagedTab, page: Page, documentOfWords?: (target: string) => PageDocument | undefined) {
+    this.#documentOfWords = documentOfWords;
     this.#tab = tab;
     this.#page = page;
   }
@@ -49,6 +53,8 @@ export class TabDocuments {
 
   /** Undefined for a ref whose document has gone. */
   tryLocate(main: PageDocument, target: string): Located | undefined {
+    const words = parseWords(target);
+    if (words) return { document: this.#allowed(this.#documentOfWords?.(target) ?? main), node: { words } };
     const ref = REF.exec(target.trim())?.[1];
     if (ref === undefined) return { document: main, node: { selector: target } };
     const found = this.#tab.refs.locate(Number(ref));

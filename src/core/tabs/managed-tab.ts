@@ -259,9 +259,10 @@ export class ManagedTab {
   }
 
   renumbered(document: PageDocument, error: PillionError): PillionError {
-    const { ref, covered_by: cover } = error.facts;
+    const { ref, covered_by: cover, candidates } = error.facts;
     return error.with({
       ...(typeof ref === "number" && { ref: this.refs.name(document, ref) }),
+      ...(Array.isArray(candidates) && { candidates: candidates.map((line) => this.refs.renumber(document, line)) }),
       ...(typeof cover === "string" && { covered_by: this.refs.renumber(document, cover) }),
     });
   }

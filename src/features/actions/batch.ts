@@ -3,6 +3,7 @@ import type { ActionContext } from "../../core/gate/action-context.ts";
 import { trace } from "../../primitives/trace.ts";
 import { advice, field } from "../../protocol/advice.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
+import { isWords } from "../../protocol/words.ts";
 import { observeNetwork } from "../logs/index.ts";
 import type { ActionEffects } from "./action-watcher.ts";
 import { ActionWatcher } from "./action-watcher.ts";
@@ -277,11 +278,7 @@ class Batch {
 /** Whether a step can mean anything on a page of which the agent has no view. */
 function worksUnseen({ needsNoView, args }: PreparedStep): boolean {
   const targets = [args.target, args.to, args.next].filter((each) => typeof each === "string");
-  return needsNoView ?? (args.capture_id === undefined && targets.every(isInWords));
-}
-
-function isInWords(target: string): boolean {
-  return /^(?:[\w-]+\s+)?"/.test(target);
+  return needsNoView ?? (args.capture_id === undefined && targets.every(isWords));
 }
 
 function needsWords(): PillionError {

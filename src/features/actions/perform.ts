@@ -39,6 +39,11 @@ export function followUp(target: ActionTarget, ref: number | undefined): ActionT
   return { ...target, node, asSeen: false, conditions: new Map(), pageCheck: undefined };
 }
 
+/** A selector is resolved once, and then means that node. Words are looked up anew, as they must stay true of it. */
+export function pinned(node: NodeTarget | undefined, ref: number): NodeTarget {
+  return node && "words" in node ? node : { ref };
+}
+
 export interface Performed extends Pick<ActionResult, "reformatted" | "changes"> {
   document: PageDocument;
   node: NodeLabel;
@@ -69,8 +74,7 @@ export async function perform(target: ActionTarget, intent: AnyIntent): Promise<
       const offset = await clockOffset(page, document, deadline);
       const id = ++lastId;
       const armed = await arm({ ...target, node }, intent, id);
-      // A selector is resolved once. From here on it means that node.
-      node &&= { ref: armed.node.ref };
+      node &&= pinned(node, armed.node.ref);
       const outcome =
         armed.state === "armed"
           ? await dispatch(target, id, armed, offset)

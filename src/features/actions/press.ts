@@ -12,7 +12,7 @@ export const press = defineAction({
   doing: "Pressing a key in",
   fields: {
     key: label.describe("such as Enter or Control+A"),
-    target: target.optional().describe("a ref or a CSS selector; without one, the key goes to the focus"),
+    target: target.optional().describe("without one, the key goes to the focus"),
   },
   shell: {
     positional: ["<key>", "[target]"],

@@ -40,7 +40,10 @@ export const scroll = defineAction({
   fields: FIELDS,
   shell: { positional: ["[target]"], examples: ['@e7 --until-text "ORD-1042" --context-id <id>'] },
   async run(args, step) {
-    const scroller = args.target === undefined ? step.at({ document: step.main }) : step.on(args.target);
+    const scroller =
+      args.target === undefined
+        ? step.at({ document: step.main })
+        : step.at(await step.action.words.pin(step.main, args.target));
     const { action, document, conditions } = scroller;
     for (const [where, theirs] of conditions) await action.callKernel(where, "checkConditions", theirs);
     const stepwise = args.until_text !== undefined || args.collect;

@@ -18,6 +18,29 @@ export const STEP_FIELDS = {
 
 export type StepArgs = z.output<z.ZodObject<typeof STEP_FIELDS>> & { timeout_ms?: number | undefined };
 
+/** The fields in which an action names a node that it needs. */
+const TARGET_FIELDS = ["target", "to"];
+
+/** Runs a step once the frames of its targets in words are known, and waits for those that are not there yet. */
+export function withTargetsOf<Result>(
+  action: ActionContext,
+  args: StepArgs,
+  run: () => Promise<Result>,
+): Promise<Result> {
+  const targets = TARGET_FIELDS.map((field): unknown => Reflect.get(args, field)).filter(
+    (each) => typeof each === "string",
+  );
+  const optional = [...(args.expect ?? []).map(({ target }) => target), ...(action.contextArgs.depends_on ?? [])];
+  const wanted = {
+    targets,
+    optional,
+    waitMs: args.timeout_ms,
+    includeHidden: true,
+    mayRepeat: action.watchForEffect(),
+  };
+  return action.words.using(wanted, run);
+}
+
 /** What an action's `run` is given: the context of the call, and the way from a target to what `perform` needs. */
 export class Step {
   readonly action: ActionContext;

@@ -8,7 +8,7 @@ import type { PreparedStep, StepOutcome, StepReport } from "./batch.ts";
 import { accessFor, runSteps } from "./batch.ts";
 import type { Performed } from "./perform.ts";
 import type { StepArgs } from "./step.ts";
-import { STEP_FIELDS, Step } from "./step.ts";
+import { STEP_FIELDS, Step, withTargetsOf } from "./step.ts";
 import type { StepKind } from "./step-kinds.ts";
 
 /** How an action of `browser_interact` is defined, both as an operation and as one of `steps`. */
@@ -86,10 +86,11 @@ function prepareAction(
     action: variant.action,
     args,
     checksPage,
-    async run(action, watcher, isLast) {
-      const step = new Step(action, watcher, await action.mainDocument(), args, { isLast, checksPage });
-      return runAction(variant, prepared, step);
-    },
+    run: (action, watcher, isLast) =>
+      withTargetsOf(action, args, async () => {
+        const step = new Step(action, watcher, await action.mainDocument(), args, { isLast, checksPage });
+        return runAction(variant, prepared, step);
+      }),
   };
 }
 

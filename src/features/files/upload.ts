@@ -8,7 +8,7 @@ import type { UploadIntent } from "../../protocol/files.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import type { SourceFile } from "../../store/file-roots.ts";
 import type { ActionTarget, Performed } from "../actions/index.ts";
-import { defineAction, perform } from "../actions/index.ts";
+import { defineAction, perform, pinned } from "../actions/index.ts";
 import { fileRoots } from "./saving.ts";
 import { stage } from "./staging.ts";
 
@@ -35,7 +35,7 @@ export const upload = defineAction({
     const { node } = await perform(named, { ...intent, staged: false });
     try {
       await stage(action, document, files);
-      const receiver = { ...named, node: { ref: node.ref } };
+      const receiver = { ...named, node: pinned(named.node, node.ref) };
       const done = await (mode === "drop" ? perform : throughChooser)(receiver, { ...intent, staged: true });
       return { ...done, data: { files: files.map(({ name, bytes }) => ({ name, bytes })) } };
     } finally {

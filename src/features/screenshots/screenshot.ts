@@ -33,7 +33,11 @@ export async function screenshot(context: TabContext, options: ScreenshotOptions
   const { tab, page, runtime, response, deadline } = context;
   const main = await context.mainDocument();
   const capture = runtime.ids.next("p");
-  const subject = options.target === undefined ? undefined : await boxInMain(context, main, options.target);
+  const { target } = options;
+  const subject =
+    target === undefined
+      ? undefined
+      : await context.words.using({ targets: [target] }, () => boxInMain(context, main, target));
   const annotation = options.annotate ? await annotate(context, options) : undefined;
   const reachesBeyond = (metrics: Metrics): boolean => !isWithin(regionOf(metrics, options, subject), metrics.viewport);
 

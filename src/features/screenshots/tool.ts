@@ -21,7 +21,7 @@ const ENDINGS: Record<string, Format> = { png: "png", jpg: "jpeg", jpeg: "jpeg",
 const takeScreenshot = defineOperation({
   summary: "Take a screenshot of the page, or print it to PDF",
   fields: {
-    target: target.optional().describe("only this node: a ref or a CSS selector"),
+    target: target.optional().describe("only this node: a ref, words or CSS"),
     clip: z
       .strictObject({ x: z.number(), y: z.number(), width: z.number().min(1), height: z.number().min(1) })
       .optional()

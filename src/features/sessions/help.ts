@@ -51,7 +51,7 @@ export const requestHelp = defineOperation({
   summary: "Ask the person to do something",
   fields: {
     message: z.string().min(1).max(NOTE_LENGTH).describe("what the person is to do"),
-    targets: z.array(target).max(16).default([]).describe("refs or selectors to outline"),
+    targets: z.array(target).max(16).default([]).describe("nodes to outline"),
     until: conditions.meta(OPAQUE_ITEMS).default([]).describe("facts that end the request, written as for expect"),
   },
   access: "attend",
@@ -71,14 +71,18 @@ export const requestHelp = defineOperation({
         recovery: advice`End the task and report what is needed, or start a session with ${field("headless", false)} (on Linux the server needs DISPLAY).`,
       });
     }
+    const outlined = page.blocker ? targets : [];
     if (!page.blocker && targets.length + until.length > 0) {
       const main = await context.mainDocument();
-      for (const { document, node } of targets.map((each) => context.locate(main, each)))
+      for (const each of targets) {
+        const { document, node } = await context.words.pin(main, each);
         await context.callKernel(document, "boxOf", node);
+        outlined.push("ref" in node ? tab.refs.name(document, node.ref) : each);
+      }
       // A condition that can never be checked is an error now, not a wait without end.
       await conditionsHold(tab, page, until, deadline);
     }
-    tab.help.begin({ message, targets, until });
+    tab.help.begin({ message, targets: outlined, until });
     page.foreground.sleep();
     tab.display.agentWaits();
     session.changed();

@@ -114,8 +114,10 @@ async function readContent(
       }
       return whole;
     };
-    const main = await context.mainDocument();
-    const { document = main, node } = target === undefined ? {} : context.locate(main, target);
-    return { text: await read(document, deadline, node), limitations: [...children.limitations] };
+    return context.words.using({ targets: [target] }, async () => {
+      const main = await context.mainDocument();
+      const { document = main, node } = target === undefined ? {} : context.locate(main, target);
+      return { text: await read(document, deadline, node), limitations: [...children.limitations] };
+    });
   });
 }

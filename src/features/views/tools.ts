@@ -40,7 +40,7 @@ function readManaged(context: TabContext, options: ViewOptions, withNodes: boole
 
 const chars = maxChars.default(DEFAULTS.viewChars);
 const cursor = z.string().optional().describe("go on from an earlier reply");
-const subtree = target.optional().describe("read only this node: a ref or a CSS selector");
+const subtree = target.optional().describe("read only this node: a ref, words or CSS");
 
 const extract = defineOperation({
   summary: "Show the page with its refs",

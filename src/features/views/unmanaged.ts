@@ -1,9 +1,10 @@
 import { UNOBSERVABLE_ROOT } from "../../browser/page/closed-roots.ts";
 import type { UnmanagedTabContext } from "../../core/gate/call-context.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
-import { FRAME_SLOT, type KernelReply } from "../../protocol/kernel.ts";
+import { FRAME_SLOT, type KernelReply, type NodeTarget } from "../../protocol/kernel.ts";
 import type { ContentRequest, NodeFacts, ReadResult, ViewResult } from "../../protocol/reading.ts";
 import type { OneOffRead, OneOffReply } from "../../protocol/relay.ts";
+import { parseWords } from "../../protocol/words.ts";
 import type { ActionableNode } from "./nodes.ts";
 import type { Content } from "./scan.ts";
 import type { ViewOptions } from "./view.ts";
@@ -16,7 +17,8 @@ async function readOnce<Value>(
   const { session, deadline, runtime, unmanaged: tab } = context;
   const link = await session.link(deadline);
   const reply: KernelReply = JSON.parse(await deadline.race(link.read(tab.id, read)));
-  if ("fault" in reply) throw PillionError.deserialize(reply.fault);
+  // The refs of candidates would be taken for the session's own.
+  if ("fault" in reply) throw PillionError.deserialize(reply.fault).with({ candidates: undefined });
   const { url, sensitive, result } = reply.value as OneOffReply<Value>;
   // The tab may have moved on since it was listed.
   runtime.requireSite(url);
@@ -24,9 +26,12 @@ async function readOnce<Value>(
   return { result, issued: reply.issued };
 }
 
-function selectorOnly(target: string | undefined): { selector: string } | undefined {
-  if (target?.startsWith("@")) throw invalid("target", "A tab that is not managed keeps no refs: use a selector.");
-  return target === undefined ? undefined : { selector: target };
+function withoutRefs(target: string | undefined): NodeTarget | undefined {
+  if (target?.startsWith("@"))
+    throw invalid("target", "A tab that is not managed keeps no refs: use words or a selector.");
+  if (target === undefined) return undefined;
+  const words = parseWords(target);
+  return words ? { words } : { selector: target };
 }
 
 function contentOf({ text, frames, limitations, mayHaveClosedRoots }: ReadResult): Content {
@@ -55,7 +60,7 @@ export async function readUnmanagedView(
     query,
     interactiveOnly,
     refDigits: refs.digitsFor(maxChars),
-    target: selectorOnly(target),
+    target: withoutRefs(target),
   } as const;
   const { result, issued } = await readOnce<ViewResult & { nodes: NodeFacts[] }>(context, { view, nodes: withNodes });
   const { text, limitations } = contentOf(result);
@@ -76,6 +81,6 @@ export async function readUnmanagedContent(
   format: ContentRequest["format"],
   target: string | undefined,
 ): Promise<Content> {
-  const { result } = await readOnce<ReadResult>(context, { content: { format, target: selectorOnly(target) } });
+  const { result } = await readOnce<ReadResult>(context, { content: { format, target: withoutRefs(target) } });
   return contentOf(result);
 }

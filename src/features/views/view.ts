@@ -67,10 +67,11 @@ export async function acrossDocuments<Result>(deadline: Deadline, read: () => Pr
 
 /** The view of a managed tab, with each frame's own view in its place. */
 export function readView(context: TabContext, options: ViewOptions): Promise<PlacedView> {
-  return acrossDocuments(context.deadline, async () => {
+  const read = async (): Promise<PlacedView> => {
     const main = await context.mainDocument();
     return { ...(await new ViewBuilder(context, options).build(startingPoints(context, main, options))), main };
-  });
+  };
+  return acrossDocuments(context.deadline, () => context.words.using({ targets: [options.target] }, read));
 }
 
 function startingPoints(

@@ -9,6 +9,7 @@ import { matchesUrl } from "../../primitives/urls.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { QuietRequest } from "../../protocol/kernel.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
+import { parseWords } from "../../protocol/words.ts";
 import { requestLine, requireNetwork, waitForIdle } from "../logs/index.ts";
 import { readWithScript } from "../scripts/index.ts";
 import { acrossDocuments } from "../views/index.ts";
@@ -50,9 +51,14 @@ export class Wait {
 
   selector(target: string, gone: boolean): Promise<void> {
     const context = this.#context;
-    return this.#poll(async (main) => {
+    const words = parseWords(target);
+    const isVisible = async (main: PageDocument): Promise<boolean> => {
+      if (words) return context.words.isVisible(words);
       const found = context.tryLocate(main, target);
-      const seen = found !== undefined && (await context.callKernel(found.document, "sees", found.node));
+      return found !== undefined && context.callKernel(found.document, "sees", found.node);
+    };
+    return this.#poll(async (main) => {
+      const seen = await isVisible(main);
       return gone ? !seen && this.#hasArrived() : seen;
     });
   }
@@ -97,7 +103,7 @@ export class Wait {
     const context = this.#context;
     return this.#poll(async (main) => {
       if (!this.#hasArrived()) return false;
-      const { document = main, node } = root === undefined ? {} : context.locate(main, root);
+      const { document = main, node } = root === undefined ? {} : await context.words.pin(main, root);
       const ms = context.deadline.remainingMs;
       return (await context.callKernel(document, "awaitQuiet", { ...request, root: node, ms })) && this.#hasArrived();
     });

@@ -9,10 +9,12 @@ import type {
   NodeLabel,
   Point,
 } from "../../protocol/kernel.ts";
+import type { Words } from "../../protocol/words.ts";
 import { AsSeenCheck } from "../checks/as-seen.ts";
 import type { Check } from "../checks/check.ts";
 import { conditionCheck } from "../checks/conditions.ts";
 import type { PageChecker } from "../checks/page-check.ts";
+import { WordsCheck } from "../checks/words-check.ts";
 import type { Dom } from "../dom/dom.ts";
 import { closest, focusedElement, hasFocus } from "../dom/flat-tree.ts";
 import { describe } from "../dom/names.ts";
@@ -20,6 +22,7 @@ import { controlRole, isToggleInput } from "../dom/roles.ts";
 import { swallow } from "../runtime/events.ts";
 import { pageTime, type SchedulerIds, takeSchedulerIds, waitForScheduledWork } from "../runtime/timing.ts";
 import type { ChangeTracker } from "../views/changes.ts";
+import { type Match, WordSearch } from "../words/word-search.ts";
 import { focusLost } from "./actionability.ts";
 import type { Drag } from "./drag.ts";
 import { ExpectedInput } from "./expected-input.ts";
@@ -65,9 +68,12 @@ export class ActionRunner {
     const { id, intent } = request;
     const requireControl = (): void => presence.requireIdle(request.interventions);
     requireControl();
-    const element = request.target && dom.refs.resolve(request.target);
+    const words = request.target && "words" in request.target ? request.target.words : undefined;
+    const match = words && new WordSearch(dom, true).resolve(words);
+    const element = match?.element ?? (request.target && dom.refs.resolve(request.target));
     const node = nodeLabel(dom, element ?? focusedElement() ?? document.documentElement);
     const checks = this.#checksFor(request, element);
+    if (words && match) checks.unshift(this.#wordsCheck(words, match, intent));
     for (const check of checks) check.verify();
     this.#armed?.guard.retire();
     dom.volatility.noteInput();
@@ -160,6 +166,14 @@ export class ActionRunner {
     if (observation)
       checks.push(pageChecker.createCheck(observation, intent.kind === "click_at" ? undefined : (element ?? "focus")));
     return checks;
+  }
+
+  #wordsCheck(words: Words, match: Match, { kind }: AnyIntent): Check {
+    const check: Check = new WordsCheck(this.#parts.dom, words, match, {
+      entersText: kind === "type" || kind === "fill",
+      isPressed: () => this.#armed?.checks.includes(check) === true && this.#armed.guard.receipt.exposed,
+    });
+    return check;
   }
 
   /** For a condition on the very state that the action sets, which cannot hold once the page has seen the press. */

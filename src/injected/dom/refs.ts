@@ -1,5 +1,6 @@
 import { PillionError } from "../../protocol/errors.ts";
 import type { NodeTarget, RefRun } from "../../protocol/kernel.ts";
+import { type Words, wordsMissing } from "../../protocol/words.ts";
 import { onAbort } from "../runtime/events.ts";
 import { isOwn } from "./flat-tree.ts";
 
@@ -11,6 +12,8 @@ const MIN_PRUNE_SIZE = 1_000;
 export class Refs {
   /** How many numbers have been given out. */
   issued = 0;
+  /** The search for targets in words. It builds on the views, so the kernel hands it in. */
+  byWords: { matchesOf(words: Words): Element[]; resolve(words: Words): Element } | undefined;
   readonly #numbers = new WeakMap<Element, number>();
   readonly #elements = new Map<number, WeakRef<Element>>();
   #pruneAt = MIN_PRUNE_SIZE;
@@ -31,6 +34,7 @@ export class Refs {
 
   /** Every node that a target names now. */
   matchesOf(target: NodeTarget): Element[] {
+    if ("words" in target) return this.byWords?.matchesOf(target.words) ?? [];
     if ("ref" in target) {
       const element = this.#elements.get(target.ref)?.deref();
       return element?.isConnected && element.ownerDocument === document ? [element] : [];
@@ -38,15 +42,23 @@ export class Refs {
     try {
       return [...document.querySelectorAll(target.selector)].filter((element) => !isOwn(element));
     } catch {
-      throw new PillionError("INVALID_ARGUMENT", "The target is neither a ref such as @e3 nor a valid CSS selector.", {
-        reason: "target",
-        target: target.selector,
-      });
+      throw new PillionError(
+        "INVALID_ARGUMENT",
+        'The target is not a ref such as @e3, words such as button "Save", or a valid CSS selector.',
+        {
+          reason: "target",
+          target: target.selector,
+        },
+      );
     }
   }
 
   /** The one node that a target names. */
   resolve(target: NodeTarget): Element {
+    if ("words" in target) {
+      if (!this.byWords) throw wordsMissing(target.words);
+      return this.byWords.resolve(target.words);
+    }
     const [element, ...others] = this.matchesOf(target);
     if (!element) throw "ref" in target ? nodeGone() : noMatch(target.selector);
     if (others.length > 0) {
@@ -85,7 +97,7 @@ export function nodeGone(): PillionError {
 function noMatch(selector: string): PillionError {
   return new PillionError(
     "TARGET_MISSING",
-    "The selector matches nothing in the main document; frames and shadow roots are reached by ref.",
+    'The CSS selector matches nothing in the main document. Frames and shadow roots are reached by ref, or by words in quotes: button "Save".',
     { reason: "no_match", selector },
   );
 }

@@ -1,0 +1,108 @@
+import type { Dom } from "../dom/dom.ts";
+import { allRoots, contains, isElement, isText, parentOf } from "../dom/flat-tree.ts";
+import { isNeverRendered } from "../dom/visibility.ts";
+import { searchTerms } from "./text-match.ts";
+
+const NAMING_ATTRIBUTES = ["aria-label", "title", "alt", "placeholder", "aria-placeholder", "label"];
+/** A word that occurs no more often than this is rare enough to search by. */
+const RARE = 20;
+
+type Root = Element | ShadowRoot;
+
+/**
+ * Finds where a phrase may be, from raw text and attributes alone. Names and styles are slow to compute, and on a large
+ * page this leaves a handful of elements to compute them for.
+ */
+export class MarkupSearch {
+  readonly #dom: Dom;
+  readonly #roots: Root[];
+  #attributes: [element: Element, text: string][] | undefined;
+
+  private constructor(dom: Dom, roots: Root[]) {
+    this.#dom = dom;
+    this.#roots = roots;
+  }
+
+  static ofPage(dom: Dom): MarkupSearch {
+    const shadowRoots = allRoots().filter((root) => root instanceof ShadowRoot);
+    for (const root of shadowRoots) dom.mutations.watch(root);
+    const page = document.body ?? document.documentElement;
+    return new MarkupSearch(dom, page ? [page, ...shadowRoots] : []);
+  }
+
+  /** The same search, in one element and the shadow roots below it. */
+  narrowedTo(scope: Element): MarkupSearch {
+    const below = this.#roots.filter((root) => root instanceof ShadowRoot && contains(scope, root.host));
+    const slotted = [...scope.querySelectorAll("slot")].flatMap((slot) => slot.assignedElements({ flatten: true }));
+    return new MarkupSearch(this.#dom, [scope, ...below, ...slotted]);
+  }
+
+  selectAll(selector: string): Element[] {
+    return this.#roots.flatMap((root) => [
+      ...(isElement(root) && root.matches(selector) ? [root] : []),
+      ...root.querySelectorAll(selector),
+    ]);
+  }
+
+  /**
+   * The innermost elements whose text or attributes have the rarest word of the phrase. Whatever shows the whole phrase
+   * is one of them, lies around one, or is labelled by one. With `anyWord`, words that occur nowhere are passed over.
+   */
+  holdersOf(phrase: string, anyWord = false): Set<Element> {
+    const attributes = this.#readAttributes();
+    const term = this.#rarest(searchTerms(phrase), anyWord);
+    if (!term) return new Set();
+    const holders = new Set(attributes.filter(([, text]) => term.test(text)).map(([element]) => element));
+    for (const root of this.#roots) addTextHolders(root, term, holders);
+    return holders;
+  }
+
+  #rarest(terms: RegExp[], anyWord: boolean): RegExp | undefined {
+    if (terms.length === 1) return terms[0];
+    const texts = [...this.#roots.map((root) => root.textContent), ...this.#readAttributes().map(([, text]) => text)];
+    const whole = texts.join("\0");
+    let best: { term: RegExp; count: number } | undefined;
+    for (const term of terms) {
+      let count = 0;
+      for (const _ of whole.matchAll(new RegExp(term, "giu"))) if (++count === best?.count) break;
+      if (count === 0 && anyWord) continue;
+      if (!best || count < best.count) best = { term, count };
+      if (count <= RARE) break;
+    }
+    return best?.term;
+  }
+
+  #readAttributes(): [Element, string][] {
+    this.#attributes ??= [
+      ...NAMING_ATTRIBUTES.flatMap((name) =>
+        this.selectAll(`[${name}]`).map((element): [Element, string] => [element, element.getAttribute(name) ?? ""]),
+      ),
+      ...[...this.selectAll("input"), ...this.selectAll("textarea")].flatMap((field): [Element, string][] => {
+        const value = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value : "";
+        return value && value !== "on" ? [[field, value]] : [];
+      }),
+    ];
+    return this.#attributes;
+  }
+}
+
+function addTextHolders(root: Root, term: RegExp, holders: Set<Element>): void {
+  const pending: Root[] = [root];
+  for (let parent = pending.pop(); parent; parent = pending.pop()) {
+    const before = pending.length;
+    for (let child = parent.firstChild; child; child = child.nextSibling) {
+      if (isText(child)) {
+        const holder = term.test(child.data) && parentOf(child);
+        if (holder) holders.add(holder);
+      } else if (
+        isElement(child) &&
+        term.test(child.textContent) &&
+        (child.localName === "title" || !isNeverRendered(child))
+      )
+        pending.push(child);
+    }
+    // The word is split over several children.
+    if (pending.length === before && (parent !== root || term.test(root.textContent)))
+      holders.add(isElement(parent) ? parent : parent.host);
+  }
+}

@@ -1,0 +1,163 @@
+import { squeeze } from "../../primitives/text.ts";
+import type { Dom } from "../dom/dom.ts";
+import { closest, contains, parentOf } from "../dom/flat-tree.ts";
+import { hasAriaName, nameOf } from "../dom/names.ts";
+import { CONTROL_SELECTOR, isControl, isTextField, roleOf } from "../dom/roles.ts";
+import { eachText, isSeeable, seenText } from "../dom/visibility.ts";
+import { recordOf } from "../shown/facts.ts";
+import type { MarkupSearch } from "./markup-search.ts";
+import { holdsWholeWords } from "./text-match.ts";
+
+/**
+ * What `in "…"` means. The words are found in an anchor, and the anchor gives the parts of the page that they name. The
+ * rules all serve one end: if the named record lacks the control, its neighbour's must not be taken instead.
+ */
+
+export interface Scope {
+  root: Element;
+  isRecord: boolean;
+  /** Whether an element below the root belongs to what the words name. */
+  admits(element: Element): boolean;
+}
+
+const HEADINGS = "h1,h2,h3,h4,h5,h6,[role=heading]";
+const GROUP_TITLES = "legend,caption,figcaption,summary";
+const GROUP_ROLES = "alert alertdialog complementary dialog form grid group list listbox menu menubar navigation";
+const GROUPS = [
+  "article,aside,details,dialog,fieldset,figure,form,nav,section,table",
+  ...`${GROUP_ROLES} radiogroup region search status table tablist tabpanel toolbar tree`
+    .split(" ")
+    .map((role) => `[role=${role}]`),
+].join(",");
+const PAGE = "html,body,main,[role=main]";
+/** A phrase that runs over several elements is looked for in no more text than this. */
+const MAX_SPANNED_TEXT = 2_000;
+
+/** The innermost visible elements that show the phrase, in their text, name or value. */
+export function findAnchors(dom: Dom, search: MarkupSearch, phrase: string): Element[] {
+  const anchors = new Set<Element>();
+  const tried = new Set<Element>();
+  for (const holder of search.holdersOf(phrase)) {
+    for (let each: Element | null = holder; each && !tried.has(each); each = parentOf(each)) {
+      tried.add(each);
+      if (showsPhrase(dom, each, phrase, each === holder ? Number.POSITIVE_INFINITY : MAX_SPANNED_TEXT))
+        anchors.add(each);
+      if (anchors.has(each) || each === recordOf(each) || each.matches(`${GROUPS},${PAGE}`)) break;
+    }
+  }
+  return innermost([...anchors]);
+}
+
+export function showsPhrase(dom: Dom, element: Element, phrase: string, maxText = Number.POSITIVE_INFINITY): boolean {
+  if (!isSeeable(element) || dom.sensitive.has(element)) return false;
+  // What is typed into a search box says nothing about the results beside it.
+  if (isTextField(element) && recordOf(element) && holdsWholeWords(element.value, phrase)) return true;
+  const named = hasAriaName(element) || element.matches("[alt],[title],input[type=button],input[type=submit]");
+  if (named && holdsWholeWords(nameOf(dom, element, roleOf(element)), phrase)) return true;
+  return holdsWholeWords(seenText(element, maxText), phrase);
+}
+
+export function innermost(elements: Element[]): Element[] {
+  const around = new Set<Element>();
+  for (const element of elements)
+    for (let each = parentOf(element); each && !around.has(each); each = parentOf(each)) around.add(each);
+  return elements.filter((element) => !around.has(element));
+}
+
+/** The parts of the page that an anchor names, smallest first. The first that holds a match counts. */
+export function scopesOf(anchor: Element): Scope[] {
+  const record = recordOf(anchor);
+  const group = closest(anchor, (each) => each.matches(GROUPS));
+  if (record && !(group && group !== record && contains(record, group))) return recordScopes(anchor, record);
+  const outer = record ? recordScopes(anchor, record) : [];
+  const heading = closest(anchor, (each) => each.matches(HEADINGS));
+  if (heading) return [...headingScopes(heading, group), ...outer];
+  const isTitle = group !== null && (group === anchor || anchor.closest(GROUP_TITLES)?.parentElement === group);
+  // A remark such as "No results for ORD-1" does not name the records that happen to be near it.
+  const isOutsideRecords = (element: Element): boolean => recordOf(element) === record;
+  const block = isTitle ? null : closest(anchor, (each) => each === group || holdsOtherControl(each, anchor));
+  const scopes: Scope[] = [];
+  if (block && block !== group && !block.matches(PAGE)) {
+    const admits = (element: Element): boolean => isOutsideRecords(element) && !hasOwnCaption(element, block, anchor);
+    scopes.push({ root: block, isRecord: false, admits });
+  }
+  if (group) scopes.push({ root: group, isRecord: false, admits: (element) => isTitle || isOutsideRecords(element) });
+  return [...scopes, ...outer];
+}
+
+/** A record that is only a tag or a cell of another kind of record names that one too. */
+function recordScopes(anchor: Element, record: Element): Scope[] {
+  const nested = (element: Element): boolean => {
+    const own = recordOf(element);
+    return own !== record && own?.localName === record.localName;
+  };
+  // A folder's own Delete comes before those of the files in it.
+  const scopes: Scope[] = [
+    { root: record, isRecord: true, admits: (element) => recordOf(element) === record },
+    { root: record, isRecord: true, admits: (element) => !nested(element) || !hasSameClass(recordOf(element), record) },
+  ];
+  const parent = parentOf(record);
+  const outer = parent && recordOf(parent);
+  if (outer && outer.localName !== record.localName && squeeze(record.textContent) === squeeze(anchor.textContent))
+    scopes.push({ root: outer, isRecord: true, admits: (element) => recordOf(element) === outer });
+  return scopes;
+}
+
+function hasSameClass(one: Element | null, other: Element): boolean {
+  return one?.classList[0] === other.classList[0];
+}
+
+/** A heading names what follows it up to the next of its rank, and what shares a box with it alone. */
+function headingScopes(heading: Element, group: Element | null): Scope[] {
+  const scopes: Scope[] = [];
+  for (let root = parentOf(heading); root; root = parentOf(root)) {
+    const rivals = [...root.querySelectorAll(HEADINGS)].filter(
+      (other) => other !== heading && rankOf(other) <= rankOf(heading) && isSeeable(other),
+    );
+    const next = rivals.find((other) => precedes(heading, other));
+    const isBox = rivals.length === 0 && !root.matches(PAGE);
+    const admits = (element: Element): boolean =>
+      isBox || (precedes(heading, element) && !(next && !precedes(element, branchOf(next, root))));
+    // Where each heading has a box of its own, its section ends with that box.
+    if (rivals.length > 0 && scopes.some((scope) => holdsMoreThan(scope.root, heading))) break;
+    scopes.push({ root, isRecord: false, admits });
+    if (root === group || rivals.length > 0 || root.matches(PAGE)) break;
+  }
+  return scopes;
+}
+
+function holdsMoreThan(box: Element, heading: Element): boolean {
+  return (
+    box.querySelector(CONTROL_SELECTOR) !== null && box.querySelector(CONTROL_SELECTOR)?.closest(HEADINGS) !== heading
+  );
+}
+
+function rankOf(heading: Element): number {
+  return Number(heading.getAttribute("aria-level") ?? heading.localName.slice(1)) || 2;
+}
+
+/** Compares places in the page, for nodes in shadow roots by their hosts. */
+function precedes(first: Element, second: Element): boolean {
+  const inTreeOf = (element: Element, other: Element): Element | null =>
+    closest(element, (each) => each.getRootNode() === other.getRootNode());
+  const later = inTreeOf(second, first) ?? second;
+  const earlier = inTreeOf(first, later) ?? first;
+  return (earlier.compareDocumentPosition(later) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
+}
+
+/** The child of `root` that an element lies in. */
+function branchOf(element: Element, root: Element | null): Element {
+  return closest(element, (each) => parentOf(each) === root) ?? element;
+}
+
+function holdsOtherControl(block: Element, anchor: Element): boolean {
+  return [...block.querySelectorAll(CONTROL_SELECTOR)].some((control) => !contains(control, anchor));
+}
+
+/** Whether an element stands with text of its own, apart from the anchor, and so belongs to that text. */
+function hasOwnCaption(element: Element, block: Element, anchor: Element): boolean {
+  const branch = branchOf(element, block);
+  if (branch === element || contains(branch, anchor)) return false;
+  const isPartOfControl = (each: Element): boolean => each === element || isControl(each) || each.matches("label");
+  return !isPartOfControl(branch) && !eachText(branch, ({ data }) => !/[\p{L}\p{N}]/u.test(data), isPartOfControl);
+}

@@ -1,0 +1,202 @@
+import { AVAILABILITIES, type Availability, type Words, wordsAmbiguous, wordsMissing } from "../../protocol/words.ts";
+import type { Dom } from "../dom/dom.ts";
+import { closest, contains, elementAt, parentOf } from "../dom/flat-tree.ts";
+import { CONTROL_SELECTOR, controlRole, isControl, isLabelledByContent } from "../dom/roles.ts";
+import { isSeeable } from "../dom/visibility.ts";
+import { recordOf } from "../shown/facts.ts";
+import { openModal } from "../views/viewport.ts";
+import { describeCandidates } from "./candidates.ts";
+import { MarkupSearch } from "./markup-search.ts";
+import { asPrinted, matchName, type NameMatch } from "./naming.ts";
+import { findAnchors, innermost, scopesOf } from "./scopes.ts";
+
+export interface Match {
+  element: Element;
+  availability: Availability;
+  how: NameMatch;
+  /** For words with `in`, the element that shows those words, and what they name. */
+  place?: { anchor: Element; root: Element };
+}
+
+/** An element with more text than this beyond the wanted name is not named by its content, nor is any around it. */
+const MAX_EXTRA_TEXT = 5_000;
+/** Controls that are named by a style sheet or by the browser are not found by their markup, and are each looked at. */
+const MAX_BLANK_CONTROLS = 300;
+const MAY_BE_BLANK = "button,a,summary,[role],[onclick],input[type=submit],input[type=reset],input[type=image]";
+
+/** Finds the nodes of one document that a target's words match. One search serves one moment of the page. */
+export class WordSearch {
+  readonly #dom: Dom;
+  readonly #includeHidden: boolean;
+  readonly #page: MarkupSearch;
+
+  /** With `includeHidden`, a control that is hidden in a visible record matches if nothing else does. */
+  constructor(dom: Dom, includeHidden: boolean) {
+    this.#dom = dom;
+    this.#includeHidden = includeHidden;
+    this.#page = MarkupSearch.ofPage(dom);
+  }
+
+  /** The one match, or the refusal. */
+  resolve(words: Words): Match {
+    const matches = this.find(words);
+    if (matches.length > 1) throw wordsAmbiguous(words, matches.length, describeCandidates(this.#dom, matches));
+    if (!matches[0]) throw wordsMissing(words);
+    return matches[0];
+  }
+
+  find(words: Words): Match[] {
+    const { within } = words;
+    const matches = best(within === undefined ? this.#named(words, this.#page) : this.#namedWithin(words, within));
+    // Several hidden ones are no reason to stop waiting for a visible one.
+    return matches.length > 1 && matches[0]?.availability === "hidden" ? [] : matches;
+  }
+
+  /** What the agent may have meant: the words with a part left out, or else controls and texts that share a word. */
+  near({ role, name, within }: Words): Element[] {
+    const inPlace =
+      within === undefined
+        ? []
+        : [
+            { name, within },
+            { role, within },
+            { role: "", within },
+          ];
+    for (const looser of [...inPlace, { role, name }, { name }]) {
+      const found = looser.name === undefined && !("within" in looser) ? [] : this.find(looser);
+      if (found.length > 0) return found.map(({ element }) => element);
+    }
+    const holders = [...this.#page.holdersOf(name || (within ?? ""), true)].slice(0, MAX_BLANK_CONTROLS);
+    const subjects = holders.map((holder) => labelledControl(holder) ?? closest(holder, isControl) ?? holder);
+    const visible = [...new Set(subjects)].filter((each) => isSeeable(each) && !this.#dom.sensitive.has(each));
+    return visible.sort((one, other) => Number(controlRole(other) === role) - Number(controlRole(one) === role));
+  }
+
+  #namedWithin(words: Words, within: string): Match[] {
+    const found = { inRecords: new Map<Element, Match>(), inGroups: new Map<Element, Match>() };
+    const namedIn = new Map<Element, Match[]>();
+    const anchors = findAnchors(this.#dom, this.#page, within);
+    for (const anchor of anchors) {
+      for (const { root, isRecord, admits } of scopesOf(anchor)) {
+        const named = namedIn.get(root) ?? this.#named(words, this.#page.narrowedTo(root), root);
+        namedIn.set(root, named);
+        const admitted = named.filter(({ element }) => admits(element));
+        for (const match of admitted)
+          (isRecord ? found.inRecords : found.inGroups).set(match.element, { ...match, place: { anchor, root } });
+        if (admitted.length > 0) break;
+      }
+    }
+    // Once one record of a list has the words, a heading that repeats them does not name the other records.
+    const lists = new Set(anchors.map((anchor) => recordOf(anchor)?.parentNode).filter(Boolean));
+    const inGroups = [...found.inGroups.values()].filter(
+      ({ element }) => !found.inRecords.has(element) && !lists.has(recordOf(element)?.parentNode),
+    );
+    return [...found.inRecords.values(), ...inGroups];
+  }
+
+  #named(words: Words, search: MarkupSearch, scope?: Element): Match[] {
+    const matchAll = (elements: Iterable<Element>): Match[] =>
+      [...elements].flatMap((element) =>
+        !scope || contains(scope, element) ? this.#match(element, words, scope) : [],
+      );
+    if (!words.name?.trim()) {
+      const isMarkupRole = words.role === "textbox" || isLabelledByContent(words.role ?? "");
+      return matchAll(search.selectAll(isMarkupRole ? `${CONTROL_SELECTOR},[role],[tabindex]` : "*"));
+    }
+    let matches = matchAll(this.#possiblyNamed(search, words.name, scope));
+    if (matches.length === 0) {
+      const blank = search.selectAll(MAY_BE_BLANK).filter((element) => !/[\p{L}\p{N}]/u.test(element.textContent));
+      matches = matchAll(blank.slice(0, MAX_BLANK_CONTROLS));
+    }
+    return words.role ? matches : withoutRepeats(matches);
+  }
+
+  #match(element: Element, words: Words, scope: Element | undefined): Match[] {
+    // An empty role stands for any control, which only the search for near matches asks for.
+    if (words.role === "" && !isControl(element)) return [];
+    const how = matchName(this.#dom, element, words);
+    // An `aria-label` often adds the record's name to a caption: "Trash" is named "Move Hello to the Trash".
+    if (!how || (how === "caption" && !scope)) return [];
+    const availability = availabilityOf(this.#dom, element);
+    if (availability !== "hidden") return [{ element, availability, how }];
+    const container = this.#includeHidden && (scope ?? recordOf(parentOf(element) ?? element));
+    return container && isSeeable(container) && closest(element, isControl) ? [{ element, availability, how }] : [];
+  }
+
+  /** The elements that could take the name from their content, their attributes or a label. */
+  #possiblyNamed(search: MarkupSearch, name: string, scope: Element | undefined): Set<Element> {
+    const found = new Set<Element>();
+    const ids = new Set<string>();
+    for (const holder of search.holdersOf(name)) {
+      for (let each: Element | null = holder; each && !found.has(each); each = parentOf(each)) {
+        if (each !== holder && each.textContent.length > name.length + MAX_EXTRA_TEXT) break;
+        found.add(each);
+        if (each.id) ids.add(each.id);
+        const labelled = labelledBy(each);
+        if (labelled) found.add(labelled);
+        if (each === scope) break;
+      }
+    }
+    // The label of a control in a record may lie outside it, as a column's heading does.
+    if (scope) for (const field of search.selectAll("input[id],select[id],textarea[id]")) found.add(field);
+    for (const element of scope || ids.size > 0 ? search.selectAll("[aria-labelledby]") : [])
+      if (scope || labelIds(element).some((id) => ids.has(id))) found.add(element);
+    return found;
+  }
+}
+
+export function availabilityOf(dom: Dom, element: Element): Availability {
+  // A view also lists the hidden real input of a styled control, and the options of a closed list.
+  const isListed = (): boolean => {
+    const around = element instanceof HTMLOptionElement ? element.closest("select") : parentOf(element);
+    if (!around || !isSeeable(around)) return false;
+    return element instanceof HTMLOptionElement ? !element.hidden : asPrinted(dom, element) !== undefined;
+  };
+  if (!isSeeable(element) && !isListed()) return "hidden";
+  if (closest(element, (each) => each.hasAttribute("inert"))) return "behind_dialog";
+  const modal = openModal(dom);
+  return modal && !contains(modal, element) && !isOnTop(element) ? "behind_dialog" : "visible";
+}
+
+/** The matches of the best kind. */
+function best(matches: Match[]): Match[] {
+  const rank = ({ availability, how }: Match): number =>
+    AVAILABILITIES.indexOf(availability) * 2 + Number(how !== "name");
+  const least = matches.reduce((lowest, match) => Math.min(lowest, rank(match)), Number.POSITIVE_INFINITY);
+  return matches.filter((match) => rank(match) === least);
+}
+
+/** Without a role, one text matches each element around it, and a label matches along with its field. */
+function withoutRepeats(all: Match[]): Match[] {
+  const shown = new Set(all.filter(({ availability }) => availability !== "hidden").map(({ element }) => element));
+  // Of a button and its hidden description, the button is meant.
+  const matches = all.filter(({ element }) => shown.has(element) || !closest(element, (each) => shown.has(each)));
+  const inner = innermost(matches.map(({ element }) => element));
+  const controls = new Set(inner.filter((element) => controlRole(element)));
+  const labels = new Set([...controls].flatMap(labelIds));
+  const isLabel = (element: Element): boolean => {
+    const control = labelledControl(element);
+    return (control !== null && controls.has(control)) || closest(element, ({ id }) => labels.has(id)) !== null;
+  };
+  const kept = new Set(inner.filter((element) => controls.has(element) || !isLabel(element)));
+  return matches.filter(({ element }) => kept.has(element));
+}
+
+function labelIds(element: Element): string[] {
+  return element.getAttribute("aria-labelledby")?.match(/\S+/g) ?? [];
+}
+
+function labelledBy(element: Element): Element | null {
+  if (element instanceof HTMLLabelElement) return element.control;
+  return /^(?:legend|caption|figcaption)$/.test(element.localName) ? element.parentElement : null;
+}
+
+function labelledControl(element: Element): Element | null {
+  return element.closest("label")?.control ?? null;
+}
+
+/** A menu or a list that a dialog opens is often put at the end of the page, outside the dialog. */
+function isOnTop(element: Element): boolean {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return contains(element, elementAt(x + width / 2, y + height / 2));
+}

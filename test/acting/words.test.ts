@@ -1,0 +1,55 @@
+import { expect, test } from "vitest";
+import { eachLink, succeeded } from "../support/index.ts";
+
+eachLink(
+  (rig) => {
+    test("a batch in words waits for what its steps bring up, in a closed shadow root too", async () => {
+      const agent = await rig.open(`
+        <label>Name <input id="who"></label><label>Size <select id="size"><option>S<option>L</select></label>
+        <button onclick="setTimeout(ask, 150)">Next</button><x-ask></x-ask>
+        <script>function ask() {
+          const root = document.querySelector("x-ask").attachShadow({ mode: "closed" });
+          root.innerHTML = "<button>Confirm</button>";
+          root.firstChild.onclick = () => hit("sent", [who.value, size.value]);
+        }</script>`);
+      const steps = [
+        { action: "type", target: 'textbox "Name"', value: "Ada" },
+        { action: "select", target: '"Size"', value: "L" },
+        { action: "click", target: 'button "Next"', expect: [{ target: '"Name"', field: "value", equals: "Ada" }] },
+        { action: "click", target: 'button "Confirm"' },
+      ];
+
+      succeeded(await agent.act({ steps }));
+
+      expect(await rig.site.waitFor("sent")).toEqual(["Ada", "L"]);
+      const missing = await agent.click('link "Next"', { timeout_ms: 400 });
+      expect(missing.error).toMatchObject({
+        code: "TARGET_MISSING",
+        details: { near: [expect.stringContaining(`[${agent.ref("button", "Next")} `)] },
+      });
+    });
+
+    test("words reach into visible frames, and must be unique across them", async () => {
+      const frame = (name: string) =>
+        rig.site.crossOriginPage(
+          `<section aria-label="Card"><p>Ends in 42</p><button onclick="hit('used', '${name}')">Use</button>
+          <button onclick="hit('helped', '${name}')">Help</button></section>`,
+        );
+      const agent = await rig.open(`<button onclick="hit('helped', 'main')">Help</button>
+        <iframe src="${frame("hidden")}" style="visibility:hidden"></iframe><iframe src="${frame("shown")}"></iframe>`);
+
+      succeeded(await agent.call("browser_wait", { type: "selector", selector: 'button "Use"' }));
+      expect(await agent.read({ target: 'region "Card"' })).toContain("Ends in 42");
+      expect(succeeded(await agent.call("browser_scan", { target: '"Ends in 42"' })).data.content).toBe("Ends in 42");
+      succeeded(await agent.call("browser_screenshot", { target: 'button "Use"' }));
+      succeeded(await agent.click('button "Use"'));
+      const { error } = await agent.click('button "Help"');
+      expect(error.code).toBe("TARGET_AMBIGUOUS");
+      succeeded(await agent.click(/@e\d+/.exec(error.details.candidates[1])![0]));
+
+      await rig.site.waitFor("helped");
+      expect([rig.site.hits("used"), rig.site.hits("helped")]).toEqual([["shown"], ["shown"]]);
+    });
+  },
+  { links: ["extension"] },
+);
