@@ -11,6 +11,8 @@ const TESTS_OF = [
   ["src/features/waits/", ["scripts"]],
   ["src/features/logs/", ["scripts"]],
   ["src/features/runs/", ["scripts"]],
+  ["src/features/tables/", ["tables"]],
+  ["src/injected/tables/", ["kernel", "tables"]],
   ["src/features/files/", ["files"]],
   ["src/features/screenshots/", ["files"]],
   ["src/features/sessions/", ["sessions", "live"]],

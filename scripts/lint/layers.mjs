@@ -29,6 +29,7 @@ export const LAYERS = {
     "scripts",
     "runs",
     "screenshots",
+    "tables",
     "files",
     "sessions",
     "tabs",
@@ -45,6 +46,7 @@ export const LAYERS = {
   "src/injected": [
     "*",
     "actions",
+    "tables",
     "scrolling",
     "screenshots",
     "waits",

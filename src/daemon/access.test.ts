@@ -56,7 +56,16 @@ const REFUSED_IN: [states: string, calls: string][] = [
 /** A value for each field that some operation needs. */
 const SAMPLES: Record<string, unknown> = {
   ...Object.fromEntries(["target", "to", "selector"].map((field) => [field, "@e1"])),
-  ...{ url: "https://other.test/", key: "Enter", accept: true, files: ["a.txt"], tab_id: "1", script: "1" },
+  ...{
+    url: "https://other.test/",
+    key: "Enter",
+    format: "rows",
+    output: "a.csv",
+    accept: true,
+    files: ["a.txt"],
+    tab_id: "1",
+    script: "1",
+  },
   ...{ command: '{"cmd":"cdp","method":"DOM.enable"}', steps: [{ action: "hover", target: "@e1" }] },
 };
 
@@ -135,7 +144,7 @@ test("the person's own tab can only be read, and not even that after Stop", asyn
     return calls.filter((_call, index) => replies[index].ok).map(([name]) => name);
   };
 
-  expect(await namesThatRun()).toEqual(["extract:*", "scan:*"]);
+  expect(await namesThatRun()).toEqual(["extract:*", "scan:*", "scan:*", "scan:*"]);
   STATES.stopped?.enter(fake);
   expect(await namesThatRun()).toEqual([]);
 });

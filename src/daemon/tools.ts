@@ -10,6 +10,7 @@ import { runOpsTool } from "../features/runs/index.ts";
 import { screenshotTool } from "../features/screenshots/index.ts";
 import { executeJsTool, jobOpsTool } from "../features/scripts/index.ts";
 import { sessionTool } from "../features/sessions/index.ts";
+import { exportRows, SCAN_OPERATIONS } from "../features/tables/index.ts";
 import { tabLifecycleTool } from "../features/tabs/index.ts";
 import { diffTool, extractTool, scanTool } from "../features/views/index.ts";
 import { waitStep, waitTool } from "../features/waits/index.ts";
@@ -17,7 +18,7 @@ import { REVERSE_CLIENT } from "../protocol/wire.ts";
 
 /** The one place that knows all the features. */
 
-const ALL_ACTIONS = [...ACTIONS, ...FILE_ACTIONS] as const;
+const ALL_ACTIONS = [...ACTIONS, ...FILE_ACTIONS, exportRows] as const;
 const STEP_KINDS = [...ALL_ACTIONS.map(({ step }) => step), gotoStep, waitStep, readStep];
 
 export const TOOLS = [
@@ -26,7 +27,7 @@ export const TOOLS = [
   interactTool(ALL_ACTIONS, STEP_KINDS),
   extractTool,
   diffTool,
-  scanTool,
+  scanTool(SCAN_OPERATIONS),
   screenshotTool,
   waitTool,
   executeJsTool,

@@ -6,6 +6,8 @@ import type { Kernel } from "./kernel.ts";
 import { replyAsJson } from "./runtime/messages.ts";
 import { clockDrift } from "./runtime/timing.ts";
 import { boxToParentFrame, visibleBoxOf } from "./screenshots/boxes.ts";
+import { scanRows } from "./tables/find.ts";
+import { findPager } from "./tables/pager.ts";
 import { readContent } from "./views/content.ts";
 import { describeNodes, selectorPath } from "./views/nodes.ts";
 import { isPageView, type ViewRecorder } from "./views/reader.ts";
@@ -91,6 +93,20 @@ function createApi(kernel: Kernel): KernelApi {
     },
     drift: clockDrift,
     takeFocus: () => window.focus(),
+
+    // Tables
+    rows: (request) => scanRows(dom, request),
+    beginExport({ list, interventions }) {
+      presence.requireIdle(interventions);
+      return kernel.exporter.begin(list);
+    },
+    exportStep({ interventions }) {
+      presence.requireIdle(interventions);
+      return kernel.exporter.step();
+    },
+    exportProgress: () => kernel.exporter.progress(),
+    listSurroundings: () => kernel.exporter.surroundings(),
+    findPager: (sought) => findPager(dom, sought),
 
     // Uploads
     stageFiles: (files) => uploads.stageFiles(files),

@@ -18,6 +18,7 @@ import { Screenshots } from "./screenshots/screenshots.ts";
 import { Collector } from "./scrolling/collect.ts";
 import { Scroller } from "./scrolling/scroll.ts";
 import { ShownState } from "./shown/shown.ts";
+import { Exporter } from "./tables/exporter.ts";
 import { ChangeTracker } from "./views/changes.ts";
 import { Messages } from "./views/messages.ts";
 import type { Finder } from "./views/nodes.ts";
@@ -50,6 +51,8 @@ export class Kernel {
   readonly screenshots = new Screenshots(this.dom, this.overlay, this.captures);
   readonly scroller = new Scroller(this.dom, this.changes);
   readonly collector = new Collector(this.dom, this.changes, this.scroller);
+
+  readonly exporter = new Exporter(this.dom);
 
   readonly actionability = new Actionability(this.dom, this.overlay);
   readonly customLists = new CustomLists(this.dom, this.actionability);

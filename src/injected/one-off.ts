@@ -5,6 +5,7 @@ import { Dom } from "./dom/dom.ts";
 import { allRoots } from "./dom/flat-tree.ts";
 import { isTextField } from "./dom/roles.ts";
 import { replyAsJson } from "./runtime/messages.ts";
+import { scanRows } from "./tables/find.ts";
 import { readContent } from "./views/content.ts";
 import { describeNodes } from "./views/nodes.ts";
 import { ViewReader } from "./views/reader.ts";
@@ -28,6 +29,7 @@ function withClosedRoots<Result extends ReadResult>({ closedRoots }: Dom, readOn
 }
 
 function resultOf(dom: Dom, request: OneOffRead): unknown {
+  if ("rows" in request) return scanRows(dom, request.rows);
   if ("content" in request) return withClosedRoots(dom, () => readContent(dom, request.content));
   const reader = new ViewReader(dom);
   const view = withClosedRoots(dom, () => reader.read(request.view));

@@ -3,6 +3,7 @@ import type { UploadApi, UploadIntent } from "./files.ts";
 import type { ActivityKind, ControlStatus, OngoingInput, PersonCommand, Shortcut } from "./person.ts";
 import type { ReadingApi } from "./reading.ts";
 import type { PointClickIntent, ScreenshotApi } from "./screenshots.ts";
+import type { TablesApi } from "./tables.ts";
 import type { Words, WordsApi } from "./words.ts";
 
 /**
@@ -206,7 +207,7 @@ export interface QuietRequest {
 }
 
 /** What the daemon can ask of a kernel. */
-export interface KernelApi extends UploadApi, ScreenshotApi, ReadingApi, WordsApi {
+export interface KernelApi extends UploadApi, ScreenshotApi, ReadingApi, WordsApi, TablesApi {
   /** Records the page for later whole-page checks and returns the volatile nodes. */
   observe(): string[];
   checkObservation(check: ObservationCheck): void;

@@ -2,6 +2,7 @@ import type { SerializedError } from "./errors.ts";
 import type { DownloadState } from "./files.ts";
 import type { ControlStatus, PersonCommand } from "./person.ts";
 import type { ContentRequest, ReadRequest } from "./reading.ts";
+import type { RowsRequest } from "./tables.ts";
 import type { Identity } from "./version.ts";
 
 /** Messages between the daemon and the extension. */
@@ -38,7 +39,7 @@ export interface LeaseState extends Claim {
 }
 
 /** What can be asked of a tab that is only read. */
-export type OneOffRead = { view: ReadRequest; nodes?: boolean } | { content: ContentRequest };
+export type OneOffRead = { view: ReadRequest; nodes?: boolean } | { content: ContentRequest } | { rows: RowsRequest };
 
 /** What the one-off reader returns. `sensitive` are the values of the tab's sensitive fields. */
 export interface OneOffReply<Value> {

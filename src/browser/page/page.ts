@@ -32,8 +32,11 @@ interface PageEvents {
   dialogClosed: [dialog: Dialog, accepted: boolean];
 }
 
-/** Pillion reads no response bodies unless js-reverse asks, so the browser need keep next to none. */
-const LEAN_NETWORK = { maxTotalBufferSize: 1_024, maxResourceBufferSize: 1_024, maxPostDataSize: 1 };
+/**
+ * Pillion reads no response bodies unless js-reverse asks, so the browser need keep next to none. A short request body
+ * is still reported, as it tells a poll from a save.
+ */
+const LEAN_NETWORK = { maxTotalBufferSize: 1_024, maxResourceBufferSize: 1_024, maxPostDataSize: 512 };
 const FULL_NETWORK = { maxTotalBufferSize: 50e6, maxResourceBufferSize: 10e6, maxPostDataSize: 1e6 };
 
 /** The function by which a page posts a string to the logs, under the `bridge` policy. */

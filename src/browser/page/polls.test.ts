@@ -14,7 +14,7 @@ test("a request that the page sends twice with no input is a poll, and another b
 
 test("saves that each follow an input are never a poll, however alike and regular", () => {
   const polls = new Polls();
-  for (let time = 0; time < 10_000; time += 1_000) {
+  for (let time = 0; time < 10_000; time += 920) {
     polls.noteInput(time);
     polls.started(at(time + 5), false, []);
     polls.ended(at(time + 5), time + 900);

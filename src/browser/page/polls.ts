@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import QuickLRU from "quick-lru";
 
 export interface SentRequest {
@@ -10,11 +11,11 @@ export interface SentRequest {
 const FOLLOWS_MS = 50;
 /** A page may take this long to send what the agent's input asked for. */
 const AFTER_INPUT_MS = 1_000;
-const SHAPE_CHARS = 300;
+const URL_CHARS = 300;
 
-/** The repeats of a poll differ in their counters and timestamps, so digits are left out. */
+/** The repeats of a poll differ in their counters and timestamps, so digits are left out. A body may hold a password. */
 export function shapeOf(method: string, url: string, body = ""): string {
-  return `${method} ${url.slice(0, SHAPE_CHARS)} ${body.slice(0, SHAPE_CHARS)}`.replace(/\d+/g, "");
+  return hash("sha1", `${method} ${url.slice(0, URL_CHARS)} ${body}`.replace(/\d+/g, ""), "base64");
 }
 
 /** Tells the requests that a page repeats by itself from those that input brings about. */
@@ -30,8 +31,9 @@ export class Polls {
 
   started({ shape, startedAt }: SentRequest, hasUserGesture: boolean, inFlight: SentRequest[]): void {
     const before = this.#lastEnded.get(shape);
-    // A long poll is sent again as soon as it is answered.
-    const renews = before && startedAt - before.endedAt < FOLLOWS_MS && before.startedAt < this.#lastInputAt;
+    // A long poll outlasts an input, and is sent again as soon as it is answered.
+    const outlastedInput = before && before.startedAt < this.#lastInputAt && before.endedAt > this.#lastInputAt;
+    const renews = outlastedInput && startedAt - before.endedAt < FOLLOWS_MS;
     // A timer sends the next one whether or not the last has been answered.
     const overtakes = inFlight.some(
       (other) =>

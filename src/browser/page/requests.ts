@@ -21,7 +21,7 @@ export function isFromScript({ type }: Pick<TrackedRequest, "type">): boolean {
   return type === "XHR" || type === "Fetch";
 }
 
-/** The requests that a tab has in flight. It keeps no headers, and only the start of a body. */
+/** The requests that a tab has in flight. It keeps no headers and no bodies. */
 export class Requests extends EventEmitter<{ started: [request: TrackedRequest]; ended: [request: TrackedRequest] }> {
   /** The serial of the latest request. */
   latest = 0;
@@ -90,7 +90,7 @@ export class Requests extends EventEmitter<{ started: [request: TrackedRequest];
     // A worker's own script is answered in the worker's session, before anything listens there.
     const unanswerable = type === "EventSource" || (type === "Script" && !loaderId) || /^(?:data|blob):/.test(url);
     if (redirected || unanswerable || this.#inFlight.size >= MAX_IN_FLIGHT) return;
-    const shape = shapeOf(method, url, postData);
+    const shape = isFromScript({ type }) ? shapeOf(method, url, postData) : "";
     const request = {
       serial: ++this.latest,
       type,

@@ -22,9 +22,8 @@ export class ActionContext extends TabContext {
   readonly #effect = new EffectTracker();
   readonly #passedChecks = new Set<string>();
   readonly #waitedMs = new Map<string, number>();
+  readonly #interventions = this.tab.control.interventions;
   #contextSpent = false;
-  /** How many inputs have been sent. */
-  dispatches = 0;
 
   constructor(context: ManagedTabContext, page: Page, access: AccessWithScope<"action">, args: ContextArgs) {
     super(context, page, access, args.context_id);
@@ -49,6 +48,25 @@ export class ActionContext extends TabContext {
   continueWith(contextId: string): void {
     this.access = "act_on_node";
     this.probes.stale_context = () => this.tab.control.contexts.refusal(contextId);
+  }
+
+  /** Takes a context for a document that this call has led to and that the reply will not show. */
+  followOwnNavigation(): void {
+    const { control } = this.tab;
+    this.requireUntouched();
+    const ids = control.issue(this.session.policy ?? "target", control.contexts.generation);
+    if (ids) this.continueWith(ids.context_id);
+  }
+
+  /** Whether the person has stepped in since the call began, even if they are done again. */
+  get touched(): boolean {
+    return this.tab.control.interventions !== this.#interventions;
+  }
+
+  requireUntouched(): void {
+    this.requireTurn();
+    if (this.touched)
+      throw new PillionError("CONTEXT_REVOKED", "The person has used the tab.", { reason: "human_intervention" });
   }
 
   /** For work that is past the point where the page or the context matters: only the person can still end it. */
@@ -92,7 +110,6 @@ export class ActionContext extends TabContext {
     if (this.tab.adoption) this.session.liveLink?.permit(this.tab.id, DURATIONS.permitMs);
     this.tab.person.agentActs(frameId);
     this.page.requests.polls.noteInput(performance.now());
-    this.dispatches++;
     this.#effect.sent();
   }
 

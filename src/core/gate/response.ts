@@ -83,7 +83,7 @@ export class Response {
 
   succeed(data: unknown): Envelope {
     this.#noteDialog(data);
-    return this.#withExtras(success(this.#scrub(data), this.#pageInfo()));
+    return this.#withExtras(success(this.scrub(data), this.#pageInfo()));
   }
 
   fail(error: PillionError): Envelope {
@@ -91,11 +91,11 @@ export class Response {
     const envelope = failure(error, this.#pageInfo(), this.#options.wording);
     const { code, message, details } = envelope.error;
     // An unexpected error may quote anything.
-    envelope.error.message = code === "INTERNAL" ? this.#scrub(message) : message;
-    envelope.error.details = this.#scrub(details);
+    envelope.error.message = code === "INTERNAL" ? this.scrub(message) : message;
+    envelope.error.details = this.scrub(details);
     return this.#withExtras({
       ...envelope,
-      ...(this.partialData !== undefined && { data: this.#scrub(this.partialData) }),
+      ...(this.partialData !== undefined && { data: this.scrub(this.partialData) }),
     });
   }
 
@@ -103,7 +103,8 @@ export class Response {
     return { ...envelope, warnings: this.warnings, artifacts: this.artifacts };
   }
 
-  #scrub<Value>(value: Value): Value {
+  /** For what goes from a page into a file. */
+  scrub<Value>(value: Value): Value {
     return this.revealsCredentials ? value : this.#runtime.scrubber.json(value);
   }
 
@@ -120,8 +121,8 @@ export class Response {
     const hidden = info.url !== "" && !this.#runtime.mayShow(info.url);
     return {
       ...info,
-      title: hidden ? "" : this.#scrub(info.title),
-      url: hidden ? "" : this.#scrub(info.url),
+      title: hidden ? "" : this.scrub(info.title),
+      url: hidden ? "" : this.scrub(info.url),
       resolution: this.#options.explicitTab ? "explicit" : "pinned",
     };
   }

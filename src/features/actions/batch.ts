@@ -26,6 +26,8 @@ export interface StepReport {
   /** Whether a navigation that follows can be the step's doing. That after a hover or a read cannot. */
   mayNavigate: boolean;
   data: object;
+  /** `data` is what the agent wants of the page. After the last step, a view would only repeat it. */
+  isAnswer?: boolean | undefined;
   /** From a step that has reported its own effects, with a sync of the page that it went to. */
   effects?: ActionEffects;
 }
@@ -71,10 +73,6 @@ export function accessFor(steps: PreparedStep[]): "navigate" | "act_on_node" | "
   return steps.some(({ checksPage }) => checksPage) ? "act_on_page" : "act_on_node";
 }
 
-export function personSteppedIn(): PillionError {
-  return new PillionError("CONTEXT_REVOKED", "The person has used the tab.", { reason: "human_intervention" });
-}
-
 export function requireOneSync(steps: PreparedStep[], strict: boolean): void {
   if (!steps.slice(1).some(({ checksPage, needsNoView }) => checksPage || (strict && !needsNoView))) return;
   throw invalid(
@@ -98,7 +96,6 @@ class Batch {
   readonly #steps: PreparedStep[];
   readonly #view: boolean | undefined;
   readonly #options: BatchOptions;
-  readonly #interventions: number;
   readonly #outcomes: StepOutcome[] = [];
   /** Each document has a watcher of its own. */
   #watcher: ActionWatcher;
@@ -110,6 +107,7 @@ class Batch {
   #hasEntries = false;
   #wroteInDocument = false;
   #slowestMs = 0;
+  #endsWithAnswer = false;
   /** The step after those in `#outcomes` has begun. */
   #inStep = false;
 
@@ -118,7 +116,6 @@ class Batch {
     this.#steps = steps;
     this.#view = view;
     this.#options = options;
-    this.#interventions = action.tab.control.interventions;
     this.#watcher = new ActionWatcher(action);
   }
 
@@ -131,8 +128,7 @@ class Batch {
     } catch (thrown) {
       throw this.#options.alone ? thrown : await this.#stopped(thrown);
     }
-    // A read at the end is the view that the agent has asked for.
-    const view = this.#view ?? (this.#outcomes.at(-1)?.action === "read" ? false : undefined);
+    const view = this.#view ?? (this.#endsWithAnswer ? false : undefined);
     return { steps: this.#outcomes, ...(await this.#report(view)) };
   }
 
@@ -146,7 +142,7 @@ class Batch {
   }
 
   async #enterNewPage(next: PreparedStep): Promise<void> {
-    this.#requireUntouched();
+    this.#action.requireUntouched();
     if (!this.#expectsNavigation && next.action !== "goto") throw documentChanged();
     if (!worksUnseen(next)) throw needsWords();
     this.#continueFrom(await this.#watcher.report({ view: false }));
@@ -162,14 +158,9 @@ class Batch {
     this.#watcher = new ActionWatcher(action);
     this.#hasEntries = this.#wroteInDocument = false;
     if (this.#outcomes.length === this.#steps.length) return;
-    this.#requireUntouched();
+    this.#action.requireUntouched();
     if (!sync?.context_id) throw action.page.blocker ?? documentChanged();
     action.continueWith(sync.context_id);
-  }
-
-  #requireUntouched(): void {
-    this.#action.requireTurn();
-    if (this.#action.tab.control.interventions !== this.#interventions) throw personSteppedIn();
   }
 
   async #runAndSettle(step: PreparedStep): Promise<void> {
@@ -179,8 +170,9 @@ class Batch {
     const writes = new Writes(action.page.requests, this.#hasEntries && !enters);
     try {
       this.#inStep = true;
-      const { node, mayNavigate, data, effects } = await this.#runStep(step);
+      const { node, mayNavigate, data, isAnswer = false, effects } = await this.#runStep(step);
       this.#inStep = false;
+      this.#endsWithAnswer = isAnswer;
       const named = this.#options.alone || action.response.full;
       const outcome: StepOutcome = { action: step.action, ...(named && node), ...data };
       this.#outcomes.push(outcome);
@@ -201,14 +193,14 @@ class Batch {
   /** A page may leave a while after the click that told it to. A step that has sent nothing yet then begins again. */
   async #runStep(step: PreparedStep): Promise<StepReport> {
     const action = this.#action;
-    const { dispatches } = action;
+    const hasSentNothing = action.watchForEffect();
     trace("call", () => `step ${step.action}`);
     for (;;) {
       try {
         action.checkAccess();
         return await step.run(action, this.#watcher, step === this.#steps.at(-1));
       } catch (thrown) {
-        const mayBeginAgain = this.#outcomes.length > 0 && action.dispatches === dispatches;
+        const mayBeginAgain = this.#outcomes.length > 0 && hasSentNothing();
         if (!(mayBeginAgain && isDocumentChange(thrown) && this.#watcher.navigated)) throw thrown;
         await this.#watcher.settle();
         await this.#enterNewPage(step);
@@ -218,8 +210,8 @@ class Batch {
 
   async #waitFor(writes: Writes): Promise<void> {
     const action = this.#action;
-    const { page, tab } = action;
-    const interrupted = (): unknown => page.blocker || tab.control.interventions !== this.#interventions;
+    const { page } = action;
+    const interrupted = (): unknown => page.blocker || action.touched;
     while (writes.unanswered.length > 0 && !interrupted()) {
       const answered = action.waitUpTo(Number.POSITIVE_INFINITY, () => writes.unanswered.length === 0 || interrupted());
       if (!(await action.waitingFor("the server", answered))) return;
@@ -252,7 +244,10 @@ class Batch {
 
   async #report(view: boolean | undefined): Promise<ActionEffects> {
     const alwaysSync =
-      this.#options.alwaysSync || this.#crossedPages || this.#steps[this.#outcomes.length]?.action === "goto";
+      this.#options.alwaysSync ||
+      this.#crossedPages ||
+      this.#outcomes.at(-1)?.action === "export_rows" ||
+      this.#steps[this.#outcomes.length]?.action === "goto";
     return withoutSavedDownload(await this.#watcher.report({ view, alwaysSync }), this.#outcomes);
   }
 

@@ -13,7 +13,7 @@ export { type ActionEffects, ActionWatcher, takeNewPopups } from "./action-watch
 export { accessFor, type BatchResult, requireOneSync, runSteps } from "./batch.ts";
 export { LEFT_CLICK } from "./click.ts";
 export { PageCheck } from "./page-check.ts";
-export { type ActionTarget, type Performed, perform, pinned } from "./perform.ts";
+export { type ActionTarget, followUp, type Performed, perform, pinned } from "./perform.ts";
 export type { Step } from "./step.ts";
 export { prepareSteps, readStep, type StepKind, stepFromTool, stepsField } from "./step-kinds.ts";
 export { type Action, defineAction } from "./steps.ts";

@@ -8,7 +8,7 @@ import { parseVariant } from "../../core/gate/parse.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { extractTool } from "../views/index.ts";
-import { type PreparedStep, personSteppedIn } from "./batch.ts";
+import type { PreparedStep, StepReport } from "./batch.ts";
 
 /** What can stand in `steps`, and how a list of them is parsed. */
 
@@ -53,7 +53,7 @@ export function prepareSteps(
 export function stepFromTool(
   name: string,
   tool: Tool,
-  { outcome, mayNavigate }: { outcome(data: object): object; mayNavigate: boolean },
+  { outcome, ...traits }: { outcome(data: object): object } & Pick<StepReport, "mayNavigate" | "isAnswer">,
 ): StepKind {
   const selector = tool.selector === undefined ? {} : { [tool.selector]: z.string() };
   return {
@@ -73,18 +73,18 @@ export function stepFromTool(
         args: {},
         checksPage: false,
         needsNoView: true,
-        async run({ runtime, sessions, client, response, session, tab, deadline }) {
-          const { interventions } = tab.control;
+        async run(action) {
+          const { runtime, sessions, client, response, session, tab, deadline } = action;
           const ready = await prepared;
           const access = typeof operation.access === "function" ? operation.access(ready) : operation.access;
           const address = { session: session.id, tab_id: tab.id };
           const data = await deadline.part(Number(args.timeout_ms ?? Number.POSITIVE_INFINITY), (part) => {
             const inPart = { runtime, sessions, client, response, deadline: part };
             const work = passGate(inPart, access, address, (context) => operation.run(ready, context));
-            return tab.notifier.resultUnless(work, () => tab.control.interventions !== interventions, deadline);
+            return tab.notifier.resultUnless(work, () => action.touched, deadline);
           });
-          if (data === undefined) throw tab.control.turnRefusal() ?? personSteppedIn();
-          return { data: outcome(Object(data)), mayNavigate };
+          if (data === undefined) action.requireUntouched();
+          return { data: outcome(Object(data)), ...traits };
         },
       };
     },
@@ -94,4 +94,5 @@ export function stepFromTool(
 export const readStep = stepFromTool("read", extractTool, {
   outcome: ({ snapshot_id: _id, ...read }: { snapshot_id?: string }) => read,
   mayNavigate: false,
+  isAnswer: true,
 });

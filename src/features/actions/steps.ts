@@ -16,7 +16,9 @@ import type { StepKind } from "./step-kinds.ts";
 type ActionArgs<Own extends Fields> = ArgsOf<Own & typeof STEP_FIELDS>;
 
 /** What an action's `run` returns: usually that of `perform`, with `data` for anything more that the reply should say. */
-export type StepResult<Data> = Pick<Performed, "document"> & Partial<Performed> & { data?: Data };
+export type StepResult<Data> = Pick<Performed, "document"> &
+  Partial<Performed> &
+  Pick<StepReport, "isAnswer"> & { data?: Data };
 
 interface ActionDefinition<Name, Own extends Fields, Prepared, Data> {
   action: Name;
@@ -100,12 +102,13 @@ async function runAction(
   step: Step,
 ): Promise<StepReport> {
   const { tab } = step.action;
-  const { document, node, input, reformatted, changes, data } = await variant.run(prepared, step);
+  const { document, node, input, reformatted, changes, data, isAnswer } = await variant.run(prepared, step);
   step.watcher.actedIn(document, changes);
   tab.display.doing(node ? `${variant.doing} ${node.name ? `“${node.name}”` : `a ${node.role}`}` : variant.doing);
   return {
     node: node && { ref: tab.refs.name(document, node.ref), role: node.role, name: node.name },
     mayNavigate: input !== undefined && input !== "move" && input !== "none",
+    isAnswer,
     data: {
       ...(reformatted !== undefined && { reformatted }),
       ...data,

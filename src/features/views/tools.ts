@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { label, maxChars, target } from "../../core/gate/fields.ts";
-import { defineOperation, defineTool } from "../../core/gate/operation.ts";
+import { defineOperation, defineTool, type Operation } from "../../core/gate/operation.ts";
 import type { TabContext } from "../../core/gate/tab-context.ts";
 import { DEFAULTS, SNAPSHOTS } from "../../protocol/limits.ts";
 import { type ActionableNode, nodesOf } from "./nodes.ts";
@@ -122,25 +122,33 @@ export const diffTool = defineTool({
   ],
 });
 
-export const scanTool = defineTool({
-  name: "browser_scan",
-  description: "Readable content without refs. markdown is the main content, or all of target. cursor continues.",
-  servers: ["browser"],
-  helpGroup: "Reading",
-  operations: [
-    defineOperation({
-      summary: "Show the page's content as Markdown, text or HTML",
-      fields: {
-        format: z.enum(["markdown", "text", "html"]).default("markdown").describe("what to return"),
-        target: subtree,
-        max_chars: chars,
-        cursor,
-      },
-      access: "read_any_tab",
-      effect: "reads",
-      shell: { name: "scan", positional: ["[target]"] },
-      run: ({ format, max_chars, target, cursor }, context) =>
-        scan(context, { format, maxChars: max_chars, target, cursor }),
-    }),
-  ],
+/** The fields of every operation of `browser_scan`. */
+export const SCAN_FIELDS = { target: subtree, max_chars: chars, cursor };
+export const textFormat = z.enum(["markdown", "text", "html"]).default("markdown").describe("what to return");
+
+const scanText = defineOperation({
+  summary: "Return the content as Markdown, text or HTML",
+  fields: { format: textFormat, ...SCAN_FIELDS },
+  access: "read_any_tab",
+  effect: "reads",
+  run: ({ format, max_chars, target, cursor }, context) =>
+    scan(context, { format, maxChars: max_chars, target, cursor }),
 });
+
+/** `browser_scan`, with the operations that other features add to it. */
+export function scanTool<const Others extends readonly Operation[]>(others: Others) {
+  return defineTool({
+    name: "browser_scan",
+    description:
+      "Readable content without refs: markdown (main content), text, html, or rows of a table or card list. output writes it to a file.",
+    servers: ["browser"],
+    helpGroup: "Reading",
+    shell: {
+      name: "scan",
+      summary: "Show the page's content as Markdown, text, HTML or rows",
+      positional: ["[target]"],
+      examples: ["--format rows --output orders.csv"],
+    },
+    operations: [...others, scanText],
+  });
+}

@@ -10,7 +10,7 @@ import type { Content } from "./scan.ts";
 import type { ViewOptions } from "./view.ts";
 
 /** Reads one of the person's own tabs, with no debugger left on it and nothing left in it. */
-async function readOnce<Value>(
+export async function readOnce<Value>(
   context: UnmanagedTabContext,
   read: OneOffRead,
 ): Promise<{ result: Value; issued: number }> {
@@ -26,7 +26,7 @@ async function readOnce<Value>(
   return { result, issued: reply.issued };
 }
 
-function withoutRefs(target: string | undefined): NodeTarget | undefined {
+export function withoutRefs(target: string | undefined): NodeTarget | undefined {
   if (target?.startsWith("@"))
     throw invalid("target", "A tab that is not managed keeps no refs: use words or a selector.");
   if (target === undefined) return undefined;

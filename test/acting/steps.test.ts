@@ -1,0 +1,147 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { COSTLY_LINKS, eachLink, succeeded } from "../support/index.ts";
+
+const fill = (name: string, value: string) => ({ action: "fill", target: `textbox "${name}"`, value });
+const click = (target: string) => ({ action: "click", target });
+const statuses = (reply) => reply.data.steps.map(({ status = "done" }) => status).join(" ");
+
+/** Like many real forms, it ignores Add while it is saving, and clears itself when the server answers. */
+const adder = (send: string, besides = "") => `
+  <form id="f"><input name="n" aria-label="Name"><input name="c" aria-label="City"><button>Add</button></form>
+  <script>
+    let saving = false;
+    f.onsubmit = async (event) => {
+      event.preventDefault();
+      if (saving) return;
+      saving = true;
+      const data = new URLSearchParams(new FormData(f));
+      await (await ${send}).text();
+      f.reset();
+      saving = false;
+    };
+    ${besides}
+  </script>`;
+const POST = `fetch("/save", { method: "POST", body: data })`;
+const GET = `fetch("/save?" + data)`;
+const RECORDS = [
+  { n: "Ada", c: "London" },
+  { n: "Grace", c: "Arlington" },
+];
+const ADD_ALL = RECORDS.flatMap(({ n, c }) => [fill("Name", n), fill("City", c), click('button "Add"')]);
+const SLOW = [
+  [1_500, "GET"],
+  ...(process.env.PILLION_EVERY_LINK
+    ? [
+        [0, "GET"],
+        [1_500, "POST"],
+        [8_000, "GET"],
+        [8_000, "POST"],
+      ]
+    : []),
+] as [number, string][];
+
+eachLink(
+  (rig) => {
+    const saved = () => rig.site.received.filter(({ path }) => path === "/save").map(({ data }) => data);
+    const form = () =>
+      rig.site.page(
+        `<form action="/hit/sent" method="post"><input name="n" aria-label="Name"><button>Send</button></form>`,
+      );
+
+    test("one call opens a page, crosses three more, waits and reads", async () => {
+      const address = form();
+      const late = rig.site.page(`<button onclick="setTimeout(() => location = '${address}', 700)">Begin</button>`);
+      const agent = await rig.open(`<a href="${late}">New</a>`, {
+        steps: [
+          click('link "New"'),
+          click('button "Begin"'),
+          fill("Name", "Ada"),
+          click('button "Send"'),
+          { action: "wait", type: "text", text: "Received sent" },
+          { action: "read" },
+          { action: "goto", url: address },
+          fill("Name", "Grace"),
+          { action: "press", target: 'textbox "Name"', key: "Enter" },
+        ],
+      });
+
+      expect(rig.site.hits("sent")).toEqual([{ n: "Ada" }, { n: "Grace" }]);
+      const { steps, view } = agent.started.data;
+      expect(steps[2]).toEqual({ action: "fill" });
+      expect(steps[5].view).toContain("Received sent");
+      expect(view).toContain("Received sent");
+      succeeded(await agent.goto(address));
+    });
+
+    test("a selector is not tried on a page that the agent has not seen, and the session of a failed start stays", async () => {
+      const steps = [{ action: "goto", url: form() }, click("button"), fill("Name", "Ada")];
+      const reply = await rig.mcp.call("browser_session", { action: "start", ...rig.startFields, steps });
+
+      expect(reply.error).toMatchObject({ code: "CONTEXT_REVOKED", details: { step: 1, effect_state: "committed" } });
+      expect(statuses(reply)).toBe("done skipped skipped");
+      const { session, context_id, view } = reply.data;
+      expect(view).toContain("button Send");
+      succeeded(await rig.mcp.call("browser_interact", { session, context_id, steps: steps.slice(1).reverse() }));
+      expect(rig.site.hits("sent")).toEqual([{ n: "Ada" }]);
+      await rig.mcp.call("browser_session", { action: "stop", session });
+    });
+
+    test.each(SLOW)("every record is saved when the server answers after %i ms, by %s", async (ms, method) => {
+      rig.site.route("/save", () => sleep(ms, "saved"));
+      const agent = await rig.open(adder(method === "GET" ? GET : POST));
+      succeeded(await agent.act({ steps: ADD_ALL }));
+      expect(saved()).toEqual(RECORDS);
+    });
+
+    test("polls that are never answered and an open stream hold no batch up", async () => {
+      rig.site.route("/save", () => "saved");
+      rig.site.route("/poll", () => new Promise(() => undefined));
+      rig.site.route("/stream", (_request, response) => new Promise(() => response.write("open")));
+      // Another host name keeps the polls from using up the connections to this one.
+      const besides = `setInterval(() => fetch("${rig.site.otherOrigin}/poll", { method: "POST", mode: "no-cors", body: Date.now() }), 80);
+        f.addEventListener("submit", () => fetch("/stream", { method: "POST" }), { once: true });`;
+      const agent = await rig.open(adder(POST, besides));
+      succeeded(await agent.act({ steps: ADD_ALL }));
+      expect(saved()).toEqual(RECORDS);
+    });
+
+    test("a write that outlasts the call stops the batch between steps, and one that is rejected is named", async () => {
+      rig.site.route("/save", ({ data }, response) =>
+        data.n === "Ada" ? response.writeHead(422).end() : new Promise(() => undefined),
+      );
+      const agent = await rig.open(adder(POST));
+      const reply = await agent.act({ steps: [...ADD_ALL, fill("Name", "Edsger")], timeout_ms: 3_000 });
+
+      expect(reply.error).toMatchObject({ code: "TIMEOUT", details: { step: 6, unanswered: "POST /save" } });
+      expect(reply.error.details.recovery).toContain("steps[6]");
+      expect(statuses(reply)).toBe("done done done done done done skipped");
+      expect(reply.data.steps[2].rejected).toEqual(["POST /save 422"]);
+    });
+
+    test("a batch near its time limit stops between steps, and the rest can be sent as it is", async () => {
+      const address = rig.site.route("/slow", () =>
+        sleep(300, `<form action="/hit/sent"><input name="n" aria-label="Name"><button>Send</button></form>`),
+      );
+      const names = ["a", "b", "c", "d", "e"];
+      const steps = names.flatMap((n) => [{ action: "goto", url: address }, fill("Name", n), click('button "Send"')]);
+      const agent = await rig.open("<p>Start</p>");
+      const first = await agent.act({ steps, timeout_ms: 2_000, view: false });
+
+      expect(first.error).toMatchObject({ code: "TIMEOUT", details: { effect_state: "committed" } });
+      expect(statuses(first)).toMatch(/^(done )+(skipped ?)+$/);
+      succeeded(await agent.act({ steps: steps.slice(first.error.details.step) }));
+      expect(rig.site.hits("sent")).toEqual(names.map((n) => ({ n })));
+    });
+
+    test("a mistake in any step is named before the first is run", async () => {
+      const agent = await rig.open(`<button onclick="hit('go')">Go</button>`);
+      const errorOf = async (step) => (await agent.act({ steps: [click("button"), step] })).error.message;
+      expect(await errorOf({ action: "wait", type: "txt" })).toMatch(/^steps\[1\]: type: .*did you mean text/);
+      expect(await errorOf({ action: "read", url: "x" })).toMatch(/^steps\[1\]: read does not take url/);
+      expect(await errorOf({ action: "goto", url: "file:///etc/hosts" })).toMatch(/^steps\[1\]: /);
+      expect(rig.site.hits("go")).toEqual([]);
+    });
+  },
+  { links: COSTLY_LINKS },
+);
