@@ -72,6 +72,8 @@ const SAMPLES: Record<string, unknown> = {
 /** Calls that need more than their required fields, and those whose access depends on a field. */
 const EXTRA: Record<string, object> = {
   "interact:click": { target: "@e1" },
+  "interact:hover": { target: "@e1" },
+  "interact:drag": { target: "@e1", to: "@e2" },
   "interact:fill": { value: "a" },
   "interact:type": { value: "a" },
   "interact:select": { value: "a" },

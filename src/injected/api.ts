@@ -80,9 +80,6 @@ function createApi(kernel: Kernel): KernelApi {
     toParentFrame: ({ frameId, point, forKeys }) => kernel.actionability.toParentFrame(frameId, point, forKeys),
     listOptions: ({ owner, option, options }) =>
       kernel.customLists.listOptions(dom.refs.resolve({ ref: owner }), option, options),
-    nextDragMove: () => actions.drag.next(),
-    abandonDrag: () => actions.drag.abandon(),
-    confirmDrag: () => actions.drag.confirm(),
     scroll(request) {
       presence.requireIdle(request.interventions);
       return kernel.scroller.scroll(request);
@@ -108,6 +105,19 @@ function createApi(kernel: Kernel): KernelApi {
     listSurroundings: () => kernel.exporter.surroundings(),
     findPager: (sought) => findPager(dom, sought),
 
+    // The mouse
+    nodeAtPoint: (at) => actions.pointer.nodeAtPoint(at),
+    pointsInParent: ({ frameId, points }) => kernel.actionability.pointsInParent(frameId, points),
+    prepareWheel: (request) => kernel.wheel.prepare(request),
+    dragStart: () => actions.pointer.drag.start,
+    aimDrop: ({ scroll }) => actions.pointer.drag.nodeDestination.aim(scroll),
+    awaitDropAtRest: () => actions.pointer.drag.nodeDestination.untilAtRest(),
+    correctDrop: () => actions.pointer.drag.nodeDestination.correct(),
+    expectDragInput: ({ phase, epoch }) => actions.pointer.drag.expect(phase, epoch),
+    abandonDrag: ({ epoch }) => actions.pointer.drag.abandon(epoch),
+    confirmDrag: () => actions.pointer.drag.confirm(),
+    dragOutcome: () => actions.pointer.drag.outcome(),
+
     // Uploads
     stageFiles: (files) => uploads.stageFiles(files),
     stageChunk: (chunk) => uploads.stageChunk(chunk),
@@ -130,7 +140,6 @@ function createApi(kernel: Kernel): KernelApi {
     restoreAfterScreenshot: () => screenshots.restore(),
     visibleBoxOf: (target) => visibleBoxOf(dom, target),
     boxToParentFrame: ({ frameId, box }) => boxToParentFrame(dom, frameId, box),
-    pick: (spot) => kernel.captures.pick(spot),
 
     // Secrets
     reportSensitiveFields: () => dom.sensitive.reportAll(Infinity),

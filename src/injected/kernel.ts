@@ -17,6 +17,7 @@ import { Captures } from "./screenshots/captures.ts";
 import { Screenshots } from "./screenshots/screenshots.ts";
 import { Collector } from "./scrolling/collect.ts";
 import { Scroller } from "./scrolling/scroll.ts";
+import { Wheel } from "./scrolling/wheel.ts";
 import { ShownState } from "./shown/shown.ts";
 import { Exporter } from "./tables/exporter.ts";
 import { ChangeTracker } from "./views/changes.ts";
@@ -47,9 +48,10 @@ export class Kernel {
   readonly personInput = new PersonInput(this.dom, this.presence);
   readonly unsubmittedEdits = new UnsubmittedEdits(this.injectedLate);
 
-  readonly captures = new Captures(this.dom, this.overlay);
+  readonly captures = new Captures(this.overlay);
   readonly screenshots = new Screenshots(this.dom, this.overlay, this.captures);
-  readonly scroller = new Scroller(this.dom, this.changes);
+  readonly wheel = new Wheel(this.dom);
+  readonly scroller = new Scroller(this.dom, this.changes, this.wheel);
   readonly collector = new Collector(this.dom, this.changes, this.scroller);
 
   readonly exporter = new Exporter(this.dom);

@@ -1,8 +1,9 @@
 import type { SerializedError } from "./errors.ts";
 import type { UploadApi, UploadIntent } from "./files.ts";
 import type { ActivityKind, ControlStatus, OngoingInput, PersonCommand, Shortcut } from "./person.ts";
+import type { PointerApi, PointerGesture, PointerIntent } from "./pointer.ts";
 import type { ReadingApi } from "./reading.ts";
-import type { PointClickIntent, ScreenshotApi } from "./screenshots.ts";
+import type { ScreenshotApi } from "./screenshots.ts";
 import type { TablesApi } from "./tables.ts";
 import type { Words, WordsApi } from "./words.ts";
 
@@ -64,14 +65,9 @@ export interface KeyStroke {
   modifiers: string[];
 }
 
-/** The key that, held on the release of a click, keeps any tab that it opens behind the one in front. */
-export type TabKey = "Control" | "Meta";
-
 export type Intent =
-  | { kind: "click"; clicks: number; button: "left" | "middle" | "right"; behind?: TabKey | undefined }
-  | { kind: "hover" }
+  | PointerIntent
   | { kind: "check"; checked: boolean }
-  | { kind: "drag"; to: NodeTarget }
   /** `cleared` says that a preliminary gesture has been sent. */
   | { kind: "fill"; text: string; secretFor?: string | undefined; cleared?: boolean }
   /** One character. `whole` comes with the last, for reading back; `spends` says that the text has an Enter. */
@@ -86,14 +82,12 @@ export type Intent =
   | { kind: "press"; stroke: KeyStroke }
   | { kind: "select"; options: string[] };
 
-/** These two say for themselves where their input goes. */
-export type AnyIntent = Intent | UploadIntent | PointClickIntent;
+/** An upload says for itself where its input goes. */
+export type AnyIntent = Intent | UploadIntent;
 
 /** The input that carries an intent out on its node. */
 export type Gesture =
-  | { input: "click"; point: Point; clicks: number; button: "left" | "middle" | "right"; modifier?: TabKey | undefined }
-  | { input: "move"; point: Point }
-  | { input: "drag"; phase: "grab" | "carry" | "drop"; point: Point }
+  | PointerGesture
   | { input: "key"; stroke: KeyStroke }
   | { input: "text"; text: string }
   /** For controls that only a browser-drawn picker can set. */
@@ -109,6 +103,8 @@ export interface ArmRequest<Wanted extends AnyIntent = Intent> {
   asSeen: boolean;
   conditions: Condition[];
   observation?: ObservationCheck | undefined;
+  /** Whether a hidden target may be answered with a node to hover. */
+  mayHover?: boolean | undefined;
   /** How many interventions in this document the daemon knows of. */
   interventions: number;
 }
@@ -126,13 +122,14 @@ export interface NodeLabel {
 export type ArmResult =
   /** `epoch` is the page's present time, with which the input must be stamped. `field` is where a frame shows what takes the keys. */
   | { state: "armed"; gesture: Gesture; epoch: number; node: NodeLabel; field?: Point | undefined }
-  | { state: "waiting"; fault: SerializedError; node: NodeLabel };
+  /** `hover` is a node that may bring out the target when the pointer is on it. */
+  | { state: "waiting"; fault: SerializedError; node: NodeLabel; hover?: number | undefined };
 
 /** What the guard saw of a gesture. */
 export interface DeliveryReport {
   id: number;
   delivered: boolean;
-  /** The press disabled or removed the target, which therefore got no click. */
+  /** The target got no click after the press, and nothing suggests that the press was all that it wanted. */
   pressOnly?: boolean;
   /** The page's own handlers may have seen an event that acts. */
   exposed: boolean;
@@ -152,6 +149,8 @@ export interface ScrollRequest {
   target?: NodeTarget | undefined;
   direction?: "up" | "down" | "left" | "right" | "top" | "bottom" | undefined;
   amount?: number | undefined;
+  /** A wheel has been turned over the target, and only what the page has left undone remains. */
+  afterWheel?: boolean | undefined;
   interventions: number;
   refDigits: number;
   maxChars: number;
@@ -162,6 +161,8 @@ export interface ScrollResult {
   lines: string[];
   atEnd: boolean;
   moved: boolean;
+  /** The page has used the wheel for a purpose of its own. */
+  wheelTaken?: boolean;
 }
 
 /** One step of a search or a collection. `first` stays where the list is, or where the last collection stopped. */
@@ -176,11 +177,6 @@ export interface CollectResult extends ScrollResult {
   found: boolean;
   /** `maxChars` has run out. */
   full: boolean;
-}
-
-export interface DragMove {
-  gesture: Extract<Gesture, { input: "drag" }>;
-  epoch: number;
 }
 
 /** What a select that the page draws itself offers for a choice. */
@@ -207,7 +203,7 @@ export interface QuietRequest {
 }
 
 /** What the daemon can ask of a kernel. */
-export interface KernelApi extends UploadApi, ScreenshotApi, ReadingApi, WordsApi, TablesApi {
+export interface KernelApi extends PointerApi, UploadApi, ScreenshotApi, ReadingApi, WordsApi, TablesApi {
   /** Records the page for later whole-page checks and returns the volatile nodes. */
   observe(): string[];
   checkObservation(check: ObservationCheck): void;
@@ -226,9 +222,6 @@ export interface KernelApi extends UploadApi, ScreenshotApi, ReadingApi, WordsAp
   showActedLabels(): void;
   disarm(): void;
   listOptions(request: { owner: number; option: string | undefined; options: string[] }): OptionList;
-  nextDragMove(): Promise<DragMove>;
-  abandonDrag(): DragMove;
-  confirmDrag(): Promise<ActionResult>;
   scrollAndCollect(request: CollectRequest): Promise<CollectResult>;
   scroll(request: ScrollRequest): Promise<ScrollResult>;
   /** Resolves at the next mutation, or after `ms`. */

@@ -33,6 +33,7 @@ export const LIMITS = {
   savedPicturePixels: 50_000_000,
   /** A tab's latest screenshots that can be clicked on. An older one is refused as expired. */
   captures: 8,
+  pathPoints: 200,
   /** Files in one upload. */
   uploadFiles: 20,
   /** Bytes in all the files of one upload. */
@@ -148,7 +149,7 @@ export const DURATIONS = {
   /** How long the person's Stop bars new sessions in that browser. */
   stopCooldownMs: 2 * 60_000,
   /** How long a screenshot can be clicked on. */
-  captureMs: 2 * 60_000,
+  captureMs: 10 * 60_000,
   /** How long an adoption or close token lasts. */
   tokenMs: 60_000,
   /** How long the extension keeps a tab managed without word from the daemon. */

@@ -1,4 +1,4 @@
-import { advice, SYNC, tool } from "./advice.ts";
+import { advice, tool } from "./advice.ts";
 import { PillionError } from "./errors.ts";
 import type { Box, NodeTarget, Point } from "./kernel.ts";
 import type { ReadResult } from "./reading.ts";
@@ -33,19 +33,6 @@ export interface PreparedFrame extends Pick<ReadResult, "mayHaveClosedRoots" | "
   safe: boolean;
 }
 
-/** A point of a screenshot, in a frame's client coordinates. */
-export interface CapturePoint {
-  capture: string;
-  point: Point;
-}
-
-export interface PointClickIntent {
-  kind: "click_at";
-  spot: CapturePoint;
-  clicks: number;
-  button: "left" | "middle" | "right";
-}
-
 export interface ScreenshotApi {
   /** Hides Pillion's own marks and masks sensitive fields. */
   prepareForScreenshot(request: ScreenshotSetup): Promise<PreparedFrame>;
@@ -56,8 +43,6 @@ export interface ScreenshotApi {
   visibleBoxOf(target: NodeTarget): Box;
   /** Converts a box in a child frame to the coordinates of this one. */
   boxToParentFrame(request: { frameId: string; box: Box }): Box;
-  /** The node at a spot or the child frame that holds it, provided that all there is as captured. */
-  pick(spot: CapturePoint): { ref: number } | { frameId: string; point: Point };
 }
 
 /** The area that two boxes share, if it is at least a pixel each way. */
@@ -70,7 +55,7 @@ export function overlap(one: Box, other: Box): Box | undefined {
 }
 
 const STALE = {
-  expired: "The capture is too old, has been used, or is not of this page.",
+  expired: "The capture is too old, is not of this page, or is from before the person stepped in.",
   scrolled: "The page has scrolled since the screenshot was taken.",
   zoomed: "The zoom or the size of the window has changed since the screenshot was taken.",
   node_changed: "What is under that point is not as it was in the screenshot.",
@@ -80,6 +65,6 @@ export function staleCapture(cause: keyof typeof STALE): PillionError {
   return new PillionError("OBSERVATION_CHANGED", STALE[cause], {
     reason: "stale_capture",
     changed: [cause],
-    recovery: advice`Call ${SYNC}, then ${tool("browser_screenshot")}, and decide again from the new screenshot.`,
+    recovery: advice`Call ${tool("browser_screenshot")}, and decide again from the new screenshot.`,
   });
 }

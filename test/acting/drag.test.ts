@@ -46,7 +46,6 @@ eachLink(
       );
       await until(async () => (await agent.read()).match(/Archive/g)?.length === 2);
       const [cards, bins] = [agent.refs("clickable", "Card"), agent.refs("clickable", "Archive")];
-      expect((await agent.act({ ...DRAG, target: cards[0], to: bins[1] })).error?.code).toBe("INVALID_ARGUMENT");
       for (const index of [0, 1]) {
         succeeded(await agent.act({ ...DRAG, target: cards[index], to: bins[index] }));
         await rig.site.waitFor("dropped", index + 1);

@@ -30,7 +30,7 @@ async function shoot(agent: Agent, fields?: Fields): Promise<Reply> {
 
 function clickRed(agent: Agent, shot: Reply): Promise<Reply> {
   const { x, y } = find(screenshotOf(shot), RED);
-  return agent.act({ action: "click", capture_id: shot.data.capture_id, x, y, observation_id: agent.observationId });
+  return agent.act({ action: "click", capture_id: shot.data.capture_id, x, y });
 }
 
 /** Gives each host its zoom, as a person who has pressed Ctrl and plus or minus there. */
@@ -85,35 +85,31 @@ function screenshots(rig: Rig): void {
     }
   }, 60_000);
 
-  test("refuses a capture that is used or stale", async () => {
+  test("a capture serves again and again, until it is stale", async () => {
     const changes = {
       scroll: "window.scrollBy(0, 30)",
       move: "c.style.marginLeft = '20px'",
       replace: "const old = c; old.replaceWith(old.cloneNode()); c.getContext('2d').drawImage(old, 0, 0)",
       cover: "sheet.hidden = false",
       uncover: "sheet.hidden = true",
-      rename: "heading.textContent = 'Another board'",
     };
     const buttons = Object.entries(changes).map(([id, code]) => `<button id="${id}" onclick="${code}">${id}</button>`);
     const agent = await rig.open(`<body style="height:3000px"><h1 id="heading">Board</h1>${CANVAS}${buttons.join("")}
+        <button id="rename" onclick="heading.textContent = 'Another board'">rename</button>
         <button id="done" onclick="hit('done')">Done</button>
         <div id="sheet" hidden onclick="hit('click')" style="position:absolute;left:0;top:0;width:400px;height:350px"></div>`);
     const first = await shoot(agent);
     succeeded(await clickRed(agent, first));
-    await agent.sync();
-    expect((await clickRed(agent, first)).error?.details).toMatchObject({
-      reason: "stale_capture",
-      changed: ["expired"],
-    });
+    succeeded(await agent.click("#rename"));
+    succeeded(await clickRed(agent, first));
 
     for (const id of Object.keys(changes)) {
       await agent.sync();
       const shot = await shoot(agent);
       succeeded(await agent.click(`#${id}`));
-      if (id !== "rename") await agent.sync();
       expect((await clickRed(agent, shot)).error, id).toMatchObject({
         code: "OBSERVATION_CHANGED",
-        details: { reason: id === "rename" ? "page_changed" : "stale_capture", effect_state: "none" },
+        details: { reason: "stale_capture", effect_state: "none" },
       });
     }
     await agent.sync();
@@ -123,7 +119,7 @@ function screenshots(rig: Rig): void {
     expect((await clickRed(agent, unzoomed)).error?.details.changed).toEqual(["zoomed"]);
     await agent.click("#done");
     await rig.site.waitFor("done");
-    expect(rig.site.hits("click")).toHaveLength(1);
+    expect(rig.site.hits("click")).toHaveLength(2);
   });
 
   test("takes a clip, a target in a frame or below the fold, and a whole page, within the limit", async () => {

@@ -3,8 +3,8 @@ import { PendingReplies } from "../../primitives/pending-replies.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { DownloadState, ExpectedDownload } from "../../protocol/files.ts";
-import type { TabKey } from "../../protocol/kernel.ts";
 import { DURATIONS } from "../../protocol/limits.ts";
+import type { TabKey } from "../../protocol/pointer.ts";
 import type {
   Claim,
   LeaseState,

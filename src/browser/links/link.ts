@@ -3,8 +3,8 @@ import { advice, SYNC } from "../../protocol/advice.ts";
 import type { Mode } from "../../protocol/envelope.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { ExpectedDownload } from "../../protocol/files.ts";
-import type { TabKey } from "../../protocol/kernel.ts";
 import type { PersonCommand } from "../../protocol/person.ts";
+import type { TabKey } from "../../protocol/pointer.ts";
 import type { Claim, LeaseState, OneOffRead, SessionSummary, TabInfo } from "../../protocol/relay.ts";
 import type { Channel } from "../cdp.ts";
 

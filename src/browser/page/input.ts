@@ -1,6 +1,7 @@
 import type { Protocol } from "devtools-protocol";
 import { ignore } from "../../primitives/trace.ts";
 import type { Gesture, KeyStroke } from "../../protocol/kernel.ts";
+import type { PointerGesture } from "../../protocol/pointer.ts";
 import type { CdpSession } from "../cdp.ts";
 import { keyFields, MODIFIER_BITS } from "./keys.ts";
 
@@ -11,7 +12,8 @@ const RELEASE = { type: "mouseReleased", button: "left", buttons: 0, clickCount:
 /** On macOS these are menu commands, which a key event alone does not run. */
 const MAC_COMMANDS: Record<string, string> = { a: "selectAll", c: "copy", x: "cut", v: "paste", z: "undo", Z: "redo" };
 
-const holding = new WeakSet<CdpSession>();
+/** The sessions in which a drag has the button down, with the keys that it holds. */
+const holding = new WeakMap<CdpSession, string[]>();
 
 /** Whether a drag has the button down. */
 export function holdsButton(session: CdpSession): boolean {
@@ -24,65 +26,103 @@ export function holdsButton(session: CdpSession): boolean {
  */
 export function sendGesture(session: CdpSession, gesture: InputGesture, stampMs: number): Promise<unknown> {
   const timestamp = stampMs / 1_000;
-  if (gesture.input === "drag") holding[gesture.phase === "drop" ? "delete" : "add"](session);
   if (gesture.input === "text") return session.send("Input.insertText", { text: gesture.text });
-  if (gesture.input === "key") {
-    return Promise.all(
-      keyEvents(gesture.stroke).map((event) => session.send("Input.dispatchKeyEvent", { ...event, timestamp })),
-    );
-  }
-  return Promise.all(
-    mouseEvents(gesture).map((event) => session.send("Input.dispatchMouseEvent", { ...event, timestamp })),
-  );
+  if (gesture.input === "key") return Promise.all(sendKeys(session, keyEvents(gesture.stroke), timestamp));
+  return sendPointerGesture(session, gesture, timestamp);
+}
+
+function sendPointerGesture(session: CdpSession, gesture: PointerGesture, timestamp: number): Promise<unknown> {
+  const { modifiers = [] } = gesture;
+  const phase = gesture.input === "drag" ? gesture.phase : undefined;
+  if (phase === "press") holding.set(session, modifiers);
+  if (phase === "release") holding.delete(session);
+  // Some pages know of a modifier only from its own key events.
+  const sent = Promise.all([
+    ...(!phase || phase === "press" ? sendKeys(session, keysDown(modifiers), timestamp) : []),
+    ...mouseEvents(gesture).map((event) =>
+      session.send("Input.dispatchMouseEvent", { modifiers: modifierBits(modifiers), ...event, timestamp }),
+    ),
+  ]);
+  if (modifiers.length === 0 || phase === "press" || phase === "move") return sent;
+  // Keys can overtake mouse events, for which the browser first has to find the frame.
+  return sent.finally(() => Promise.all(sendKeys(session, keysUp(modifiers), timestamp)).catch(ignore));
+}
+
+function sendKeys(
+  session: CdpSession,
+  events: Protocol.Input.DispatchKeyEventRequest[],
+  timestamp: number,
+): Promise<unknown>[] {
+  return events.map((event) => session.send("Input.dispatchKeyEvent", { ...event, timestamp }));
 }
 
 /** Ends a drag without a drop: the browser's own is cancelled, and the button comes up outside the page. */
 export async function releaseButton(session: CdpSession, stampMs: number): Promise<void> {
-  holding.delete(session);
+  const modifiers = holding.get(session);
   await session.send("Input.cancelDragging").catch(ignore);
-  await session.send("Input.dispatchMouseEvent", { ...RELEASE, x: -1, y: -1, timestamp: stampMs / 1_000 });
+  await sendGesture(session, { input: "drag", phase: "release", point: { x: -1, y: -1 }, modifiers }, stampMs);
 }
 
-function mouseEvents(gesture: Extract<Gesture, { point: unknown }>): Protocol.Input.DispatchMouseEventRequest[] {
-  const events: Protocol.Input.DispatchMouseEventRequest[] = [{ type: "mouseMoved", ...gesture.point }];
-  if (gesture.input === "drag") {
-    const held = { ...gesture.point, button: "left", buttons: BUTTON_BITS.left, force: 0.5 } as const;
-    if (gesture.phase === "grab") return [...events, { type: "mousePressed", ...held, clickCount: 1 }];
-    return [gesture.phase === "carry" ? { type: "mouseMoved", ...held } : { ...RELEASE, ...gesture.point }];
+function mouseEvents(gesture: PointerGesture): Protocol.Input.DispatchMouseEventRequest[] {
+  const { point } = gesture;
+  const move = { type: "mouseMoved", ...point } as const;
+  switch (gesture.input) {
+    case "move":
+      return [move];
+    case "wheel":
+      return [move, { type: "mouseWheel", ...point, deltaX: gesture.delta.x, deltaY: gesture.delta.y }];
+    case "drag": {
+      const held = { ...point, button: "left", buttons: BUTTON_BITS.left, force: 0.5 } as const;
+      if (gesture.phase === "press") return [move, { type: "mousePressed", ...held, clickCount: 1 }];
+      return [gesture.phase === "move" ? { ...move, ...held } : { ...RELEASE, ...point }];
+    }
+    case "click": {
+      const { button, clicks, behind } = gesture;
+      const events: Protocol.Input.DispatchMouseEventRequest[] = [move];
+      for (let clickCount = 1; clickCount <= clicks; clickCount++) {
+        const click = { ...point, button, clickCount };
+        events.push({ type: "mousePressed", ...click, buttons: BUTTON_BITS[button], force: 0.5 });
+        events.push({
+          type: "mouseReleased",
+          ...click,
+          buttons: 0,
+          ...(behind && { modifiers: modifierBits([behind]) }),
+        });
+      }
+      return events;
+    }
   }
-  if (gesture.input !== "click") return events;
-  const { point, button, clicks, modifier } = gesture;
-  for (let clickCount = 1; clickCount <= clicks; clickCount++) {
-    events.push({ type: "mousePressed", ...point, button, buttons: BUTTON_BITS[button], clickCount, force: 0.5 });
-    events.push({
-      type: "mouseReleased",
-      ...point,
-      button,
-      buttons: 0,
-      clickCount,
-      modifiers: modifier ? MODIFIER_BITS[modifier] : 0,
-    });
-  }
-  return events;
+}
+
+function modifierBits(held: string[]): number {
+  return held.reduce((sum, name) => sum | (MODIFIER_BITS[name] ?? 0), 0);
+}
+
+function keysDown(modifiers: string[]): Protocol.Input.DispatchKeyEventRequest[] {
+  return modifiers.map((name, index) => ({
+    type: "rawKeyDown",
+    ...keyFields(name),
+    modifiers: modifierBits(modifiers.slice(0, index + 1)),
+  }));
+}
+
+function keysUp(modifiers: string[]): Protocol.Input.DispatchKeyEventRequest[] {
+  return modifiers
+    .map((name, index) => ({
+      type: "keyUp" as const,
+      ...keyFields(name),
+      modifiers: modifierBits(modifiers.slice(0, index)),
+    }))
+    .reverse();
 }
 
 function keyEvents({ key, modifiers }: KeyStroke): Protocol.Input.DispatchKeyEventRequest[] {
-  const bits = (held: string[]): number => held.reduce((sum, name) => sum | (MODIFIER_BITS[name] ?? 0), 0);
   const { text, ...main } = keyFields(key);
   const writes = text !== undefined && modifiers.every((name) => name === "Shift");
-  const all = bits(modifiers) | (/^[A-Z]$/.test(key) ? bits(["Shift"]) : 0);
+  const all = modifierBits(modifiers) | (/^[A-Z]$/.test(key) ? modifierBits(["Shift"]) : 0);
   const command = modifiers.includes("Meta") && process.platform === "darwin" ? MAC_COMMANDS[key] : undefined;
-  const modifier = (
-    type: "rawKeyDown" | "keyUp",
-    name: string,
-    held: string[],
-  ): Protocol.Input.DispatchKeyEventRequest => ({
-    type,
-    ...keyFields(name),
-    modifiers: bits(held),
-  });
   return [
-    ...modifiers.map((name, index) => modifier("rawKeyDown", name, modifiers.slice(0, index + 1))),
+    ...keysDown(modifiers),
     {
       type: writes ? "keyDown" : "rawKeyDown",
       ...main,
@@ -91,6 +131,6 @@ function keyEvents({ key, modifiers }: KeyStroke): Protocol.Input.DispatchKeyEve
       ...(command && { commands: [command] }),
     },
     { type: "keyUp", ...main, modifiers: all },
-    ...modifiers.map((name, index) => modifier("keyUp", name, modifiers.slice(0, index))).reverse(),
+    ...keysUp(modifiers),
   ];
 }

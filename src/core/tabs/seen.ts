@@ -30,7 +30,7 @@ export interface Capture {
  */
 export class Seen {
   readonly #control: TabControl;
-  readonly #captures = new QuickLRU<string, Capture & { number: number; expires: number }>({
+  readonly #captures = new QuickLRU<string, Capture & { number: number; expires: number; interventions: number }>({
     maxSize: LIMITS.captures,
   });
   #captureCount = 0;
@@ -52,20 +52,19 @@ export class Seen {
   }
 
   showCapture(id: string, capture: Capture): () => void {
+    const { interventions } = this.#control;
     return () => {
       const expires = performance.now() + DURATIONS.captureMs;
-      this.#captures.set(id, { ...capture, number: ++this.#captureCount, expires });
+      this.#captures.set(id, { ...capture, number: ++this.#captureCount, expires, interventions });
     };
   }
 
+  /** What the person has done to a canvas cannot be checked, so their turn ends a capture. */
   capture(id: string): Capture | undefined {
     const capture = this.#captures.peek(id);
     const isRecent = capture && capture.number > this.#captureCount - LIMITS.captures;
-    return isRecent && performance.now() <= capture.expires ? capture : undefined;
-  }
-
-  forgetCapture(id: string): void {
-    this.#captures.delete(id);
+    const isCurrent = isRecent && capture.interventions === this.#control.interventions;
+    return isCurrent && performance.now() <= capture.expires ? capture : undefined;
   }
 
   showDialog(dialog: Dialog): () => void {

@@ -9,13 +9,15 @@ import { DEFAULTS } from "../../protocol/limits.ts";
 export interface SentGesture {
   id: number;
   document: PageDocument;
-  input: Gesture["input"];
+  gesture: Gesture;
   acknowledged: Promise<unknown>;
   changesChars: number | undefined;
 }
 
 /** The guard's report and the input's acknowledgement take different routes, so the report may come a moment later. */
 const REPORT_LAG_MS = 100;
+/** A wheel is acknowledged before the page has seen it. */
+const WHEEL_LAG_MS = 1_000;
 
 /** The gesture whose confirmation a dialog has cut off. */
 const interrupted = new WeakMap<Page, SentGesture>();
@@ -25,17 +27,18 @@ const interrupted = new WeakMap<Page, SentGesture>();
  * cannot answer, and then the report that the guard sent at the event has to do.
  */
 export async function confirm({ page, deadline }: ActionContext, sent: SentGesture): Promise<ActionResult> {
-  const { id, document, input, acknowledged, changesChars } = sent;
+  const { id, document, gesture, acknowledged, changesChars } = sent;
   const reported = (): DeliveryReport | undefined =>
     document.deliveryReport?.id === id ? document.deliveryReport : undefined;
   const delivered = (): boolean => reported()?.delivered === true;
   const leaving = (): boolean =>
     delivered() && (page.navigation.isUnderWay() || page.navigation.isUnderWay(document.frame.id));
   // A click and a text end with the event that acts, and the guard's report of it comes ahead of the acknowledgement.
-  const endsOnDelivery = input === "click" || input === "text";
+  const endsOnDelivery = (gesture.input === "click" && !gesture.modifiers) || gesture.input === "text";
   let failure: unknown;
   try {
     await page.notifier.resultUnless(acknowledged, endsOnDelivery ? delivered : leaving, deadline);
+    if (gesture.input === "wheel") await page.notifier.waitFor(reported, deadline, WHEEL_LAG_MS);
     const result = leaving()
       ? undefined
       : await page.notifier.resultUnless(document.call("confirm", { id, changesChars }, deadline), leaving, deadline);

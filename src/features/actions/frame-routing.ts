@@ -40,11 +40,10 @@ export async function routeThroughFrames(
   document: PageDocument,
   { gesture, epoch, field }: ArmedGesture,
 ): Promise<Gesture> {
-  const { page, deadline } = action;
   // Keys need no position, but a person could not type into a frame that something lies over.
   if (field) await pointsTowardsMain(action, document, field, true);
-  const others = page.frames.documents.filter((other) => other !== document);
-  if (others.length === 0 || gesture.input === "assign" || gesture.input === "none") return gesture;
+  const isAlone = action.page.frames.documents.every((other) => other === document);
+  if (isAlone || gesture.input === "assign" || gesture.input === "none") return gesture;
   const session = sessionFor(action, document, gesture);
   let routed: Gesture = gesture;
   if ("point" in gesture) {
@@ -53,6 +52,18 @@ export async function routeThroughFrames(
         routed = { ...gesture, point };
     }
   }
+  await blockElsewhere(action, [document], gesture, epoch);
+  return routed;
+}
+
+/** Has every frame but these swallow a gesture. */
+export async function blockElsewhere(
+  { page, deadline }: ActionContext,
+  meant: PageDocument[],
+  gesture: Gesture,
+  epoch: number,
+): Promise<void> {
+  const others = page.frames.documents.filter((other) => !meant.includes(other));
   let answers = 0;
   for (const other of others) {
     void other
@@ -64,5 +75,21 @@ export async function routeThroughFrames(
       });
   }
   await page.notifier.waitFor(() => answers === others.length, deadline, BLOCK_INPUT_MS);
-  return routed;
+}
+
+/** Scrolls the frames around a document until a point of it is in sight. Throws if something covers it there. */
+export async function revealThroughFrames(action: ActionContext, document: PageDocument, point: Point): Promise<void> {
+  await pointsTowardsMain(action, document, point, false);
+}
+
+/** Converts points of a document to the main frame's client coordinates, whatever lies over them. */
+export async function pointsInMain<const Points extends Point[]>(
+  action: ActionContext,
+  document: PageDocument,
+  inner: Points,
+): Promise<{ [Index in keyof Points]: Point }> {
+  let points: Point[] = inner;
+  for await (const { child, parent } of action.page.frames.towardsMain(document, action.deadline))
+    points = await action.callKernel(parent, "pointsInParent", { frameId: child.frame.id, points });
+  return points as { [Index in keyof Points]: Point };
 }

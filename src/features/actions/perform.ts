@@ -53,12 +53,16 @@ export interface Performed extends Pick<ActionResult, "reformatted" | "changes">
 /** How often a node that is not ready is checked again when the page does not change. */
 export const RECHECK_MS = 50;
 
+/** How many menus within menus are hovered to bring out a target. */
+const MAX_HOVERS = 4;
+
 let lastId = 0;
 
 /**
  * Carries out one intent on one node. Every action is made of calls to this.
  * 1. The kernel finds the node, runs the checks and arms its guard. It returns the gesture to send.
- * 2. If the node is not ready, this waits for the page to change and starts again, with every check.
+ * 2. If the node is not ready, this hovers what may bring it out or waits for the page to change. It then starts again, with
+ *    every check.
  * 3. The gesture is sent as real input. The guard repeats the checks at each event.
  * 4. The kernel confirms what reached the node.
  */
@@ -67,17 +71,23 @@ export async function perform(target: ActionTarget, intent: AnyIntent): Promise<
   const { tab, page, deadline } = action;
   const readyBy = performance.now() + Math.min(target.readyMs, deadline.waitBudgetMs);
   let { node } = target;
+  let hovers = 0;
   try {
     for (;;) {
       action.checkAccess();
       await action.waitForScrollPause();
       const offset = await clockOffset(page, document, deadline);
       const id = ++lastId;
-      const armed = await arm({ ...target, node }, intent, id);
+      const mayHover = hovers < MAX_HOVERS && !(intent.kind === "hover" && intent.reveals);
+      const armed = await arm({ ...target, node }, intent, id, mayHover);
       node &&= pinned(node, armed.node.ref);
+      if (armed.state === "waiting" && armed.hover !== undefined) {
+        hovers = (await hoverToReveal(target, armed.hover)) ? hovers + 1 : MAX_HOVERS;
+        continue;
+      }
       const outcome =
         armed.state === "armed"
-          ? await dispatch(target, id, armed, offset)
+          ? await dispatch(target, intent, id, armed, offset)
           : tab.renumbered(document, PillionError.deserialize(armed.fault));
       if (!(outcome instanceof PillionError)) return outcome;
       if (performance.now() >= readyBy) throw outcome.with({ target: tab.refs.name(document, armed.node.ref) });
@@ -95,7 +105,18 @@ export async function perform(target: ActionTarget, intent: AnyIntent): Promise<
   }
 }
 
-async function arm(target: ActionTarget, intent: AnyIntent, id: number): Promise<ArmResult> {
+/** Returns false if the node takes no hover, which leaves the real target to say why it is not ready. */
+async function hoverToReveal(target: ActionTarget, ref: number): Promise<boolean> {
+  try {
+    await perform({ ...followUp(target, ref), readyMs: 0, withChanges: false }, { kind: "hover", reveals: true });
+    return true;
+  } catch (error) {
+    if (error instanceof PillionError && /^(?:TARGET_|ACTION_FAILED)/.test(error.code)) return false;
+    throw error;
+  }
+}
+
+async function arm(target: ActionTarget, intent: AnyIntent, id: number, mayHover: boolean): Promise<ArmResult> {
   const { action, document, node, asSeen, conditions, pageCheck } = target;
   const armed = await action.callKernel(document, "arm", {
     id,
@@ -104,8 +125,10 @@ async function arm(target: ActionTarget, intent: AnyIntent, id: number): Promise
     asSeen,
     conditions: conditions.get(document) ?? [],
     observation: pageCheck?.partFor(document),
+    mayHover,
     interventions: document.interventions,
   });
+  if (armed.state === "waiting" && armed.hover !== undefined) return armed;
   const elsewhere = [...conditions].filter(([other]) => other !== document);
   if (pageCheck || elsewhere.length > 0) {
     await Promise.all([
@@ -121,6 +144,7 @@ async function arm(target: ActionTarget, intent: AnyIntent, id: number): Promise
 /** Sends an armed gesture. If the node turns out not to be ready, the page has seen nothing and the error is returned. */
 async function dispatch(
   target: ActionTarget,
+  intent: AnyIntent,
   id: number,
   armed: Extract<ArmResult, { state: "armed" }>,
   offset: number,
@@ -148,22 +172,27 @@ async function dispatch(
     const changesChars = target.withChanges ? DEFAULTS.changesChars : undefined;
     return action.waitingFor(
       "the page to confirm",
-      confirm(action, { id, document, input: input.input, acknowledged, changesChars }),
+      confirm(action, { id, document, gesture: input, acknowledged, changesChars }),
     );
   };
-  const hasModifier = gesture.input === "click" && gesture.modifier !== undefined;
+  const hasModifier = gesture.input === "click" && gesture.behind !== undefined;
   const unhide = hasModifier ? await hideModifier(document, epoch, deadline) : undefined;
   const {
     receipt: report,
     fault,
     reformatted,
     changes,
-  } = await send(hasModifier && !unhide ? { ...gesture, modifier: undefined } : gesture).finally(unhide);
+  } = await send(hasModifier && !unhide ? { ...gesture, behind: undefined } : gesture).finally(unhide);
 
   if (report.delivered) {
-    action.confirmed();
-    action.passed("readiness", "delivery");
-    if (report.pressOnly) response.warn("The press disabled or replaced the target, so no click followed it.");
+    // The person's own click in another frame also keeps a click from following.
+    if (report.pressOnly) action.requireTurn();
+    if (intent.kind === "hover" && intent.reveals) action.hadNoEffect();
+    else {
+      action.confirmed();
+      action.passed("readiness", "delivery");
+    }
+    if (report.pressOnly) response.warn("The press disabled, moved or replaced the target, so no click followed it.");
     if (fault) throw PillionError.deserialize(fault);
     return { document, node, input: gesture.input, reformatted, changes };
   }

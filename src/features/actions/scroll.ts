@@ -2,9 +2,11 @@ import * as z from "zod";
 import { label, maxChars, target } from "../../core/gate/fields.ts";
 import type { ArgsOf } from "../../core/gate/operation.ts";
 import { invalid } from "../../protocol/errors.ts";
-import type { CollectResult, ScrollRequest } from "../../protocol/kernel.ts";
+import type { CollectResult, Point, ScrollRequest } from "../../protocol/kernel.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
-import type { ActionTarget } from "./perform.ts";
+import { type ActionTarget, perform } from "./perform.ts";
+import { type Aimed, aimAt, keysOf, modifiers, type Place, POINT_FIELDS, placeOf } from "./points.ts";
+import type { Step } from "./step.ts";
 import { defineAction } from "./steps.ts";
 
 export interface ScrollOutcome {
@@ -12,6 +14,8 @@ export interface ScrollOutcome {
   view: string;
   at_end: boolean;
   found?: boolean;
+  /** The page has used the wheel for a purpose of its own, such as zooming, so its end is not known. */
+  wheel?: true;
   /** Why a search or collection stopped early. Calling again goes on from there. */
   stopped?: "max_chars" | "timeout_ms";
 }
@@ -22,6 +26,10 @@ const LOADING_MS = 5_000;
 /** How long the end of a list is watched for more rows that no request announces. */
 const MORE_ROWS_MS = 300;
 
+/** One notch of a mouse wheel, which is one step of zoom to a map. */
+const NOTCH_PX = 100;
+const FAR_PX = 100_000;
+
 const FIELDS = {
   target: target.optional().describe("the list to scroll, or a node to bring into view; by default, the page"),
   direction: z.enum(["up", "down", "left", "right", "top", "bottom"]).optional().describe("where to"),
@@ -29,34 +37,67 @@ const FIELDS = {
   until_text: label.optional().describe("scroll until a line holds this"),
   collect: z.boolean().optional().describe("return every line of a long list"),
   max_chars: maxChars.optional(),
+  modifiers,
+  ...POINT_FIELDS,
 };
 
 type ScrollArgs = ArgsOf<typeof FIELDS>;
 
 export const scroll = defineAction({
   action: "scroll",
-  summary: "Scroll the page or a list",
+  summary: "Scroll the page or a list, or turn the wheel over a map",
   doing: "Scrolling",
   fields: FIELDS,
   shell: { positional: ["[target]"], examples: ['@e7 --until-text "ORD-1042" --context-id <id>'] },
-  async run(args, step) {
-    const scroller =
-      args.target === undefined
-        ? step.at({ document: step.main })
-        : step.at(await step.action.words.pin(step.main, args.target));
+  prepare(args) {
+    const hasPoint = args.capture_id !== undefined || args.x !== undefined || args.y !== undefined;
+    const keys = keysOf(args.modifiers);
+    const stepwise = args.until_text !== undefined || args.collect === true;
+    if (stepwise && (hasPoint || keys))
+      throw invalid(keys ? "modifiers" : "x", "until_text and collect take neither a point nor modifiers.");
+    return { args, stepwise, keys, point: hasPoint ? placeOf(args, "scroll") : undefined };
+  },
+  async run({ args, stepwise, keys, point }, step) {
+    const { target: scroller, position } = await scrollerOf(step, args.target, point);
     const { action, document, conditions } = scroller;
     for (const [where, theirs] of conditions) await action.callKernel(where, "checkConditions", theirs);
-    const stepwise = args.until_text !== undefined || args.collect;
-    return { document, changes: "", data: await (stepwise ? scrollAndCollect : scrollOnce)(scroller, args) };
+    if (stepwise) return { document, changes: "", data: await scrollAndCollect(scroller, args) };
+
+    const required = point !== undefined || keys !== undefined;
+    const onlyIntoSight = args.target !== undefined && !args.direction && args.amount === undefined && !required;
+    const delta = deltaOf(args);
+    const request = { target: scroller.node, sideways: delta.x !== 0, required };
+    const node = onlyIntoSight ? null : await action.callKernel(document, "prepareWheel", request);
+    if (!node) return { document, changes: "", data: await scrollOnce(scroller, args) };
+    const surface = { ...scroller, node, withChanges: false };
+    await perform(surface, { kind: "wheel", delta, position, modifiers: keys });
+    // A map answers some time later, so the reply also collects the changes.
+    return { document, data: await scrollOnce(surface, args, true) };
   },
 });
 
-async function scrollOnce(scroller: ActionTarget, args: ScrollArgs): Promise<ScrollOutcome> {
+async function scrollerOf(step: Step, target: string | undefined, point: Place | undefined): Promise<Aimed> {
+  if (point && "captureId" in point) return aimAt(step, point);
+  const located = target === undefined ? { document: step.main } : await step.action.words.pin(step.main, target);
+  return { target: step.at(located), position: point?.offset && { offset: point.offset } };
+}
+
+function deltaOf({ direction = "down", amount = NOTCH_PX }: ScrollArgs): Point {
+  const size = direction === "top" || direction === "bottom" ? FAR_PX : amount;
+  const signed = direction === "up" || direction === "left" || direction === "top" ? -size : size;
+  return direction === "left" || direction === "right" ? { x: signed, y: 0 } : { x: 0, y: signed };
+}
+
+async function scrollOnce(scroller: ActionTarget, args: ScrollArgs, afterWheel = false): Promise<ScrollOutcome> {
   const { action, document } = scroller;
   const request = await nextRequest(scroller, args, args.max_chars ?? DEFAULTS.viewChars);
-  const { lines, atEnd } = await action.callKernel(document, "scroll", request);
+  const { lines, atEnd, wheelTaken } = await action.callKernel(document, "scroll", { ...request, afterWheel });
   action.confirmed();
-  return { view: action.tab.refs.renumber(document, lines.join("\n")), at_end: atEnd };
+  return {
+    view: action.tab.refs.renumber(document, lines.join("\n")),
+    at_end: atEnd,
+    ...(wheelTaken && { wheel: true }),
+  };
 }
 
 /** Goes step by step through a list that renders only what is in sight. */

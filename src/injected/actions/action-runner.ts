@@ -24,11 +24,12 @@ import { pageTime, type SchedulerIds, takeSchedulerIds, waitForScheduledWork } f
 import type { ChangeTracker } from "../views/changes.ts";
 import { type Match, WordSearch } from "../words/word-search.ts";
 import { focusLost } from "./actionability.ts";
-import type { Drag } from "./drag.ts";
 import { ExpectedInput } from "./expected-input.ts";
 import { Guard } from "./guard.ts";
+import { hoverOnlyTarget } from "./hover-only.ts";
 import type { Plan } from "./plan.ts";
 import { isCustomList, Planner, type PlannerParts, recipientOf } from "./planner.ts";
+import type { PointerPlanner } from "./pointer-plans.ts";
 
 export interface ActionRunnerParts extends PlannerParts {
   changes: ChangeTracker;
@@ -58,9 +59,8 @@ export class ActionRunner {
     this.#planner = new Planner(parts);
   }
 
-  get drag(): Drag {
-    if (!this.#planner.drag) throw new PillionError("CANCELLED", "The drag was called off.");
-    return this.#planner.drag;
+  get pointer(): PointerPlanner {
+    return this.#planner.pointer;
   }
 
   async arm(request: ArmRequest<AnyIntent>): Promise<ArmResult> {
@@ -72,6 +72,9 @@ export class ActionRunner {
     const match = words && new WordSearch(dom, true).resolve(words);
     const element = match?.element ?? (request.target && dom.refs.resolve(request.target));
     const node = nodeLabel(dom, element ?? focusedElement() ?? document.documentElement);
+    // This comes ahead of the checks, as a row does not read as it was shown until the pointer is on it again.
+    const needsHover = element && request.mayHover && hoverOnlyTarget(dom, element, intent);
+    if (needsHover) return { state: "waiting", node, ...needsHover };
     const checks = this.#checksFor(request, element);
     if (words && match) checks.unshift(this.#wordsCheck(words, match, intent));
     for (const check of checks) check.verify();
@@ -98,7 +101,16 @@ export class ActionRunner {
     const { gesture, preliminary } = plan;
     if (gesture.input === "click") overlay.markClick(gesture.point);
     const epoch = pageTime();
-    const guard = new Guard(dom, { id, plan, epoch, recipient, checks, requireControl, injectedLate });
+    plan.keepChecks?.(checks);
+    const guard = new Guard(dom, {
+      id,
+      plan,
+      epoch,
+      recipient: plan.recipient ?? recipient,
+      checks,
+      requireControl,
+      injectedLate,
+    });
     this.#armed = { guard, plan, element, checks, schedulerIds: takeSchedulerIds() };
     const custom = intent.kind === "select" && isCustomList(recipient);
     return { state: "armed", gesture, epoch, field, node: { ...node, custom, preliminary } };
@@ -127,7 +139,7 @@ export class ActionRunner {
 
   /** Whether an event is the agent's. If so, it has been let through or swallowed. */
   intercept(event: Event): boolean {
-    if (this.#planner.drag?.intercept(event) || this.#armed?.guard.intercept(event)) return true;
+    if (this.pointer.latestDrag?.intercept(event) || this.#armed?.guard.intercept(event)) return true;
     if (!this.#blockedInput?.matches(event)) return false;
     if (!/over|move/.test(event.type)) swallow(event);
     return true;
@@ -164,7 +176,7 @@ export class ActionRunner {
       checks.push(ownState ? this.#untilPressed(check) : check);
     }
     if (observation)
-      checks.push(pageChecker.createCheck(observation, intent.kind === "click_at" ? undefined : (element ?? "focus")));
+      checks.push(pageChecker.createCheck(observation, isAtClientPoint(intent) ? undefined : (element ?? "focus")));
     return checks;
   }
 
@@ -197,6 +209,7 @@ export class ActionRunner {
   async #readResult({ guard, plan, schedulerIds, element }: ArmedAction, changesChars?: number): Promise<ActionResult> {
     const { dom, shown, changes } = this.#parts;
     const { receipt } = guard;
+    guard.noteEndOfInput();
     if (receipt.delivered) await waitForScheduledWork(schedulerIds);
     guard.retire();
     dom.volatility.noteInput();
@@ -208,6 +221,11 @@ export class ActionRunner {
     shown.commitPendingLabels();
     return { receipt, reformatted: outcome?.reformatted, changes: changes.take(changesChars) };
   }
+}
+
+/** A node that the agent has seen in a screenshot need not have been in the page at the sync. */
+function isAtClientPoint(intent: AnyIntent): boolean {
+  return "position" in intent && intent.position !== undefined && "point" in intent.position;
 }
 
 function beginsEntry(intent: AnyIntent): boolean {

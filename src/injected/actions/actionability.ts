@@ -1,4 +1,4 @@
-import { PillionError } from "../../protocol/errors.ts";
+import { invalid, PillionError } from "../../protocol/errors.ts";
 import type { Point } from "../../protocol/kernel.ts";
 import type { Dom } from "../dom/dom.ts";
 import { closest, contains, focusedElement, hasFocus, parentOf } from "../dom/flat-tree.ts";
@@ -38,7 +38,10 @@ export class Actionability {
   }
 
   /** A point at which the element takes a click, scrolling only if there is none in sight. */
-  findClickPoint(element: Element, takes: (hit: Element | null) => boolean = (hit) => reaches(element, hit)): Point {
+  findClickPoint(
+    element: Element,
+    takes: (hit: Element | null, point: Point) => boolean = (hit) => reaches(element, hit),
+  ): Point {
     const surfaces = clickSurfacesOf(this.#dom, element);
     const last = surfaces.at(-1);
     if (!last) throw targetHidden(element);
@@ -46,7 +49,7 @@ export class Actionability {
     const search = (): Point | undefined => {
       for (const point of surfaces.flatMap(pointsOn)) {
         const hit = this.#overlay.pageElementAt(point);
-        if (takes(hit)) return point;
+        if (takes(hit, point)) return point;
         if (hit && !contains(hit, element)) cover ??= hit;
       }
       return undefined;
@@ -65,6 +68,50 @@ export class Actionability {
     undo();
     const checked = "It is visible, but another element takes the click at every point and scroll position tried.";
     throw cover ? targetCovered(this.#dom, outermostCover(cover, element), checked) : targetHidden(element);
+  }
+
+  /** The point that lies `offset` from the element's top left corner, brought into sight. */
+  findOffsetPoint(element: Element, offset: Point): Point {
+    const { width, height } = element.getBoundingClientRect();
+    if (!isRendered(element) || width === 0 || height === 0) throw targetHidden(element);
+    if (offset.x > Math.ceil(width) || offset.y > Math.ceil(height))
+      throw invalid(
+        offset.x > width ? "x" : "y",
+        `The target is ${Math.round(width)} by ${Math.round(height)} CSS pixels.`,
+      );
+    // The right and bottom edges themselves belong to the neighbours.
+    const inside = { x: Math.max(0, Math.min(offset.x, width - 1)), y: Math.max(0, Math.min(offset.y, height - 1)) };
+    const undo = scrollRestorer(element);
+    const isOnElement = (point: Point): boolean => contains(element, this.#overlay.pageElementAt(point));
+    const point = this.#scrollUntil(element, () => fromCorner(element, inside), isOnElement);
+    if (isOnElement(point)) return point;
+    const hit = this.#overlay.pageElementAt(point);
+    undo();
+    if (!hit) throw targetHidden(element);
+    throw targetCovered(this.#dom, outermostCover(hit, element), "Another element takes the input at that point.");
+  }
+
+  /** Scrolls to the middle of some points, given from the element's corner, unless all are in sight. */
+  bringIntoSight(element: Element, offsets: Point[]): void {
+    const middleOf = (values: number[]): number => (Math.min(...values) + Math.max(...values)) / 2;
+    const middle = { x: middleOf(offsets.map(({ x }) => x)), y: middleOf(offsets.map(({ y }) => y)) };
+    const areInSight = (): boolean =>
+      offsets.every((offset) => this.#overlay.pageElementAt(fromCorner(element, offset)));
+    const undo = scrollRestorer(element);
+    this.#scrollUntil(element, () => fromCorner(element, middle), areInSight);
+    if (!areInSight()) undo();
+  }
+
+  /** Centres a point of the element in each scroller around it, from the inside out, until the point is good. */
+  #scrollUntil(element: Element, pointNow: () => Point, isGood: (point: Point) => boolean): Point {
+    for (let scroller = parentOf(element); scroller && !isGood(pointNow()); scroller = parentOf(scroller)) {
+      const isPage = scroller === document.scrollingElement;
+      const box = isPage ? new DOMRect(0, 0, innerWidth, innerHeight) : scroller.getBoundingClientRect();
+      const { x, y } = pointNow();
+      this.#dom.volatility.noteInput();
+      scroller.scrollBy({ left: x - box.x - box.width / 2, top: y - box.y - box.height / 2, behavior: "instant" });
+    }
+    return pointNow();
   }
 
   /** A point at which something can be dropped on the element, whatever controls it holds. */
@@ -119,28 +166,28 @@ export class Actionability {
     if (this.#moving) throw targetMoving();
   }
 
-  /** Carries a point of a child frame into this one. Input sent to a frame ignores what lies over it, so that is checked here. */
-  toParentFrame(frameId: string, inner: Point, forKeys = false): Point {
+  /** Converts points of a child frame to the coordinates of this one, whatever lies over them. */
+  pointsInParent(frameId: string, points: Point[]): Point[] {
+    const owner = this.#ownerOf(frameId);
+    return points.map((point) => pointInParent(owner, point));
+  }
+
+  #ownerOf(frameId: string): HTMLElement {
     const owner = this.#dom.frames.ownerOf(frameId);
-    if (!owner)
-      throw new PillionError("TARGET_MISSING", "The target's frame has left the page.", { reason: "node_gone" });
+    if (owner) return owner;
+    throw new PillionError("TARGET_MISSING", "The target's frame has left the page.", { reason: "node_gone" });
+  }
+
+  /** Brings a point of a child frame into sight in this one. Input sent to a frame ignores what lies over it, so that is checked here. */
+  toParentFrame(frameId: string, inner: Point, forKeys = false): Point {
+    const owner = this.#ownerOf(frameId);
     if (!isRendered(owner)) throw targetHidden(owner);
     const isUncovered = (hit: Element | null): boolean => hit === owner || (forKeys && isDecorationOf(owner, hit));
-    let point = pointInParent(owner, inner);
-    if (isUncovered(this.#overlay.pageElementAt(point))) return point;
-    closest(owner, (scroller) => {
-      const box =
-        scroller === document.scrollingElement
-          ? new DOMRect(0, 0, innerWidth, innerHeight)
-          : scroller.getBoundingClientRect();
-      scroller.scrollBy({
-        left: point.x - box.x - box.width / 2,
-        top: point.y - box.y - box.height / 2,
-        behavior: "instant",
-      });
-      point = pointInParent(owner, inner);
-      return isUncovered(this.#overlay.pageElementAt(point));
-    });
+    const point = this.#scrollUntil(
+      owner,
+      () => pointInParent(owner, inner),
+      (each) => isUncovered(this.#overlay.pageElementAt(each)),
+    );
     const hit = this.#overlay.pageElementAt(point);
     if (!isUncovered(hit))
       throw hit
@@ -150,8 +197,13 @@ export class Actionability {
   }
 }
 
+function fromCorner(element: Element, offset: Point): Point {
+  const { x, y } = element.getBoundingClientRect();
+  return { x: x + offset.x, y: y + offset.y };
+}
+
 /** A search that fails leaves the page where it was, so that waiting does not make it jump. */
-function scrollRestorer(element: Element): () => void {
+export function scrollRestorer(element: Element): () => void {
   const positions: [Element, number, number][] = [];
   for (let each = parentOf(element); each; each = parentOf(each))
     positions.push([each, each.scrollLeft, each.scrollTop]);

@@ -7,6 +7,10 @@ const POSITION_TOLERANCE_PX = 2;
 /** Text carries no stamp, so it is expected only briefly. */
 const TEXT_EXPECTED_MS = 10_000;
 
+export function hasStamp({ timeStamp }: Event, epoch: number): boolean {
+  return Math.abs(performance.timeOrigin + timeStamp - epoch) <= STAMP_TOLERANCE_MS;
+}
+
 /**
  * Tells the agent's input from the person's. Both are trusted events, but the agent's are stamped with
  * a time that the kernel handed out. Each is matched once, so that the same input from the person still counts as theirs.
@@ -28,7 +32,7 @@ export class ExpectedInput {
     const gesture = this.#gesture;
     if (gesture.input === "text")
       return event instanceof InputEvent && this.#isText(event, gesture.text) && this.#take(event.type, 1);
-    if (Math.abs(performance.timeOrigin + event.timeStamp - this.#epoch) > STAMP_TOLERANCE_MS) return false;
+    if (!hasStamp(event, this.#epoch)) return false;
     if (gesture.input === "key") {
       if (!(event instanceof KeyboardEvent)) return false;
       const { key, modifiers } = gesture.stroke;
@@ -37,7 +41,10 @@ export class ExpectedInput {
         this.#take(`${event.type} ${event.key}`, 1)
       );
     }
-    if (!("point" in gesture) || !(event instanceof MouseEvent)) return false;
+    if (!("point" in gesture)) return false;
+    if (event instanceof KeyboardEvent)
+      return (gesture.modifiers ?? []).includes(event.key) && this.#take(`${event.type} ${event.key}`, 1);
+    if (!(event instanceof MouseEvent)) return false;
     const off = Math.max(Math.abs(event.clientX - gesture.point.x), Math.abs(event.clientY - gesture.point.y));
     return (
       (off <= POSITION_TOLERANCE_PX || !this.#exact) &&

@@ -2,10 +2,11 @@ import { PillionError } from "../../protocol/errors.ts";
 import type { DeliveryReport, Gesture } from "../../protocol/kernel.ts";
 import type { Check } from "../checks/check.ts";
 import type { Dom } from "../dom/dom.ts";
-import { contains, elementAt, focusedElement, hasFocus, isOwn } from "../dom/flat-tree.ts";
-import { isStillAt, outermostCover, reaches } from "../dom/hit-test.ts";
+import { closest, contains, elementAt, focusedElement, hasFocus, isOwn } from "../dom/flat-tree.ts";
+import { isHighlight, isStillAt, outermostCover, reaches } from "../dom/hit-test.ts";
 import { nodeGone } from "../dom/refs.ts";
 import { refusesInput } from "../dom/states.ts";
+import { isRendered } from "../dom/visibility.ts";
 import { swallow } from "../runtime/events.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
 import { focusLost } from "./actionability.ts";
@@ -26,11 +27,13 @@ export interface GuardOptions {
   injectedLate: boolean;
 }
 
-/** A press also moves the focus, at which a calendar or a list may open. */
-const PRESSES = new Set(["pointerdown", "mousedown", "focus", "focusin"]);
 const HOVERS = new Set(["pointerover", "mouseover", "pointermove", "mousemove"]);
 
 const COVERED_AT_EVENT = "It was ready, but another element was under the pointer when the input arrived.";
+
+function isAlike(one: Element, other: Element): boolean {
+  return one.localName === other.localName && one.textContent === other.textContent;
+}
 
 function movedAway(): PillionError {
   return new PillionError(
@@ -53,7 +56,8 @@ function movedAway(): PillionError {
  * 4. At `pointerdown`, `mousedown`, `pointerup`, `mouseup` and `click`, the guard verifies that the person has not stepped
  *    in, that every check holds, and that the event is on its way to the target.
  * 5. What the page changes while it handles one of these events is the action's own doing, so the checks accept it.
- * 6. If a check fails, that event and all the rest are swallowed. Otherwise `click` completes the gesture.
+ * 6. If a check fails, that event and all the rest are swallowed. Otherwise `click` completes the gesture, or the release
+ *    does where no click can follow: a menu item may act on `mousedown` or `mouseup`, and leave.
  * 7. Either way the guard tells the daemon at once, since the page may be about to navigate or open a dialog.
  * 8. `ActionRunner.confirm` retires the guard and reads back the result.
  *
@@ -83,6 +87,10 @@ export class Guard {
   /** What has captured the pointer, and gets its events wherever it is. */
   #pointerCapturer: Element | undefined;
   #pressed = false;
+  /** The last release has reached the target. What follows comes in the same task, and goes where the release went. */
+  #released = false;
+  /** The target has had its `contextmenu`, which is all that a right click is for. */
+  #askedForMenu = false;
   #presses = 0;
   #retired = false;
 
@@ -107,6 +115,7 @@ export class Guard {
     if (!this.#input.matches(event)) return false;
     this.#dom.volatility.noteInput();
     if (HOVERS.has(event.type)) this.#hover(event);
+    else if (event instanceof KeyboardEvent && "point" in this.#gesture) this.#letThrough(event);
     else if (this.receipt.blocked || (this.#retired && !this.receipt.delivered)) this.#suppress(event);
     else if (this.#needsNoCheck(event)) this.#letThrough(event);
     else this.#inspect(event);
@@ -116,6 +125,13 @@ export class Guard {
   /** Focus and change events follow from the action's input, so what their handlers do is its own doing too. */
   noteFollowUp(event: Event): void {
     if (this.#pressed && !this.#cause?.eventPhase && event.type !== "scroll") this.#cause = event;
+  }
+
+  /** The browser sends no click to a node that the press has moved in the tree, though it got both press and release. */
+  noteEndOfInput(): void {
+    if (!this.#released || this.receipt.delivered || this.receipt.blocked) return;
+    this.receipt.delivered = true;
+    this.receipt.pressOnly = true;
   }
 
   /** Sets a control that takes no real input, under the same checks. */
@@ -170,7 +186,8 @@ export class Guard {
     if (event.type === "pointerdown") {
       this.#presses++;
       // A second press must find the target, and not what the first has opened over it.
-      this.#opened = undefined;
+      if (!this.#opened || !isHighlight(this.#opened) || !this.#options.recipient?.isConnected)
+        this.#opened = undefined;
     }
     try {
       this.#verify(event);
@@ -187,6 +204,9 @@ export class Guard {
     this.#pressed = true;
     this.#cause = event;
     this.receipt.exposed = true;
+    this.#askedForMenu ||= event.type === "contextmenu";
+    if (this.#gesture.input === "click" && event.type === "pointerup")
+      this.#released = this.#presses === this.#gesture.clicks;
     if (this.#completes(event)) this.#deliver();
     // The press may take the page away, and the daemon must know that it arrived.
     else if (event.type === "pointerdown") notifyDaemon({ type: "receipt", receipt: this.receipt });
@@ -208,6 +228,7 @@ export class Guard {
     const { recipient, checks, requireControl } = this.#options;
     this.#dom.mutations.flush();
     requireControl();
+    if (this.#askedForMenu && event?.type !== "pointerdown") return;
     if (this.#opened !== undefined && "point" in this.#gesture) {
       const hit = elementAt(this.#gesture.point.x, this.#gesture.point.y);
       const layer = this.#opened && recipient && outermostCover(this.#opened, recipient);
@@ -222,7 +243,7 @@ export class Guard {
     if (recipient && !recipient.isConnected) throw nodeGone();
     for (const check of checks) check.verify();
     if (recipient && !this.#pressed && refusesInput(recipient)) throw targetDisabled(recipient);
-    if (event) this.#verifyRecipient(event);
+    if (event && !this.#released) this.#verifyRecipient(event);
   }
 
   #verifyRecipient(event: Event): void {
@@ -235,7 +256,7 @@ export class Guard {
     if (!recipient) return;
     const { point } = this.#gesture;
     const hit = this.#targetOf(event, recipient) ?? elementAt(point.x, point.y);
-    if (reaches(recipient, hit)) return;
+    if (reaches(recipient, hit) || (this.#gesture.input === "wheel" && contains(recipient, hit))) return;
     throw this.#pressed && !isStillAt(this.#dom, recipient, point)
       ? movedAway()
       : targetCovered(this.#dom, hit, COVERED_AT_EVENT);
@@ -259,15 +280,25 @@ export class Guard {
     const cause = this.#cause;
     if (!cause?.eventPhase || (this.receipt.delivered && this.#gesture.input !== "key")) return;
     const { recipient, checks } = this.#options;
-    if (recipient && PRESSES.has(cause.type) && "point" in this.#gesture) {
-      const { point } = this.#gesture;
-      const hit = elementAt(point.x, point.y);
-      const displaced =
-        !reaches(recipient, hit) && (!recipient.checkVisibility() || isStillAt(this.#dom, recipient, point));
-      if (displaced || refusesInput(recipient)) this.#opened = hit;
-      this.receipt.pressOnly = this.#gesture.input === "click" && (!recipient.isConnected || refusesInput(recipient));
-    }
+    if (recipient && this.#pressed && !HOVERS.has(cause.type)) this.#noteAnswer(recipient);
     if (!recipient || recipient.isConnected) for (const check of checks) check.accept();
+  }
+
+  /** Looks at what the page has done to the target while it handled a press or a release. */
+  #noteAnswer(recipient: Element): void {
+    if (!("point" in this.#gesture)) return;
+    const hasLeft = !recipient.isConnected || !isRendered(recipient);
+    if (this.#released) {
+      if (hasLeft || refusesInput(recipient)) this.#deliver();
+      return;
+    }
+    const { point } = this.#gesture;
+    const hit = elementAt(point.x, point.y);
+    const displaced = !reaches(recipient, hit) && (hasLeft || isStillAt(this.#dom, recipient, point));
+    if (displaced || refusesInput(recipient)) this.#opened = hit;
+    // A control that has left has done its job. One that has only been drawn anew may still be waiting for its click.
+    const isRedrawn = !recipient.isConnected && closest(hit, (each) => isAlike(each, recipient)) !== null;
+    this.receipt.pressOnly = this.#gesture.input === "click" && (isRedrawn || refusesInput(recipient));
   }
 
   #suppress(event: Event): void {

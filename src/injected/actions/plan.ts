@@ -1,5 +1,6 @@
 import type { PillionError } from "../../protocol/errors.ts";
 import type { Gesture } from "../../protocol/kernel.ts";
+import type { Check } from "../checks/check.ts";
 
 export interface Outcome {
   fault?: PillionError | undefined;
@@ -9,6 +10,10 @@ export interface Outcome {
 /** How one intent is carried out on one node. */
 export interface Plan {
   gesture: Gesture;
+  /** What is to get the input, where that is a part of the target: its handle, or the control at a point on it. */
+  recipient?: Element;
+  /** Takes the action's checks, for a gesture that comes later and has to repeat them. */
+  keepChecks?(checks: Check[]): void;
   /** The gesture only prepares the node, and the intent must be carried out again. */
   preliminary?: boolean;
   /** Runs inside the guard, once the checks have passed and just before the page sees the event that acts. */

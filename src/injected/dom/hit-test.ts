@@ -33,14 +33,33 @@ export function wrapperOf(field: Element): Element | null {
   return wrapper === document.body || wrapper === document.documentElement ? null : wrapper;
 }
 
+/** The control, label or frame that a click on `hit` goes to. */
+export function operatedBy(hit: Element | null): Element | null {
+  return closest(hit, takesClicks);
+}
+
+function takesClicks(element: Element): boolean {
+  return isControl(element) || isFrame(element) || isBoundLabel(element);
+}
+
+/** Whether an element only marks a place, as the frame around a selected cell does. It says nothing and is no backdrop. */
+export function isHighlight(element: Element): boolean {
+  const { width, height } = element.getBoundingClientRect();
+  const isBackdrop = width > innerWidth * 0.9 && height > innerHeight * 0.9;
+  return !isBackdrop && !/\S/.test(element.textContent) && !element.matches("img,svg,svg *") && !operatedBy(element);
+}
+
 /** Whether a click on `hit` operates `element`, and no other control on the way. */
 export function reaches(element: Element, hit: Element | null): boolean {
-  const first = closest(hit, (each) => each === element || isControl(each) || isFrame(each) || isBoundLabel(each));
+  const first = closest(hit, (each) => each === element || takesClicks(each));
   if (first === element) return true;
   const wrapper = wrapperOf(element);
   if (wrapper && contains(wrapper, hit) && (!first || contains(first, wrapper))) return true;
   if (!first) return false;
   if (isBoundLabel(first) && first.control === element) return true;
+  // A link around nothing but a button is followed when the button is clicked.
+  if (element.localName === "a" && first.localName === "button" && first.parentNode === element)
+    return element.childElementCount === 1 && first.textContent.trim() === element.textContent.trim();
   // A label or a custom element is a way to the one control that it holds.
   if (isBoundLabel(element)) return element.control === first;
   return element.localName.includes("-") && first.getRootNode() === element.shadowRoot;

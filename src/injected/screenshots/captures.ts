@@ -1,11 +1,9 @@
 import QuickLRU from "quick-lru";
 import type { Point } from "../../protocol/kernel.ts";
 import { LIMITS } from "../../protocol/limits.ts";
-import { type CapturePoint, type ScreenshotApi, staleCapture } from "../../protocol/screenshots.ts";
-import type { Dom } from "../dom/dom.ts";
+import { staleCapture } from "../../protocol/screenshots.ts";
 import { isOwn } from "../dom/flat-tree.ts";
-import { pointInChild } from "../dom/frame-owners.ts";
-import { isFrame } from "../dom/roles.ts";
+import { controlRole, isLabelledByContent } from "../dom/roles.ts";
 import type { Overlay } from "../person/overlay.ts";
 
 interface CapturedElement {
@@ -28,12 +26,10 @@ const TOLERANCE_PX = 1;
 
 /** What lay where when a screenshot was taken. The point of a click is not known until later, so all in sight is recorded. */
 export class Captures {
-  readonly #dom: Dom;
   readonly #overlay: Overlay;
   readonly #captures = new QuickLRU<string, Capture>({ maxSize: LIMITS.captures });
 
-  constructor(dom: Dom, overlay: Overlay) {
-    this.#dom = dom;
+  constructor(overlay: Overlay) {
     this.#overlay = overlay;
   }
 
@@ -45,7 +41,7 @@ export class Captures {
   }
 
   /** The node under a point, provided that it and whatever else lay there are as captured. */
-  nodeAt({ capture: name, point }: CapturePoint): Element {
+  elementAt(name: string, point: Point): Element {
     const capture = this.#captures.get(name);
     if (!capture) throw staleCapture("node_changed");
     if (capture.zoom !== zoomNow()) throw staleCapture("zoomed");
@@ -59,14 +55,6 @@ export class Captures {
       if (!same || captured.appearance !== appearanceOf(element)) throw staleCapture("node_changed");
     }
     return hit;
-  }
-
-  pick(spot: CapturePoint): ReturnType<ScreenshotApi["pick"]> {
-    const hit = this.nodeAt(spot);
-    const frameId = isFrame(hit) && this.#dom.frames.idOf(hit);
-    return frameId && hit instanceof HTMLElement
-      ? { frameId, point: pointInChild(hit, spot.point) }
-      : { ref: this.#dom.refs.refOf(hit) };
   }
 }
 
@@ -100,7 +88,10 @@ function zoomNow(): string {
 
 function appearanceOf(element: Element): string {
   const visible = element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
-  return `${visible} ${element.getAttribute("src")} ${element.firstElementChild ? ownText(element) : element.textContent}`;
+  // The point may be on a button's icon, beside the words that say what it does.
+  const isWhole = !element.firstElementChild || isLabelledByContent(controlRole(element) ?? "");
+  const text = isWhole ? `${element.ariaLabel} ${element.textContent}` : ownText(element);
+  return `${visible} ${element.getAttribute("src")} ${text}`;
 }
 
 function ownText(element: Element): string {

@@ -1,9 +1,10 @@
 import type { ScrollRequest, ScrollResult } from "../../protocol/kernel.ts";
 import type { Dom } from "../dom/dom.ts";
-import { closest, elementAt } from "../dom/flat-tree.ts";
 import { nextFrame, takeSchedulerIds } from "../runtime/timing.ts";
 import type { ChangeTracker } from "../views/changes.ts";
 import { linesAround } from "./lines.ts";
+import { scrollerFor } from "./scrollers.ts";
+import type { Wheel } from "./wheel.ts";
 
 /** A step leaves the rest of the last screen in sight, so that no row falls between two. */
 export const PAGE_FRACTION = 0.85;
@@ -13,13 +14,16 @@ const MAX_FRAMES = 8;
 export class Scroller {
   readonly #dom: Dom;
   readonly #changes: ChangeTracker;
+  readonly #wheel: Wheel;
 
-  constructor(dom: Dom, changes: ChangeTracker) {
+  constructor(dom: Dom, changes: ChangeTracker, wheel: Wheel) {
     this.#dom = dom;
     this.#changes = changes;
+    this.#wheel = wheel;
   }
 
   async scroll(request: ScrollRequest): Promise<ScrollResult> {
+    if (request.afterWheel) return this.#finishWheel(request);
     const { direction, amount } = request;
     const target = request.target && this.#dom.refs.resolve(request.target);
     const axis = new Axis(this.#dom, target, direction);
@@ -28,12 +32,23 @@ export class Scroller {
     if (target && target !== axis.scroller && !direction && amount === undefined && !target.contains(axis.scroller)) {
       target.scrollIntoView({ block: "center", behavior: "instant" });
       await waitForRows(this.#dom);
-    } else {
-      await axis.advance(
-        direction === "top" || direction === "bottom" ? axis.extent : (amount ?? axis.screen * PAGE_FRACTION),
-      );
-    }
+    } else await axis.advance(distanceFor(axis, request));
     return { lines: this.linesInSight(axis.scroller, request), atEnd: axis.atEnd, moved: axis.position !== before };
+  }
+
+  /** Scrolls as the browser would have, unless the page has used the wheel itself. */
+  async #finishWheel(request: ScrollRequest): Promise<ScrollResult> {
+    const { over, taken, answered, modified } = this.#wheel.finish() ?? {};
+    const [target] = request.target ? this.#dom.refs.matchesOf(request.target) : [];
+    const axis = new Axis(this.#dom, over?.isConnected ? over : target, request.direction);
+    const before = axis.position;
+    if (taken || modified) await waitForRows(this.#dom);
+    else await axis.advance(distanceFor(axis, request));
+    const moved = axis.position !== before;
+    const wheelTaken = Boolean(taken || (answered && !moved));
+    // What the page has drawn there is all that is new.
+    const lines = this.linesInSight(wheelTaken && target ? target : axis.scroller, request);
+    return { lines, atEnd: !wheelTaken && axis.atEnd, moved, wheelTaken };
   }
 
   linesInSight(scroller: Element, { maxChars, refDigits }: ScrollRequest): string[] {
@@ -46,6 +61,10 @@ export class Scroller {
     this.#changes.reset();
     return lines.map(({ text }) => text);
   }
+}
+
+function distanceFor(axis: Axis, { direction, amount }: ScrollRequest): number {
+  return direction === "top" || direction === "bottom" ? axis.extent : (amount ?? axis.screen * PAGE_FRACTION);
 }
 
 /** A scroller, seen along the direction of travel. */
@@ -107,19 +126,4 @@ async function waitForRows({ mutations, volatility }: Dom): Promise<void> {
     if (frames === 0 ? !wantsMore && mutations.revision() !== before : !wantsMore || mutations.revision() === before)
       return;
   }
-}
-
-function scrollerFor(target: Element | undefined, sideways: boolean): Element {
-  const page = document.scrollingElement ?? document.documentElement;
-  const scrolls = (element: Element): boolean => {
-    const room = sideways ? element.scrollWidth - element.clientWidth : element.scrollHeight - element.clientHeight;
-    return (
-      room > 1 &&
-      (element === page || /auto|scroll/.test(getComputedStyle(element)[sideways ? "overflowX" : "overflowY"]))
-    );
-  };
-  if (!target) return scrolls(page) ? page : (closest(elementAt(innerWidth / 2, innerHeight / 2), scrolls) ?? page);
-  // A grid's ref stands for the viewport inside it.
-  const inner = scrolls(target) ? target : [...target.querySelectorAll("*")].slice(0, 500).find(scrolls);
-  return inner ?? closest(target, scrolls) ?? page;
 }

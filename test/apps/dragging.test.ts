@@ -1,0 +1,181 @@
+import { describe, expect, test } from "vitest";
+import { type Agent, succeeded, until, useRig } from "../support/index.ts";
+import type { Fields } from "../support/json.ts";
+import { widgetPage } from "../support/widgets.ts";
+
+/** Drags on the ways in which lists are built. Each takes most of a second, which is why they are not part of `npm test`. */
+
+const rig = useRig("extension");
+const LONG = { timeout: 120_000 };
+
+const drag = (agent: Agent, item: string, other: string, fields?: Fields) =>
+  agent.act({ action: "drag", target: `"${item}"`, to: `"${other}"`, ...fields });
+
+/** Each list reports its order on a drop. `rule` is what it does while `held` is dragged over `over`, and at the drop. */
+const list = (rule: string, attributes = "") => `
+  <style>li { height: 30px; width: 200px; user-select: none; list-style: none }</style>
+  <ul id="list">${[..."ABCDE"].map((name) => `<li ${attributes}>${name}</li>`).join("")}</ul>
+  <script>
+    let held;
+    const items = () => [...list.children];
+    const isLow = (event, item) => event.y > item.getBoundingClientRect().top + 15;
+    const report = () => { hit("order", list.textContent); held = undefined };
+    ${rule}
+  </script>`;
+
+const SWAPS_ON_ENTRY = `list.onmousedown = (event) => (held = event.target);
+  list.onmousemove = ({ target }) => {
+    if (held && target.parentNode === list && target !== held)
+      target[items().indexOf(held) < items().indexOf(target) ? "after" : "before"](held);
+  };
+  onmouseup = report;`;
+
+const LISTS = {
+  "swaps as the pointer enters an item": list(SWAPS_ON_ENTRY),
+  "moves the item only at the drop, and draws itself anew": list(
+    `list.ondragstart = (event) => (held = event.target);
+    list.ondragover = (event) => event.preventDefault();
+    list.ondrop = (event) => {
+      event.target[isLow(event, event.target) ? "after" : "before"](held);
+      list.innerHTML = list.innerHTML;
+      report();
+    };`,
+    "draggable=true",
+  ),
+  "slides its items, and reorders them after the drop": list(`let from, to, y;
+    list.onpointerdown = (event) => { held = event.target; from = to = items().indexOf(held); y = event.y };
+    onpointermove = (event) => held && requestAnimationFrame(() => {
+      to = from + Math.round((event.y - y) / 30);
+      items().forEach((item, at) => {
+        const shift = item === held ? event.y - y : at > from && at <= to ? -30 : at < from && at >= to ? 30 : 0;
+        item.style.transform = shift ? "translateY(" + shift + "px)" : "";
+      });
+    });
+    onpointerup = () => setTimeout(() => {
+      if (to !== from) items()[to][to > from ? "after" : "before"](held);
+      for (const item of items()) item.style.transform = "";
+      report();
+    }, 200);`),
+};
+
+const MOVES = [
+  ["A", "D", "before", "BCADE"],
+  ["E", "B", "after", "BECAD"],
+  ["B", "E", "after", "EBCAD"],
+  ["D", "E", "before", "DEBCA"],
+  ["D", "B", undefined, "EBDCA"],
+] as const;
+
+test.for(Object.entries(LISTS))("puts an item on the asked side in a list that %s", LONG, async ([, html]) => {
+  const agent = await rig.open(html);
+  for (const [index, [item, other, side, order]] of MOVES.entries()) {
+    const { data } = succeeded(await drag(agent, item, other, { side }));
+    expect(await rig.site.waitFor("order", index + 1)).toBe(order);
+    if (side) expect(data.item).toMatchObject({ position: order.indexOf(item) + 1, of: 5, [side]: other });
+  }
+});
+
+test("SortableJS, with the browser's drag and drop and with the pointer", LONG, async () => {
+  const agent = await rig.open(await widgetPage(rig.site, "sortable"));
+  succeeded(await drag(agent, "Apple", "Damson", { side: "before" }));
+  succeeded(await drag(agent, "Damson", "Banana", { side: "after" }));
+  succeeded(await drag(agent, "Ash", "Douglas", { side: "before" }));
+  succeeded(await drag(agent, "Douglas", "Beech", { side: "after" }));
+  succeeded(await agent.click(`button "Save"`));
+  expect(await rig.site.waitFor("state")).toEqual({
+    native: ["Banana", "Damson", "Cherry", "Apple"],
+    pointer: ["Beech", "Douglas", "Cedar", "Ash"],
+  });
+});
+
+test("fails if the list puts the item on the other side", LONG, async () => {
+  const agent = await rig.open(
+    list(
+      `list.ondragstart = (event) => (held = event.target);
+      list.ondragover = (event) => event.preventDefault();
+      list.ondrop = (event) => event.target.before(held);`,
+      "draggable=true",
+    ),
+  );
+  expect((await drag(agent, "A", "D", { side: "after" })).error?.details).toMatchObject({
+    reason: "value_not_kept",
+    effect_state: "committed",
+    actual: { position: 3, before: "D" },
+  });
+});
+
+describe("a stopped drag drops nothing", LONG, () => {
+  const stillOpen = [{ target: "#state", field: "text", equals: "Open" }];
+  const closing = `<p id="state">Open</p><script>let moves = 0;
+    for (const type of ["mousemove", "dragover"]) addEventListener(type, (event) =>
+      event.isTrusted && ++moves === 7 && setTimeout(() => (state.textContent = "Closed")), true)</script>`;
+
+  test("in a list that has reordered itself on the way", async () => {
+    const agent = await rig.open(list(SWAPS_ON_ENTRY) + closing);
+    expect((await drag(agent, "A", "E", { expect: stillOpen })).error?.code).toBe("PRECONDITION_FAILED");
+    expect(await rig.site.waitFor("order")).toBe("ABCDE");
+  });
+
+  test.for([
+    ["jquery-ui", "Apple", "Elder", { list: ["Apple", "Banana", "Cherry", "Damson", "Elder"] }],
+    ["sortable", "Apple", "Damson", { native: ["Apple", "Banana", "Cherry", "Damson"] }],
+    ["sortable", "Ash", "Douglas", { pointer: ["Ash", "Beech", "Cedar", "Douglas"] }],
+  ] as const)("in %s, from %s to %s", async ([app, item, other, state]) => {
+    const page = await (await fetch(await widgetPage(rig.site, app))).text();
+    const agent = await rig.open(page.slice(page.indexOf("<link")) + closing);
+    expect((await drag(agent, item, other, { expect: stillOpen })).error?.code).toBe("PRECONDITION_FAILED");
+    await agent.sync();
+    succeeded(await agent.click(`button "Save"`));
+    expect(await rig.site.waitFor("state")).toMatchObject(state);
+  });
+
+  test("on a banner that comes up over the destination", async () => {
+    const agent = await rig.open(`<p id="card">Card</p><p id="bin" style="margin-top: 300px">Archive</p>
+      <div id="banner" hidden style="position: fixed; inset: 250px 0 0" onmouseup="hit('dropped')">Drop here to publish</div>
+      <script>let moves = 0; onmousedown = (event) => event.preventDefault();
+        onmousemove = () => ++moves === 6 && setTimeout(() => (banner.hidden = false));
+        onmouseup = () => hit("released")</script>`);
+    expect((await drag(agent, "Card", "Archive")).error?.details.reason).toBe("covered");
+    await rig.site.waitFor("released");
+    expect(rig.site.hits("dropped")).toEqual([]);
+  });
+});
+
+test("follows a destination that the page has shifted, and does not drop on what took its place", LONG, async () => {
+  const agent = await rig.open(`<style>p { height: 60px; margin: 0; user-select: none }</style>
+    <p>Card</p><div id="gap" style="height: 300px"></div>
+    <div onmouseup="hit('dropped', event.target.textContent)"><p>Trash</p><p>Archive</p></div>
+    <script>let moves = 0; onmousemove = () => ++moves === 6 && setTimeout(() => (gap.style.height = "360px"))</script>`);
+  succeeded(await drag(agent, "Card", "Archive"));
+  expect(await rig.site.waitFor("dropped")).toBe("Archive");
+});
+
+describe("across frames", LONG, () => {
+  const card = `<p draggable="true" ondragstart="event.dataTransfer.setData('text/plain', 'card')">Card</p>`;
+  const bin = `<p ondragover="event.preventDefault()" ondrop="hit('dropped', event.dataTransfer.getData('text/plain'))">Bin</p>`;
+  const frame = (url: string) => `<iframe src="${url}" style="border: 20px solid; margin: 30px"></iframe>`;
+
+  async function open(html: string) {
+    const agent = await rig.open(html);
+    await until(async () => (await agent.read()).match(/Card|Bin/g)?.length === 2);
+    return agent;
+  }
+
+  test.for([
+    ["into a frame", () => card + frame(rig.site.page(bin))],
+    ["out of a frame", () => frame(rig.site.page(card)) + bin],
+    ["between two frames", () => frame(rig.site.page(card)) + frame(rig.site.page(bin))],
+  ] as const)("the browser's drag and drop goes %s", async ([, html]) => {
+    const agent = await open(html());
+    succeeded(await drag(agent, "Card", "Bin"));
+    expect(await rig.site.waitFor("dropped")).toBe("card");
+    expect((await agent.sync()).data.activity ?? []).toEqual([]);
+  });
+
+  test.for(["page", "crossOriginPage"] as const)("the pointer goes into a %s", async (serve) => {
+    const inner = rig.site[serve](`<p onmouseup="hit('dropped')">Bin</p>`);
+    const agent = await open(`<p style="user-select: none">Card</p>${frame(inner)}`);
+    succeeded(await drag(agent, "Card", "Bin"));
+    await rig.site.waitFor("dropped");
+  });
+});
