@@ -1,5 +1,5 @@
 import type { KernelApi, KernelMethod } from "../protocol/kernel.ts";
-import type { ReadRequest, ViewResult } from "../protocol/reading.ts";
+import type { ListenerKind, ReadRequest, ViewResult } from "../protocol/reading.ts";
 import { conditionCheck } from "./checks/conditions.ts";
 import { focusedElement } from "./dom/flat-tree.ts";
 import type { Kernel } from "./kernel.ts";
@@ -32,6 +32,7 @@ export function createEntryPoints(kernel: Kernel) {
     callAndListHosts: (method: KernelMethod, argument: unknown): object =>
       deferred.replyFirst(async () => [await call(method, argument), ...dom.closedRoots.takeCandidates()]),
     registerFrame: (owner: Element, frameId: string): void => dom.frames.register(owner, frameId),
+    addListeners: (kinds: ListenerKind[], nodes: unknown[]): void => dom.listeners.add(kinds, nodes),
     revealRoot: (root: ShadowRoot): void => dom.closedRoots.reveal(root),
   };
 }
@@ -42,6 +43,8 @@ function createApi(kernel: Kernel): KernelApi {
   return {
     // Reading
     read: (request) => readView(kernel, request),
+    readIfListenersKnown: (request) =>
+      dom.listeners.takeQuestion() ? { needsListeners: true } : readView(kernel, request),
     content: (request) => readContent(dom, request),
     nodes: (refs) => describeNodes(dom, refs, kernel.finder),
     framePath(frameId) {

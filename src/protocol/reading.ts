@@ -6,6 +6,9 @@ import type { Box, NodeTarget } from "./kernel.ts";
 export const NOTES = {
   modal: "(modal dialog:)",
   behind: "(behind the dialog:)",
+  dialog: "(dialog:)",
+  page: "(the rest of the page:)",
+  selection: "(selected text:)",
   top: "(from the top of the page:)",
   outline: "(further on:)",
   frameResumed: "(in a frame:)",
@@ -33,6 +36,7 @@ export interface ReadRequest {
   target?: NodeTarget | undefined;
   query?: string | undefined;
   interactiveOnly?: boolean | undefined;
+  links?: boolean | undefined;
   /** Records the page for whole-page checks in the same instant as it is read. */
   observe?: boolean | undefined;
   /** The agent will not see all of this view, so it does not count as shown. */
@@ -40,6 +44,9 @@ export interface ReadRequest {
   /** How many digits a ref may have once the daemon has renumbered it. */
   refDigits: number;
 }
+
+/** `press` is for dragging, selecting or a menu; `click` is any other listener for the pointer's buttons. */
+export type ListenerKind = "click" | "press";
 
 /** What any read of one document gives. */
 export interface ReadResult {
@@ -92,6 +99,8 @@ export interface Locators {
 
 export interface ReadingApi {
   read(request: ReadRequest): ViewResult;
+  /** Like `read`, but reads nothing and says so if it should first be told which elements have listeners. */
+  readIfListenersKnown(request: ReadRequest): ViewResult | { needsListeners: true };
   content(request: ContentRequest): ReadResult;
   /** The selectors here and in `framePath` are short if the kernel has been sent its `finder`, and plain paths otherwise. */
   nodes(refs: number[]): NodeFacts[];

@@ -170,7 +170,7 @@ eachLink(
 
     test("ag-grid: a record among 5,000 is found and ticked in three calls", FIRST_RUN, async () => {
       const { agent, state } = await open("ag-grid");
-      await until(async () => (await agent.read()).includes("Order 1|"));
+      await until(async () => (await agent.read()).includes("Order 1]|"));
       const search = succeeded(
         await agent.act({ action: "scroll", target: gridOf(agent), until_text: "Order 4321", timeout_ms: 50_000 }),
       );
@@ -182,7 +182,7 @@ eachLink(
 
     test("ag-grid: every row is collected once, in order", FIRST_RUN, async () => {
       const { agent } = await open("ag-grid");
-      await until(async () => (await agent.read()).includes("Order 1|"));
+      await until(async () => (await agent.read()).includes("Order 1]|"));
       const fields = {
         action: "scroll",
         target: gridOf(agent),
@@ -197,7 +197,7 @@ eachLink(
         more = data.stopped !== undefined;
       }
       const rows = Array.from({ length: 5_000 }, (_, index) => `Order ${index + 1}|${(index * 37) % 1_000}`);
-      expect(text.match(/Order \d+\|\d+/g)).toEqual(rows);
+      expect(text.replace(/\[@e\d+ gridcell ([^;\]]*)\]/g, "$1").match(/Order \d+\|\d+/g)).toEqual(rows);
     });
   },
   { links: COSTLY_LINKS },

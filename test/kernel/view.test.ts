@@ -28,7 +28,7 @@ test("a modal comes first, and the outline leads to the rest", async () => {
   await page.open(`${parts.join("")}<dialog id="ask"><button>Agree</button></dialog><script>ask.showModal()</script>`);
 
   const view = await page.view();
-  expect(view).toMatch(/^\(modal dialog:\)\n\[@e\d+ button Agree\]\n\(behind the dialog:\)\n## Part 0/);
+  expect(view).toMatch(/^\(modal dialog:\)\n\[@e\d+ button Agree; focused\]\n\(behind the dialog:\)\n## Part 0/);
   const section = await page.view({ target: nodeTarget(nodeIn(view, "heading", "Part 18").ref) });
   expect(section).toMatch(/^## Part 18\n(Words of 18\. ?){100}$/);
 });
@@ -36,7 +36,7 @@ test("a modal comes first, and the outline leads to the rest", async () => {
 test("an action's changes tell that a details element has opened, and what it holds", async () => {
   await page.open("<details><summary>More</summary>Bare words</details>");
 
-  expect((await page.act(await page.ref("button"))).changes).toMatch(/button More; expanded\].*Bare words/s);
+  expect((await page.act(await page.ref("button"))).changes).toMatch(/button More; expanded.*Bare words/s);
 });
 
 describe("2,000 nested elements", () => {

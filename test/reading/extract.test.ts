@@ -85,7 +85,7 @@ eachLink((rig) => {
     const agent = await rig.open(`<table style="table-layout: fixed; width: 400px">${numbered(50_000, row)}</table>`);
     expect(agent.view.length).toBeLessThanOrEqual(12_000);
 
-    expect(await agent.read({ query: "ORD-49999" })).toMatch(/^ORD-49999\|\[@e\d+ link Open\]$/);
+    expect(await agent.read({ query: "ORD-49999" })).toMatch(/^\[@e\d+ text\]ORD-49999\|\[@e\d+ link Open\]$/);
 
     succeeded(await agent.click(agent.ref("link", "Open")));
     await rig.site.waitFor("49999");

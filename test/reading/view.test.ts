@@ -69,7 +69,7 @@ test("prices, merged cells and gauges read as a person reads them", async () => 
   expect(succeeded(await agent.call("browser_scan")).data.content).toContain(
     "~~**$**100~~ $19<sup>99</sup> *~~$7~~* Qty 1 25 **4**2",
   );
-  expect(await agent.read({ query: "Total 6" })).toBe("Total||6");
+  expect(await agent.read({ query: "Total 6" })).toMatch(/^\[@e\d+ text\]Total\|\|6$/);
 });
 
 test("Markdown keeps the spaces that a person sees, and adds none", async () => {
@@ -138,7 +138,7 @@ test("a modal in a shadow root comes first too, and a frame that is broken is de
 
   const { data } = succeeded(await agent.call("browser_extract"));
 
-  expect(data.view).toMatch(/^\(modal dialog:\)\n\[@e\d+ button Agree\]\n/);
+  expect(data.view).toMatch(/^\(modal dialog:\)\n\[@e\d+ button Agree; focused\]\n/);
   expect(data.limitations).toEqual([expect.stringContaining("A frame is opaque")]);
 });
 

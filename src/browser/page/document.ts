@@ -19,7 +19,7 @@ export function isDocumentChange(error: unknown): boolean {
 }
 
 /** The calls that pass elements which may have a closed shadow root. */
-const READS = new Set<KernelMethod>(["read", "content", "prepareForScreenshot", "findByWords"]);
+const READS = new Set<KernelMethod>(["read", "readIfListenersKnown", "content", "prepareForScreenshot", "findByWords"]);
 /** Deep serialization names the shadow root of an element, closed or not. */
 const NAMING_ROOTS: Protocol.Runtime.SerializationOptions = {
   serialization: "deep",

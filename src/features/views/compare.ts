@@ -50,7 +50,8 @@ export function compareViews(
 
 /** Views that began at different places are put in the order of the page. */
 function linesOf(view: string, { sameStart }: Comparison): string[] {
-  const lines = view.split("\n");
+  // A control is the same with or without the focus.
+  const lines = view.replace(/; focused(?:; selection=[^\]]*)?\]/g, "]").split("\n");
   const top = sameStart ? 0 : Math.max(0, lines.indexOf(NOTES.top));
   return [...lines.slice(top), ...lines.slice(0, top)].filter((line) => line.trim() && !OWN_LINES.has(line));
 }

@@ -24,7 +24,9 @@ export function pinSpacing(document: Document): void {
   const texts = document.createTreeWalker(document.body, 4);
   for (let text = texts.nextNode(); text; text = texts.nextNode()) {
     const spaced = text.textContent ?? "";
-    if (/ [.:!?]\S/.test(spaced)) text.textContent = spaced.replace(/ (?=[.:!?]\S)/g, SPACE);
+    if (!/ [.:!?]\S|\u00a0{2}/.test(spaced)) continue;
+    // A run of spaces that do not collapse is indentation.
+    text.textContent = spaced.replace(/ (?=[.:!?]\S)|\u00a0{2,}/g, (spaces: string) => SPACE.repeat(spaces.length));
   }
 }
 

@@ -52,12 +52,13 @@ const extract = defineOperation({
     target: subtree,
     query: label.optional().describe("find nodes and text anywhere in the page"),
     interactive_only: z.boolean().optional().describe("only controls and headings"),
+    links: z.boolean().optional().describe("add link addresses"),
   },
   access: "read_any_tab",
   effect: "reads",
   shell: { name: "extract", positional: ["[target]"], examples: ['--query "order 1042"'] },
   async run(
-    { max_chars, interactive_only, format, scope, cursor: resume, target, query },
+    { max_chars, interactive_only, format, scope, cursor: resume, target, query, links },
     context,
   ): Promise<Extraction> {
     const asNodes = format === "nodes";
@@ -65,6 +66,7 @@ const extract = defineOperation({
       scope,
       target,
       query,
+      links,
       cursor: resume,
       maxChars: asNodes ? Math.max(100, Math.floor(max_chars / NODE_SIZE_FACTOR)) : max_chars,
       interactiveOnly: asNodes || interactive_only,

@@ -47,7 +47,7 @@ function contentOf({ text, frames, limitations, mayHaveClosedRoots }: ReadResult
 
 export async function readUnmanagedView(
   context: UnmanagedTabContext,
-  { maxChars, scope, target, query, interactiveOnly, cursor }: ViewOptions,
+  { maxChars, scope, target, query, interactiveOnly, links, cursor }: ViewOptions,
   withNodes: boolean,
 ): Promise<Content & { nodes: ActionableNode[] }> {
   if (cursor !== undefined)
@@ -59,6 +59,7 @@ export async function readUnmanagedView(
     from,
     query,
     interactiveOnly,
+    links,
     refDigits: refs.digitsFor(maxChars),
     target: withoutRefs(target),
   } as const;

@@ -1,6 +1,7 @@
 import QuickLRU from "quick-lru";
 import { withClosedRoots } from "../../browser/page/closed-roots.ts";
 import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
+import { reportListeners } from "../../browser/page/listeners.ts";
 import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
@@ -16,6 +17,7 @@ export interface ViewOptions {
   query?: string | undefined;
   cursor?: string | undefined;
   interactiveOnly?: boolean | undefined;
+  links?: boolean | undefined;
   observe?: boolean | undefined;
   /** The agent will not see all of the view, so it does not count as shown. */
   unseen?: boolean | undefined;
@@ -77,7 +79,7 @@ export function readView(context: TabContext, options: ViewOptions): Promise<Pla
 function startingPoints(
   context: TabContext,
   main: PageDocument,
-  { cursor, target, scope, query, interactiveOnly, observe, start }: ViewOptions,
+  { cursor, target, scope, query, interactiveOnly, links, observe, start }: ViewOptions,
 ): [ViewPart, ...ViewPart[]] {
   if (start) return [start.document.gone ? { document: main, request: { from: "top" } } : start];
   if (cursor !== undefined) {
@@ -96,7 +98,7 @@ function startingPoints(
   return [
     {
       document,
-      request: { from: scope === "page" ? "top" : "viewport", target: node, query, interactiveOnly, observe },
+      request: { from: scope === "page" ? "top" : "viewport", target: node, query, interactiveOnly, links, observe },
     },
   ];
 }
@@ -163,7 +165,7 @@ class ViewBuilder {
     const maxChars = this.#room;
     const asked = { ...request, maxChars, unseen: this.#unseen, refDigits: tab.refs.digitsFor(maxChars) };
     const reading = await withClosedRoots(document, deadline, async () => {
-      const attempt = await tab.callKernel(document, "read", asked, deadline);
+      const attempt = await this.#readWithListeners(document, asked, deadline);
       this.#moved.push(...attempt.moved.map((ref) => tab.refs.name(document, ref)));
       return attempt;
     });
@@ -173,17 +175,34 @@ class ViewBuilder {
     this.#readings.set(document, { ...reading, text: "" });
     for (const limitation of reading.limitations) this.#children.limitations.add(limitation);
     this.#volatile.push(...(reading.volatile ?? []).map((mark) => tab.refs.renumber(document, mark)));
-    const { query, interactiveOnly, observe } = request;
+    const { query, interactiveOnly, links, observe } = request;
     const [head = "", ...tails] = reading.frames.length > 0 ? text.split(FRAME_SLOT) : [text];
     let whole = head;
     for (const [index, tail] of tails.entries()) {
-      const inner = await this.#frame(reading.frames[index], { from: "viewport", query, interactiveOnly, observe });
+      const inner = await this.#frame(reading.frames[index], {
+        from: "viewport",
+        query,
+        interactiveOnly,
+        links,
+        observe,
+      });
       // A frame is a passage of a query only if something in it matches.
       whole = (query && !inner ? whole.slice(0, Math.max(0, whole.lastIndexOf("\n"))) : whole + inner) + tail;
     }
     if (reading.position !== undefined)
-      this.#leftOver.push({ document, request: { from: { position: reading.position }, query, interactiveOnly } });
+      this.#leftOver.push({
+        document,
+        request: { from: { position: reading.position }, query, interactiveOnly, links },
+      });
     return whole.replace(/^\n/, "");
+  }
+
+  async #readWithListeners(document: PageDocument, request: ReadRequest, deadline: Deadline): Promise<ViewResult> {
+    const { tab } = this.#context;
+    const reading = await tab.callKernel(document, "readIfListenersKnown", request, deadline);
+    if (!("needsListeners" in reading)) return reading;
+    await reportListeners(document, deadline);
+    return tab.callKernel(document, "read", request, deadline);
   }
 
   #frame(frameId: string | null | undefined, request: ViewPart["request"]): Promise<string> {

@@ -4,6 +4,7 @@ import type { Dom } from "../dom/dom.ts";
 import { closest, contains, focusedElement, hasFocus, parentOf } from "../dom/flat-tree.ts";
 import { pointInParent } from "../dom/frame-owners.ts";
 import { clickSurfacesOf, isDecorationOf, outermostCover, pointsOn, reaches, wrapperOf } from "../dom/hit-test.ts";
+import { imageOf } from "../dom/image-maps.ts";
 import { isEditingHost } from "../dom/roles.ts";
 import { isRendered } from "../dom/visibility.ts";
 import type { Overlay } from "../person/overlay.ts";
@@ -59,7 +60,11 @@ export class Actionability {
     for (const [block, lower] of ALIGNMENTS) {
       if (point) return point;
       this.#dom.volatility.noteInput();
-      last.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+      (last instanceof HTMLAreaElement ? imageOf(last) : last)?.scrollIntoView({
+        block,
+        inline: "nearest",
+        behavior: "instant",
+      });
       const scroller = lower ? closest(parentOf(last), (each) => each.scrollTop > 0) : null;
       scroller?.scrollBy({ top: -lower * scroller.clientHeight, behavior: "instant" });
       point = search();

@@ -5,7 +5,7 @@ import type { Dom } from "../dom/dom.ts";
 import { contains, elementAt } from "../dom/flat-tree.ts";
 import { refusesInput } from "../dom/states.ts";
 import { isRendered } from "../dom/visibility.ts";
-import { openModal } from "../views/viewport.ts";
+import { openModal } from "../views/dialogs.ts";
 import type { Actionability } from "./actionability.ts";
 import { targetCovered, targetDisabled } from "./not-ready.ts";
 import type { Plan } from "./plan.ts";

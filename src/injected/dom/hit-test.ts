@@ -1,6 +1,7 @@
 import type { Point } from "../../protocol/kernel.ts";
 import type { Dom } from "./dom.ts";
 import { closest, contains, parentOf } from "./flat-tree.ts";
+import { boxOfArea } from "./image-maps.ts";
 import { isBoundLabel } from "./labels.ts";
 import { isControl, isFrame, isToggleInput, takesText } from "./roles.ts";
 import { isRendered } from "./visibility.ts";
@@ -73,6 +74,8 @@ export function isDecorationOf(field: Element, hit: Element | null): boolean {
 }
 
 function boxesOf(element: Element, depth = 0): DOMRect[] {
+  if (element instanceof HTMLAreaElement) return [boxOfArea(element)];
+  if (element instanceof SVGGeometryElement) return boxesOfShape(element);
   const own = withArea(element.getClientRects());
   if (own.length > 0) return own;
   // A link around floated or positioned content has no area of its own.
@@ -86,6 +89,18 @@ function boxesOf(element: Element, depth = 0): DOMRect[] {
   const contents = new Range();
   contents.selectNodeContents(element);
   return withArea(contents.getClientRects());
+}
+
+/** A line has no area, and the middle of a bent or hollow shape is not on it. So places along its outline follow its box. */
+function boxesOfShape(shape: SVGGeometryElement): DOMRect[] {
+  const toViewport = shape.getScreenCTM();
+  if (!toViewport || shape.getClientRects().length === 0) return [];
+  const length = shape.getTotalLength();
+  const onOutline = (length > 0 ? FRACTIONS : []).map((fraction) => {
+    const { x, y } = shape.getPointAtLength(length * fraction).matrixTransform(toViewport);
+    return new DOMRect(x - 1, y - 1, 2, 2);
+  });
+  return [...withArea(shape.getClientRects()), ...onOutline];
 }
 
 function withArea(boxes: DOMRectList): DOMRect[] {

@@ -2,7 +2,7 @@ import { computeAccessibleName } from "dom-accessibility-api";
 import { squeeze } from "../../primitives/text.ts";
 import type { Dom } from "./dom.ts";
 import { isText, parentOf } from "./flat-tree.ts";
-import { isLabelledByContent, isTextField, roleOf } from "./roles.ts";
+import { controlRole, isLabelledByContent, isNamedByText, isTextField, roleOf } from "./roles.ts";
 import { isRendered, seenText } from "./visibility.ts";
 
 const MAX_CONTENT_NAME = 200;
@@ -17,7 +17,12 @@ export interface Described {
   name: string;
 }
 
-export function describe(dom: Dom, element: Element, role: string = roleOf(element)): Described {
+/** An element's role as a view prints it. */
+export function printedRole(dom: Dom, element: Element): string {
+  return controlRole(element) ?? dom.impliedRoles.get(element) ?? roleOf(element);
+}
+
+export function describe(dom: Dom, element: Element, role: string = printedRole(dom, element)): Described {
   return { element, role, name: nameOf(dom, element, role) };
 }
 
@@ -26,9 +31,15 @@ export function hasAriaName(element: Element): boolean {
 }
 
 export function nameOf(dom: Dom, element: Element, role: string): string {
+  if (element instanceof HTMLAreaElement && !hasAriaName(element)) return squeeze(element.alt);
+  // What a person reads on such an element comes before its tooltip.
+  if (isNamedByText(role) && !hasAriaName(element)) {
+    const text = withoutIconGlyphs(seenText(element, MAX_CONTENT_NAME));
+    if (text) return text;
+  }
   const fromContent = isLabelledByContent(role);
   if (fromContent && isPlainText(dom, element)) {
-    const text = squeeze(element.textContent);
+    const text = withoutIconGlyphs(element.textContent);
     if (text) return text;
   }
   const name =
@@ -36,7 +47,8 @@ export function nameOf(dom: Dom, element: Element, role: string): string {
     accessibleName(dom, element, role, false) ||
     (fromContent ? accessibleName(dom, element, role, true) : "");
   if (name) return name;
-  if (fromContent || role === "clickable") return seenText(element, MAX_CONTENT_NAME) || hiddenName(dom, element);
+  if (fromContent || role === "clickable")
+    return withoutIconGlyphs(seenText(element, MAX_CONTENT_NAME)) || hiddenName(dom, element);
   return (
     squeeze(element.getAttribute("placeholder") ?? element.getAttribute("aria-placeholder") ?? "") ||
     hiddenName(dom, element)
@@ -61,7 +73,7 @@ function withoutIconGlyphs(name: string): string {
 }
 
 function notDisplayed(): CSSStyleDeclaration {
-  const { style } = document.createElement("div");
+  const { style } = document.createElementNS("http://www.w3.org/1999/xhtml", "div");
   style.display = "none";
   return style;
 }

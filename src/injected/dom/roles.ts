@@ -29,6 +29,15 @@ export function isLabelledByContent(role: string): boolean {
   return LABELLED_BY_CONTENT.has(role);
 }
 
+export function isCellRole(role: string | null): boolean {
+  return role === "gridcell" || role === "columnheader" || role === "rowheader";
+}
+
+/** Whether a role is one that a view gives to an element that is no control by its markup, and names by its text. */
+export function isNamedByText(role: string): boolean {
+  return role === "clickable" || isCellRole(role);
+}
+
 export function isEditingHost(element: Element): element is HTMLElement {
   return element instanceof HTMLElement && element.isContentEditable && !element.parentElement?.isContentEditable;
 }

@@ -1,4 +1,5 @@
 import { closest, contains, elementAt, isElement, isOwn, isText, parentOf, traverse } from "./flat-tree.ts";
+import { imageOf } from "./image-maps.ts";
 
 const NEVER_RENDERED = new Set(["script", "style", "template", "noscript", "head", "datalist", "title", "defs"]);
 
@@ -16,7 +17,8 @@ export function isNeverRendered(element: Element, tag: string = element.localNam
 
 /** Whether an element has a box that styles do not hide. Opacity is left out: a transparent input still takes clicks. */
 export function isRendered(element: Element): boolean {
-  for (let each: Element | null = element; each; each = parentOf(each)) {
+  const drawn = element instanceof HTMLAreaElement ? imageOf(element) : element;
+  for (let each: Element | null | undefined = drawn; each; each = parentOf(each)) {
     if (each.checkVisibility({ visibilityProperty: true })) return true;
     // An element with `display: contents` has no box of its own, and is rendered if its parent is.
     const style = getComputedStyle(each);
@@ -46,7 +48,9 @@ export function hidesContent(element: Element, style: CSSStyleDeclaration, displ
   const offPage =
     (box.right + scrollX < -500 && document.dir !== "rtl") ||
     (box.bottom + scrollY < -500 && Number.parseFloat(style.top) < -500 && !inScroller(element));
-  return offPage || /^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || CLIPPED_AWAY.test(style.clipPath);
+  // A pane without an area, as a map has, only moves its children, and each of those is judged by its own place.
+  if (offPage && (box.width > 0 || box.height > 0 || clips) && !holdsEscaped(element)) return true;
+  return /^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || CLIPPED_AWAY.test(style.clipPath);
 }
 
 function inScroller(element: Element): boolean {

@@ -1,11 +1,16 @@
 import { type ControlStatus, NOTE_LENGTH, offers, type PersonCommand, STATE_LABELS } from "../../protocol/person.ts";
 
+/** In an SVG or XML document, `createElement` makes elements that have no style, shadow root or behaviour. */
+export function createHtmlElement(tag: string): HTMLElement {
+  return document.createElementNS("http://www.w3.org/1999/xhtml", tag);
+}
+
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   className: string,
   text = "",
 ): HTMLElementTagNameMap[Tag] {
-  const created = document.createElement(tag);
+  const created = createHtmlElement(tag) as HTMLElementTagNameMap[Tag];
   created.className = className;
   created.textContent = text;
   return created;

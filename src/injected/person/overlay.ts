@@ -2,7 +2,7 @@ import type { NodeTarget, Point } from "../../protocol/kernel.ts";
 import type { Dom } from "../dom/dom.ts";
 import { elementAt, isOwn, markOwn } from "../dom/flat-tree.ts";
 import { onAbort } from "../runtime/events.ts";
-import { element } from "./controls.ts";
+import { createHtmlElement, element } from "./controls.ts";
 import css from "./overlay.css";
 
 const CLICK_MARK_MS = 500;
@@ -92,7 +92,7 @@ export class Overlay {
 }
 
 function createLayer(): Layer {
-  const host = document.createElement("pillion-overlay");
+  const host = createHtmlElement("pillion-overlay");
   host.popover = "manual";
   markOwn(host);
   const root = host.attachShadow({ mode: "closed" });

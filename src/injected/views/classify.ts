@@ -1,15 +1,17 @@
 import { squeeze } from "../../primitives/text.ts";
+import { contentsOf } from "../dom/clickables.ts";
 import type { Dom } from "../dom/dom.ts";
 import { type Described, hasAriaName } from "../dom/names.ts";
 import {
   CONTROL_SELECTOR,
   controlRole,
   hasEditContext,
-  invitesClicks,
   isField,
   isLabelledByContent,
+  isNamedByText,
   isToggleInput,
 } from "../dom/roles.ts";
+import { statesOf } from "../dom/states.ts";
 import { isRendered, seenText } from "../dom/visibility.ts";
 
 /** How the walker classifies an element: its structure, its role, and whether it needs entering. */
@@ -48,13 +50,6 @@ export function structureOf(element: Element, display: string, tag: string = ele
   return display.startsWith("inline") || tag === "label" ? "gap" : "block";
 }
 
-export function impliedRole(element: Element, tag: string, style: CSSStyleDeclaration): string | undefined {
-  if (tag === "canvas") return "canvas";
-  if ((tag === "video" || tag === "audio") && element.hasAttribute("controls")) return tag;
-  if (tag === "body" || tag === "html") return undefined;
-  return invitesClicks(element) || /^(?:pointer|grab|move)$/.test(style.cursor) ? "clickable" : undefined;
-}
-
 /** How far a progress bar or meter has got, which it shows without a word. */
 export function gaugeOf(element: Element, tag: string, role: string | null): string | undefined {
   if (tag !== "progress" && tag !== "meter" && role !== "progressbar" && role !== "meter") return undefined;
@@ -71,6 +66,10 @@ export function isLeafControl(element: Element, role: string): boolean {
   if (role === "listbox") return false;
   if (element.firstElementChild && element.querySelector(CONTROL_SELECTOR)) return false;
   if (role === "clickable" && (element.shadowRoot || structureOf(element, "inline") === "row")) return false;
+  return hasShortText(element);
+}
+
+export function hasShortText(element: Element): boolean {
   return (
     element.textContent.length <= MAX_NAME_AS_CONTENT ||
     seenText(element, MAX_NAME_AS_CONTENT).length <= MAX_NAME_AS_CONTENT
@@ -79,7 +78,7 @@ export function isLeafControl(element: Element, role: string): boolean {
 
 /** A control named by `aria-label` may show words of its own, such as a price. */
 export function showsMoreThanName(element: Element, role: string, name: string): boolean {
-  if (!(isLabelledByContent(role) || role === "clickable") || !hasAriaName(element)) return false;
+  if (!(isLabelledByContent(role) || isNamedByText(role)) || !hasAriaName(element)) return false;
   const text = seenText(element, MAX_NAME_AS_CONTENT);
   return /[\p{L}\p{N}]/u.test(text) && !name.toLowerCase().includes(text.toLowerCase());
 }
@@ -94,6 +93,23 @@ export function isHiddenRealInput(dom: Dom, element: Element): boolean {
   const box = element.getBoundingClientRect();
   const inPlace = isRendered(element) && box.right > 0 && element.getAttribute("aria-hidden") !== "true";
   return inPlace && (box.width > 1 || element.hasAttribute("role"));
+}
+
+/** An editor or terminal takes keys through a text area that it keeps out of sight, often in a box without an area. */
+export function editorInputIn(hidden: Element): Element | undefined {
+  const input = hidden.childElementCount === 1 ? hidden.firstElementChild : hidden;
+  if (!(input instanceof HTMLTextAreaElement) || input.tabIndex < 0 || input.ariaHidden === "true") return undefined;
+  if (!isRendered(input) || getComputedStyle(input).position !== "absolute") return undefined;
+  // A trap for robots is parked off the page too, but nobody has turned its spelling check off.
+  const { right, bottom } = hidden.getBoundingClientRect();
+  return !input.spellcheck || (right + scrollX > 0 && bottom + scrollY > 0) ? input : undefined;
+}
+
+/** Whether a link or menu item only wraps another control, which takes its clicks and has its name. */
+export function onlyWrapsControl(dom: Dom, element: Element, role: string, cursor: string): boolean {
+  if (!isLabelledByContent(role) || hasAriaName(element) || statesOf(element).length > 0) return false;
+  const { controls, hasOwnText, isLarge } = contentsOf(dom, element, cursor);
+  return controls.length === 1 && !hasOwnText && !isLarge && controls[0]?.matches("a[href],button") === true;
 }
 
 /** A link to a place on the page that is kept out of sight until the keyboard reaches it. */

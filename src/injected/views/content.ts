@@ -34,7 +34,9 @@ class TextWriter extends ViewWriter {
   }
 
   override frame(element: Element): boolean {
-    if (hasVisibleArea(element)) this.slot(element);
+    if (!hasVisibleArea(element)) return true;
+    this.newLine();
+    this.slot(element);
     return true;
   }
 }

@@ -12,7 +12,7 @@ import type { Visitor } from "./walker.ts";
 const VOID_TAGS = new Set(["br", "hr", "wbr", "col"]);
 /** These say nothing once their scripts, sources and styles are gone. */
 const UNWRAPPED_TAGS =
-  /^(?:html|body|slot|img|input|select|textarea|i?frame|object|embed|video|audio|canvas|source|link|meta|base|xmp|plaintext)$/;
+  /^(?:html|body|slot|img|input|select|textarea|i?frame|frameset|object|embed|video|audio|canvas|source|link|meta|base|xmp|plaintext)$/;
 /** A style may make a box of these, which parts their words from the next. */
 const PHRASE_TAGS = /^(?:a|b|i|em|strong|small|span|label|time|button)$/;
 const KEPT_ATTRIBUTES = /^(?:id|class|role|lang|dir|colspan|rowspan|start|datetime|open|data-lang(?:uage)?)$/;
@@ -80,9 +80,19 @@ export class HtmlWriter implements Visitor {
     this.#lastText = node;
     const byStyle = struck && !node.parentElement?.closest([...STRUCK_TAGS].join());
     if (byStyle) this.#appendTag("<s>");
-    const fits = this.#appendText(preformatted ? data : data.replace(/\s+/g, " "));
+    const fits = this.#appendText(preformatted ? this.#keptSpacing(node) : data.replace(/\s+/g, " "));
     if (byStyle) this.#appendTag("</s>");
     return fits;
+  }
+
+  /** Outside `pre` it is a style that preserves spacing, and styles are not kept. */
+  #keptSpacing({ data, parentElement }: Text): string {
+    if (parentElement?.closest("pre")) return data;
+    return data.replace(/ {2,}|\t+/g, (spacing) => spacing.replaceAll("\t", "    ").replaceAll(" ", "\u00a0"));
+  }
+
+  generated(_element: Element, text: string): boolean {
+    return this.#appendText(text);
   }
 
   control(described: Described): boolean {

@@ -2,8 +2,9 @@ import { clip, squeeze } from "../../primitives/text.ts";
 import { NOTES } from "../../protocol/reading.ts";
 import { withoutMarkSyntax } from "../../scrubber/escapes.ts";
 import type { Dom } from "../dom/dom.ts";
+import { hintFor, tooltipOf } from "../dom/hints.ts";
 import { type Described, describe } from "../dom/names.ts";
-import { isLabelledByContent, isToggleInput } from "../dom/roles.ts";
+import { isCellRole, isLabelledByContent, isTextField, isToggleInput } from "../dom/roles.ts";
 import { currentValue, statesOf } from "../dom/states.ts";
 import { seenText } from "../dom/visibility.ts";
 
@@ -12,6 +13,10 @@ import { seenText } from "../dom/visibility.ts";
 export const MAX_NAME = 200;
 export const MAX_VALUE = 200;
 const MAX_OPTIONS = 12;
+const MAX_HINT = 60;
+const MIN_SURFACE = 250;
+const MAX_SELECTION = 80;
+const MAX_ADDRESS = 2_000;
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: control characters are what is being removed
 const INVISIBLE = /[\u0000-\u0008\u000e-\u001f\u007f\u200b\u202d\u202e\u2060-\u2064\ufeff]/g;
@@ -39,10 +44,54 @@ function escapeForMark(text: string, max: number): string {
 /** What follows the ref in a mark. With `whole`, values and options are not shortened. */
 export function markBody(dom: Dom, { element, role, name }: Described, whole = false): string {
   const parts = [name ? `${role} ${escapeForMark(name, MAX_NAME)}` : role, ...statesOf(element)];
+  const hint = hintOf({ element, role, name });
+  if (hint) parts.push(`hint=${escapeForMark(hint, MAX_HINT)}`);
   const value = valuePart(dom, element, role, whole ? Number.POSITIVE_INFINITY : MAX_VALUE);
   if (value) parts.push(value);
   if (element instanceof HTMLSelectElement) parts.push(optionsPart(element, whole ? element.length : MAX_OPTIONS));
   return parts.join("; ");
+}
+
+/** A hint is Pillion's guess at what a control is for, where the page gives it no name that says so. */
+function hintOf({ element, role, name }: Described): string {
+  if (role === "iframe" || role === "heading") return "";
+  // The text of a nameless container follows its mark, and says what it is unless it is a map or a drawing.
+  if (!name && role === "clickable") return isLarge(element) || !seenText(element, 1) ? hintFor(element) : "";
+  if (!name) return isCellRole(role) || role === "scrollable" ? "" : hintFor(element);
+  // Pictures often share a name, as a map's markers do, and differ in their tooltips.
+  const tooltip = element instanceof HTMLImageElement || !/[\p{L}\p{N}]/u.test(name) ? tooltipOf(element) : undefined;
+  return tooltip && tooltip !== name ? tooltip : "";
+}
+
+function isLarge(element: Element): boolean {
+  const { width, height } = element.getBoundingClientRect();
+  return Math.min(width, height) >= MIN_SURFACE;
+}
+
+/** What a mark says of the focus. It is no part of the body, as a control is the same with or without it. */
+export function focusParts(dom: Dom, element: Element, focused: Element | null): string {
+  if (element !== focused) return element === focused?.ariaActiveDescendantElement ? "; highlighted" : "";
+  const selected = dom.sensitive.has(element) ? "" : selectedIn(element);
+  return selected ? `; focused; selection=${escapeForMark(selected, MAX_SELECTION)}` : "; focused";
+}
+
+function selectedIn(element: Element): string {
+  if (!isTextField(element)) return element instanceof HTMLElement && element.isContentEditable ? selectedText() : "";
+  const selected = element.value.slice(element.selectionStart ?? 0, element.selectionEnd ?? 0);
+  return selected && selected === element.value ? "(all)" : squeeze(selected);
+}
+
+/** The text that is selected in the document, outside its fields. */
+export function selectedText(): string {
+  const selection = getSelection();
+  return selection?.type === "Range" && !selection.isCollapsed ? clip(squeeze(String(selection)), MAX_SELECTION) : "";
+}
+
+export function addressPart({ element, role }: Described): string {
+  const href = role === "link" || role === "button" ? element.closest("a,area")?.getAttribute("href") : undefined;
+  const address = href && href !== "#" ? URL.parse(href, element.baseURI)?.href : undefined;
+  if (!address || !/^(?:https?|mailto|tel|ftp):/.test(address)) return "";
+  return `; href=${clip(address.replace(/[[\] ]/g, encodeURIComponent), MAX_ADDRESS)}`;
 }
 
 /** A mark for any node, as an error names it. If it has no name, its text stands in. */

@@ -8,9 +8,10 @@ import { contains, hasMoreElementsThan } from "../dom/flat-tree.ts";
 import { type Described, describe } from "../dom/names.ts";
 import { isControl } from "../dom/roles.ts";
 import { isSeeable, seenText } from "../dom/visibility.ts";
-import { markBody } from "./marks.ts";
-import { findPassages } from "./query.ts";
-import { openModal, viewportAnchor } from "./viewport.ts";
+import { openDialogs } from "./dialogs.ts";
+import { escapePageText, markBody, selectedText } from "./marks.ts";
+import { findMatches, type Matches, matchingTexts } from "./query.ts";
+import { viewportAnchor } from "./viewport.ts";
 import { walk } from "./walker.ts";
 import { type Place, type PrintRecorder, ViewWriter } from "./writer.ts";
 
@@ -19,8 +20,8 @@ interface Passage {
   root: Element;
   start?: Place | undefined;
   end?: Node | undefined;
-  /** A modal that has been printed ahead of the page. */
-  without?: Element | undefined;
+  /** The dialogs that have been printed ahead of the page. */
+  without?: Element[] | undefined;
   heading?: string | undefined;
 }
 
@@ -52,17 +53,24 @@ export class ViewReader {
     dom.closedRoots.startRead();
     dom.sensitive.reportAll();
     const outlineChars = isPageView(request) && window === top ? Math.min(1_000, Math.floor(request.maxChars / 12)) : 0;
-    const passages = this.#passagesFor(request, subject, request.maxChars - outlineChars);
+    const { query } = request;
+    const page = document.documentElement;
+    const matches = query && page ? findMatches(dom, subject ?? page, query) : undefined;
+    const passages = this.#passagesFor(request, subject, matches, request.maxChars - outlineChars);
     let current: Passage | undefined;
     const writer = new ViewWriter(dom, {
       maxChars: request.maxChars - outlineChars,
       refDigits: request.refDigits,
       interactiveOnly: request.interactiveOnly,
+      links: request.links,
+      matches,
       subject,
       resume: passages[0]?.start,
       recorder,
-      skips: (element) => element === current?.without,
+      skips: (element) => current?.without?.includes(element) ?? false,
     });
+    const selection = isPageView(request) ? selectionNote(dom) : "";
+    if (selection) writer.note(selection);
     let rest: Passage[] = [];
     for (const [index, passage] of passages.entries()) {
       current = passage;
@@ -92,17 +100,23 @@ export class ViewReader {
     return { ...view, text: text + later, position: this.#lastCursor };
   }
 
-  #passagesFor(request: ReadRequest, subject: Element | undefined, budget: number): Passage[] {
+  #passagesFor(
+    request: ReadRequest,
+    subject: Element | undefined,
+    matches: Matches | undefined,
+    budget: number,
+  ): Passage[] {
     const dom = this.#dom;
     const page = document.documentElement;
     const { from } = request;
     if (typeof from === "object" && "position" in from) return this.#resume(from.position);
     if (!page) return [];
-    if (request.query) return findPassages(dom, subject ?? page, request.query).map((root) => ({ root }));
+    if (matches) return matches.contexts.flatMap((context) => passagesAround(context, matches));
     if (subject?.matches(HEADINGS.join()))
       return [{ root: page, start: { node: subject, offset: 0 }, end: nextPeer(dom, subject) }];
     if (subject) return isSeeable(subject) || isControl(subject) ? [{ root: subject }] : [];
-    const modal = openModal(dom);
+    const dialogs = openDialogs(dom);
+    const without = dialogs.map(({ element }) => element);
     const anchor =
       typeof from === "object"
         ? dom.refs.matchesOf({ ref: from.anchor })[0]
@@ -110,14 +124,17 @@ export class ViewReader {
           ? viewportAnchor()
           : undefined;
     const body: Passage[] =
-      anchor && !(modal && contains(modal, anchor))
+      anchor && !without.some((dialog) => contains(dialog, anchor))
         ? [
-            { root: page, without: modal, start: { node: anchor, offset: 0 } },
-            { root: page, without: modal, end: anchor, heading: NOTES.top },
+            { root: page, without, start: { node: anchor, offset: 0 } },
+            { root: page, without, end: anchor, heading: NOTES.top },
           ]
-        : [{ root: page, without: modal }];
-    if (!modal) return body;
-    return [{ root: modal, heading: NOTES.modal }, ...body.with(0, { ...body[0], root: page, heading: NOTES.behind })];
+        : [{ root: page, without }];
+    if (!dialogs[0]) return body;
+    return [
+      ...dialogs.map(({ element, modal }) => ({ root: element, heading: modal ? NOTES.modal : NOTES.dialog })),
+      ...body.with(0, { ...body[0], root: page, heading: dialogs[0].modal ? NOTES.behind : NOTES.page }),
+    ];
   }
 
   #resume(position: number): Passage[] {
@@ -137,9 +154,30 @@ export function isPageView({ from, target, query, unseen }: ReadRequest): boolea
   return typeof from === "string" && !target && !query && !unseen;
 }
 
-function fitsWhole(dom: Dom, { refDigits, interactiveOnly }: ReadRequest, maxChars: number): boolean {
+function passagesAround(context: Element, matches: Matches): Passage[] {
+  const texts = matchingTexts(context, matches);
+  if (texts.length === 0) return [{ root: context }];
+  return texts.map((node) => ({ root: context, start: { node, offset: 0 }, end: nodeAfter(node, context) }));
+}
+
+function nodeAfter(node: Node, within: Element): Node | undefined {
+  for (let each: Node | null = node; each && each !== within; each = each.parentNode) {
+    if (each.nextSibling) return each.nextSibling;
+  }
+  return undefined;
+}
+
+/** What is selected in a field or an editor is told by its mark. */
+function selectionNote(dom: Dom): string {
+  const text = selectedText();
+  const holder = text ? getSelection()?.anchorNode?.parentElement : undefined;
+  if (!holder || holder.isContentEditable || !isSeeable(holder) || dom.sensitive.has(holder)) return "";
+  return `${NOTES.selection} ${escapePageText(text)}`;
+}
+
+function fitsWhole(dom: Dom, { refDigits, interactiveOnly, links }: ReadRequest, maxChars: number): boolean {
   if (hasMoreElementsThan(SMALL_PAGE) || !viewportAnchor()) return false;
-  return walk(dom, document.documentElement, new ViewWriter(dom, { maxChars, refDigits, interactiveOnly }));
+  return walk(dom, document.documentElement, new ViewWriter(dom, { maxChars, refDigits, interactiveOnly, links }));
 }
 
 /** A heading as a target stands for its section, which ends at the next heading of its rank or above. */

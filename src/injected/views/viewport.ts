@@ -1,10 +1,8 @@
-import type { Dom } from "../dom/dom.ts";
-import { closest, elementAt, focusedElement, isOwn } from "../dom/flat-tree.ts";
-import { isSeeable } from "../dom/visibility.ts";
+import { closest, elementAt, isOwn } from "../dom/flat-tree.ts";
 
 /** The first element that has not been scrolled out of sight; undefined at the top of the page. */
 export function viewportAnchor(): Element | undefined {
-  if (scrollY > 0) return firstInSight(document.body, 0);
+  if (scrollY > 0) return firstInSight(document.body ?? document.documentElement, 0);
   const pane = closest(elementAt(innerWidth / 2, innerHeight / 2), (element) => element.scrollTop > 0);
   return pane ? firstInSight(pane, pane.getBoundingClientRect().top) : undefined;
 }
@@ -54,12 +52,4 @@ function reachesBelow(element: Element, edge: number): boolean {
       return true;
   }
   return false;
-}
-
-export function openModal(dom: Dom): Element | undefined {
-  const isOpen = (element: Element): boolean => element.matches("dialog:modal,[aria-modal=true]") && isSeeable(element);
-  // The focus tells which of several is on top, and finds one in a shadow root.
-  return (
-    closest(focusedElement(), isOpen) ?? dom.mutations.selectAll(["dialog[open]", "[aria-modal=true]"]).findLast(isOpen)
-  );
 }

@@ -1,17 +1,21 @@
+import { cursorAround, type ImpliedControl, impliedControl, type Placement } from "../dom/clickables.ts";
 import type { Dom } from "../dom/dom.ts";
 import { Children, isElement, isText, parentOf } from "../dom/flat-tree.ts";
+import { areasOf } from "../dom/image-maps.ts";
 import { isBoundLabel } from "../dom/labels.ts";
 import { type Described, describe, hasAriaName, nameOf } from "../dom/names.ts";
 import { controlRole, invitesClicks, isField, isFrame, isLabelledByContent } from "../dom/roles.ts";
 import { ColorCache, hidesContent, isIllegible, isNeverRendered } from "../dom/visibility.ts";
 import {
+  editorInputIn,
   gaugeOf,
-  impliedRole,
+  hasShortText,
   isHiddenRealInput,
   isLeafControl,
   isPreformatted,
   MAX_NAME_AS_CONTENT,
   namesListedControl,
+  onlyWrapsControl,
   type Structure,
   scrolls,
   showsMoreThanName,
@@ -19,6 +23,7 @@ import {
   structureOf,
 } from "./classify.ts";
 import { Columns } from "./columns.ts";
+import { GeneratedText, ListNumbers } from "./generated.ts";
 import { isStruckPrice, STRUCK_TAGS } from "./typography.ts";
 
 /** Receives what a person could see, in reading order. Returning false ends the walk. */
@@ -29,6 +34,12 @@ export interface Visitor {
   control(described: Described): boolean;
   image(element: Element, name: string): boolean;
   gauge?(element: Element, reading: string): boolean;
+  /** Text that a style sheet puts before or after an element. */
+  generated?(element: Element, text: string): boolean;
+  /** The number of the list item that has just been entered. */
+  numbered?(number: number): void;
+  /** A line of preformatted text that holds nothing. */
+  blankLine?(): void;
   frame(element: Element): boolean;
   scroller?(element: Element): boolean;
   open?(element: Element): void;
@@ -54,8 +65,8 @@ export interface Span {
 interface Surroundings {
   /** Its text is the name of a control, and is printed there. */
   muted: boolean;
-  /** The pointer cursor has been accounted for by an ancestor. */
-  pointerExplained: boolean;
+  /** It is a part of a control, so its cursor and listeners are the control's. */
+  inControl: boolean;
   struck?: boolean | undefined;
 }
 
@@ -77,9 +88,16 @@ interface OpenElement extends Rendered {
   around: Surroundings;
   /** It is a closed `details`, of which only the summary shows. */
   collapsed: boolean;
+  /** Its cursor, where that has been read. */
+  cursor: string | undefined;
+  /** The text that is generated at its end. */
+  after: string | undefined;
   legible: boolean | undefined;
   preformatted: boolean | undefined;
 }
+
+/** Spacing that reads differently where it is preserved. */
+const SIGNIFICANT_SPACING = /^ |[\n\t]| {2}/;
 
 /** Walks the rendered tree. Returns false if the visitor or the span's end stopped it. */
 export function walk(dom: Dom, root: Node, visitor: Visitor, span: Span = {}): boolean {
@@ -104,6 +122,8 @@ class Walk {
   readonly #open: OpenElement[] = [];
   readonly #columns = new Columns();
   readonly #colors = new ColorCache();
+  readonly #generated = new GeneratedText();
+  readonly #numbers = new ListNumbers();
 
   constructor(dom: Dom, root: Node, visitor: Visitor, { start, end }: Span) {
     this.#dom = dom;
@@ -126,12 +146,13 @@ class Walk {
       if (!(root instanceof Text) || !parent || !style || isIllegible(parent, style, this.#colors)) return true;
       return this.#visitor.text(root, isPreformatted(style));
     }
-    let goOn = this.#enter(root, { muted: false, pointerExplained: style?.cursor === "pointer" });
+    let goOn = this.#enter(root, { muted: false, inControl: false });
     // Once the walk has been stopped, the loop only leaves the elements that are still open.
     for (let open = this.#open.at(-1); open; open = this.#open.at(-1)) {
       const child = goOn ? open.children?.next() : undefined;
       if (child) goOn = this.#visitChild(open, child);
       else {
+        if (goOn && open.after) goOn = this.#visitor.generated?.(open.element, open.after) ?? true;
         this.#leave(open);
         goOn &&= open.element === root || !this.#ancestorsOfEnd.has(open.element);
       }
@@ -152,18 +173,15 @@ class Walk {
   }
 
   #visitText(parent: OpenElement, node: Text): boolean {
-    const { element, tag, style, around } = parent;
+    const { element, style, around } = parent;
     const { data } = node;
-    const breaks = data.includes("\n");
-    if (!/\S/.test(data)) return this.#visitor.text(node, breaks && (tag === "pre" || tag === "code"));
+    if (SIGNIFICANT_SPACING.test(data)) parent.preformatted ??= isPreformatted(style);
+    // An editor that draws its own lines indents them with spaces that do not collapse.
+    const preformatted = parent.preformatted || data.startsWith("\u00a0\u00a0");
+    if (!/\S/.test(data)) return this.#visitor.text(node, preformatted);
     parent.legible ??= !isIllegible(element, style, this.#colors);
-    parent.preformatted ??= breaks ? isPreformatted(style) : undefined;
     if (parent.legible)
-      return this.#visitor.text(
-        node,
-        parent.preformatted ?? false,
-        around.struck || isStruckPrice(data, element, style),
-      );
+      return this.#visitor.text(node, preformatted, around.struck || isStruckPrice(data, element, style));
     this.#visitor.hidden?.(element);
     return true;
   }
@@ -172,7 +190,8 @@ class Walk {
   #enter(element: Element, around: Surroundings): boolean {
     const visitor = this.#visitor;
     const tag = element.localName;
-    if (isNeverRendered(element, tag)) return true;
+    // The areas of a map are visited with its image.
+    if (isNeverRendered(element, tag) || (tag === "area" && element !== this.#root)) return true;
     if (visitor.skips?.(element)) return !visitor.stopsAfterSkip?.();
     const style = getComputedStyle(element);
     const { display } = style;
@@ -185,6 +204,10 @@ class Walk {
     const merged = structure === "cell" ? this.#columns.around(element) : undefined;
     if (merged) this.#emptyCells(merged.before);
     if (structure) visitor.enter?.(structure);
+    const number = tag === "li" && visitor.numbered ? this.#numbers.of(element, style) : undefined;
+    if (number !== undefined) visitor.numbered?.(number);
+    if (tag === "br" && !element.previousSibling && !element.nextSibling && isPreformatted(style))
+      visitor.blankLine?.();
     visitor.open?.(element);
     const open: OpenElement = {
       element,
@@ -196,6 +219,8 @@ class Walk {
       children: undefined,
       around: STRUCK_TAGS.has(tag) ? { ...around, struck: true } : around,
       collapsed: tag === "details" && !element.hasAttribute("open"),
+      cursor: undefined,
+      after: undefined,
       legible: undefined,
       preformatted: undefined,
     };
@@ -217,13 +242,16 @@ class Walk {
     }
   }
 
-  /** Two kinds of hidden element are listed all the same: the real input behind a styled control, and a skip link. */
+  /** Some hidden elements are listed all the same: the real input behind a styled control or an editor, and a skip link. */
   #visitHidden({ element, style, display }: Rendered, role: string | undefined): boolean {
     const visitor = this.#visitor;
     if (role && !visitor.verbatim && isHiddenRealInput(this.#dom, element))
       return visitor.control(describe(this.#dom, element, role));
-    const skipLink = display === "none" || visitor.verbatim ? undefined : skipLinkIn(element, style);
-    if (skipLink) return visitor.control(skipLink);
+    if (display !== "none" && !visitor.verbatim) {
+      const input = editorInputIn(element);
+      const listed = input ? describe(this.#dom, input) : skipLinkIn(element, style);
+      if (listed) return visitor.control(listed);
+    }
     visitor.hidden?.(element);
     return true;
   }
@@ -235,41 +263,72 @@ class Walk {
     const visitor = this.#visitor;
     const resumed = this.#route.has(element);
     const labels = tag === "label" && isBoundLabel(element);
-    const implies = !visitor.verbatim && !labels && (!around.pointerExplained || invitesClicks(element));
-    const role = markupRole ?? (implies ? impliedRole(element, tag, style) : undefined);
+    const implies = !markupRole && !visitor.verbatim && !labels && (!around.inControl || invitesClicks(element));
+    const implied = implies ? impliedControl(dom, element, this.#placementOf(open)) : undefined;
+    const role = markupRole ?? implied?.role;
     const frames = isFrame(element, tag);
     if ((role || frames || tag === "img") && style.visibility !== "visible") {
       visitor.hidden?.(element);
       return !(role && isHiddenRealInput(dom, element)) || visitor.control(describe(dom, element, role));
     }
     if (frames) return visitor.frame(element);
-    if (role) {
-      const leaf = isLeafControl(element, role);
-      const name = leaf || role !== "clickable" ? nameOf(dom, element, role) : "";
-      if (!resumed && !visitor.control({ element, role, name })) return false;
-      if (leaf && !showsMoreThanName(element, role, name)) return true;
-      const named = !leaf && isLabelledByContent(role) && !hasAriaName(element) && name.length <= MAX_NAME_AS_CONTENT;
-      return this.#walkChildren(open, { ...around, muted: named, pointerExplained: true });
-    }
+    if (implied) return this.#visitImplied(open, implied) && this.#visitAreas(element, tag);
+    if (role) return this.#visitControl(open, role);
     const stated = element.getAttribute("role");
     const gauge = around.muted || resumed ? undefined : gaugeOf(element, tag, stated);
     if (gauge && style.visibility === "visible" && visitor.gauge?.(element, gauge) === false) return false;
     if (gauge && !stated) return true;
     if (tag === "img" || tag === "svg" || stated === "img") {
       const name = around.muted || resumed ? "" : nameOf(dom, element, "img");
-      if (name && !visitor.image(element, name)) return false;
+      if ((name && !visitor.image(element, name)) || !this.#visitAreas(element, tag)) return false;
     }
     if (labels && !visitor.verbatim) {
       const muted = around.muted || namesListedControl(dom, element);
-      return this.#walkChildren(open, { ...around, muted, pointerExplained: true });
+      return this.#walkChildren(open, { ...around, muted, inControl: true });
     }
     const scroller = !resumed && !visitor.verbatim && visitor.scroller && scrolls(element, style, display);
     if (scroller && !visitor.scroller?.(element)) return false;
     return this.#walkChildren(open, around);
   }
 
-  /** Has `run` go through the element's children next, if it shows any. */
-  #walkChildren(open: OpenElement, around: Surroundings): true {
+  #placementOf(open: OpenElement): Placement {
+    const { element, tag, style } = open;
+    open.cursor = style.cursor;
+    return { tag, cursor: open.cursor, parentCursor: this.#open.at(-2)?.cursor ?? cursorAround(element) };
+  }
+
+  #visitControl(open: OpenElement, role: string): boolean {
+    const { element, style, around } = open;
+    const leaf = isLeafControl(element, role);
+    if (!leaf && onlyWrapsControl(this.#dom, element, role, style.cursor))
+      return this.#walkChildren(open, { ...around, inControl: true });
+    const name = nameOf(this.#dom, element, role);
+    if (!this.#route.has(element) && !this.#visitor.control({ element, role, name })) return false;
+    if (leaf && !showsMoreThanName(element, role, name)) return true;
+    const muted = !leaf && isLabelledByContent(role) && !hasAriaName(element) && name.length <= MAX_NAME_AS_CONTENT;
+    // The options of a list box may have no role of their own.
+    return this.#walkChildren(open, { ...around, muted, inControl: role !== "listbox" });
+  }
+
+  #visitImplied(open: OpenElement, { role, holdsControls }: ImpliedControl): boolean {
+    const { element, structure, around } = open;
+    this.#dom.impliedRoles.set(element, role);
+    // The text of a row, of code, or of a card with controls is printed after the mark and keeps its layout.
+    const namedByText = !holdsControls && structure !== "row" && hasShortText(element) && !element.querySelector("pre");
+    const name = namedByText || hasAriaName(element) ? nameOf(this.#dom, element, role) : "";
+    if (!this.#route.has(element) && !this.#visitor.control({ element, role, name })) return false;
+    const muted = namedByText && !showsMoreThanName(element, role, name);
+    // What is hidden inside it, such as a menu, is passed so that its appearing can be told.
+    return this.#walkChildren(open, { ...around, muted });
+  }
+
+  #visitAreas(image: Element, tag: string): boolean {
+    if (tag !== "img" || this.#visitor.verbatim) return true;
+    return areasOf(image).every((area) => this.#visitor.control(describe(this.#dom, area)));
+  }
+
+  /** Has `run` go through the element's children next, if it shows any. Returns whether the walk goes on. */
+  #walkChildren(open: OpenElement, around: Surroundings): boolean {
     const { element, tag, style } = open;
     const { shadowRoot } = element;
     if (shadowRoot) this.#dom.mutations.watch(shadowRoot);
@@ -278,6 +337,10 @@ class Walk {
     if (tag === "video" || tag === "audio" || tag === "canvas") return true;
     open.around = around;
     open.children = new Children(element, this.#route.get(element), tag);
-    return true;
+    const generated = around.muted || !this.#visitor.generated ? undefined : this.#generated.around(element, tag);
+    open.after = generated?.after;
+    return (
+      !generated?.before || this.#route.has(element) || this.#visitor.generated?.(element, generated.before) !== false
+    );
   }
 }

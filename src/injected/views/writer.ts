@@ -1,11 +1,13 @@
 import { clip, cut } from "../../primitives/text.ts";
 import { FRAME_SLOT } from "../../protocol/kernel.ts";
 import type { Dom } from "../dom/dom.ts";
+import { focusedElement } from "../dom/flat-tree.ts";
 import { hasVisibleArea } from "../dom/frame-owners.ts";
 import { type Described, describe } from "../dom/names.ts";
 import { PARTLY_RENDERED } from "../dom/virtual-lists.ts";
 import type { Structure } from "./classify.ts";
-import { escapePageText, markBody } from "./marks.ts";
+import { addressPart, escapePageText, focusParts, markBody } from "./marks.ts";
+import { excerptsOf, type Matches } from "./query.ts";
 import { jointBetween } from "./typography.ts";
 import type { Visitor } from "./walker.ts";
 
@@ -19,6 +21,10 @@ export interface Place {
 export interface PrintRecorder {
   control(described: Described, body: string): void;
   text?(node: Text): void;
+  /** Words that stand for an element, such as an image's name or generated text. */
+  words?(element: Element, text: string): void;
+  /** What follows begins the line of the writer's text that has this index. */
+  newLine?(index: number): void;
   hidden?(element: Element): void;
 }
 
@@ -26,6 +32,10 @@ export interface WriterOptions {
   maxChars: number;
   refDigits: number;
   interactiveOnly?: boolean | undefined;
+  /** Adds each link's address to its mark. */
+  links?: boolean | undefined;
+  /** What a query has found. Each hit gets a ref, and a very long text is cut down to its matches. */
+  matches?: Matches | undefined;
   /** The node whose value and options are printed whole. */
   subject?: Element | undefined;
   /** Where the text of the first node resumes. */
@@ -40,6 +50,9 @@ const SEPARATORS = ["", " ", "|", "\n"] as const;
 const [NONE, SPACE, CELL, LINE] = [0, 1, 2, 3];
 
 const STRIKE = "~~";
+const MAX_GENERATED = 200;
+/** The mark of a query's hit that is no control. */
+export const HIT = "text";
 
 /** Once a frame is met, this share of the room is left for the views of frames. */
 const FRAMES_SHARE = 0.4;
@@ -57,6 +70,11 @@ export class ViewWriter implements Visitor {
   #run = "";
   #size = 0;
   #separator = NONE;
+  /** Preformatted spacing that is written if more follows on its line. */
+  #spacing = "";
+  #blankLines = 0;
+  /** The index of the line that is being written. */
+  #line = 0;
   #prefix = "";
   #emptyCells = 0;
   /** How many rows and list items are open. Inside one, blocks stay on its line. */
@@ -65,6 +83,9 @@ export class ViewWriter implements Visitor {
   #lastText: Text | undefined;
   /** Whether the run ends in struck text, whose closing sign is still to be written. */
   #striking = false;
+  readonly #focused = focusedElement();
+  /** A hit of the query that has been entered, and gets its ref in front of its first words. */
+  #hit: Element | undefined;
 
   constructor(dom: Dom, options: WriterOptions) {
     this.dom = dom;
@@ -85,6 +106,22 @@ export class ViewWriter implements Visitor {
 
   hidden(element: Element): void {
     this.#options.recorder?.hidden?.(element);
+  }
+
+  open(element: Element): void {
+    if (this.#options.matches?.hits.has(element)) this.#hit = element;
+  }
+
+  close(element: Element): void {
+    if (this.#hit === element) this.#hit = undefined;
+  }
+
+  numbered(number: number): void {
+    this.#prefix = `${number}. `;
+  }
+
+  blankLine(): void {
+    if (this.#separator === LINE) this.#blankLines++;
   }
 
   /** A line in Pillion's own words. */
@@ -131,13 +168,17 @@ export class ViewWriter implements Visitor {
 
   text(node: Text, preformatted: boolean, struck = false): boolean {
     if (this.#options.interactiveOnly && !this.#inHeading) return true;
-    const spaced = preformatted ? node.data.replace(/\r/g, "") : node.data.replace(/\s+/g, " ");
-    const { resume } = this.#options;
+    const spaced = preformatted ? node.data.replace(/\r/g, "").replace(/\u00a0/g, " ") : node.data.replace(/\s+/g, " ");
+    const { resume, matches } = this.#options;
     const offset = resume?.node === node ? resume.offset : 0;
-    const text = spaced.trim().slice(offset);
-    if (/^\s/.test(spaced)) this.#separate(preformatted && /^[ \t]*\n/.test(spaced) ? LINE : SPACE);
+    const whole = spaced.trim();
+    const wanted = matches ? excerptsOf(whole, matches.pattern) : whole;
+    const text = wanted.slice(offset);
+    if (offset === 0) this.#space(spaced.slice(0, spaced.length - spaced.trimStart().length), preformatted);
     if (!text) return true;
-    const joint = this.#separator === NONE && this.#lastText ? jointBetween(this.#lastText, node) : "";
+    if (!this.#markHit()) return false;
+    const joint =
+      this.#separator === NONE && !this.#spacing && this.#lastText ? jointBetween(this.#lastText, node) : "";
     const room = this.#room() - (struck ? 2 * STRIKE.length : 0);
     if (text.length > room) {
       // Short text moves to the next view whole; long text is split, or it might never fit.
@@ -147,14 +188,40 @@ export class ViewWriter implements Visitor {
     }
     this.#appendText(joint + text, struck);
     this.#lastText = node;
-    this.#options.recorder?.text?.(node);
-    if (/\s$/.test(spaced)) this.#separate(preformatted && /\n[ \t]*$/.test(spaced) ? LINE : SPACE);
+    if (wanted === whole) this.#options.recorder?.text?.(node);
+    if (preformatted) this.#line += countLineBreaks(text);
+    this.#space(spaced.slice(spaced.trimEnd().length), preformatted);
+    return true;
+  }
+
+  #space(spacing: string, preformatted: boolean): void {
+    if (preformatted) this.#spacing += spacing;
+    else if (spacing) this.#separate(SPACE);
+  }
+
+  generated(element: Element, spaced: string): boolean {
+    if (this.#options.interactiveOnly) return true;
+    if (spaced.startsWith(" ")) this.#separate(SPACE);
+    const fits = this.words(element, clip(spaced.trim(), MAX_GENERATED));
+    if (spaced.endsWith(" ")) this.#separate(SPACE);
+    return fits;
+  }
+
+  #markHit(): boolean {
+    const hit = this.#hit;
+    this.#hit = undefined;
+    if (!hit) return true;
+    if (!this.#mark(hit, HIT)) return false;
+    this.#options.recorder?.control(describe(this.dom, hit), HIT);
     return true;
   }
 
   control(described: Described): boolean {
-    const body = markBody(this.dom, described, described.element === this.#options.subject);
-    if (!this.#mark(described.element, body)) return false;
+    const { element } = described;
+    if (element === this.#hit) this.#hit = undefined;
+    const body = markBody(this.dom, described, element === this.#options.subject);
+    const address = this.#options.links ? addressPart(described) : "";
+    if (!this.#mark(element, body + address + focusParts(this.dom, element, this.#focused))) return false;
     this.#options.recorder?.control(described, body);
     return true;
   }
@@ -171,8 +238,11 @@ export class ViewWriter implements Visitor {
   /** Text that stands for an element. */
   protected words(element: Element, text: string): boolean {
     if (!text) return true;
+    if (!this.#markHit()) return false;
     if (text.length > this.#room() && this.#size > 0) return this.#stop(element, 0);
     this.#appendText(text);
+    this.#options.recorder?.words?.(element, text);
+    this.#line += countLineBreaks(text);
     return true;
   }
 
@@ -186,7 +256,7 @@ export class ViewWriter implements Visitor {
   }
 
   protected slot(frame: Element): void {
-    this.#appendOwn(FRAME_SLOT, 0);
+    this.#appendOwn(FRAME_SLOT, 1);
     this.frames.push(this.dom.frames.idOf(frame));
     this.#separate(LINE);
   }
@@ -194,6 +264,7 @@ export class ViewWriter implements Visitor {
   scroller(element: Element): boolean {
     const partial = this.dom.virtualLists.check(element);
     if (!this.#mark(element, partial ? "scrollable; only part is rendered" : "scrollable")) return false;
+    this.#options.recorder?.words?.(element, "");
     if (partial) this.limitations.add(PARTLY_RENDERED);
     return true;
   }
@@ -207,7 +278,15 @@ export class ViewWriter implements Visitor {
   }
 
   #room(): number {
-    return this.#options.maxChars - this.#size - this.#prefix.length - this.#emptyCells - 1;
+    return (
+      this.#options.maxChars -
+      this.#size -
+      this.#prefix.length -
+      this.#emptyCells -
+      this.#spacing.length -
+      this.#blankLines -
+      1
+    );
   }
 
   #stop(node: Node, offset: number): false {
@@ -217,11 +296,21 @@ export class ViewWriter implements Visitor {
 
   #separate(strength: number): void {
     if (strength > this.#separator) this.#separator = strength;
+    // Spacing at the end of a cell or a block shows nothing.
+    if (strength >= CELL) this.#spacing = "";
   }
 
   #takeLead(): string {
-    const separator = this.#size === 0 ? "" : SEPARATORS[this.#separator];
-    const lead = separator + this.#prefix + "|".repeat(this.#emptyCells);
+    const atStart = this.#size === 0;
+    const spacing = atStart || this.#separator >= CELL ? this.#spacing.replace(/^\s*\n/, "") : this.#spacing;
+    const separator = atStart || (spacing && this.#separator === SPACE) ? "" : SEPARATORS[this.#separator];
+    const blankLines = atStart ? "" : "\n".repeat(this.#blankLines);
+    const lead = separator + blankLines + this.#prefix + "|".repeat(this.#emptyCells) + spacing;
+    const breaks = countLineBreaks(lead);
+    this.#line += breaks;
+    if (atStart || breaks > 0) this.#options.recorder?.newLine?.(this.#line);
+    this.#spacing = "";
+    this.#blankLines = 0;
     this.#separator = NONE;
     this.#prefix = "";
     this.#emptyCells = 0;
@@ -229,7 +318,7 @@ export class ViewWriter implements Visitor {
   }
 
   #appendText(text: string, struck = false): void {
-    if (!struck || this.#separator > SPACE) this.#endStrike();
+    if (!struck || this.#separator > SPACE || this.#spacing.includes("\n")) this.#endStrike();
     const opens = struck && !this.#striking;
     const piece = this.#takeLead() + (opens ? STRIKE : "") + text;
     this.#striking = struck;
@@ -251,6 +340,12 @@ export class ViewWriter implements Visitor {
     this.#run = "";
     this.#size += lead.length + size;
   }
+}
+
+function countLineBreaks(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
 }
 
 /** Keeps words whole: half of a secret would get past the scrubber. */

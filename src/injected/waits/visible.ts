@@ -2,6 +2,15 @@ import type { NodeTarget } from "../../protocol/kernel.ts";
 import type { Dom } from "../dom/dom.ts";
 import { allRoots } from "../dom/flat-tree.ts";
 import { isSeeable, seenText } from "../dom/visibility.ts";
+import { editorInputIn, isHiddenRealInput } from "../views/classify.ts";
+
+/** A view lists the hidden input of a styled control or an editor, so a wait finds that too. */
+function isListed(dom: Dom, element: Element): boolean {
+  if (isSeeable(element)) return true;
+  const hidden = [element, element.parentElement].findLast((each) => each && !isSeeable(each)) ?? element;
+  if (!hidden.parentElement || !isSeeable(hidden.parentElement)) return false;
+  return (hidden === element && isHiddenRealInput(dom, element)) || editorInputIn(hidden) === element;
+}
 
 function compacted(text: string | null): string {
   return (text ?? "").replace(/\s+/g, "").toLowerCase();
@@ -28,7 +37,7 @@ function isSeenIn(element: Element, wanted: string): boolean {
 
 /** Whether a person could see such a node, or these words, anywhere in this document. */
 export function isVisibleInPage(dom: Dom, sought: NodeTarget | { text: string }): boolean {
-  if (!("text" in sought)) return dom.refs.matchesOf(sought).some(isSeeable);
+  if (!("text" in sought)) return dom.refs.matchesOf(sought).some((element) => isListed(dom, element));
   const wanted = compacted(sought.text);
   if (showsText(wanted)) return true;
   return allRoots().some((root) => {

@@ -4,7 +4,7 @@ import { closest, contains, elementAt, parentOf } from "../dom/flat-tree.ts";
 import { CONTROL_SELECTOR, controlRole, isControl, isLabelledByContent } from "../dom/roles.ts";
 import { isSeeable } from "../dom/visibility.ts";
 import { recordOf } from "../shown/facts.ts";
-import { openModal } from "../views/viewport.ts";
+import { openModal } from "../views/dialogs.ts";
 import { describeCandidates } from "./candidates.ts";
 import { MarkupSearch } from "./markup-search.ts";
 import { asPrinted, matchName, type NameMatch } from "./naming.ts";
