@@ -135,6 +135,7 @@ const [kernel, reader] = await Promise.all([forPage("src/injected/main.ts"), for
 Object.assign(built, { kernel: JSON.stringify(kernel), reader: JSON.stringify(reader) });
 built["script-host"] = JSON.stringify(await forPage("src/main-world/script/host.ts"));
 built["plain-click"] = JSON.stringify(await forPage("src/main-world/script/plain-click.ts"));
+built.bridge = JSON.stringify(await forPage("src/main-world/bridge/main.ts"));
 built.devices = JSON.stringify(KnownDevices);
 built.catalog = await buildCatalog();
 await Promise.all([

@@ -58,7 +58,7 @@ export const LAYERS = {
     "dom",
     "runtime",
   ],
-  "src/main-world": ["hooks", "script"],
+  "src/main-world": ["bridge", "hooks", "script"],
 };
 
 /** Parts that are used only through their `index.ts`. */

@@ -52,7 +52,7 @@ function createApi(kernel: Kernel): KernelApi {
       return owner ? selectorPath(owner, kernel.finder) : [];
     },
     messages: ({ after, upTo }) => kernel.messages.between(after, upTo),
-    changes: ({ maxChars }) => changes.take(maxChars),
+    changes: ({ maxChars }) => kernel.knownFocus.noteShown(changes.take(maxChars)),
     boxOf(target) {
       const { x, y, width, height } = dom.refs.resolve(target).getBoundingClientRect();
       return { x, y, width, height };
@@ -160,12 +160,16 @@ function createApi(kernel: Kernel): KernelApi {
   };
 }
 
-function readView({ dom, shown, views, changes, messages, pageChecker }: Kernel, request: ReadRequest): ViewResult {
+function readView(
+  { dom, shown, views, changes, messages, pageChecker, knownFocus }: Kernel,
+  request: ReadRequest,
+): ViewResult {
   if (isPageView(request)) changes.reset();
   const moved: number[] = [];
   const recorder: ViewRecorder = request.unseen
     ? { control: (described) => shown.recordFactsIfNew(described) }
     : changes.startRead((element) => moved.push(dom.refs.refOf(element)));
   const view = { ...views.read(request, recorder), moved, messages: messages.count };
+  if (!request.unseen) knownFocus.noteShown(view.text);
   return request.observe ? { ...view, volatile: pageChecker.takeSnapshot() } : view;
 }

@@ -1,5 +1,7 @@
-import { PROBE_KEY } from "../protocol/kernel.ts";
+import { PROBE_KEY, pastes } from "../protocol/kernel.ts";
 import type { ActionRunner } from "./actions/action-runner.ts";
+import type { AgentClipboard } from "./actions/clipboard.ts";
+import { type KnownFocus, keyRecipient } from "./actions/known-focus.ts";
 import type { Dom } from "./dom/dom.ts";
 import type { Badge } from "./person/badge.ts";
 import type { PersonInput } from "./person/person-input.ts";
@@ -12,7 +14,8 @@ import { afterThisTask, clockDrift } from "./runtime/timing.ts";
 const INPUT = [
   ...["pointerover", "mouseover", "pointermove", "mousemove", "pointerdown", "mousedown", "pointerup", "mouseup"],
   ...["pointercancel", "click", "dblclick", "auxclick", "contextmenu", "drop", "dragend"],
-  ...["keydown", "keypress", "keyup", "beforeinput", "input", "paste", "compositionstart", "compositionend"],
+  ...["keydown", "keypress", "keyup", "beforeinput", "input", "compositionstart", "compositionend"],
+  ...["copy", "cut", "paste"],
 ];
 const FOLLOW_UPS = ["focus", "focusin", "blur", "focusout", "change", "submit", "scroll"];
 /** These carry no stamp. They belong to whoever caused the event before them. */
@@ -21,6 +24,9 @@ const DERIVED = new Set(["beforeinput", "input", "paste"]);
 export interface EventRouterParts {
   dom: Dom;
   actions: ActionRunner;
+  clipboard: AgentClipboard;
+  knownFocus: KnownFocus;
+  injectedLate: boolean;
   badge: Badge;
   presence: Presence;
   personInput: PersonInput;
@@ -70,11 +76,13 @@ export class EventRouter {
       notifyDaemon({ type: "clock", epoch: performance.timeOrigin + event.timeStamp, drift: clockDrift() });
       return;
     }
+    if (event instanceof ClipboardEvent && this.#takesClipboardEvent(event)) return;
     const derived = DERIVED.has(event.type);
     // Text that follows the person's key is theirs, even if it is the very text that the agent is about to send.
     if (!(derived && this.#personsKeyDown) && actions.intercept(event)) {
       if (!/over|move/.test(event.type)) this.#attributeTaskTo("agent");
       personInput.onAgentEvent(event);
+      if (this.#parts.injectedLate && event instanceof KeyboardEvent) this.#pasteInPlaceOfBrowser(event);
       return;
     }
     if (derived && this.#lastActor === "agent" && !this.#personsKeyDown) {
@@ -87,9 +95,30 @@ export class EventRouter {
     if (!badge.intercept(event)) personInput.onPersonEvent(event);
   }
 
+  /** Whether a copy, cut or paste is the agent's. If so, it has been done with the session's clipboard. */
+  #takesClipboardEvent(event: ClipboardEvent): boolean {
+    const { actions, clipboard } = this.#parts;
+    // A page may copy a while after the click. Only a key or a button can paste, and does so at once.
+    const isAgents = this.#lastActor === "agent" || (event.type !== "paste" && clipboard.isAgentsTurn());
+    if (!isAgents || this.#personsKeyDown) return false;
+    actions.noteFollowUp(event);
+    if (event.type === "paste") clipboard.takePaste(event);
+    else clipboard.takeCopy(event);
+    return true;
+  }
+
+  /** Listeners that the page added ahead of the kernel's would get the person's clipboard with the browser's own paste. */
+  #pasteInPlaceOfBrowser(event: KeyboardEvent): void {
+    const modifiers = ["Shift", "Control", "Meta"].filter((name) => event.getModifierState(name));
+    if (event.type !== "keydown" || event.defaultPrevented || !pastes({ key: event.key, modifiers })) return;
+    event.preventDefault();
+    afterThisTask(() => this.#parts.clipboard.pasteAt(keyRecipient()));
+  }
+
   /** Derived events follow their cause within its task, so the attribution ends with that. */
   #attributeTaskTo(actor: "agent" | "person"): void {
     this.#lastActor = actor;
+    if (actor === "person") this.#parts.clipboard.endTurn();
     const attribution = ++this.#attributions;
     afterThisTask(() => {
       if (attribution === this.#attributions) this.#lastActor = undefined;
@@ -105,6 +134,7 @@ export class EventRouter {
     if (!event.isTrusted) return;
     const { actions, dom, personInput, unsubmittedEdits } = this.#parts;
     actions.noteFollowUp(event);
+    if (event.type === "focusin") this.#parts.knownFocus.onFocusIn(this.#lastActor === "agent");
     personInput.onFocusOrScroll(event);
     if (event.type === "submit") unsubmittedEdits.track(event);
     const [subject] = event.composedPath();

@@ -1,7 +1,9 @@
 import type { KernelOptions } from "../protocol/kernel.ts";
 import { ActionRunner } from "./actions/action-runner.ts";
 import { Actionability } from "./actions/actionability.ts";
+import { AgentClipboard } from "./actions/clipboard.ts";
 import { CustomLists } from "./actions/custom-lists.ts";
+import { KnownFocus } from "./actions/known-focus.ts";
 import { Uploads } from "./actions/uploads.ts";
 import { PageChecker } from "./checks/page-check.ts";
 import { Dom } from "./dom/dom.ts";
@@ -11,6 +13,7 @@ import { Overlay } from "./person/overlay.ts";
 import { PersonInput } from "./person/person-input.ts";
 import { Presence } from "./person/presence.ts";
 import { UnsubmittedEdits } from "./person/unsubmitted.ts";
+import { connectBridge } from "./runtime/bridge.ts";
 import { onAbort } from "./runtime/events.ts";
 import { DeferredWork, notifyDaemon } from "./runtime/messages.ts";
 import { Captures } from "./screenshots/captures.ts";
@@ -59,6 +62,8 @@ export class Kernel {
   readonly actionability = new Actionability(this.dom, this.overlay);
   readonly customLists = new CustomLists(this.dom, this.actionability);
   readonly uploads = new Uploads(this.dom, this.actionability);
+  readonly knownFocus = new KnownFocus(this.dom);
+  readonly clipboard = new AgentClipboard(this.dom);
   readonly actions: ActionRunner = new ActionRunner(this);
 
   /** The library that finds short selectors. Few calls need it, so the daemon sends it only before one that does. */
@@ -67,7 +72,7 @@ export class Kernel {
   readonly #events = new EventRouter(this);
 
   /** Starts listening to the page, and tells the daemon that the kernel is there. */
-  start({ disposeEventName }: KernelOptions): void {
+  start({ disposeEventName, bridgeName }: KernelOptions): void {
     // A kernel that an earlier daemon left in this document disposes of itself on this event.
     dispatchEvent(new Event(disposeEventName));
     const { lifetime } = this.dom;
@@ -76,6 +81,7 @@ export class Kernel {
       this.#events.listen();
       addEventListener(disposeEventName, dispose, { signal: lifetime });
     };
+    connectBridge(bridgeName, this.clipboard, lifetime);
     this.dom.sensitive.watchPasswordToggles();
     // `document.open()` removes every listener, and replaces the document's children.
     const observer = new MutationObserver(listen);

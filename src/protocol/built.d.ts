@@ -24,6 +24,12 @@ declare module "built:plain-click" {
   export default source;
 }
 
+declare module "built:bridge" {
+  /** The kernel's helper in the page's own world; it expects a `bridgeName` in scope. */
+  const source: string;
+  export default source;
+}
+
 declare module "built:catalog" {
   const catalog: import("./catalog.ts").CatalogEntry[];
   export default catalog;

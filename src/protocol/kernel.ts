@@ -1,3 +1,4 @@
+import type { ClipboardContent } from "./bridge.ts";
 import type { SerializedError } from "./errors.ts";
 import type { UploadApi, UploadIntent } from "./files.ts";
 import type { ActivityKind, ControlStatus, OngoingInput, PersonCommand, Shortcut } from "./person.ts";
@@ -17,12 +18,23 @@ export const BINDING = "pillionSignal";
 /** A key that no keyboard in use has. The kernel swallows it and reports when it arrived. */
 export const PROBE_KEY = "ScreenModeNext";
 
+/** The key whose release follows inserted text, as it does with a phone's keyboard. */
+export const UNNAMED_KEY = "Unidentified";
+
+/** Whether the browser answers this key with a paste. */
+export function pastes({ key, modifiers }: KeyStroke): boolean {
+  if (key === "Insert") return modifiers.includes("Shift");
+  return key.toLowerCase() === "v" && (modifiers.includes("Control") || modifiers.includes("Meta"));
+}
+
 /** Stands in a view where a child frame's own view belongs. Page text never contains it. */
 export const FRAME_SLOT = "\u0000";
 
 export interface KernelOptions {
   /** To remove a kernel, even one that a dead daemon left behind, fire a DOM event of this name. The page cannot guess it. */
   disposeEventName: string;
+  /** The random name of the events by which the kernel and its bridge talk. */
+  bridgeName: string;
 }
 
 export type NodeTarget = { ref: number } | { selector: string } | { words: Words };
@@ -65,21 +77,42 @@ export interface KeyStroke {
   modifiers: string[];
 }
 
+interface Entry {
+  text: string;
+  /** For a stored secret, the one origin at which it may be entered. */
+  secretFor?: string | undefined;
+  /** How long the page may take to show the text. */
+  waitMs?: number;
+}
+
+export interface FillIntent extends Entry {
+  kind: "fill";
+  /** The one occurrence of this text gives way, and the rest stays. */
+  replace?: string | undefined;
+  /** How many preliminary gestures have been sent. A later round names no target. */
+  round?: number;
+}
+
+/** One character. Any but the first names no target, and follows the focus. */
+export interface TypeIntent extends Entry {
+  kind: "type";
+  first: boolean;
+  /** It is the last character, or the last before an Enter or a Tab, so the field is read back. */
+  endsRun?: boolean;
+  /** Somewhere in the text is a key that may send a form or press a button. */
+  spends: boolean;
+  /** There is no target, so the focus must be where the agent has put it or was shown it. */
+  needsKnownFocus?: boolean;
+}
+
 export type Intent =
   | PointerIntent
   | { kind: "check"; checked: boolean }
-  /** `cleared` says that a preliminary gesture has been sent. */
-  | { kind: "fill"; text: string; secretFor?: string | undefined; cleared?: boolean }
-  /** One character. `whole` comes with the last, for reading back; `spends` says that the text has an Enter. */
-  | {
-      kind: "type";
-      text: string;
-      first: boolean;
-      whole?: string | undefined;
-      spends: boolean;
-      secretFor?: string | undefined;
-    }
-  | { kind: "press"; stroke: KeyStroke }
+  | FillIntent
+  | TypeIntent
+  | { kind: "press"; stroke: KeyStroke; needsKnownFocus?: boolean }
+  | { kind: "focus" }
+  | { kind: "select_text"; text: string }
   | { kind: "select"; options: string[] };
 
 /** An upload says for itself where its input goes. */
@@ -89,7 +122,8 @@ export type AnyIntent = Intent | UploadIntent;
 export type Gesture =
   | PointerGesture
   | { input: "key"; stroke: KeyStroke }
-  | { input: "text"; text: string }
+  /** `first` is a key that goes ahead of the text. With `keyUp` a release follows it, for pages that validate on that. */
+  | { input: "text"; text: string; first?: KeyStroke | undefined; keyUp?: boolean }
   /** For controls that only a browser-drawn picker can set. */
   | { input: "assign" }
   /** The node is as asked already. */
@@ -105,6 +139,8 @@ export interface ArmRequest<Wanted extends AnyIntent = Intent> {
   observation?: ObservationCheck | undefined;
   /** Whether a hidden target may be answered with a node to hover. */
   mayHover?: boolean | undefined;
+  /** The session's clipboard, if the page may have it during this action. */
+  clipboard?: ClipboardContent | undefined;
   /** How many interventions in this document the daemon knows of. */
   interventions: number;
 }
@@ -142,6 +178,8 @@ export interface ActionResult {
   fault?: SerializedError | undefined;
   /** The value as the page rewrote it. */
   reformatted?: string | undefined;
+  /** What could not be confirmed. */
+  warning?: string | undefined;
   changes?: string;
 }
 
@@ -259,6 +297,7 @@ export type KernelSignal =
   | { type: "intervention"; count: number; kind: ActivityKind; name: string; engagement: OngoingInput | null }
   | { type: "engagement"; engagement: OngoingInput | null }
   | { type: "scrolling" }
+  | { type: "copied"; content: ClipboardContent }
   | { type: "traversal"; byPage: boolean; sameDocument: boolean }
   | { type: "command"; command: PersonCommand; note: string }
   | { type: "shortcut"; shortcut: Shortcut }

@@ -21,6 +21,8 @@ export const LIMITS = {
   valueLength: 1_000_000,
   /** Characters that one `type` enters; `fill` takes more. */
   typedLength: 2_000,
+  /** Characters of `copied` in a reply. The session's clipboard holds all of them. */
+  copiedChars: 50_000,
   /** The largest `max_chars`, and the most that a scan reads of a page. What is cut says so. */
   viewChars: 5_000_000,
   /** Characters of HTML in one block, such as a paragraph or a numbered list, that a scan turns into Markdown. */
@@ -138,6 +140,8 @@ export const DURATIONS = {
   scrollPauseMs: 250,
   /** How long a reply waits for requests that its action started. */
   requestsMs: 1_000,
+  /** How long an editor may take to show the text that it was given. */
+  lateCommitMs: 1_200,
   /** How long a reply waits for requests with `network_observation`. */
   observeNetworkMs: 5_000,
   /** How long a job may run without `timeout_ms`. */

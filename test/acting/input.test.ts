@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { type Agent, succeeded, useRig } from "../support/index.ts";
 
-const rig = useRig("launch");
+const rig = useRig("launch", { env: { PILLION_DURATIONS: '{"lateCommitMs":100}' } });
 
 const TEXTS = ["日本語のテキスト", "👩‍👩‍👧 🇯🇵", "שלום abc مرحبا", `a+b "c" <d> \\`];
 
@@ -41,13 +41,12 @@ test("fill replaces and never submits; type appends; Enter submits", async () =>
   await rig.site.waitFor("submitted");
 });
 
-test("a field that passes the focus on gets its own text and no more", async () => {
+test("typing follows a field that passes the focus on, and a field that will not keep the focus gets no text", async () => {
   const agent = await form(`<input name="a" maxlength="1" oninput="f.b.focus()"><input name="b">
     <input name="c" onfocus="f.b.focus()">`);
-  const typed = await agent.act({ action: "type", target: "[name=a]", value: "12" });
-  expect(typed.error?.details).toMatchObject({ reason: "input_not_delivered", typed: 1, effect_state: "committed" });
+  succeeded(await agent.act({ action: "type", target: "[name=a]", value: "12" }));
   expect((await agent.fill("[name=c]", "3")).error?.details.effect_state).toBe("none");
-  expect(await saved(agent)).toEqual(["1", "", ""]);
+  expect(await saved(agent)).toEqual(["1", "2", ""]);
 });
 
 test("a value that is cut short, or reverted after rendering, is reported", async () => {

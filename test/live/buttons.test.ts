@@ -75,9 +75,8 @@ function theBadge(rig: Rig): void {
     expect(await rig.site.waitFor("account")).toBe(false);
   });
 
-  test("keeps a hold through a help request and a new session, and the clipboard from the agent", async () => {
+  test("keeps a hold through a help request and a new session", async () => {
     const { agent, press } = await openShared(rig, FIELDS);
-    expectRefusal(await agent.act({ action: "press", target: "#name", key: "Control+v" }), "FORBIDDEN");
     await press("Hold");
     await controlBecomes(agent, "held");
 

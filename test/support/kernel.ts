@@ -49,9 +49,15 @@ async function bundleKernel(): Promise<string> {
     globalName: "exported",
     loader: { ".css": "text" },
   });
-  return `var signals = [], boot = { disposeEventName: "dispose-kernel" };
+  return `var signals = [], boot = { disposeEventName: "dispose-kernel", bridgeName: "bridge" };
     var ${BINDING} = (json) => signals.push(JSON.parse(json));
     ${outputFiles[0]!.text}`;
+}
+
+async function bundleBridge(): Promise<string> {
+  const entryPoints = [inRepo("src/main-world/bridge/main.ts")];
+  const { outputFiles } = await build({ entryPoints, bundle: true, write: false, define: { bridgeName: '"bridge"' } });
+  return outputFiles[0]!.text;
 }
 
 export function nodeTarget(target: Target): NodeTarget {
@@ -75,6 +81,7 @@ export class KernelPage {
     await this.cdp.send("Page.enable", {});
     await this.cdp.send("Emulation.setFocusEmulationEnabled", { enabled: true });
     await this.cdp.send("Page.addScriptToEvaluateOnNewDocument", { source, worldName: WORLD });
+    await this.cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: await bundleBridge() });
   }
 
   /** Loads a new document, which has a new kernel. Its scripts can push to `log` what they receive. */

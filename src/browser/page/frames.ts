@@ -1,9 +1,11 @@
+import bridgeSource from "built:bridge";
 import kernelSource from "built:kernel";
 import type { Protocol } from "devtools-protocol";
 import { EventEmitter } from "eventemitter3";
 import type { ChangeNotifier } from "../../primitives/change-notifier.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
+import { BRIDGE_SOURCE } from "../../protocol/bridge.ts";
 import type { PillionError } from "../../protocol/errors.ts";
 import { BINDING, type KernelOptions, type KernelSignal, WORLD } from "../../protocol/kernel.ts";
 import type { CdpSession } from "../cdp.ts";
@@ -100,6 +102,7 @@ export class Frames extends EventEmitter<FrameEvents> {
 
   async start(targets: Targets, options: KernelOptions): Promise<void> {
     const source = `((boot)=>{${kernelSource}\n})(${JSON.stringify(options)})`;
+    const bridge = `((bridgeName)=>{${bridgeSource}\n})("${options.bridgeName}")\n//# sourceURL=${BRIDGE_SOURCE}`;
     targets.onGone((session) => this.#endDocuments(({ session: its }) => its === session));
     await targets.each((session) => {
       if (session.kind === "worker") return undefined;
@@ -116,6 +119,7 @@ export class Frames extends EventEmitter<FrameEvents> {
         session.send("Runtime.enable"),
         session.send("Runtime.addBinding", { name: BINDING, executionContextName: WORLD }),
         session.send("Page.addScriptToEvaluateOnNewDocument", { source, worldName: WORLD, runImmediately: true }),
+        session.send("Page.addScriptToEvaluateOnNewDocument", { source: bridge, runImmediately: true }),
       ]);
     });
   }

@@ -1,6 +1,7 @@
 import type { Protocol } from "devtools-protocol";
 import { ignore } from "../../primitives/trace.ts";
 import type { Gesture, KeyStroke } from "../../protocol/kernel.ts";
+import { UNNAMED_KEY } from "../../protocol/kernel.ts";
 import type { PointerGesture } from "../../protocol/pointer.ts";
 import type { CdpSession } from "../cdp.ts";
 import { keyFields, MODIFIER_BITS } from "./keys.ts";
@@ -26,7 +27,14 @@ export function holdsButton(session: CdpSession): boolean {
  */
 export function sendGesture(session: CdpSession, gesture: InputGesture, stampMs: number): Promise<unknown> {
   const timestamp = stampMs / 1_000;
-  if (gesture.input === "text") return session.send("Input.insertText", { text: gesture.text });
+  if (gesture.input === "text") {
+    const release = { type: "keyUp", key: UNNAMED_KEY, windowsVirtualKeyCode: 229 } as const;
+    return Promise.all([
+      ...sendKeys(session, gesture.first ? keyEvents(gesture.first) : [], timestamp),
+      session.send("Input.insertText", { text: gesture.text }),
+      ...sendKeys(session, gesture.keyUp ? [release] : [], timestamp),
+    ]);
+  }
   if (gesture.input === "key") return Promise.all(sendKeys(session, keyEvents(gesture.stroke), timestamp));
   return sendPointerGesture(session, gesture, timestamp);
 }

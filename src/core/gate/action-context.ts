@@ -24,6 +24,7 @@ export class ActionContext extends TabContext {
   readonly #waitedMs = new Map<string, number>();
   readonly #interventions = this.tab.control.interventions;
   #contextSpent = false;
+  #usesObservation = false;
 
   constructor(context: ManagedTabContext, page: Page, access: AccessWithScope<"action">, args: ContextArgs) {
     super(context, page, access, args.context_id);
@@ -75,6 +76,17 @@ export class ActionContext extends TabContext {
     requireAccess(this.access, { stopped, suspended, help, held, person_active });
   }
 
+  /** Whether the call has given an observation for an action without a target, which can only be its first. */
+  get offersObservation(): boolean {
+    return this.contextArgs.observation_id !== undefined && this.#effect.state === "none";
+  }
+
+  /** For an action that finds out as it runs that it rests on the whole page. */
+  useObservation(): void {
+    this.tab.control.contexts.requireObservation(this.contextArgs.observation_id);
+    this.#usesObservation = true;
+  }
+
   /** Notes checks that have passed. A failure lists them as `checked`. */
   passed(...checks: string[]): void {
     trace("call", () => `passed ${checks.join(", ")}`);
@@ -106,7 +118,7 @@ export class ActionContext extends TabContext {
   dispatching(frameId: string = this.page.frames.main.id): void {
     this.checkAccess();
     trace("call", () => "dispatching");
-    if (this.access === "act_on_page") this.tab.control.contexts.spendObservation();
+    if (this.access === "act_on_page" || this.#usesObservation) this.tab.control.contexts.spendObservation();
     if (this.tab.adoption) this.session.liveLink?.permit(this.tab.id, DURATIONS.permitMs);
     this.tab.person.agentActs(frameId);
     this.page.requests.polls.noteInput(performance.now());

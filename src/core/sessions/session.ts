@@ -12,6 +12,7 @@ import type { Claim } from "../../protocol/relay.ts";
 import type { NewEvent } from "../../store/runs/events.ts";
 import type { Run } from "../../store/runs/run.ts";
 import type { BrowserSpec, StoredSession, StoredTab } from "../../store/session-file.ts";
+import { SessionClipboard } from "../control/clipboard.ts";
 import type { Policy } from "../control/contexts.ts";
 import { userAborted } from "../control/tab-control.ts";
 import type { Runtime } from "../runtime.ts";
@@ -43,6 +44,7 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
   readonly workspace: string | undefined;
   readonly taskId: string | undefined;
   readonly refs: RefMap<PageDocument>;
+  readonly clipboard = new SessionClipboard();
   readonly tabs = new Map<string, ManagedTab>();
 
   /** Popups that have joined and that no reply has reported yet. */

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { Mutex } from "async-mutex";
 import type { Link } from "../../browser/links/link.ts";
 import type { KernelArgument, KernelResult, PageDocument } from "../../browser/page/document.ts";
@@ -14,6 +15,7 @@ import type { Claim } from "../../protocol/relay.ts";
 import type { NewEvent } from "../../store/runs/events.ts";
 import type { StoredTab } from "../../store/session-file.ts";
 import { Adoption } from "../control/adoption.ts";
+import type { SessionClipboard } from "../control/clipboard.ts";
 import { TabControl } from "../control/tab-control.ts";
 import type { Runtime } from "../runtime.ts";
 import { HelpWatcher } from "./help-watcher.ts";
@@ -34,6 +36,7 @@ export interface TabOwner {
   readonly mode: Mode;
   readonly runtime: Runtime;
   readonly refs: RefMap<PageDocument>;
+  readonly clipboard: SessionClipboard;
   /** Whether anybody can see the browser. */
   readonly visible: boolean;
   link(deadline: Deadline): Promise<Link>;
@@ -194,7 +197,7 @@ export class ManagedTab {
     this.display.follow(page);
     try {
       await Promise.all([
-        page.start({ disposeEventName }, deadline),
+        page.start({ disposeEventName, bridgeName: randomUUID() }, deadline),
         this.policies.applyTo(page),
         ...[...this.#setups].map((setup) => setup(page)),
       ]);

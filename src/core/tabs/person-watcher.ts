@@ -83,6 +83,9 @@ export class PersonWatcher {
         control.turn.setOngoingInput(document.serial, signal.engagement);
         display.refresh();
         break;
+      case "copied":
+        if (owner.runtime.mayShow(document.frame.url)) owner.clipboard.put(signal.content, document.frame.url);
+        break;
       case "scrolling":
         control.turn.scroll();
         break;

@@ -11,6 +11,7 @@ import { messageOf } from "../../protocol/errors.ts";
 import { DEFAULTS, DURATIONS } from "../../protocol/limits.ts";
 import type { Sync } from "../views/index.ts";
 import { sync } from "../views/index.ts";
+import { takeCopied } from "./clipboard.ts";
 
 /** What an action brought about, as its reply says it. */
 export interface ActionEffects {
@@ -21,6 +22,8 @@ export interface ActionEffects {
   dialog?: Dialog;
   popups?: { tab_id: string; url: string }[];
   download?: Page["latestDownload"];
+  /** The text that a key or a button has put on the session's clipboard. */
+  copied?: string;
 }
 
 export interface ReportOptions {
@@ -151,6 +154,7 @@ export class ActionWatcher {
     return {
       ...effects,
       ...(page.dialog && !effects.sync && { dialog: page.dialog }),
+      ...takeCopied(action),
       ...(await takeNewPopups(action)),
       ...(downloaded() && { download: page.latestDownload }),
     };

@@ -33,8 +33,8 @@ export async function confirm({ page, deadline }: ActionContext, sent: SentGestu
   const delivered = (): boolean => reported()?.delivered === true;
   const leaving = (): boolean =>
     delivered() && (page.navigation.isUnderWay() || page.navigation.isUnderWay(document.frame.id));
-  // A click and a text end with the event that acts, and the guard's report of it comes ahead of the acknowledgement.
-  const endsOnDelivery = (gesture.input === "click" && !gesture.modifiers) || gesture.input === "text";
+  // A click ends with the event that acts, and the guard's report of it comes ahead of the acknowledgement.
+  const endsOnDelivery = gesture.input === "click" && !gesture.modifiers;
   let failure: unknown;
   try {
     await page.notifier.resultUnless(acknowledged, endsOnDelivery ? delivered : leaving, deadline);

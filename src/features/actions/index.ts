@@ -1,13 +1,15 @@
 import { check } from "./check.ts";
 import { click, hover } from "./click.ts";
 import { drag } from "./drag.ts";
-import { fill, type } from "./fill.ts";
+import { fill } from "./fill.ts";
+import { focus, selectText } from "./focus.ts";
 import { press } from "./press.ts";
 import { scroll } from "./scroll.ts";
 import { select } from "./select.ts";
+import { type } from "./type.ts";
 
 /** The actions of `browser_interact` that this feature defines. */
-export const ACTIONS = [click, hover, fill, type, select, check, press, scroll, drag] as const;
+export const ACTIONS = [click, hover, fill, type, select, check, press, focus, selectText, scroll, drag] as const;
 
 export { type ActionEffects, ActionWatcher, takeNewPopups } from "./action-watcher.ts";
 export { accessFor, type BatchResult, requireOneSync, runSteps } from "./batch.ts";

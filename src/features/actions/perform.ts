@@ -14,6 +14,7 @@ import type {
   NodeTarget,
 } from "../../protocol/kernel.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
+import { clipboardFor } from "./clipboard.ts";
 import { confirm } from "./confirmation.ts";
 import { routeThroughFrames, sessionFor } from "./frame-routing.ts";
 import type { PageCheck } from "./page-check.ts";
@@ -126,6 +127,7 @@ async function arm(target: ActionTarget, intent: AnyIntent, id: number, mayHover
     conditions: conditions.get(document) ?? [],
     observation: pageCheck?.partFor(document),
     mayHover,
+    clipboard: clipboardFor(action, document, intent),
     interventions: document.interventions,
   });
   if (armed.state === "waiting" && armed.hover !== undefined) return armed;
@@ -181,6 +183,7 @@ async function dispatch(
     receipt: report,
     fault,
     reformatted,
+    warning,
     changes,
   } = await send(hasModifier && !unhide ? { ...gesture, behind: undefined } : gesture).finally(unhide);
 
@@ -193,6 +196,7 @@ async function dispatch(
       action.passed("readiness", "delivery");
     }
     if (report.pressOnly) response.warn("The press disabled, moved or replaced the target, so no click followed it.");
+    if (warning) response.warn(warning);
     if (fault) throw PillionError.deserialize(fault);
     return { document, node, input: gesture.input, reformatted, changes };
   }

@@ -79,13 +79,25 @@ export class Step {
     return { action, document, node, asSeen, conditions, pageCheck, readyMs, withChanges: this.#isLast };
   }
 
-  /** Whatever has the focus, in whichever frame. */
+  /**
+   * Whatever has the focus. With an observation, and always under `strict`, the whole page must be as it was at the sync.
+   * Otherwise `pageCheck` is undefined, and the kernel must check that the agent knows where the focus is.
+   */
   async onFocus(): Promise<ActionTarget> {
+    const { action, main } = this;
+    const checksPage = action.strict || action.offersObservation;
+    if (checksPage) action.useObservation();
+    const focus = this.at({ document: await this.focusedDocument() });
+    return checksPage ? { ...focus, pageCheck: new PageCheck(action, main) } : focus;
+  }
+
+  async focusedDocument(): Promise<PageDocument> {
     const { action } = this;
+    if (action.page.frames.documents.length === 1) return this.main;
     for (let document = this.main; ; ) {
       await action.page.frames.registerChildFrames(document, action.deadline);
       const frame = action.page.frames.get((await action.callKernel(document, "focusedFrame", undefined)) ?? "");
-      if (!frame?.document) return this.at({ document });
+      if (!frame?.document) return document;
       action.requireReadable(frame);
       document = frame.document;
     }

@@ -10,7 +10,7 @@ import { type Position, Text } from "./text.ts";
 
 /** The name of the code that js-reverse itself runs in a page. */
 export const OWN_SOURCE = "pillion-reverse";
-const OWN_NAME = /^pillion-(?:reverse|script-\d+)$/;
+const OWN_NAME = /^pillion-(?:bridge|reverse|script-\d+)$/;
 /** Pillion's calls into a page are shorter than this, and too many to tell the debugger of each. */
 const WORTH_SKIPPING = 500;
 

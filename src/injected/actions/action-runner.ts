@@ -40,7 +40,9 @@ export interface ActionRunnerParts extends PlannerParts {
 interface ArmedAction {
   guard: Guard;
   plan: Plan;
+  intent: AnyIntent;
   element: Element | undefined;
+  recipient: Element | undefined;
   checks: Check[];
   schedulerIds: SchedulerIds;
   result?: Promise<ActionResult>;
@@ -70,7 +72,9 @@ export class ActionRunner {
     requireControl();
     const words = request.target && "words" in request.target ? request.target.words : undefined;
     const match = words && new WordSearch(dom, true).resolve(words);
-    const element = match?.element ?? (request.target && dom.refs.resolve(request.target));
+    const element =
+      match?.element ??
+      (request.target ? dom.refs.resolve(request.target) : this.#planner.elementWithoutTarget(intent));
     const node = nodeLabel(dom, element ?? focusedElement() ?? document.documentElement);
     // This comes ahead of the checks, as a row does not read as it was shown until the pointer is on it again.
     const needsHover = element && request.mayHover && hoverOnlyTarget(dom, element, intent);
@@ -80,13 +84,13 @@ export class ActionRunner {
     for (const check of checks) check.verify();
     this.#armed?.guard.retire();
     dom.volatility.noteInput();
-    const recipient = element && recipientOf(element, intent);
+    const recipient = element && request.target ? recipientOf(element, intent) : element;
     let plan: Plan;
     let field: Point | undefined;
     try {
       plan = this.#planner.plan(element, request);
       if (element && "point" in plan.gesture) actionability.requireAtRest(element);
-      else if (recipient && window !== top && plan.gesture.input !== "none" && beginsEntry(intent))
+      else if (recipient && window !== top && plan.gesture.input !== "none" && request.target && beginsEntry(intent))
         field = actionability.findFieldPoint(recipient);
     } catch (error) {
       if (!(error instanceof PillionError) || error.code !== "TARGET_NOT_READY") throw error;
@@ -100,6 +104,8 @@ export class ActionRunner {
     }
     const { gesture, preliminary } = plan;
     if (gesture.input === "click") overlay.markClick(gesture.point);
+    this.#parts.knownFocus.beforeAction();
+    if (gesture.input !== "move") this.#parts.clipboard.beginTurn(request.clipboard);
     const epoch = pageTime();
     plan.keepChecks?.(checks);
     const guard = new Guard(dom, {
@@ -111,7 +117,7 @@ export class ActionRunner {
       requireControl,
       injectedLate,
     });
-    this.#armed = { guard, plan, element, checks, schedulerIds: takeSchedulerIds() };
+    this.#armed = { guard, plan, intent, element, recipient, checks, schedulerIds: takeSchedulerIds() };
     const custom = intent.kind === "select" && isCustomList(recipient);
     return { state: "armed", gesture, epoch, field, node: { ...node, custom, preliminary } };
   }
@@ -135,6 +141,8 @@ export class ActionRunner {
 
   blockInput(gesture: Gesture, epoch: number): void {
     this.#blockedInput = new ExpectedInput(gesture, epoch, false);
+    // A button in one frame may have another do the copying.
+    if (gesture.input !== "move") this.#parts.clipboard.beginTurn(undefined);
   }
 
   /** Whether an event is the agent's. If so, it has been let through or swallowed. */
@@ -151,13 +159,14 @@ export class ActionRunner {
   }
 
   #checksFor(
-    { intent, asSeen, conditions, observation }: ArmRequest<AnyIntent>,
+    { intent, target, asSeen, conditions, observation }: ArmRequest<AnyIntent>,
     element: Element | undefined,
   ): Check[] {
     const { dom, shown, pageChecker } = this.#parts;
     const previous = this.#armed;
-    // Each further character is held to the facts as the typing so far has left them.
-    if (intent.kind === "type" && !intent.first && previous && previous.element === element) return previous.checks;
+    const earlier = continuesEntry(intent) ? previous : undefined;
+    // Each further gesture is held to the facts as the entry so far has left them.
+    if (earlier && (earlier.recipient === element || !element)) return earlier.checks;
     const checks: Check[] = [];
     if (element && asSeen)
       checks.push(
@@ -167,6 +176,12 @@ export class ActionRunner {
           conditions,
         }),
       );
+    // In the next field, what was stated about the page still holds. What was checked of the last field does not apply.
+    if (earlier)
+      return [
+        ...checks,
+        ...earlier.checks.filter((check) => !(check instanceof AsSeenCheck || check instanceof WordsCheck)),
+      ];
     for (const condition of conditions) {
       const check = conditionCheck(dom, condition);
       const ownState =
@@ -176,7 +191,9 @@ export class ActionRunner {
       checks.push(ownState ? this.#untilPressed(check) : check);
     }
     if (observation)
-      checks.push(pageChecker.createCheck(observation, isAtClientPoint(intent) ? undefined : (element ?? "focus")));
+      checks.push(
+        pageChecker.createCheck(observation, isAtClientPoint(intent) ? undefined : target ? element : "focus"),
+      );
     return checks;
   }
 
@@ -206,20 +223,23 @@ export class ActionRunner {
     return this.#armed;
   }
 
-  async #readResult({ guard, plan, schedulerIds, element }: ArmedAction, changesChars?: number): Promise<ActionResult> {
-    const { dom, shown, changes } = this.#parts;
+  async #readResult(action: ArmedAction, changesChars?: number): Promise<ActionResult> {
+    const { dom, shown, changes, knownFocus } = this.#parts;
+    const { guard, plan, schedulerIds, element } = action;
     const { receipt } = guard;
     guard.noteEndOfInput();
     if (receipt.delivered) await waitForScheduledWork(schedulerIds);
     guard.retire();
     dom.volatility.noteInput();
-    const outcome = receipt.exposed ? plan.outcome?.() : undefined;
+    const outcome = receipt.exposed ? await plan.outcome?.() : undefined;
     if (!receipt.delivered) return { receipt };
+    knownFocus.afterAction(action.recipient, action.intent);
     if (outcome?.fault) return { receipt, fault: outcome.fault.serialize() };
     if (element?.isConnected) shown.addPendingLabel(describe(dom, element));
-    if (!changesChars) return { receipt, reformatted: outcome?.reformatted };
+    const result = { receipt, reformatted: outcome?.reformatted, warning: outcome?.warning };
+    if (!changesChars || plan.preliminary) return result;
     shown.commitPendingLabels();
-    return { receipt, reformatted: outcome?.reformatted, changes: changes.take(changesChars) };
+    return { ...result, changes: knownFocus.noteShown(changes.take(changesChars)) };
   }
 }
 
@@ -229,7 +249,11 @@ function isAtClientPoint(intent: AnyIntent): boolean {
 }
 
 function beginsEntry(intent: AnyIntent): boolean {
-  return intent.kind === "type" ? intent.first : /^(?:fill|press|select)$/.test(intent.kind);
+  return /^(?:fill|type|press|select|select_text|focus)$/.test(intent.kind);
+}
+
+function continuesEntry(intent: AnyIntent): boolean {
+  return intent.kind === "type" ? !intent.first : intent.kind === "fill" && Boolean(intent.round);
 }
 
 function spends(element: Element, intent: AnyIntent): boolean {

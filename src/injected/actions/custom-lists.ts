@@ -14,6 +14,9 @@ import { choose } from "./select-plans.ts";
 
 const OPTIONS = "[role=option],[role=menuitemradio],[role=menuitemcheckbox]";
 
+const LISTS = "[role=listbox],[role=menu]";
+const ITEMS = "a,button,li,label,[data-value],[role=menuitem],[role=treeitem]";
+
 /** Selects that the page draws itself, known by their ARIA roles. */
 export class CustomLists {
   readonly #dom: Dom;
@@ -63,7 +66,12 @@ export class CustomLists {
       (id) => (root instanceof Document || root instanceof ShadowRoot ? root.getElementById(id) : null) ?? [],
     );
     const shown = optionsOnShow();
-    const own = shown.filter((option) => [owner, ...named].some((list) => contains(list, option)));
+    const lists = [owner, ...named];
+    const own = shown.filter((option) => lists.some((list) => contains(list, option)));
+    if (own.length === 0)
+      own.push(
+        ...itemsWithoutRoles([...named, ...owner.querySelectorAll(LISTS), ...(owner.matches(LISTS) ? [owner] : [])]),
+      );
     // A select that names its list means that list alone, and a closed one has none: these options are another's.
     const exact = own.length > 0 || ids || owner.matches("[role=listbox],[aria-expanded=false]");
     return exact ? own : shown.filter((option) => !this.#unrelatedOptions.get(owner)?.has(option));
@@ -76,9 +84,20 @@ function optionsOnShow(): Element[] {
     .filter(isSeeable);
 }
 
+/** Some lists hold plain links or rows. Of items within items, the innermost takes the click. */
+function itemsWithoutRoles(lists: Element[]): Element[] {
+  const items = lists.flatMap((list) => {
+    const marked = [...list.querySelectorAll(ITEMS)].filter((item) => !item.querySelector(ITEMS));
+    return marked.length > 0 ? marked : [...list.children];
+  });
+  return [...new Set(items)].filter((item) => isSeeable(item) && /\S/.test(item.textContent));
+}
+
 function optionNames(dom: Dom, option: Element): string[] {
   return [
     nameOf(dom, option, "option"),
+    // An item may go on to describe itself on a second line.
+    option instanceof HTMLElement && !option.matches(OPTIONS) ? (option.innerText.trim().split("\n")[0] ?? "") : "",
     option.getAttribute("data-value") ?? option.getAttribute("value") ?? "",
   ].filter(Boolean);
 }

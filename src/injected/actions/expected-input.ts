@@ -1,4 +1,5 @@
 import type { Gesture } from "../../protocol/kernel.ts";
+import { UNNAMED_KEY } from "../../protocol/kernel.ts";
 import { pageTime } from "../runtime/timing.ts";
 
 /** The stamp comes back within 0.2 ms; the rest allows for frames whose clocks were set apart. */
@@ -30,16 +31,14 @@ export class ExpectedInput {
 
   matches(event: Event): boolean {
     const gesture = this.#gesture;
-    if (gesture.input === "text")
+    if (gesture.input === "text" && !(event instanceof KeyboardEvent))
       return event instanceof InputEvent && this.#isText(event, gesture.text) && this.#take(event.type, 1);
     if (!hasStamp(event, this.#epoch)) return false;
-    if (gesture.input === "key") {
+    if (gesture.input === "key" || gesture.input === "text") {
       if (!(event instanceof KeyboardEvent)) return false;
-      const { key, modifiers } = gesture.stroke;
-      return (
-        (event.key === key || modifiers.includes(event.key) || event.type === "keypress") &&
-        this.#take(`${event.type} ${event.key}`, 1)
-      );
+      const stroke = gesture.input === "key" ? gesture.stroke : gesture.first;
+      const keys = [stroke?.key, ...(stroke?.modifiers ?? []), gesture.input === "text" && UNNAMED_KEY];
+      return (keys.includes(event.key) || event.type === "keypress") && this.#take(`${event.type} ${event.key}`, 1);
     }
     if (!("point" in gesture)) return false;
     if (event instanceof KeyboardEvent)

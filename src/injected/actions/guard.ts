@@ -173,6 +173,8 @@ export class Guard {
 
   /** Once the event that acts has been let through, the rest of the gesture only completes it. */
   #needsNoCheck(event: Event): boolean {
+    // The keys around inserted text only select and release.
+    if (event instanceof KeyboardEvent && this.#gesture.input === "text") return true;
     if (!(event instanceof KeyboardEvent) || this.#gesture.input !== "key") return this.receipt.delivered;
     const { key } = this.#gesture.stroke;
     if (event.type === "keypress") return true;
@@ -242,6 +244,7 @@ export class Guard {
     }
     if (recipient && !recipient.isConnected) throw nodeGone();
     for (const check of checks) check.verify();
+    if (!this.#pressed) this.#options.plan.verify?.();
     if (recipient && !this.#pressed && refusesInput(recipient)) throw targetDisabled(recipient);
     if (event && !this.#released) this.#verifyRecipient(event);
   }

@@ -51,3 +51,9 @@ export function targetCovered(dom: Dom, cover: Element | null, found: string): P
     covered_by: cover ? markOf(dom, cover) : undefined,
   });
 }
+
+export function focusTakesNoText(dom: Dom, focused: Element): PillionError {
+  return notReady("The focus is on a control that takes no text.", "readonly", "No field has taken the focus.", {
+    focus: markOf(dom, focused),
+  });
+}

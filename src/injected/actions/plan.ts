@@ -5,6 +5,8 @@ import type { Check } from "../checks/check.ts";
 export interface Outcome {
   fault?: PillionError | undefined;
   reformatted?: string | undefined;
+  /** What could not be confirmed, in Pillion's own words. */
+  warning?: string | undefined;
 }
 
 /** How one intent is carried out on one node. */
@@ -14,10 +16,22 @@ export interface Plan {
   recipient?: Element;
   /** Takes the action's checks, for a gesture that comes later and has to repeat them. */
   keepChecks?(checks: Check[]): void;
-  /** The gesture only prepares the node, and the intent must be carried out again. */
+  /** More gestures may follow, so the intent must be carried out again. */
   preliminary?: boolean;
+  /** Runs with the checks until the page has seen the event that acts. Throws if the plan no longer fits the page. */
+  verify?(): void;
   /** Runs inside the guard, once the checks have passed and just before the page sees the event that acts. */
   prepare?(): void;
   /** Reads back whether the node is as asked. */
-  outcome?(): Outcome;
+  outcome?(): Outcome | Promise<Outcome>;
+}
+
+/** One of the gestures of a `fill`. It is planned only when its turn has come, and again if its node was not ready. */
+export interface Stage {
+  element: Element;
+  plan(): Plan;
+}
+
+export function keyGesture(key: string): Gesture {
+  return { input: "key", stroke: { key, modifiers: [] } };
 }

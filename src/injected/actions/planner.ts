@@ -1,15 +1,20 @@
 import { advice, tool } from "../../protocol/advice.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
-import type { AnyIntent, ArmRequest, Intent } from "../../protocol/kernel.ts";
+import type { AnyIntent, ArmRequest, Intent, KeyStroke } from "../../protocol/kernel.ts";
 import { checkedOf, refusesInput } from "../dom/states.ts";
 import type { ShownState } from "../shown/shown.ts";
+import { focusLost } from "./actionability.ts";
+import type { AgentClipboard } from "./clipboard.ts";
 import type { CustomLists } from "./custom-lists.ts";
+import { fieldOf } from "./fields.ts";
+import { FillPlanner } from "./fill-plans.ts";
+import { type KnownFocus, keyRecipient } from "./known-focus.ts";
 import { targetDisabled } from "./not-ready.ts";
 import type { Plan } from "./plan.ts";
 import { isPointerIntent, PointerPlanner, type PointerPlannerParts } from "./pointer-plans.ts";
 import { notKept } from "./read-back.ts";
 import { nativeOption, SelectPlanner } from "./select-plans.ts";
-import { fieldOf, TextPlanner } from "./text-plans.ts";
+import { TypePlanner } from "./type-plans.ts";
 import type { Uploads } from "./uploads.ts";
 
 /** The parts of the kernel that plans are made with. */
@@ -17,29 +22,44 @@ export interface PlannerParts extends PointerPlannerParts {
   shown: ShownState;
   customLists: CustomLists;
   uploads: Uploads;
+  knownFocus: KnownFocus;
+  clipboard: AgentClipboard;
 }
 
 /** Decides which input carries out an intent on a node. A new kind of intent gets its case in `plan`. */
 export class Planner {
   readonly pointer: PointerPlanner;
   readonly #parts: PlannerParts;
-  readonly #text: TextPlanner;
+  readonly #fill: FillPlanner;
+  readonly #typing: TypePlanner;
   readonly #selects: SelectPlanner;
 
   constructor(parts: PlannerParts) {
     this.#parts = parts;
     this.pointer = new PointerPlanner(parts);
-    this.#text = new TextPlanner(parts.dom, parts.actionability);
+    this.#fill = new FillPlanner(parts.dom, parts.actionability);
+    this.#typing = new TypePlanner(parts.dom, parts.actionability, parts.knownFocus);
     this.#selects = new SelectPlanner(parts.actionability);
+  }
+
+  /** The node for an intent that names no target. Undefined where a `fill` has nothing left to do. */
+  elementWithoutTarget(intent: AnyIntent): Element | undefined {
+    if (intent.kind === "fill") return this.#fill.elementOfRound(intent.round ?? 0);
+    if (intent.kind === "type" && !intent.first) return this.#typing.nextRecipient();
+    if (intent.kind !== "type" && intent.kind !== "press")
+      throw new PillionError("INTERNAL", `${intent.kind} needs a target.`);
+    if (intent.needsKnownFocus) this.#parts.knownFocus.require();
+    return keyRecipient();
   }
 
   /** Makes the node ready, scrolling and focusing as needed, or throws why it is not. */
   plan(element: Element | undefined, request: ArmRequest<AnyIntent>): Plan {
     const { actionability, customLists, uploads } = this.#parts;
     const { intent } = request;
-    if (!element) return planForFocus(intent);
+    if (!element) return { gesture: { input: "none" } };
+    if (intent.kind === "press" && !request.target) return planKeyAtFocus(element, intent.stroke);
     if (intent.kind === "upload") return uploads.planUpload(element, intent);
-    const recipient = recipientOf(element, intent);
+    const recipient = request.target ? recipientOf(element, intent) : element;
     const operated = recipient instanceof HTMLLabelElement ? fieldOf(recipient) : recipient;
     const disabled = /^(?:hover|wheel|drop)$/.test(intent.kind) ? undefined : [recipient, operated].find(refusesInput);
     if (disabled) throw targetDisabled(disabled);
@@ -50,9 +70,13 @@ export class Planner {
       case "check":
         return this.#planCheck(recipient, intent.checked);
       case "fill":
-        return this.#text.planFill(recipient, intent);
+        return this.#fill.plan(recipient, intent, request.asSeen);
       case "type":
-        return this.#text.planType(recipient, intent);
+        return this.#typing.planType(recipient, intent, request.target !== undefined);
+      case "focus":
+        return this.#typing.planFocus(recipient);
+      case "select_text":
+        return this.#typing.planSelectText(recipient, intent.text);
       case "press":
         if (intent.stroke.key === "Enter" || intent.stroke.key === " ") actionability.focusToOperate(recipient);
         else actionability.focus(recipient);
@@ -61,7 +85,11 @@ export class Planner {
         if (recipient instanceof HTMLSelectElement) return this.#selects.planSelect(recipient, intent.options);
         if (!(recipient instanceof HTMLInputElement && recipient.list)) return customLists.planOpening(recipient);
         if (intent.options.length !== 1) throw invalid("value", "This list takes exactly one option.");
-        return this.#text.planFill(recipient, { text: nativeOption(recipient.list, intent.options.join()).value });
+        return this.#fill.plan(
+          recipient,
+          { kind: "fill", text: nativeOption(recipient.list, intent.options.join()).value },
+          false,
+        );
     }
   }
 
@@ -103,7 +131,11 @@ export function isCustomList(recipient: Element | undefined): boolean {
   return !(recipient instanceof HTMLSelectElement || (recipient instanceof HTMLInputElement && recipient.list));
 }
 
-function planForFocus(intent: AnyIntent): Plan {
-  if (intent.kind !== "press") throw new PillionError("INTERNAL", `${intent.kind} needs a target.`);
-  return { gesture: { input: "key", stroke: intent.stroke } };
+function planKeyAtFocus(focused: Element, stroke: KeyStroke): Plan {
+  return {
+    gesture: { input: "key", stroke },
+    verify(): void {
+      if (keyRecipient() !== focused) throw focusLost();
+    },
+  };
 }

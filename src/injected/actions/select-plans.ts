@@ -1,10 +1,10 @@
 import { clip, squeeze } from "../../primitives/text.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import type { Actionability } from "./actionability.ts";
+import { announceChange } from "./fields.ts";
 import { targetDisabled } from "./not-ready.ts";
 import type { Outcome, Plan } from "./plan.ts";
 import { notKept } from "./read-back.ts";
-import { announceChange } from "./text-plans.ts";
 
 /** Plans a choice in a native `select`. */
 export class SelectPlanner {

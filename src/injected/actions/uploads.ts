@@ -7,10 +7,10 @@ import { refusesInput } from "../dom/states.ts";
 import { isRendered } from "../dom/visibility.ts";
 import { openModal } from "../views/dialogs.ts";
 import type { Actionability } from "./actionability.ts";
+import { announceChange } from "./fields.ts";
 import { targetCovered, targetDisabled } from "./not-ready.ts";
 import type { Plan } from "./plan.ts";
 import { notKept } from "./read-back.ts";
-import { announceChange } from "./text-plans.ts";
 
 /** Files on their way into the page. Their content is held as blobs, which the browser keeps outside the page's heap. */
 export class Uploads {

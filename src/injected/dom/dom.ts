@@ -1,5 +1,6 @@
 import { ClosedRoots } from "./closed-roots.ts";
 import { FrameOwners } from "./frame-owners.ts";
+import { KnownValues } from "./known-values.ts";
 import { Labels } from "./labels.ts";
 import { Listeners } from "./listeners.ts";
 import { Mutations } from "./mutations.ts";
@@ -21,6 +22,7 @@ export class Dom {
   readonly listeners: Listeners;
   readonly sensitive: SensitiveFields;
   readonly volatility: Volatility;
+  readonly knownValues = new KnownValues();
   readonly frames = new FrameOwners();
   readonly closedRoots = new ClosedRoots();
   readonly virtualLists = new VirtualLists();

@@ -1,5 +1,6 @@
 import type { Point } from "../../protocol/kernel.ts";
 import type { Dom } from "./dom.ts";
+import { editorBoxOf } from "./editors.ts";
 import { closest, contains, parentOf } from "./flat-tree.ts";
 import { boxOfArea } from "./image-maps.ts";
 import { isBoundLabel } from "./labels.ts";
@@ -26,6 +27,8 @@ export function clickSurfacesOf(dom: Dom, element: Element): Element[] {
 /** Comboboxes and editors take keys through a field that is too small to hit. A person clicks the box around it. */
 export function wrapperOf(field: Element): Element | null {
   if (!takesText(field) || !isRendered(field)) return null;
+  const editor = editorBoxOf(field);
+  if (editor && editor !== field) return editor;
   const exceeds = (element: Element, size: number): boolean => {
     const { width, height } = element.getBoundingClientRect();
     return width > size && height > size;
@@ -70,7 +73,9 @@ export function reaches(element: Element, hit: Element | null): boolean {
 export function isDecorationOf(field: Element, hit: Element | null): boolean {
   const wrapper = hit && closest(field, (each) => contains(each, hit));
   if (!hit || !wrapper || wrapper === document.body || wrapper === document.documentElement) return false;
-  return wrapper.getBoundingClientRect().height <= field.getBoundingClientRect().height + 48;
+  // A wrapper whose children are all positioned has no height, however much of the page they cover.
+  const limit = field.getBoundingClientRect().height + 48;
+  return [wrapper, outermostCover(hit, field)].every((each) => each.getBoundingClientRect().height <= limit);
 }
 
 function boxesOf(element: Element, depth = 0): DOMRect[] {

@@ -32,6 +32,10 @@ export class Refs {
     return this.issued;
   }
 
+  existingRefOf(element: Element): number | undefined {
+    return this.#numbers.get(element);
+  }
+
   /** Every node that a target names now. */
   matchesOf(target: NodeTarget): Element[] {
     if ("words" in target) return this.byWords?.matchesOf(target.words) ?? [];

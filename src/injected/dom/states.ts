@@ -1,3 +1,4 @@
+import { readEditor } from "./editors.ts";
 import { closest } from "./flat-tree.ts";
 import { isTextField, isToggleInput } from "./roles.ts";
 import { seenText } from "./visibility.ts";
@@ -25,9 +26,10 @@ export function checkedOf(element: Element): boolean | "mixed" | undefined {
 
 /** A control's present value; undefined for a node that has none. */
 export function currentValue(element: Element): string | undefined {
-  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
-  if (element instanceof HTMLSelectElement) return element.value;
-  if (element instanceof HTMLElement && element.isContentEditable) return element.innerText.replace(/\n$/, "");
+  if (element instanceof HTMLInputElement || element instanceof HTMLSelectElement) return element.value;
+  const editor = readEditor(element);
+  if (editor) return editor.text;
+  if (element instanceof HTMLTextAreaElement) return element.value;
   const stated = element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
   if (stated !== null) return stated;
   return element.matches("[role=combobox],[role=textbox]") ? seenText(element, 200) : undefined;

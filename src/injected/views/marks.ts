@@ -2,6 +2,7 @@ import { clip, squeeze } from "../../primitives/text.ts";
 import { NOTES } from "../../protocol/reading.ts";
 import { withoutMarkSyntax } from "../../scrubber/escapes.ts";
 import type { Dom } from "../dom/dom.ts";
+import { readEditor } from "../dom/editors.ts";
 import { hintFor, tooltipOf } from "../dom/hints.ts";
 import { type Described, describe } from "../dom/names.ts";
 import { isCellRole, isLabelledByContent, isTextField, isToggleInput } from "../dom/roles.ts";
@@ -17,6 +18,7 @@ const MAX_HINT = 60;
 const MIN_SURFACE = 250;
 const MAX_SELECTION = 80;
 const MAX_ADDRESS = 2_000;
+const PARTIAL = "partial: only drawn lines; select all and copy to get the whole text";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: control characters are what is being removed
 const INVISIBLE = /[\u0000-\u0008\u000e-\u001f\u007f\u200b\u202d\u202e\u2060-\u2064\ufeff]/g;
@@ -129,7 +131,9 @@ function valuePart(dom: Dom, element: Element, role: string, max: number): strin
   const shown = shownValue(dom, element, role);
   if (!shown || "state" in shown) return shown?.state;
   if (!shown.value) return undefined;
-  const rest = shown.value.length > max ? " (cut: read it by target)" : "";
+  const isPartial = !(element instanceof HTMLInputElement) && readEditor(element)?.source === "partial";
+  if (!isPartial) dom.knownValues.noteRead(element, shown.value, max);
+  const rest = isPartial ? ` (${PARTIAL})` : shown.value.length > max ? " (cut: read it by target)" : "";
   return `value=${JSON.stringify(escapePageText(clip(shown.value, max)))}${rest}`;
 }
 
