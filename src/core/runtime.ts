@@ -49,7 +49,7 @@ export class Runtime {
   }
 
   log(message: string): void {
-    console.error(`${new Date().toISOString()} ${this.scrubber.text(message)}`);
+    console.error(`${new Date().toISOString()} ${this.scrubber.forStore.text(message)}`);
   }
 
   /** Logs an error that is a bug, as opposed to a `PillionError`. */

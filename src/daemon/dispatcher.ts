@@ -16,6 +16,7 @@ import { PillionError } from "../protocol/errors.ts";
 import { DEFAULTS } from "../protocol/limits.ts";
 import { failureOf } from "../store/runs/events.ts";
 import { atMostOnce } from "./idempotency.ts";
+import { refusePlaceholder } from "./placeholder-input.ts";
 import { TOOLS, verbsOf } from "./tools.ts";
 
 /** How long past its deadline a call may take to say truly what became of it. */
@@ -78,6 +79,7 @@ async function parseAndRun(sessions: Sessions, request: Request, response: Respo
   }
   const { operation, args }: { operation: Operation; args: Arguments } = parseVariant(tool, request.args);
   trace("call", () => `${name} ${operation.action ?? ""} began, with ${Object.keys(Object(request.args)).join(", ")}`);
+  if (operation.effect !== "reads") refusePlaceholder(Object(request.args));
 
   const deadline = Deadline.resume(args.timeout_ms ?? DEFAULTS.timeoutMs, request.remainingMs);
   const call: CallContext = { runtime: sessions.runtime, sessions, client, deadline, response };

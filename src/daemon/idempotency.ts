@@ -41,7 +41,7 @@ export async function atMostOnce(
     underWay.delete(slot);
     try {
       if (envelope.ok || envelope.error.details.effect_state !== "none")
-        idempotency.settle(key, { ...envelope, artifacts: [] });
+        idempotency.settle(key, call.runtime.scrubber.forStore.json({ ...envelope, artifacts: [] }));
       else idempotency.forget(key);
       return envelope;
     } catch (error) {

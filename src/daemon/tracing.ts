@@ -7,6 +7,6 @@ export function startTracing(setting: string, runtime: Runtime): void {
   const named = TRACE_TOPICS.filter((topic) => setting.split(/[\s,]+/).includes(topic));
   for (const topic of named.length > 0 ? named : TRACE_TOPICS) {
     const write = Object.assign(createDebug(`pillion:${topic}`), { enabled: true });
-    traceTo(topic, (line) => write("%s", runtime.scrubber.text(line)));
+    traceTo(topic, (line) => write("%s", runtime.scrubber.forStore.text(line)));
   }
 }

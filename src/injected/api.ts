@@ -145,7 +145,10 @@ function createApi(kernel: Kernel): KernelApi {
     boxToParentFrame: ({ frameId, box }) => boxToParentFrame(dom, frameId, box),
 
     // Secrets
-    reportSensitiveFields: () => dom.sensitive.reportAll(Infinity),
+    reportSensitiveFields() {
+      dom.sensitive.reportAll(Infinity);
+      dom.sensitive.reportStoredCredentials();
+    },
     markFieldsHolding: (secrets) => dom.sensitive.addFieldsHolding(secrets),
 
     // The person

@@ -157,7 +157,7 @@ export interface NodeLabel {
 
 export type ArmResult =
   /** `epoch` is the page's present time, with which the input must be stamped. `field` is where a frame shows what takes the keys. */
-  | { state: "armed"; gesture: Gesture; epoch: number; node: NodeLabel; field?: Point | undefined }
+  | { state: "armed"; gesture: Gesture; epoch: number; node: NodeLabel; field?: Point | undefined; secret?: boolean }
   /** `hover` is a node that may bring out the target when the pointer is on it. */
   | { state: "waiting"; fault: SerializedError; node: NodeLabel; hover?: number | undefined };
 
@@ -266,7 +266,7 @@ export interface KernelApi extends PointerApi, UploadApi, ScreenshotApi, Reading
   nextChange(ms: number): Promise<void>;
   sees(sought: NodeTarget | { text: string }): boolean;
   awaitQuiet(request: QuietRequest): Promise<boolean>;
-  /** Tells the scrubber the values of all the sensitive fields. */
+  /** Tells the scrubber the values of all the sensitive fields, and of credentials in cookies and web storage. */
   reportSensitiveFields(): void;
   /** Makes sensitive the fields in which one of these secrets has been left. */
   markFieldsHolding(secrets: string[]): void;
@@ -298,6 +298,7 @@ export type KernelSignal =
   | { type: "engagement"; engagement: OngoingInput | null }
   | { type: "scrolling" }
   | { type: "copied"; content: ClipboardContent }
+  | { type: "context_menu" }
   | { type: "traversal"; byPage: boolean; sameDocument: boolean }
   | { type: "command"; command: PersonCommand; note: string }
   | { type: "shortcut"; shortcut: Shortcut }

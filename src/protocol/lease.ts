@@ -22,7 +22,8 @@ export function documentChanged(): PillionError {
   });
 }
 
-function originOf(url: string): string {
+/** Addresses that have no origin, such as `about:blank` and files, all give "null". */
+export function originOf(url: string): string {
   return URL.canParse(url) ? new URL(url).origin : "null";
 }
 

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { REDACTED } from "./credential-fields.ts";
+import { isCredentialLabel } from "./credential-names.ts";
+import { REDACTED } from "./placeholder.ts";
 import { Scrubber } from "./scrubber.ts";
 
 const SECRET = "Zq9planted";
@@ -79,4 +80,141 @@ test("a page with many sensitive values does not make it forget a stored secret"
   for (let count = 0; count < 1_000; count++) scrubber.learn(`value-${count}`);
 
   expect(scrubber.text("stored-secret value-0 value-999")).toBe("‹hidden› value-0 ‹hidden›");
+});
+
+test.each([
+  `Authorization: Bearer ${SECRET}`,
+  `sent bearer ${SECRET} again`,
+  `Authorization: Basic ${SECRET}==`,
+  `got eyJhbGciOiJIUzI1NiJ9.e30.${SECRET}`,
+  `ghp_${SECRET}a1B2c3D4e5F6g7H8`,
+  `[@e1 textbox; value="PORT=80\\nDB_PASSWORD=${SECRET}\\nHOST=db"]`,
+  `export API_KEY="${SECRET}"`,
+  `theme=dark; sessionid=${SECRET}`,
+  `db:\n  password: ${SECRET}`,
+  `-----BEGIN OPENSSH PRIVATE KEY-----\n${SECRET}\n${SECRET}AAAA\n-----END`,
+  `https://a.test/reset/MQ/c4f9a1-${SECRET}8e7d6c/`,
+  `/users/confirm-email?t=${SECRET}8e7d6c`,
+  `/wp-login.php?action=rp&key=${SECRET}x7Yb2`,
+  `/cb?oobCode=${SECRET}`,
+  `/cb?sig=${SECRET}x7Yb2`,
+  `/cb?ticket=ST-1856339-${SECRET}x7Yb2`,
+])("a reply loses the credential in %j", (text) => expect(new Scrubber().text(text)).not.toContain(SECRET));
+
+test.each([
+  "Forgot password? The bearer of bad news. Bearer authentication",
+  "function signIn(password: string, token = getToken()) { return { token: user.token2, secret: hash(x1) }; }",
+  "DB_PASSWORD=$DB_PASSWORD MAX_TOKENS=4096 TOKEN_COUNT=1200",
+  "https://docs.test/document/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms/edit?key=PROJ-1234&code=GB",
+  "https://git.test/ada/engine/commit/9d2efd0c4f9a18e7d6c5b4a39281706f5e4d3aaa?ticket=4711&next_page_token=abc",
+  "/login?next=/orders/ORD-10042",
+])("a reply keeps %j", (text) => expect(new Scrubber().text(text)).toBe(text));
+
+test("a name that only mentions a credential hides nothing", () => {
+  const data = { tests: { pass: 41 }, token: { symbol: "ETH", price: 3 }, token_count: 12, next_page_token: "abc" };
+  const held = { token: { type: "user", value: SECRET, extra: { password: 1234 } }, pass: 8642, pin: 123 };
+  const left = {
+    token: { type: "user", value: REDACTED, extra: { password: REDACTED } },
+    pass: REDACTED,
+    pin: REDACTED,
+  };
+  const scrubber = new Scrubber();
+  expect([data, held].map((each) => scrubber.data(each))).toEqual([data, left]);
+  expect([data, held].map((each) => JSON.parse(scrubber.body(JSON.stringify(each))))).toEqual([data, left]);
+});
+
+test("a label asks for a credential, in many languages, or only mentions one", () => {
+  const asking = `Password|Confirm new password|Enter code|Confirmation code|Social Security number|Recovery phrase|PIN|API key|CVV
+    |Enter the OTP that was sent to your mobile number ending in 12|Paste your personal access token here to continue
+    |Kennwort|Bestätigungscode|Code de vérification|Mot de passe|Contraseña|Código de verificación|Senha|Codice di sicurezza
+    |Hasło|Şifre|Пароль|Код подтверждения|Одноразовый код|密码|验证码|パスワード|認証コード|비밀번호|인증번호|كلمة المرور|पासवर्ड|Mật khẩu|Mã xác minh`;
+  const mentioning = `Key|Author|PIN code|Email signature|Token name|Token amount|Pass mark|Auth method|auth-email|Code|Promo code
+    |Search by name or PIN|Password hint|Boarding pass|Postleitzahl|Code postal|Palabra clave|Enter your promo code
+    |Tell us what went wrong, and please never include a password`;
+  const labels = (list: string) => list.split("|").map((label) => label.trim());
+  expect(labels(asking).filter((label) => !isCredentialLabel(label))).toEqual([]);
+  expect(labels(mentioning).filter(isCredentialLabel)).toEqual([]);
+});
+
+const token = fc.stringMatching(/^[A-Za-z0-9]{16,40}$/).map((random) => `${random.slice(0, 8)}7q${random.slice(8)}`);
+
+test("a value is hidden on the origin where it was learned, and nowhere else", () => {
+  fc.assert(
+    fc.property(token, fc.lorem(), (value, words) => {
+      const scrubber = new Scrubber();
+      scrubber.learn(value, "https://a.test/form");
+      const text = `${words} ${value}.`;
+      expect(scrubber.at(["https://b.test/", "https://a.test/other"]).text(text)).toBe(`${words} ${REDACTED}.`);
+      expect(scrubber.at(["https://a.test:8443/"]).text(text)).toBe(text);
+      expect(scrubber.forStore.text(text)).not.toContain(value);
+    }),
+    { seed: 5 },
+  );
+});
+
+test("a short or ordinary password changes no text, and stays out of credential-named fields", () => {
+  const ordinary = fc.oneof(
+    fc.constantFrom("admin", "password", "London", "administrator", "пароль", "123456", "100000", "hidden"),
+    fc.stringMatching(/^[A-Za-z0-9]{1,5}$/),
+  );
+  fc.assert(
+    fc.property(ordinary, fc.lorem(), (value, words) => {
+      const scrubber = new Scrubber();
+      scrubber.learn(value, "https://a.test/");
+      const text = `${words} ${value}, https://a.test/${value}/?q=${value}`;
+      expect(scrubber.text(text)).toBe(text);
+      expect(scrubber.body(`log=${value}&pwd=${value}`)).toBe(`log=${value}&pwd=${REDACTED}`);
+    }),
+    { seed: 5 },
+  );
+});
+
+test("a stored address keeps no token, wherever it stands and whatever it is called", () => {
+  const name = fc.stringMatching(/^[a-z]{1,8}$/);
+  fc.assert(
+    fc.property(token, name, (value, called) => {
+      const tails = [
+        `/${value}/`,
+        `?${called}=${value}`,
+        `?a=1&${called}=${value}==`,
+        `#${called}=${value}`,
+        `?${value}`,
+      ];
+      for (const tail of [...tails, `?to=${encodeURIComponent(`/x?${called}=${value}`)}`]) {
+        const stored = new Scrubber().forStore.text(`Went to https://a.test/orders${tail}`);
+        expect(stored).toContain("https://a.test/orders");
+        expect(stored).not.toContain(value);
+      }
+    }),
+    { seed: 5 },
+  );
+  const plain = "https://a.test/orders/ORD-10042/edit.php?page=2&sort=name#top saved as /tmp/x7Yb2Qa9/a.pdf";
+  expect(new Scrubber().forStore.text(`${plain} https://a.test/?n=482913`)).toBe(
+    `${plain} https://a.test/?n=${REDACTED}`,
+  );
+});
+
+test("scrubbing twice changes nothing more", () => {
+  const piece = fc.constantFrom(
+    "token",
+    "PASSWORD",
+    "=",
+    ": ",
+    "?",
+    "&",
+    "/",
+    "/reset",
+    "Bearer ",
+    "https://a.test",
+    SECRET,
+    "482913",
+    " ",
+  );
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 12 }), (pieces) => {
+      const once = new Scrubber().text(pieces.join(""));
+      expect(new Scrubber().text(once)).toBe(once);
+    }),
+    { seed: 5, numRuns: 500 },
+  );
 });

@@ -31,6 +31,26 @@ describe.skipIf(!hasDesktop)("what happens to a browser in a day", () => {
   const rig = useRig("extension", { headed: true, flags: [`--load-extension=${neighbour()}`] });
   const inWorker = async (code: string) => (await rig.browser.worker()).evaluate(code);
 
+  test("a tab that the person opens from the context menu is theirs, even if the agent has acted meanwhile", async () => {
+    const url = rig.site.page("Mine");
+    const { agent, tab } = await openShared(
+      rig,
+      `<a id="link" href="${url}" oncontextmenu="hit('menu')">Link</a>${FIELDS}`,
+    );
+    await rig.person.rightClick(tab, "#link");
+    await rig.site.waitFor("menu");
+    succeeded(await waitUser(agent));
+    succeeded(await agent.sync());
+    succeeded(await agent.act({ action: "scroll", direction: "down" }));
+
+    await rig.person.key("Down", "Return");
+    await rig.browser.tab(url);
+    await until(async () => (await agent.call("browser_session", { action: "status" })).data.tabs.length === 2);
+
+    expect(succeeded(await agent.stop()).data.closed).toEqual([]);
+    expect((await rig.browser.tabs()).map((each) => each.url)).toContain(url);
+  });
+
   test("another extension's frame is named and left alone, and the tab works again once it has gone", async () => {
     const agent = await rig.open(FIELDS);
     const tab = await rig.tabOf(agent);

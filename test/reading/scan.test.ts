@@ -1,5 +1,3 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eachLink, expectRefusal, succeeded } from "../support/index.ts";
 import { allParts, numbered, READING_LINKS } from "./reads.ts";
@@ -64,11 +62,9 @@ eachLink((rig) => {
     expect(JSON.stringify(replies.map(succeeded))).not.toMatch(SECRETS);
     expect(await agent.read()).toMatch(/Word; filled.*Code; filled.*Number; filled.*Typed ‹hidden› ‹hidden› ‹hidden›/s);
     await agent.stop();
-    const stored = readdirSync(rig.pillion.home, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile() && /\.(?:json|ndjson|log)$/.test(entry.name))
-      .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"));
-    expect(stored.join()).toContain("browser_scan");
-    expect(stored.join()).not.toMatch(SECRETS);
+    const stored = rig.pillion.storedText();
+    expect(stored).toContain("browser_scan");
+    expect(stored).not.toMatch(SECRETS);
   });
 
   test.runIf(rig.link === "extension")("reads the person's own tab, and leaves it as it was", async () => {

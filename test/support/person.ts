@@ -3,7 +3,7 @@ import type { Locator, Point } from "./locate.ts";
 import type { Target } from "./target.ts";
 import { until } from "./until.ts";
 
-const BUTTON = { left: 1, wheelUp: 4, wheelDown: 5 };
+const BUTTON = { left: 1, right: 3, wheelUp: 4, wheelDown: 5 };
 
 /** A browser recognises a drag only from moves that are spread over time. */
 const DRAG = { moves: 8, secondsApart: 0.03 };
@@ -44,6 +44,11 @@ export class Person {
 
   async clickAt({ x, y }: Point): Promise<void> {
     await this.#xdotool("mousemove", x, y, "click", "--delay", 0, BUTTON.left);
+  }
+
+  async rightClick(tab: Target, ...path: Locator[]): Promise<void> {
+    await this.pointAt(tab, ...path);
+    await this.#xdotool("click", BUTTON.right);
   }
 
   async moveTo({ x, y }: Point): Promise<void> {

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { builtCli } from "../../scripts/setup/paths.mjs";
 import type { Fields, Json } from "./json.ts";
@@ -87,6 +87,15 @@ export class Pillion {
   async mcp({ args = [], negotiation = "current" }: McpOptions = {}): Promise<PillionMcp> {
     const server = { command: process.execPath, args: [this.bin, "mcp", ...args], cwd: this.cwd, env: this.env };
     return this.#teardown.own(new PillionMcp(await connectMcp(server, negotiation)));
+  }
+
+  /** All the text that Pillion has stored, apart from the stored secrets and a browser's profile. */
+  storedText(): string {
+    return readdirSync(this.home, { recursive: true, withFileTypes: true })
+      .filter((file) => file.isFile() && /\.(?:json|ndjson|log|html)$/.test(file.name))
+      .filter((file) => file.name !== "secrets.json" && !file.parentPath.includes("profile"))
+      .map((file) => readFileSync(join(file.parentPath, file.name), "utf8"))
+      .join("\n");
   }
 
   async daemonPid(): Promise<number | undefined> {

@@ -1,5 +1,6 @@
 import type { Protocol } from "devtools-protocol";
-import { isCredentialName, REDACTED } from "../../scrubber/credential-fields.ts";
+import { isCredentialName } from "../../scrubber/credential-names.ts";
+import { REDACTED } from "../../scrubber/placeholder.ts";
 import { BRIDGE, type Page } from "./page.ts";
 
 export interface PageMessage {

@@ -63,6 +63,12 @@ export class Frames extends EventEmitter<FrameEvents> {
     return frame.parentId ? this.#frames.get(frame.parentId)?.document : undefined;
   }
 
+  /** The address whose origin a frame has. One without an address of its own has its parent's. */
+  ownerUrl(frame: Frame): string {
+    const parent = frame.url.startsWith("about:") && this.#frames.get(frame.parentId ?? "");
+    return parent ? this.ownerUrl(parent) : frame.url;
+  }
+
   /** Each step from a document out to the main one, with the parent told which of its elements holds the child. */
   async *towardsMain(
     document: PageDocument,

@@ -4,6 +4,7 @@ import { type Artifact, type Envelope, failure, type PageInfo, success, UNMANAGE
 import type { PillionError } from "../../protocol/errors.ts";
 import type { NodeLabel } from "../../protocol/kernel.ts";
 import type { TabInfo } from "../../protocol/relay.ts";
+import type { Scrubber } from "../../scrubber/scrubber.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Session } from "../sessions/session.ts";
 import type { ManagedTab } from "../tabs/managed-tab.ts";
@@ -46,6 +47,14 @@ export class Response {
     this.full = options.full ?? false;
   }
 
+  /** Hides the secrets of the origins that the call's tab shows now, or of all if it has no one page. */
+  get scrubber(): Scrubber {
+    const { scrubber } = this.#runtime;
+    const frames = this.tab?.page?.frames;
+    if (frames) return scrubber.at([frames.main.url, ...frames.documents.map(({ frame }) => frame.url)]);
+    return this.#unmanaged ? scrubber.at([this.#unmanaged.url]) : scrubber;
+  }
+
   get warnings(): string[] {
     return [...this.#warnings];
   }
@@ -69,7 +78,7 @@ export class Response {
 
   /** `quoted` follows Pillion's own words, and is scrubbed, as it may have come from the page. */
   warn(warning: Advice, quoted?: string): void {
-    this.#warnings.add(this.word(warning) + (quoted === undefined ? "" : ` ${this.#runtime.scrubber.text(quoted)}`));
+    this.#warnings.add(this.word(warning) + (quoted === undefined ? "" : ` ${this.scrubber.text(quoted)}`));
   }
 
   /** For a change to what the agent has seen, which must not happen if the reply never reaches it. */
@@ -105,7 +114,7 @@ export class Response {
 
   /** For what goes from a page into a file. */
   scrub<Value>(value: Value): Value {
-    return this.revealsCredentials ? value : this.#runtime.scrubber.json(value);
+    return this.revealsCredentials ? value : this.scrubber.json(value);
   }
 
   /** A dialog can be answered once any reply has printed it, whichever operation met it. */

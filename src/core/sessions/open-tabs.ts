@@ -31,7 +31,7 @@ export function takePopup(link: Link, opener: { session: Session; tab: ManagedTa
   }
   const popup = opener.session.manage(id, "agent_created", opener.tab.claim);
   popup.person.awaitsFirstDocument = true;
-  popup.control.touched = opener.tab.person.causedByPerson;
+  popup.control.touched = opener.tab.person.claimsPopup();
   opener.session.newPopups.push(popup);
   opener.tab.notifier.notify();
   popup.attachInBackground();

@@ -43,7 +43,7 @@ export class SessionRecord {
   /** Returns why the event could not be stored, if it could not. The work that it tells of is done either way. */
   add(event: NewEvent): string | undefined {
     try {
-      this.run.record(this.#runtime.scrubber.json(event));
+      this.run.record(this.#runtime.scrubber.forStore.json(event));
       return undefined;
     } catch (error) {
       return `This call is not in the session's record: ${messageOf(error)}`;

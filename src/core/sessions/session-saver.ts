@@ -3,6 +3,10 @@ import { type StoredSession, writeSessionFile } from "../../store/session-file.t
 import type { Runtime } from "../runtime.ts";
 import type { Session } from "./session.ts";
 
+/** The paths that a browser itself serves. Any other may hold the key to a hosted one. */
+const PLAIN_ENDPOINT_PATH =
+  /^\/(?:json\/version\/?|devtools\/browser(?:\/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})?)?$/;
+
 interface Live {
   sessions: Session[];
   cooldowns: Record<string, number>;
@@ -67,6 +71,6 @@ function restorable(session: StoredSession): StoredSession[] {
   if (browser.mode === "launch") return [{ ...session, tabs: [] }];
   if (browser.mode === "extension") return [session];
   // Credentials stay out of files, so a session that needs them to connect ends with the daemon.
-  const { search, username, password } = new URL(browser.url);
-  return browser.headers || search || username || password ? [] : [session];
+  const { pathname, search, username, password } = new URL(browser.url);
+  return browser.headers || !PLAIN_ENDPOINT_PATH.test(pathname) || search || username || password ? [] : [session];
 }

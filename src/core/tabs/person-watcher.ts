@@ -21,6 +21,8 @@ export class PersonWatcher {
   readonly #tab: ManagedTab;
   /** Where the person acted last, unless the agent has acted since. */
   #lastUsed: PageDocument | undefined;
+  /** The person has opened the browser's context menu, which tells the page nothing of how it ends. */
+  #menuMayBeOpen = false;
   #failedUrl: string | undefined;
 
   constructor(tab: ManagedTab) {
@@ -31,6 +33,16 @@ export class PersonWatcher {
   get causedByPerson(): boolean {
     const { turn } = this.#tab.control;
     return turn.held || (this.#lastUsed !== undefined && turn.sinceInput() < FOLLOWS_INPUT_MS);
+  }
+
+  /**
+   * Whether a tab that this one has just opened may be the person's. They can take any time over a menu or a slow
+   * page, and a tab that is wrongly kept costs less than one that is wrongly closed.
+   */
+  claimsPopup(): boolean {
+    const claims = this.#tab.control.turn.held || this.#lastUsed !== undefined || this.#menuMayBeOpen;
+    this.#menuMayBeOpen = false;
+    return claims;
   }
 
   agentActs(frameId: string): void {
@@ -76,6 +88,7 @@ export class PersonWatcher {
       case "intervention":
         document.interventions = signal.count;
         this.#lastUsed = document;
+        this.#menuMayBeOpen = false;
         control.turn.setOngoingInput(document.serial, signal.engagement);
         this.#intervene(page, { kind: signal.kind, ...(signal.name && { name: signal.name }) });
         break;
@@ -85,6 +98,9 @@ export class PersonWatcher {
         break;
       case "copied":
         if (owner.runtime.mayShow(document.frame.url)) owner.clipboard.put(signal.content, document.frame.url);
+        break;
+      case "context_menu":
+        this.#menuMayBeOpen = true;
         break;
       case "scrolling":
         control.turn.scroll();
@@ -96,7 +112,7 @@ export class PersonWatcher {
         this.#onButton(commandFor(signal.shortcut, display.status), "");
         break;
       case "sensitive":
-        owner.runtime.scrubber.learn(signal.value);
+        owner.runtime.scrubber.learn(signal.value, page.frames.ownerUrl(document.frame));
         break;
     }
   }

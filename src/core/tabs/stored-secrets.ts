@@ -23,7 +23,7 @@ export function hideStoredSecrets(tab: ManagedTab): void {
   const { runtime } = tab.owner;
   tab.onAttach(({ frames, navigation }) => {
     const secrets = storedSecrets(runtime);
-    for (const { value } of secrets) runtime.scrubber.keep(value);
+    for (const { value, origin } of secrets) runtime.scrubber.keep(value, origin);
     const mark = (document: PageDocument): void => {
       const { url } = document.frame;
       const own = secrets.filter(({ origin }) => url.startsWith(`${origin}/`)).map(({ value }) => value);

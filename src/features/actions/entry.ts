@@ -35,7 +35,7 @@ export function entryOf(
       recovery: "Ask the operator to store it with `pillion secret set`, or request help.",
     });
   }
-  scrubber.keep(secret.value);
+  scrubber.keep(secret.value, secret.origin);
   return { text: secret.value, secretFor: secret.origin };
 }
 

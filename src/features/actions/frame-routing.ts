@@ -3,11 +3,14 @@ import type { PageDocument } from "../../browser/page/document.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
 import { ignore } from "../../primitives/trace.ts";
 import type { Gesture, Point } from "../../protocol/kernel.ts";
+import { masked } from "../../protocol/masked-input.ts";
 
 interface ArmedGesture {
   gesture: Gesture;
   epoch: number;
   field?: Point | undefined;
+  /** The input goes into a sensitive field. */
+  secret?: boolean;
 }
 
 /** How long a busy frame may take to start blocking input. */
@@ -38,7 +41,7 @@ async function pointsTowardsMain(
 export async function routeThroughFrames(
   action: ActionContext,
   document: PageDocument,
-  { gesture, epoch, field }: ArmedGesture,
+  { gesture, epoch, field, secret }: ArmedGesture,
 ): Promise<Gesture> {
   // Keys need no position, but a person could not type into a frame that something lies over.
   if (field) await pointsTowardsMain(action, document, field, true);
@@ -52,7 +55,7 @@ export async function routeThroughFrames(
         routed = { ...gesture, point };
     }
   }
-  await blockElsewhere(action, [document], gesture, epoch);
+  await blockElsewhere(action, [document], secret ? masked(gesture) : gesture, epoch);
   return routed;
 }
 

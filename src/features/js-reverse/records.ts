@@ -1,4 +1,4 @@
-import { isCredentialName } from "../../scrubber/credential-fields.ts";
+import { isCredentialName } from "../../scrubber/credential-names.ts";
 import type { HookRecord } from "./hooks.ts";
 import type { Inspection } from "./inspection.ts";
 import type { Redactor } from "./redactor.ts";

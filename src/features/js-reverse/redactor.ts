@@ -1,4 +1,5 @@
-import { isCredentialName, REDACTED } from "../../scrubber/credential-fields.ts";
+import { isCredentialName } from "../../scrubber/credential-names.ts";
+import { REDACTED } from "../../scrubber/placeholder.ts";
 import { Scrubber } from "../../scrubber/scrubber.ts";
 
 /** Shorter values, such as a cookie's `dark`, are ordinary words too. */

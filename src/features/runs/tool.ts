@@ -24,7 +24,8 @@ const prepare = defineOperation({
   access: "manage_daemon",
   effect: "manages",
   async run({ text, workspace_key, task_id }, call) {
-    const { store, scrubber } = call.runtime;
+    const { store } = call.runtime;
+    const scrubber = call.runtime.scrubber.forStore;
     return shown(
       call,
       store.prepare({ kind: "prepared", title: text && scrubber.body(text), workspace_key, task_id }).info,
@@ -44,7 +45,7 @@ const recordEvent = defineOperation({
   effect: "manages",
   shell: { name: "note", positional: ["<text>"] },
   async run(args, call) {
-    const { scrubber } = call.runtime;
+    const scrubber = call.runtime.scrubber.forStore;
     const run = findRun(call, args);
     run.record({ type: "note", text: scrubber.body(args.text), data: scrubber.data(args.data) });
     return { run_id: run.id };
@@ -77,7 +78,10 @@ const finish = defineOperation({
   async run(args, call) {
     const run = findRun(call, args);
     if (run.info.kind === "automatic") throw invalid("run_id", "A session's own run ends when the session stops.");
-    return shown(call, run.finish({ state: args.state, summary: args.text && call.runtime.scrubber.body(args.text) }));
+    return shown(
+      call,
+      run.finish({ state: args.state, summary: args.text && call.runtime.scrubber.forStore.body(args.text) }),
+    );
   },
 });
 

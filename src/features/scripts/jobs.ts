@@ -77,7 +77,7 @@ class LiveJob {
     const daemonEnds = reason === "session_stopped" && sessions.all.includes(session);
     const cancelled = error.code === "CANCELLED" || error.code === "USER_ABORTED";
     const state = daemonEnds ? "interrupted" : cancelled ? "cancelled" : "failed";
-    const failure = failureOf(runtime.scrubber.json(error.with(thrown ? { actual: thrown } : {}).toBody()));
+    const failure = failureOf(runtime.scrubber.forStore.json(error.with(thrown ? { actual: thrown } : {}).toBody()));
     const halted = script === "stopped" || script === "may_be_running" ? script : "had_ended";
     return this.#end({ state, error: failure }, error.effect === "none" ? "prevented" : halted);
   }

@@ -31,7 +31,10 @@ export async function prepareScript(text: string, readOnly: boolean): Promise<Pr
 }
 
 /** Fields with a credential's name are hidden too, as far as they can be told. */
-export function scrubResult({ runtime: { scrubber } }: CallContext, { result, truncated }: ScriptResult): ScriptResult {
+export function scrubResult(
+  { response: { scrubber } }: CallContext,
+  { result, truncated }: ScriptResult,
+): ScriptResult {
   return { ...(result !== undefined && { result: scrubber.data(result) }), ...(truncated && { truncated }) };
 }
 

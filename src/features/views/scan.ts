@@ -47,7 +47,7 @@ export async function scan(
   context: TabContext | UnmanagedTabContext,
   { format, maxChars, target, cursor }: ScanOptions,
 ): Promise<Scan> {
-  const { runtime, deadline } = context;
+  const { deadline } = context;
   const owner = ownerKey(context.session.id, "unmanaged" in context ? context.unmanaged.id : context.tab.id);
   if (cursor !== undefined) {
     const [, id = "", offset] = /^(\w+)\.(\d{1,9})$/.exec(cursor) ?? [];
@@ -64,9 +64,9 @@ export async function scan(
       ? await readUnmanagedContent(context, form, target)
       : await readContent(context, form, target);
   // This must come before Markdown escapes a secret, and before a cut divides one.
-  const text = runtime.scrubber.text(read.text);
+  const text = context.response.scrubber.text(read.text);
   const markdown = format === "markdown" ? new Markdown(text, target !== undefined) : undefined;
-  const id = runtime.ids.next("k");
+  const id = context.runtime.ids.next("k");
   const part = await partOf({ text, markdown }, id, 0, maxChars, deadline);
   if (part.cursor) scans.put(owner, id, { text, markdown });
   const limitations = [...new Set([...read.limitations, ...(markdown?.limitations ?? [])])];

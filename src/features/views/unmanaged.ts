@@ -22,7 +22,8 @@ export async function readOnce<Value>(
   const { url, sensitive, result } = reply.value as OneOffReply<Value>;
   // The tab may have moved on since it was listed.
   runtime.requireSite(url);
-  for (const value of sensitive) runtime.scrubber.learn(value);
+  context.response.aboutUnmanaged({ ...tab, url });
+  for (const value of sensitive) runtime.scrubber.learn(value, url);
   return { result, issued: reply.issued };
 }
 

@@ -169,7 +169,9 @@ class ViewBuilder {
       this.#moved.push(...attempt.moved.map((ref) => tab.refs.name(document, ref)));
       return attempt;
     });
-    const text = tab.refs.renumber(document, reading.text);
+    // A later step may leave this origin before the reply is scrubbed.
+    const scrubber = this.#context.runtime.scrubber.at([page.frames.ownerUrl(document.frame)]);
+    const text = scrubber.knownValues(tab.refs.renumber(document, reading.text));
     tab.policies.mark(document);
     this.#room -= text.length;
     this.#readings.set(document, { ...reading, text: "" });

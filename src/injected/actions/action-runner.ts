@@ -119,7 +119,9 @@ export class ActionRunner {
     });
     this.#armed = { guard, plan, intent, element, recipient, checks, schedulerIds: takeSchedulerIds() };
     const custom = intent.kind === "select" && isCustomList(recipient);
-    return { state: "armed", gesture, epoch, field, node: { ...node, custom, preliminary } };
+    const typedInto = "point" in gesture ? undefined : (recipient ?? focusedElement());
+    const secret = typedInto ? dom.sensitive.has(typedInto) : false;
+    return { state: "armed", gesture, epoch, field, secret, node: { ...node, custom, preliminary } };
   }
 
   assign(id: number): void {

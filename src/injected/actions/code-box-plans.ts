@@ -1,5 +1,5 @@
 import { invalid } from "../../protocol/errors.ts";
-import { REDACTED } from "../../scrubber/credential-fields.ts";
+import { REDACTED } from "../../scrubber/placeholder.ts";
 import { parentOf } from "../dom/flat-tree.ts";
 import { isTextField } from "../dom/roles.ts";
 import { isRendered } from "../dom/visibility.ts";

@@ -1,5 +1,6 @@
 import type { Gesture } from "../../protocol/kernel.ts";
 import { UNNAMED_KEY } from "../../protocol/kernel.ts";
+import { fitsMask } from "../../protocol/masked-input.ts";
 import { pageTime } from "../runtime/timing.ts";
 
 /** The stamp comes back within 0.2 ms; the rest allows for frames whose clocks were set apart. */
@@ -37,8 +38,9 @@ export class ExpectedInput {
     if (gesture.input === "key" || gesture.input === "text") {
       if (!(event instanceof KeyboardEvent)) return false;
       const stroke = gesture.input === "key" ? gesture.stroke : gesture.first;
-      const keys = [stroke?.key, ...(stroke?.modifiers ?? []), gesture.input === "text" && UNNAMED_KEY];
-      return (keys.includes(event.key) || event.type === "keypress") && this.#take(`${event.type} ${event.key}`, 1);
+      const keys = [...(stroke?.modifiers ?? []), gesture.input === "text" && UNNAMED_KEY];
+      const isMainKey = stroke !== undefined && fitsMask(event.key, stroke.key);
+ return (isMainKey || keys.includes(event.key) || event.type === "keypress") && this.#take(`${event.type} ${event.key}`, 1);
     }
     if (!("point" in gesture)) return false;
     if (event instanceof KeyboardEvent)
@@ -54,7 +56,7 @@ export class ExpectedInput {
   #isText({ type, inputType, data }: InputEvent, text: string): boolean {
     const fresh = pageTime() - this.#epoch < TEXT_EXPECTED_MS;
     const breaksLine = text === "\n" && /^insert(?:Paragraph|LineBreak)$/.test(inputType);
-    return fresh && type === "beforeinput" && (breaksLine || (inputType === "insertText" && data === text));
+    return fresh && type === "beforeinput" && (breaksLine || (inputType === "insertText" && fitsMask(data, text)));
   }
 
   #take(name: string, times: number): boolean {

@@ -1,6 +1,6 @@
 import { clip } from "../../primitives/text.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import { REDACTED } from "../../scrubber/credential-fields.ts";
+import { REDACTED } from "../../scrubber/placeholder.ts";
 import type { Dom } from "../dom/dom.ts";
 import { editorBoxOf, readEditor } from "../dom/editors.ts";
 import { closest, contains, hasFocus, isElement } from "../dom/flat-tree.ts";

@@ -1,7 +1,7 @@
 import { clip } from "../../primitives/text.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { Condition } from "../../protocol/kernel.ts";
-import { REDACTED } from "../../scrubber/credential-fields.ts";
+import { REDACTED } from "../../scrubber/placeholder.ts";
 import type { Dom } from "../dom/dom.ts";
 import { checkedOf, currentValue } from "../dom/states.ts";
 import type { Check } from "./check.ts";

@@ -1,4 +1,4 @@
-import { isCredentialName } from "../../scrubber/credential-fields.ts";
+import { isCredentialLabel, isCredentialName } from "../../scrubber/credential-names.ts";
 import { onAbort } from "../runtime/events.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
 import type { Labels } from "./labels.ts";
@@ -7,11 +7,12 @@ import { isTextField } from "./roles.ts";
 import { isDotted } from "./visibility.ts";
 
 const SENSITIVE_AUTOCOMPLETE = /\b(?:(?:current|new)-password|one-time-code|cc-(?:number|csc))\b/i;
-/** What a label of any length calls a one-time code. */
-const ASKS_FOR_CODE =
-  /\b(?:(?:[4-8]|four|six)[ -]digit|verification|authentication|authenticator|two[ -]factor|one[ -]time|login|sign[ -]in|sms|backup) code\b|\bcode (?:that )?(?:we )?(?:sent|texted|emailed)\b/i;
-/** A longer label is a sentence that may merely mention a password. */
-const MAX_NAMING_LABEL = 40;
+/** A field that says it takes one of these is not made sensitive by a label that mentions a password. */
+const ORDINARY_FIELDS =
+  "[type=email],[type=search],[type=url],[role=searchbox],[autocomplete=email],[autocomplete=username],[autocomplete=postal-code]";
+/** In India a "PIN code" is the postal code, which has six digits. */
+const PIN_CODE = /\bpin[ _-]?code\b/i;
+const MAX_STORAGE_ENTRIES = 500;
 
 /** What takes text without being an input. */
 export const EDITORS = "[contenteditable]:not([contenteditable=false]),[role=textbox]:not(input,textarea)";
@@ -72,6 +73,11 @@ export class SensitiveFields {
     notifyDaemon({ type: "sensitive", value });
   }
 
+  /** A script or a log may give a cookie or a stored token without the name that says what it is. */
+  reportStoredCredentials(): void {
+    for (const [, value] of storedEntries()) notifyDaemon({ type: "sensitive", value });
+  }
+
   /**
    * A page, a script's result or a log may repeat the value of a field that no read has come across. This looks at
    * every password field, and at the first `most` of the other filled ones.
@@ -98,16 +104,46 @@ function holdsCredential(field: HTMLInputElement | HTMLTextAreaElement, labels: 
 }
 
 function isNamedLikeCredential(field: Element, labels: Labels): boolean {
+  if (field.matches(ORDINARY_FIELDS)) return false;
   const root = field.getRootNode();
   const labelledBy = field.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
   const referenced = labelledBy.map((id) => (root instanceof ShadowRoot ? root : document).getElementById(id));
-  const names = [
-    ...["name", "id", "aria-label", "placeholder", "title"].map((attribute) => field.getAttribute(attribute)),
-    ...[...referenced, ...labels.of(field)].map((label) => label?.textContent),
+  const attributes = (...names: string[]): string[] => names.flatMap((name) => field.getAttribute(name) ?? []);
+  const texts = [
+    ...attributes("aria-label", "placeholder", "title"),
+    ...[...referenced, ...labels.of(field)].flatMap((label) => (label ? captionOf(label, field) : [])),
   ];
-  return names.some(
-    (name) => name && ((name.trim().length <= MAX_NAMING_LABEL && isCredentialName(name)) || ASKS_FOR_CODE.test(name)),
+  const takesFourDigits = isTextField(field) && (field.maxLength === 4 || /^\d{4}$/.test(field.value));
+  return (
+    attributes("name", "id").some(isCredentialName) ||
+    texts.some((text) => isCredentialLabel(text) || (takesFourDigits && PIN_CODE.test(text)))
   );
+}
+
+/** A label around a text area also holds that area's first text. */
+function captionOf(label: Element, field: Element): string {
+  return label.contains(field) && field.textContent
+    ? label.textContent.replace(field.textContent, "")
+    : label.textContent;
+}
+
+/** The credentials among the cookies and in the web storage that a script in this document can read. */
+function storedEntries(): [name: string, value: string][] {
+  try {
+    const cookies = [...document.cookie.matchAll(/([^=; ]+)=([^;]*)/g)].map(
+      ([, name = "", value = ""]): [string, string] => [name, value],
+    );
+    const entries = [localStorage, sessionStorage].flatMap((storage) =>
+      Object.keys(storage)
+        .slice(0, MAX_STORAGE_ENTRIES)
+        .filter(isCredentialName)
+        .map((name): [string, string] => [name, storage.getItem(name) ?? ""]),
+    );
+    return [...cookies.filter(([name]) => isCredentialName(name) || /sess(?:ion)?$|remember/i.test(name)), ...entries];
+  } catch {
+    // A sandboxed frame has neither, and throws.
+    return [];
+  }
 }
 
 /** A one-time code is often asked for in a row of boxes, one for each digit. */

@@ -92,6 +92,7 @@ export class PersonInput {
     else if (event.type === "pointerup" || event.type === "contextmenu") {
       this.#presence.pointerDown = this.#onScrollbar = false;
       if (touch) this.#presence.intervene("click", subject);
+      if (event.type === "contextmenu") notifyDaemon({ type: "context_menu" });
       this.#watchPicker(subject);
     }
     // With a mouse, this is the browser's own drag and drop taking over, which ends with `dragend`.

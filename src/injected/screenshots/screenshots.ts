@@ -1,5 +1,5 @@
 import { type Metrics, overlap, type PreparedFrame, type ScreenshotSetup } from "../../protocol/screenshots.ts";
-import { Scrubber } from "../../scrubber/scrubber.ts";
+import { KnownValues } from "../../scrubber/known-values.ts";
 import type { Dom } from "../dom/dom.ts";
 import { allRoots, focusedElement } from "../dom/flat-tree.ts";
 import { isTextField } from "../dom/roles.ts";
@@ -120,15 +120,15 @@ function maskRepeatedValues(
   values: string[],
   onMasked: (holder: Element) => void,
 ): () => void {
-  const scrubber = new Scrubber();
-  for (const value of values) scrubber.learn(value);
+  const known = new KnownValues();
+  for (const value of values) known.add(value);
   const highlight = new Highlight();
   const styled = new Set<Document | ShadowRoot>();
   for (const root of roots) {
     const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
     for (let node = walker.nextNode(); node; node = walker.nextNode()) {
       const text = node.nodeValue ?? "";
-      if (!scrubber.holdsKnown(text)) continue;
+      if (!known.occurIn(text)) continue;
       highlight.add(
         new StaticRange({ startContainer: node, startOffset: 0, endContainer: node, endOffset: text.length }),
       );

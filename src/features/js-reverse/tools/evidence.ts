@@ -28,7 +28,7 @@ const record = defineOperation({
     };
     const { session, tab, runtime } = context;
     session.run.record(
-      runtime.scrubber.json({ type: "note", tab_id: tab.id, text: inspection.redactor.text(finding), data }),
+      runtime.scrubber.forStore.json({ type: "note", tab_id: tab.id, text: inspection.redactor.text(finding), data }),
     );
     return { run_id: session.run.id, ...data };
   },
