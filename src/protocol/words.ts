@@ -46,6 +46,8 @@ export interface WordsApi {
 
 /** How many matches a refusal lists. */
 export const MAX_CANDIDATES = 10;
+/** A search may stop once it has found this many. */
+export const MANY_MATCHES = 25;
 
 /** A CSS selector has quotes only inside brackets, so none begins like this. */
 const BEGINS_AS_WORDS = /^\s*(?:[a-z][a-z-]*\s*){0,1}(?:\sin\s*)?["'“]/i;
@@ -94,7 +96,7 @@ export function isWordsMissing(error: unknown): boolean {
 }
 
 export function wordsAmbiguous(words: Words, count: number, candidates: string[]): PillionError {
-  return new PillionError("TARGET_AMBIGUOUS", `These words match ${count} nodes.`, {
+  return new PillionError("TARGET_AMBIGUOUS", `These words match ${count < MANY_MATCHES ? count : "many"} nodes.`, {
     reason: "many_matches",
     words: formatWords(words),
     candidates: candidates.slice(0, MAX_CANDIDATES),

@@ -40,7 +40,10 @@ export class ExpectedInput {
       const stroke = gesture.input === "key" ? gesture.stroke : gesture.first;
       const keys = [...(stroke?.modifiers ?? []), gesture.input === "text" && UNNAMED_KEY];
       const isMainKey = stroke !== undefined && fitsMask(event.key, stroke.key);
- return (isMainKey || keys.includes(event.key) || event.type === "keypress") && this.#take(`${event.type} ${event.key}`, 1);
+      return (
+        (isMainKey || keys.includes(event.key) || event.type === "keypress") &&
+        this.#take(`${event.type} ${event.key}`, 1)
+      );
     }
     if (!("point" in gesture)) return false;
     if (event instanceof KeyboardEvent)

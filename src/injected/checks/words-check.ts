@@ -68,7 +68,7 @@ export class WordsCheck implements Check {
       scopesOf(anchor).some(({ root, admits }) => contains(root, element) && admits(element));
     if (showsPhrase(this.#dom, place.anchor, within) && names(place.anchor)) return true;
     // The page may have rendered the same words anew.
-    return findAnchors(this.#dom, MarkupSearch.ofPage(this.#dom).narrowedTo(place.root), within).some(names);
+    return [...findAnchors(this.#dom, MarkupSearch.ofPage(this.#dom).narrowedTo(place.root), within)].some(names);
   }
 
   #changed(reason: "label" | "record", actual: string): PillionError {

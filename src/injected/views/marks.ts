@@ -55,7 +55,7 @@ export function markBody(dom: Dom, { element, role, name }: Described, whole = f
 }
 
 /** A hint is Pillion's guess at what a control is for, where the page gives it no name that says so. */
-function hintOf({ element, role, name }: Described): string {
+export function hintOf({ element, role, name }: Described): string {
   if (role === "iframe" || role === "heading") return "";
   // The text of a nameless container follows its mark, and says what it is unless it is a map or a drawing.
   if (!name && role === "clickable") return isLarge(element) || !seenText(element, 1) ? hintFor(element) : "";

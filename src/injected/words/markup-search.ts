@@ -1,7 +1,7 @@
 import type { Dom } from "../dom/dom.ts";
 import { allRoots, contains, isElement, isText, parentOf } from "../dom/flat-tree.ts";
 import { isNeverRendered } from "../dom/visibility.ts";
-import { searchTerms } from "./text-match.ts";
+import { asWholeNumber, searchTerms } from "./text-match.ts";
 
 const NAMING_ATTRIBUTES = ["aria-label", "title", "alt", "placeholder", "aria-placeholder", "label"];
 /** A word that occurs no more often than this is rare enough to search by. */
@@ -48,13 +48,13 @@ export class MarkupSearch {
    * The innermost elements whose text or attributes have the rarest word of the phrase. Whatever shows the whole phrase
    * is one of them, lies around one, or is labelled by one. With `anyWord`, words that occur nowhere are passed over.
    */
-  holdersOf(phrase: string, anyWord = false): Set<Element> {
-    const attributes = this.#readAttributes();
+  holdersOf(phrase: string, anyWord = false): Element[] {
     const term = this.#rarest(searchTerms(phrase), anyWord);
-    if (!term) return new Set();
-    const holders = new Set(attributes.filter(([, text]) => term.test(text)).map(([element]) => element));
-    for (const root of this.#roots) addTextHolders(root, term, holders);
-    return holders;
+    if (!term) return [];
+    const whole = asWholeNumber(term);
+    const byText = this.#roots.flatMap((root) => textHolders(root, term, whole));
+    const byAttribute = this.#readAttributes().filter(([, text]) => whole.test(text));
+    return [...new Set([...byText, ...byAttribute.map(([element]) => element)])];
   }
 
   #rarest(terms: RegExp[], anyWord: boolean): RegExp | undefined {
@@ -86,23 +86,27 @@ export class MarkupSearch {
   }
 }
 
-function addTextHolders(root: Root, term: RegExp, holders: Set<Element>): void {
+/** In page order, with each element after those inside it. `whole` is for a single text, where the word's ends are known. */
+function textHolders(root: Root, term: RegExp, whole: RegExp): Element[] {
+  const holders: Element[] = [];
   const pending: Root[] = [root];
   for (let parent = pending.pop(); parent; parent = pending.pop()) {
-    const before = pending.length;
+    let isInOneChild = false;
     for (let child = parent.firstChild; child; child = child.nextSibling) {
-      if (isText(child)) {
-        const holder = term.test(child.data) && parentOf(child);
-        if (holder) holders.add(holder);
-      } else if (
-        isElement(child) &&
-        term.test(child.textContent) &&
-        (child.localName === "title" || !isNeverRendered(child))
-      )
-        pending.push(child);
+      const isRead = isText(child) || (isElement(child) && isReadable(child));
+      if (!isRead || !term.test(child.textContent ?? "")) continue;
+      isInOneChild = true;
+      if (isElement(child)) pending.push(child);
+      else if (whole.test(child.textContent ?? "")) holders.push(parentOf(child) ?? document.documentElement);
     }
     // The word is split over several children.
-    if (pending.length === before && (parent !== root || term.test(root.textContent)))
-      holders.add(isElement(parent) ? parent : parent.host);
+    if (!isInOneChild && (parent !== root || term.test(root.textContent)))
+      holders.push(isElement(parent) ? parent : parent.host);
   }
+  return holders.reverse();
+}
+
+/** The `title` of a drawing is not shown, but names it. */
+function isReadable(element: Element): boolean {
+  return element.localName === "title" || !isNeverRendered(element);
 }

@@ -4,7 +4,7 @@ import type { Dom } from "../dom/dom.ts";
 import { type Described, describe, nameOf } from "../dom/names.ts";
 import { controlRole, isField, roleOf } from "../dom/roles.ts";
 import { isSeeable, seenText } from "../dom/visibility.ts";
-import { MAX_NAME } from "../views/marks.ts";
+import { hintOf, MAX_NAME } from "../views/marks.ts";
 import { walk } from "../views/walker.ts";
 import { holdsWholeWords, nameKey } from "./text-match.ts";
 
@@ -38,8 +38,8 @@ function hasRole(dom: Dom, element: Element, role: string): boolean {
   return role !== "clickable" && roleOf(element) === role;
 }
 
-/** How an element came to match. A `caption` is the text on a control whose name says more. */
-export type NameMatch = "name" | "caption";
+/** How an element came to match. A `caption` is the text on a control whose name says more, and a `hint` what a view prints for want of a name. */
+export type NameMatch = "name" | "caption" | "hint";
 
 export function matchName(dom: Dom, element: Element, { role, name }: Words): NameMatch | undefined {
   if (role && !hasRole(dom, element, role)) return undefined;
@@ -51,6 +51,7 @@ export function matchName(dom: Dom, element: Element, { role, name }: Words): Na
   const ownRole = controlRole(element) ?? role ?? roleOf(element);
   const ownName = asPrinted(dom, element)?.name ?? nameOf(dom, element, ownRole);
   if (isWanted(ownName)) return "name";
+  if (role && wanted !== "" && isWanted(hintOf({ element, role: ownRole, name: ownName }))) return "hint";
   if (wanted === "" || isField(element) || dom.sensitive.has(element)) return undefined;
   const text = isSeeable(element) ? seenText(element, name.length * 2 + MAX_NAME) : element.textContent;
   if (!isWanted(text)) return undefined;

@@ -34,18 +34,27 @@ const PAGE = "html,body,main,[role=main]";
 const MAX_SPANNED_TEXT = 2_000;
 
 /** The innermost visible elements that show the phrase, in their text, name or value. */
-export function findAnchors(dom: Dom, search: MarkupSearch, phrase: string): Element[] {
-  const anchors = new Set<Element>();
+export function* findAnchors(dom: Dom, search: MarkupSearch, phrase: string): Generator<Element> {
   const tried = new Set<Element>();
+  const aroundAnchors = new Set<Element>();
   for (const holder of search.holdersOf(phrase)) {
-    for (let each: Element | null = holder; each && !tried.has(each); each = parentOf(each)) {
+    for (
+      let each: Element | null = holder;
+      each && !tried.has(each) && !aroundAnchors.has(each);
+      each = parentOf(each)
+    ) {
       tried.add(each);
-      if (showsPhrase(dom, each, phrase, each === holder ? Number.POSITIVE_INFINITY : MAX_SPANNED_TEXT))
-        anchors.add(each);
-      if (anchors.has(each) || each === recordOf(each) || each.matches(`${GROUPS},${PAGE}`)) break;
+      if (showsPhrase(dom, each, phrase, each === holder ? Number.POSITIVE_INFINITY : MAX_SPANNED_TEXT)) {
+        addAncestors(each, aroundAnchors);
+        yield each;
+      }
+      if (each === recordOf(each) || each.matches(`${GROUPS},${PAGE}`)) break;
     }
   }
-  return innermost([...anchors]);
+}
+
+function addAncestors(element: Element, ancestors: Set<Element>): void {
+  for (let each = parentOf(element); each && !ancestors.has(each); each = parentOf(each)) ancestors.add(each);
 }
 
 export function showsPhrase(dom: Dom, element: Element, phrase: string, maxText = Number.POSITIVE_INFINITY): boolean {
@@ -59,8 +68,7 @@ export function showsPhrase(dom: Dom, element: Element, phrase: string, maxText 
 
 export function innermost(elements: Element[]): Element[] {
   const around = new Set<Element>();
-  for (const element of elements)
-    for (let each = parentOf(element); each && !around.has(each); each = parentOf(each)) around.add(each);
+  for (const element of elements) addAncestors(element, around);
   return elements.filter((element) => !around.has(element));
 }
 

@@ -59,6 +59,14 @@ export function searchTerms(phrase: string): RegExp[] {
   });
 }
 
+/** Narrows the term of a number, so that `42` is not found in `1420`. */
+export function asWholeNumber(term: RegExp): RegExp {
+  const digits = term.source.replace(/\D/g, "").length;
+  return /^\d/.test(term.source) && digits < MAX_TERM_LENGTH
+    ? new RegExp(`(?<!\\d)${term.source}(?!\\d)`, term.flags)
+    : term;
+}
+
 /** A page may store a letter with its accent as one character or as several. */
 function letterPattern(letter: string): string {
   const decomposed = letter.normalize("NFD");

@@ -1,8 +1,16 @@
-import { AVAILABILITIES, type Availability, type Words, wordsAmbiguous, wordsMissing } from "../../protocol/words.ts";
+import {
+  AVAILABILITIES,
+  type Availability,
+  MANY_MATCHES,
+  type Words,
+  wordsAmbiguous,
+  wordsMissing,
+} from "../../protocol/words.ts";
 import type { Dom } from "../dom/dom.ts";
 import { closest, contains, elementAt, parentOf } from "../dom/flat-tree.ts";
+import { hasAriaName } from "../dom/names.ts";
 import { CONTROL_SELECTOR, controlRole, isControl, isLabelledByContent } from "../dom/roles.ts";
-import { isSeeable } from "../dom/visibility.ts";
+import { isRendered, isSeeable } from "../dom/visibility.ts";
 import { recordOf } from "../shown/facts.ts";
 import { openModal } from "../views/dialogs.ts";
 import { describeCandidates } from "./candidates.ts";
@@ -18,11 +26,13 @@ export interface Match {
   place?: { anchor: Element; root: Element };
 }
 
-/** An element with more text than this beyond the wanted name is not named by its content, nor is any around it. */
+/** A label matches along with its field, so this is twice what is needed to know that there are many. */
+const PLENTY = 2 * MANY_MATCHES;
 const MAX_EXTRA_TEXT = 5_000;
-/** Controls that are named by a style sheet or by the browser are not found by their markup, and are each looked at. */
-const MAX_BLANK_CONTROLS = 300;
-const MAY_BE_BLANK = "button,a,summary,[role],[onclick],input[type=submit],input[type=reset],input[type=image]";
+const MAX_BLANK_CONTROLS = 1_000;
+const MAX_NEAR_HOLDERS = 100;
+const MAY_BE_BLANK = "button,a,summary,[role],[onclick],input:not([type=hidden]),select,textarea";
+const MAY_BE_ICON = "i,svg,img,a,span,div,li";
 
 /** Finds the nodes of one document that a target's words match. One search serves one moment of the page. */
 export class WordSearch {
@@ -66,7 +76,7 @@ export class WordSearch {
       const found = looser.name === undefined && !("within" in looser) ? [] : this.find(looser);
       if (found.length > 0) return found.map(({ element }) => element);
     }
-    const holders = [...this.#page.holdersOf(name || (within ?? ""), true)].slice(0, MAX_BLANK_CONTROLS);
+    const holders = this.#page.holdersOf(name || (within ?? ""), true).slice(0, MAX_NEAR_HOLDERS);
     const subjects = holders.map((holder) => labelledControl(holder) ?? closest(holder, isControl) ?? holder);
     const visible = [...new Set(subjects)].filter((each) => isSeeable(each) && !this.#dom.sensitive.has(each));
     return visible.sort((one, other) => Number(controlRole(other) === role) - Number(controlRole(one) === role));
@@ -75,8 +85,11 @@ export class WordSearch {
   #namedWithin(words: Words, within: string): Match[] {
     const found = { inRecords: new Map<Element, Match>(), inGroups: new Map<Element, Match>() };
     const namedIn = new Map<Element, Match[]>();
-    const anchors = findAnchors(this.#dom, this.#page, within);
-    for (const anchor of anchors) {
+    const anchors: Element[] = [];
+    const visibleInRecords = (): number =>
+      [...found.inRecords.values()].filter(({ availability }) => availability === "visible").length;
+    for (const anchor of findAnchors(this.#dom, this.#page, within)) {
+      if (anchors.push(anchor) % PLENTY === 0 && visibleInRecords() >= MANY_MATCHES) break;
       for (const { root, isRecord, admits } of scopesOf(anchor)) {
         const named = namedIn.get(root) ?? this.#named(words, this.#page.narrowedTo(root), root);
         namedIn.set(root, named);
@@ -95,54 +108,99 @@ export class WordSearch {
   }
 
   #named(words: Words, search: MarkupSearch, scope?: Element): Match[] {
-    const matchAll = (elements: Iterable<Element>): Match[] =>
-      [...elements].flatMap((element) =>
-        !scope || contains(scope, element) ? this.#match(element, words, scope) : [],
+    const { role, name } = words;
+    if (!name?.trim()) {
+      const isMarkupRole = role === "textbox" || isLabelledByContent(role ?? "");
+      return this.#matchAll(
+        search.selectAll(isMarkupRole ? `${CONTROL_SELECTOR},[role],[tabindex]` : "*"),
+        words,
+        scope,
       );
-    if (!words.name?.trim()) {
-      const isMarkupRole = words.role === "textbox" || isLabelledByContent(words.role ?? "");
-      return matchAll(search.selectAll(isMarkupRole ? `${CONTROL_SELECTOR},[role],[tabindex]` : "*"));
     }
-    let matches = matchAll(this.#possiblyNamed(search, words.name, scope));
-    if (matches.length === 0) {
-      const blank = search.selectAll(MAY_BE_BLANK).filter((element) => !/[\p{L}\p{N}]/u.test(element.textContent));
-      matches = matchAll(blank.slice(0, MAX_BLANK_CONTROLS));
+    let matches = this.#matchAll(possiblyNamed(search, name, scope), words, scope);
+    if (!matches.some(({ how }) => how === "name")) {
+      const all = new Set([...matches.map(({ element }) => element), ...blankControls(search, role)]);
+      matches = this.#matchAll(all, words, scope);
     }
-    return words.role ? matches : withoutRepeats(matches);
+    return role ? matches : withoutRepeats(matches);
   }
 
-  #match(element: Element, words: Words, scope: Element | undefined): Match[] {
+  /** Once there are plenty of matches of one kind, only a better kind can change the outcome. */
+  #matchAll(elements: Iterable<Element>, words: Words, scope: Element | undefined): Match[] {
+    const matches: Match[] = [];
+    const counts = { visible: 0, behind_dialog: 0, hidden: 0 };
+    const modal = openModal(this.#dom);
+    for (const element of elements) {
+      if (scope && !contains(scope, element)) continue;
+      if (counts.behind_dialog >= PLENTY && modal && !contains(modal, element)) continue;
+      const skipsHidden = !this.#includeHidden || counts.hidden >= PLENTY;
+      if (skipsHidden && !element.matches("input,option,select,area") && !isRendered(element)) continue;
+      const match = this.#match(element, words, scope);
+      if (!match) continue;
+      // The elements around a text match along with it, and are not further matches.
+      const previous = matches.at(-1)?.element;
+      if (match.how === "name" && !(previous && contains(element, previous))) counts[match.availability]++;
+      matches.push(match);
+      if (counts.visible >= PLENTY) break;
+    }
+    return matches;
+  }
+
+  #match(element: Element, words: Words, scope: Element | undefined): Match | undefined {
     // An empty role stands for any control, which only the search for near matches asks for.
-    if (words.role === "" && !isControl(element)) return [];
+    if (words.role === "" && !isControl(element)) return undefined;
     const how = matchName(this.#dom, element, words);
     // An `aria-label` often adds the record's name to a caption: "Trash" is named "Move Hello to the Trash".
-    if (!how || (how === "caption" && !scope)) return [];
+    if (!how || (how === "caption" && !scope)) return undefined;
     const availability = availabilityOf(this.#dom, element);
-    if (availability !== "hidden") return [{ element, availability, how }];
+    if (availability !== "hidden") return { element, availability, how };
     const container = this.#includeHidden && (scope ?? recordOf(parentOf(element) ?? element));
-    return container && isSeeable(container) && closest(element, isControl) ? [{ element, availability, how }] : [];
+    return container && isSeeable(container) && closest(element, isControl)
+      ? { element, availability, how }
+      : undefined;
   }
+}
 
-  /** The elements that could take the name from their content, their attributes or a label. */
-  #possiblyNamed(search: MarkupSearch, name: string, scope: Element | undefined): Set<Element> {
-    const found = new Set<Element>();
-    const ids = new Set<string>();
-    for (const holder of search.holdersOf(name)) {
-      for (let each: Element | null = holder; each && !found.has(each); each = parentOf(each)) {
-        if (each !== holder && each.textContent.length > name.length + MAX_EXTRA_TEXT) break;
-        found.add(each);
-        if (each.id) ids.add(each.id);
-        const labelled = labelledBy(each);
-        if (labelled) found.add(labelled);
-        if (each === scope) break;
-      }
+/** The elements that could take the name from their content, their attributes or a label. */
+function* possiblyNamed(search: MarkupSearch, name: string, scope: Element | undefined): Generator<Element> {
+  const tried = new Set<Element>();
+  const labelled = new Set<Element>();
+  const ids = new Set<string>();
+  for (const holder of search.holdersOf(name)) {
+    for (let each: Element | null = holder; each && !tried.has(each); each = parentOf(each)) {
+      tried.add(each);
+      if (each !== holder && hasMuchText(each, name.length)) break;
+      yield each;
+      if (each.id) ids.add(each.id);
+      const subject = labelledBy(each);
+      if (subject) labelled.add(subject);
+      if (each === scope) break;
     }
-    // The label of a control in a record may lie outside it, as a column's heading does.
-    if (scope) for (const field of search.selectAll("input[id],select[id],textarea[id]")) found.add(field);
-    for (const element of scope || ids.size > 0 ? search.selectAll("[aria-labelledby]") : [])
-      if (scope || labelIds(element).some((id) => ids.has(id))) found.add(element);
-    return found;
   }
+  // The label of a control in a record may lie outside it, as a column's heading does.
+  if (scope) for (const field of search.selectAll("input[id],select[id],textarea[id]")) labelled.add(field);
+  for (const element of scope || ids.size > 0 ? search.selectAll("[aria-labelledby]") : [])
+    if (scope || labelIds(element).some((id) => ids.has(id))) labelled.add(element);
+  for (const element of labelled) if (!tried.has(element) || hasMuchText(element, name.length)) yield element;
+}
+
+/** Such an element is not named by its content, nor is any around it. */
+function hasMuchText(element: Element, nameLength: number): boolean {
+  return element.children.item(MAX_EXTRA_TEXT) !== null || element.textContent.length > nameLength + MAX_EXTRA_TEXT;
+}
+
+/**
+ * Controls whose name or hint is not in the markup as text, but comes from a style sheet, the browser or an icon's class.
+ * If there are too many to look at each, none is looked at: a match among some of them might not be the only one.
+ */
+function blankControls(search: MarkupSearch, role: string | undefined): Element[] {
+  const selector = role === "clickable" ? MAY_BE_ICON : MAY_BE_BLANK;
+  const blank: Element[] = [];
+  for (const element of search.selectAll(selector)) {
+    const isBlank = element.localName === "select" || !/[\p{L}\p{N}]/u.test(element.textContent);
+    if (isBlank && !hasAriaName(element) && blank.push(element) > MAX_BLANK_CONTROLS) return [];
+  }
+  return blank;
 }
 
 export function availabilityOf(dom: Dom, element: Element): Availability {
