@@ -6,6 +6,10 @@ import { asWholeNumber, searchTerms } from "./text-match.ts";
 const NAMING_ATTRIBUTES = ["aria-label", "title", "alt", "placeholder", "aria-placeholder", "label"];
 /** A word that occurs no more often than this is rare enough to search by. */
 const RARE = 20;
+/** An element with more elements than this in it is entered without a look at its text. */
+const LARGE = 1_000;
+/** Only this many children of an element are asked for their size, as the rest are the items of a list. */
+const FEW_CHILDREN = 30;
 
 type Root = Element | ShadowRoot;
 
@@ -48,13 +52,12 @@ export class MarkupSearch {
    * The innermost elements whose text or attributes have the rarest word of the phrase. Whatever shows the whole phrase
    * is one of them, lies around one, or is labelled by one. With `anyWord`, words that occur nowhere are passed over.
    */
-  holdersOf(phrase: string, anyWord = false): Element[] {
+  *holdersOf(phrase: string, anyWord = false): Generator<Element> {
     const term = this.#rarest(searchTerms(phrase), anyWord);
-    if (!term) return [];
+    if (!term) return;
     const whole = asWholeNumber(term);
-    const byText = this.#roots.flatMap((root) => textHolders(root, term, whole));
-    const byAttribute = this.#readAttributes().filter(([, text]) => whole.test(text));
-    return [...new Set([...byText, ...byAttribute.map(([element]) => element)])];
+    for (const root of this.#roots) yield* textHolders(root, term, whole);
+    for (const [element, text] of this.#readAttributes()) if (whole.test(text)) yield element;
   }
 
   #rarest(terms: RegExp[], anyWord: boolean): RegExp | undefined {
@@ -86,24 +89,54 @@ export class MarkupSearch {
   }
 }
 
+/** An element that the search has entered and not yet left. */
+interface Entered {
+  parent: Root;
+  next: ChildNode | null;
+  /** Its text has the word, and no one child has been found to, so it may be split over several. */
+  mayBeSplit: boolean;
+  isHolder: boolean;
+  /** How many of its child elements have been looked at. */
+  visited: number;
+}
+
 /** In page order, with each element after those inside it. `whole` is for a single text, where the word's ends are known. */
-function textHolders(root: Root, term: RegExp, whole: RegExp): Element[] {
-  const holders: Element[] = [];
-  const pending: Root[] = [root];
-  for (let parent = pending.pop(); parent; parent = pending.pop()) {
-    let isInOneChild = false;
-    for (let child = parent.firstChild; child; child = child.nextSibling) {
-      const isRead = isText(child) || (isElement(child) && isReadable(child));
-      if (!isRead || !term.test(child.textContent ?? "")) continue;
-      isInOneChild = true;
-      if (isElement(child)) pending.push(child);
-      else if (whole.test(child.textContent ?? "")) holders.push(parentOf(child) ?? document.documentElement);
+function* textHolders(root: Root, term: RegExp, whole: RegExp): Generator<Element> {
+  const enter = (parent: Root, mayBeSplit: boolean): Entered => ({
+    parent,
+    next: parent.firstChild,
+    mayBeSplit,
+    isHolder: false,
+    visited: 0,
+  });
+  const path = [enter(root, !(isElement(root) && isLarge(root)) && term.test(root.textContent))];
+  for (let entered = path.at(-1); entered; entered = path.at(-1)) {
+    const { parent, next: child } = entered;
+    if (!child) {
+      path.pop();
+      if (entered.isHolder || entered.mayBeSplit) yield isElement(parent) ? parent : parent.host;
+      continue;
     }
-    // The word is split over several children.
-    if (!isInOneChild && (parent !== root || term.test(root.textContent)))
-      holders.push(isElement(parent) ? parent : parent.host);
+    entered.next = child.nextSibling;
+    if (isText(child) && term.test(child.data)) {
+      entered.mayBeSplit = false;
+      if (!whole.test(child.data)) continue;
+      // Text that a slot shows belongs to that slot.
+      const shownBy = parentOf(child);
+      if (shownBy === parent) entered.isHolder = true;
+      else if (shownBy) yield shownBy;
+    } else if (isElement(child)) {
+      // Reading all the text of each wrapper around a long list would read that list many times over.
+      const skipsTest = entered.visited++ < FEW_CHILDREN && !entered.mayBeSplit && isLarge(child);
+      if ((!skipsTest && !term.test(child.textContent)) || !isReadable(child)) continue;
+      entered.mayBeSplit = false;
+      path.push(enter(child, !skipsTest));
+    }
   }
-  return holders.reverse();
+}
+
+function isLarge(element: Element): boolean {
+  return element.firstElementChild !== null && element.getElementsByTagName("*").item(LARGE) !== null;
 }
 
 /** The `title` of a drawing is not shown, but names it. */

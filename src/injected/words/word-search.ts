@@ -76,7 +76,7 @@ export class WordSearch {
       const found = looser.name === undefined && !("within" in looser) ? [] : this.find(looser);
       if (found.length > 0) return found.map(({ element }) => element);
     }
-    const holders = this.#page.holdersOf(name || (within ?? ""), true).slice(0, MAX_NEAR_HOLDERS);
+    const holders = [...this.#page.holdersOf(name || (within ?? ""), true)].slice(0, MAX_NEAR_HOLDERS);
     const subjects = holders.map((holder) => labelledControl(holder) ?? closest(holder, isControl) ?? holder);
     const visible = [...new Set(subjects)].filter((each) => isSeeable(each) && !this.#dom.sensitive.has(each));
     return visible.sort((one, other) => Number(controlRole(other) === role) - Number(controlRole(one) === role));
@@ -164,12 +164,16 @@ export class WordSearch {
 /** The elements that could take the name from their content, their attributes or a label. */
 function* possiblyNamed(search: MarkupSearch, name: string, scope: Element | undefined): Generator<Element> {
   const tried = new Set<Element>();
+  const tooLong = new Set<Element>();
   const labelled = new Set<Element>();
   const ids = new Set<string>();
   for (const holder of search.holdersOf(name)) {
     for (let each: Element | null = holder; each && !tried.has(each); each = parentOf(each)) {
+      if (each !== holder && (tooLong.has(each) || hasMuchText(each, name.length))) {
+        tooLong.add(each);
+        break;
+      }
       tried.add(each);
-      if (each !== holder && hasMuchText(each, name.length)) break;
       yield each;
       if (each.id) ids.add(each.id);
       const subject = labelledBy(each);
@@ -181,7 +185,7 @@ function* possiblyNamed(search: MarkupSearch, name: string, scope: Element | und
   if (scope) for (const field of search.selectAll("input[id],select[id],textarea[id]")) labelled.add(field);
   for (const element of scope || ids.size > 0 ? search.selectAll("[aria-labelledby]") : [])
     if (scope || labelIds(element).some((id) => ids.has(id))) labelled.add(element);
-  for (const element of labelled) if (!tried.has(element) || hasMuchText(element, name.length)) yield element;
+  for (const element of labelled) if (!tried.has(element)) yield element;
 }
 
 /** Such an element is not named by its content, nor is any around it. */
