@@ -18,7 +18,7 @@ const STATES: Record<string, { code: string; enter(fake: FakeSession): unknown }
   held: { code: "USER_ACTIVE", enter: ({ page }) => page.signal({ type: "command", command: "hold", note: "" }) },
   editing: {
     code: "USER_ACTIVE",
-    enter: ({ page }) => page.signal({ type: "intervention", count: 1, kind: "edit", name: "", engagement: "editing" }),
+    enter: ({ page }) => page.signal({ type: "intervention", count: 1, kind: "edit", name: "", ongoing: "editing" }),
   },
   revoked: { code: "CONTEXT_REVOKED", enter: ({ tab }) => tab.control.contexts.revoke("human_intervention") },
   denied: {

@@ -13,13 +13,13 @@ declare module "built:reader" {
 }
 
 declare module "built:script-host" {
-  /** Runs an agent's script in the page's own world; it expects an `order` in scope. */
+  /** Runs an agent's script in the page's own world; it expects a `request` in scope. */
   const source: string;
   export default source;
 }
 
 declare module "built:plain-click" {
-  /** Shows the page one click without its modifier key; it expects an `order` in scope. */
+  /** Shows the page one click without its modifier key; it expects a `request` in scope. */
   const source: string;
   export default source;
 }

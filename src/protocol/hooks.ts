@@ -30,5 +30,5 @@ export interface HookReport {
   returned?: unknown;
   threw?: unknown;
   stack: string;
-  place: string;
+  documentUrl: string;
 }

@@ -294,8 +294,8 @@ export type KernelSignal =
   | { type: "loaded"; title: string }
   | { type: "receipt"; receipt: DeliveryReport }
   | { type: "clock"; epoch: number; drift: number }
-  | { type: "intervention"; count: number; kind: ActivityKind; name: string; engagement: OngoingInput | null }
-  | { type: "engagement"; engagement: OngoingInput | null }
+  | { type: "intervention"; count: number; kind: ActivityKind; name: string; ongoing: OngoingInput | null }
+  | { type: "ongoing_input"; ongoing: OngoingInput | null }
   | { type: "scrolling" }
   | { type: "copied"; content: ClipboardContent }
   | { type: "context_menu" }

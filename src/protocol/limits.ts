@@ -27,11 +27,11 @@ export const LIMITS = {
   viewChars: 5_000_000,
   /** Characters of HTML in one block, such as a paragraph or a numbered list, that a scan turns into Markdown. */
   markdownSource: 1_500_000,
-  /** Pixels on a side of a returned picture. A larger one is scaled down. */
+  /** Pixels on a side of a returned screenshot. A larger one is scaled down. */
   pictureSide: 2_000,
-  /** Pixels on a side of a saved picture. A larger one is cut, with a warning. */
+  /** Pixels on a side of a saved screenshot. A larger one is cut, with a warning. */
   savedPictureSide: 32_000,
-  /** Pixels in a saved picture. A larger one is cut, with a warning. */
+  /** Pixels in a saved screenshot. A larger one is cut, with a warning. */
   savedPicturePixels: 50_000_000,
   /** A tab's latest screenshots that can be clicked on. An older one is refused as expired. */
   captures: 8,
@@ -150,7 +150,7 @@ export const DURATIONS = {
   idleMs: 10 * 60_000,
   /** How long the daemon stays after its last session and client. */
   daemonIdleMs: 10 * 60_000,
-  /** How long the person's Stop bars new sessions in that browser. */
+  /** How long the person's Stop refuses new sessions in that browser. */
   stopCooldownMs: 2 * 60_000,
   /** How long a screenshot can be clicked on. */
   captureMs: 10 * 60_000,

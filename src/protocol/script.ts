@@ -3,14 +3,14 @@
 /** What a prepared script calls its helpers by. */
 export const HELPERS = "$pillion";
 
-/** DOM reads that the engine takes for writes. A read-only script gets stand-ins for them. */
-export const STAND_INS = ["getElementById", "closest", "matches", "getItem", "getPropertyValue"] as const;
+/** DOM reads that the engine takes for writes. A read-only script gets polyfills for them. */
+export const POLYFILLED_READS = ["getElementById", "closest", "matches", "getItem", "getPropertyValue"] as const;
 
 export interface ScriptHelpers {
-  /** Wraps the receiver of one of the `STAND_INS`. */
-  via(receiver: unknown): unknown;
+  /** Wraps the receiver of one of the `POLYFILLED_READS`. */
+  withPolyfills(receiver: unknown): unknown;
   /** Wraps what the script awaits, so that it can be kept from going on. */
-  gate(awaited: unknown): Promise<unknown>;
+  haltable(awaited: unknown): Promise<unknown>;
 }
 
 export interface ScriptOptions {

@@ -40,7 +40,7 @@ export class FakePage extends Channel {
   }
 
   personClicks(): void {
-    this.signal({ type: "intervention", count: 1, kind: "click", name: "button Pay", engagement: null });
+    this.signal({ type: "intervention", count: 1, kind: "click", name: "button Pay", ongoing: null });
   }
 
   openDialog(message: string): void {

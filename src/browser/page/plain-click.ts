@@ -13,7 +13,7 @@ export async function hideModifier(
   deadline: Deadline,
 ): Promise<(() => void) | undefined> {
   const { session } = document;
-  const expression = `(()=>{let undo;const order={epoch:${epoch},answer(given){undo=given}};${source}\nreturn undo})()`;
+  const expression = `(()=>{let undo;const request={epoch:${epoch},answer(given){undo=given}};${source}\nreturn undo})()`;
   const { result, exceptionDetails } = await document.whileResponsive(
     () => session.send("Runtime.evaluate", { expression, silent: true }),
     deadline,

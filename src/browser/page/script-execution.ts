@@ -82,7 +82,7 @@ export class ScriptExecution {
     const fields = `awaits:${options.awaits && !readOnly},as:"${options.as}",maxChars:${options.maxChars}`;
     const endsAt = performance.now() + limitMs;
     this.#started = session.send("Runtime.evaluate", {
-      expression: `(order=>{${hostSource};return order.outcome})({${fields},run:${source}})\n//# sourceURL=${this.#name}`,
+      expression: `(request=>{${hostSource};return request.outcome})({${fields},run:${source}})\n//# sourceURL=${this.#name}`,
       uniqueContextId: frame.pageWorld,
       objectGroup: this.#name,
       throwOnSideEffect: readOnly,

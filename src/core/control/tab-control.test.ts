@@ -3,11 +3,11 @@ import { expect, test } from "vitest";
 import { IdSource } from "./contexts.ts";
 import { TabControl } from "./tab-control.ts";
 
-const engagement = fc.constantFrom("editing", "composing", "keys_held", "dragging", null);
+const ongoing = fc.constantFrom("editing", "composing", "keys_held", "dragging", null);
 const frame = fc.integer({ min: 1, max: 2 });
 
 const happening = fc.oneof(
-  fc.record({ type: fc.constant("input"), frame, engagement }),
+  fc.record({ type: fc.constant("input"), frame, ongoing }),
   fc.record({ type: fc.constantFrom("disengage", "navigate"), frame }),
   fc.record({ type: fc.constantFrom("hold", "help", "helped", "hand_back", "stop", "resume", "unknown", "scroll") }),
   { weight: 3, arbitrary: fc.record({ type: fc.constant("time"), ms: fc.constantFrom(1, 300, 649, 650, 10_000) }) },
@@ -49,10 +49,10 @@ test("an action is admitted exactly when the agent has control and has looked si
       for (const [at, event] of happenings.entries()) {
         if (["input", "navigate", "hold", "help", "stop", "unknown"].includes(event.type)) lastUpset = at;
         if (event.type === "input") {
-          control.turn.setOngoingInput(event.frame, event.engagement);
+          control.turn.setOngoingInput(event.frame, event.ongoing);
           control.intervene();
           person.lastInput = now;
-          if (event.engagement) person.busy.set(event.frame, event.engagement);
+          if (event.ongoing) person.busy.set(event.frame, event.ongoing);
           else person.busy.delete(event.frame);
         } else if (event.type === "disengage" || event.type === "navigate") {
           leave(event.frame);

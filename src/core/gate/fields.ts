@@ -38,15 +38,15 @@ const condition = z
     attribute: codePoints(LIMITS.attributeLength).optional(),
   })
   .check(({ value: { field, equals, attribute }, issues }) => {
-    const complain = (path: string, message: string): number =>
+    const addIssue = (path: string, message: string): number =>
       issues.push({ code: "custom", path: [path], message, input: equals });
     const isFlag = field === "exists" || field === "checked";
     const fits = isFlag
       ? typeof equals === "boolean"
       : typeof equals === "string" || (field === "attribute" && equals === null);
-    if (!fits) complain("equals", `${field} is compared with ${isFlag ? "true or false" : "a string"}`);
+    if (!fits) addIssue("equals", `${field} is compared with ${isFlag ? "true or false" : "a string"}`);
     if ((field === "attribute") !== (attribute !== undefined))
-      complain("attribute", "it names the attribute, and goes with field attribute alone");
+      addIssue("attribute", "it names the attribute, and goes with field attribute alone");
   });
 
 export const conditions = z.array(condition).max(LIMITS.conditions);

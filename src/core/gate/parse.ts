@@ -4,7 +4,7 @@ import { invalid, PillionError } from "../../protocol/errors.ts";
 import { COMMON_FIELDS } from "./fields.ts";
 import type { Fields } from "./operation.ts";
 
-/** Turns a call's JSON into typed arguments, and names the first mistake in words that say how to mend it. */
+/** Turns a call's JSON into typed arguments, and names the first mistake in words that say how to fix it. */
 
 const REQUIRED = "it is required";
 const anyObject = z.record(z.string(), z.unknown());

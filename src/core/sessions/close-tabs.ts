@@ -56,9 +56,9 @@ async function closeTab(session: Session, tab: ManagedTab, link: Link, deadline:
 export async function cleanUpTabs(session: Session, { spareEdits }: { spareEdits: boolean }): Promise<TabCleanup> {
   const cleanup: TabCleanup = { closed: [], kept: [], released: [] };
   const open = session.openTabs;
-  const relink = (): Promise<Link | undefined> =>
+  const reconnect = (): Promise<Link | undefined> =>
     Deadline.within(CLEANUP_MS, (deadline) => session.link(deadline)).catch(ignore);
-  const link = session.liveLink ?? (open.length > 0 && session.mode !== "launch" ? await relink() : undefined);
+  const link = session.liveLink ?? (open.length > 0 && session.mode !== "launch" ? await reconnect() : undefined);
   await Promise.all(
     open.map(async (tab) => {
       const closing = (deadline: Deadline): Promise<boolean> =>

@@ -2,8 +2,8 @@ import { clip } from "../../primitives/text.ts";
 import type { SessionSummary } from "../../protocol/relay.ts";
 import type { Session } from "./session.ts";
 
-/** Offers Resume in a browser that Stop has barred, once the stopped session itself has ended. */
-const BARRED: SessionSummary = {
+/** Offers Resume in a browser that refuses new sessions after a Stop, once the stopped session itself has ended. */
+const COOLDOWN_CARD: SessionSummary = {
   session: "barred",
   title: "New sessions",
   tabId: undefined,
@@ -11,9 +11,9 @@ const BARRED: SessionSummary = {
 };
 
 /** The cards of one browser's popup. */
-export function summarize(sessions: Session[], barred: boolean): SessionSummary[] {
+export function summarize(sessions: Session[], inCooldown: boolean): SessionSummary[] {
   const summaries = sessions.map(summaryOf);
-  return barred && !sessions.some(({ stopped }) => stopped) ? [...summaries, BARRED] : summaries;
+  return inCooldown && !sessions.some(({ stopped }) => stopped) ? [...summaries, COOLDOWN_CARD] : summaries;
 }
 
 function summaryOf({ id, taskId: name, openTabs, pinned, stopped, runtime }: Session): SessionSummary {

@@ -89,11 +89,11 @@ export class PersonWatcher {
         document.interventions = signal.count;
         this.#lastUsed = document;
         this.#menuMayBeOpen = false;
-        control.turn.setOngoingInput(document.serial, signal.engagement);
+        control.turn.setOngoingInput(document.serial, signal.ongoing);
         this.#intervene(page, { kind: signal.kind, ...(signal.name && { name: signal.name }) });
         break;
-      case "engagement":
-        control.turn.setOngoingInput(document.serial, signal.engagement);
+      case "ongoing_input":
+        control.turn.setOngoingInput(document.serial, signal.ongoing);
         display.refresh();
         break;
       case "copied":

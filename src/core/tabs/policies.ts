@@ -19,7 +19,7 @@ export class Policies {
   /** The last address that the site lists kept the main frame from. */
   denied: string | undefined;
   /** The present document was loaded without its content security policy, which only a new load brings back. */
-  unprotected = false;
+  cspBypassed = false;
   readonly #tab: ManagedTab;
   #siteFilter: SiteFilter | undefined;
 
@@ -30,7 +30,7 @@ export class Policies {
 
   applyTo(page: Page): Promise<unknown> {
     page.navigation.on("committed", () => {
-      this.unprotected = this.values.csp === "bypass";
+      this.cspBypassed = this.values.csp === "bypass";
     });
     page.on("dialog", ({ type }) => {
       // Dismissing keeps the page, so `beforeunload` discards no edits either.

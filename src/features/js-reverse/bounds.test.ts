@@ -9,7 +9,7 @@ import { Traffic } from "./traffic.ts";
 const nothing = (): void => undefined;
 const inspector = {
   mayRecord: true,
-  credentials: { notice: nothing, noticeBody: nothing },
+  credentials: { notice: nothing, learnBody: nothing },
   scripts: { stackOf: () => [], on: nothing },
   page: { frames: { main: { url: "" } }, targets: { onGone: nothing } },
 } as unknown as Inspector;

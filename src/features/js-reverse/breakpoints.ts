@@ -43,14 +43,14 @@ export class Breakpoints {
     return Promise.all([this.#activate(session), ...this.all.map((each) => this.#set(each, session).catch(ignore))]);
   }
 
-  async add(wish: Pick<Breakpoint, "trigger" | "condition" | "log">): Promise<Breakpoint> {
-    const twin = this.all.find(({ trigger }) => keyOf(trigger) === keyOf(wish.trigger));
-    if (twin) throw invalid(wish.trigger.on, `Breakpoint ${twin.id} is there already: remove it first.`);
+  async add(wanted: Pick<Breakpoint, "trigger" | "condition" | "log">): Promise<Breakpoint> {
+    const existing = this.all.find(({ trigger }) => keyOf(trigger) === keyOf(wanted.trigger));
+    if (existing) throw invalid(wanted.trigger.on, `Breakpoint ${existing.id} is there already: remove it first.`);
     if (this.all.length >= REVERSE.breakpoints)
       throw new PillionError("LIMIT_EXCEEDED", `A tab may have ${REVERSE.breakpoints} breakpoints.`, {
         reason: "breakpoints",
       });
-    const breakpoint: Breakpoint = { ...wish, id: `b${++this.#serial}`, hits: 0, engineIds: new WeakMap() };
+    const breakpoint: Breakpoint = { ...wanted, id: `b${++this.#serial}`, hits: 0, engineIds: new WeakMap() };
     this.all.push(breakpoint);
     await this.#everywhere((session) => [this.#activate(session), this.#set(breakpoint, session)]);
     return breakpoint;

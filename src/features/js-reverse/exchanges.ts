@@ -18,7 +18,7 @@ const TEXT_FRAME = 1;
 
 export function exchangesOf({ inspector, allows, redactor }: Inspection, query = ""): Exchange[] {
   return inspector.traffic.all.filter(
-    ({ place, request }) => allows(place) && matchesUrl(query, redactor.text(request.url)),
+    ({ documentUrl, request }) => allows(documentUrl) && matchesUrl(query, redactor.text(request.url)),
   );
 }
 

@@ -13,7 +13,7 @@ export interface HookRecord {
   /** The id of a hook or a logpoint. */
   from: string;
   at: string;
-  place: string;
+  documentUrl: string;
   call: string;
   args: unknown[];
   returned?: unknown;
@@ -39,7 +39,7 @@ const reportSchema = z.object({
   returned: z.unknown().optional(),
   threw: z.unknown().optional(),
   stack: z.string(),
-  place: z.string(),
+  documentUrl: z.string(),
 });
 const REPORT_CHARS = 300_000;
 const STACK_LINE = /^\s*at (?:(?:async )?([^(]*) \()?(\S+):(\d+):(\d+)\)?$/;
@@ -62,7 +62,7 @@ export class Hooks {
     });
     inspector.scripts.on("evaluated", (script, stack) => {
       for (const hook of this.all.filter(({ request }) => request.kind === "eval"))
-        this.#count(hook, { call: "eval", args: [{ script: script.id }], place: script.place, stack });
+        this.#count(hook, { call: "eval", args: [{ script: script.id }], documentUrl: script.documentUrl, stack });
     });
   }
 
@@ -75,7 +75,7 @@ export class Hooks {
     const { disposeEventName } = this.#inspector.tab.owner.runtime;
     const request = { ...asked, id: `h${++this.#hooks}`, waits: early && asked.kind === "function", disposeEventName };
     const host = await readFile(join(import.meta.dirname, "page", "hook.js"), "utf8");
-    const expression = `(order=>{${host};return order.wrapped})(${JSON.stringify(request)})\n//# sourceURL=${OWN_SOURCE}`;
+    const expression = `(request=>{${host};return request.wrapped})(${JSON.stringify(request)})\n//# sourceURL=${OWN_SOURCE}`;
     return {
       request,
       early,
@@ -114,7 +114,7 @@ export class Hooks {
 
   record(from: string, facts: Omit<HookRecord, "serial" | "from" | "at">): void {
     if (!this.#inspector.mayRecord) return;
-    const size = JSON.stringify([facts.args, facts.returned, facts.threw, facts.place]).length;
+    const size = JSON.stringify([facts.args, facts.returned, facts.threw, facts.documentUrl]).length;
     this.records.push({ serial: ++this.#serial, from, at: new Date().toISOString(), ...facts });
     this.#sizes.push(size);
     this.#keptChars += size;

@@ -14,7 +14,7 @@ export interface Inspection {
   scripts: Scripts;
   sites: Sites;
   redactor: Redactor;
-  allows(place: string): boolean;
+  allows(documentUrl: string): boolean;
 }
 
 /** Starts recording the tab if need be, and has the scrubber learn its credentials. */
@@ -36,11 +36,11 @@ export async function inspect(context: TabContext): Promise<Inspection> {
     scripts: inspector.scripts,
     sites,
     redactor,
-    allows: (place) => inspector.allows(place),
+    allows: (documentUrl) => inspector.allows(documentUrl),
   };
 }
 
 async function learnCookies({ page, credentials }: Inspector): Promise<void> {
   for (const { name, value } of (await page.root.send("Network.getCookies", {})).cookies)
-    credentials.noticeCookie(name, value);
+    credentials.learnCookie(name, value);
 }

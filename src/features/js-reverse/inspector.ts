@@ -66,9 +66,9 @@ export class Inspector {
   }
 
   /** Whether the site lists let the agent at what ran in a document or worker of this address. */
-  allows(place: string): boolean {
-    const inherits = /^(?:about:|data:|blob:null|$)/.test(place);
-    return inherits || this.tab.owner.runtime.mayShow(place);
+  allows(documentUrl: string): boolean {
+    const inherits = /^(?:about:|data:|blob:null|$)/.test(documentUrl);
+    return inherits || this.tab.owner.runtime.mayShow(documentUrl);
   }
 
   /** Leaves the page running, and as it was. The commands go out at once, ahead of a detach. */

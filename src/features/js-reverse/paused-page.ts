@@ -76,7 +76,7 @@ export async function scopesOf(inspection: Inspection, { session }: Pause, frame
     const variables = await Promise.all(
       properties.slice(0, REVERSE.variables).map(async ({ name, value }) => {
         const original = names.get(name) ?? name;
-        if (typeof value?.value === "string") inspector.credentials.notice(original, value.value);
+        if (typeof value?.value === "string") inspector.credentials.learnField(original, value.value);
         return { name, original, value: await expand(session, value, isOwn ? 1 : 0) };
       }),
     );

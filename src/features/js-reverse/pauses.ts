@@ -80,7 +80,7 @@ export class Pauses {
     const inspector = this.#inspector;
     const frames = event.callFrames.flatMap((engine): PausedFrame[] => {
       const script = inspector.scripts.of(session, engine.location.scriptId);
-      if (!script || !inspector.allows(script.place)) return [];
+      if (!script || !inspector.allows(script.documentUrl)) return [];
       return [{ ...engine.location, functionName: engine.functionName, url: script.url, script, engine }];
     });
     const [top] = frames;
@@ -108,14 +108,20 @@ export class Pauses {
     const { id, condition, log } = breakpoint;
     if (condition !== undefined) {
       const { result, exceptionDetails } = await evaluateInFrame(session, top, `!!(${condition}\n)`, true);
-      // A condition that cannot be evaluated stops, or its author would wait in vain.
+      // A condition that cannot be evaluated stops, or its author would wait for ever.
       if (!exceptionDetails && !result.value) return false;
     }
     breakpoint.hits++;
     if (log === undefined) return this.#inspector.breakpoints.all.includes(breakpoint);
     const { result, exceptionDetails } = await evaluateInFrame(session, top, log, true);
     const outcome = { [exceptionDetails ? "threw" : "returned"]: await expand(session, result) };
-    this.#inspector.hooks.record(id, { call: "log", args: [log], ...outcome, place: top.script.place, stack });
+    this.#inspector.hooks.record(id, {
+      call: "log",
+      args: [log],
+      ...outcome,
+      documentUrl: top.script.documentUrl,
+      stack,
+    });
     return false;
   }
 

@@ -5,7 +5,7 @@ import { REVERSE } from "../../protocol/limits.ts";
 import type { Inspection } from "./inspection.ts";
 import type { Script } from "./scripts.ts";
 import { asOriginal, asPretty, asServed, findSource, type Located, located, mapOf, type Source } from "./sources.ts";
-import { type Position, samePlace } from "./text.ts";
+import { type Position, samePosition } from "./text.ts";
 
 /** Listing, searching and reading a tab's scripts. */
 
@@ -24,7 +24,9 @@ export interface Piece extends Position {
 }
 
 function running(inspection: Inspection): Script[] {
-  return inspection.scripts.all.filter(({ instances, place }) => instances.length > 0 && inspection.allows(place));
+  return inspection.scripts.all.filter(
+    ({ instances, documentUrl }) => instances.length > 0 && inspection.allows(documentUrl),
+  );
 }
 
 /** With `id`, the original files of that script. */
@@ -85,7 +87,7 @@ export function offsetIn({ id, text }: Source, position: Position): number {
   return text.offsetOf(position);
 }
 
-/** With `pretty`, a position in the script as served leads to the same place pretty-printed. */
+/** With `pretty`, a position in the script as served leads to the same position pretty-printed. */
 export async function readSource(
   inspection: Inspection,
   id: string,
@@ -99,7 +101,7 @@ export async function readSource(
     inspection.context.response.warn("The script cannot be parsed, and is shown as served.");
   const asked = offsetIn(named, from);
   const start = converts
-    ? text.offsetOf({ ...text.positionOf(samePlace(named.text.content, asked, text.content)), column: 1 })
+    ? text.offsetOf({ ...text.positionOf(samePosition(named.text.content, asked, text.content)), column: 1 })
     : text.edge(asked, -1);
   const most = text.edge(start + maxChars, 1);
   const lineStart = text.offsetOf({ ...text.positionOf(most), column: 1 });

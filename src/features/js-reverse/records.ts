@@ -9,7 +9,9 @@ import { locateStack } from "./sources.ts";
 const CALLERS = 3;
 
 export function recordsOf({ inspector, allows }: Inspection, from?: string): HookRecord[] {
-  return inspector.hooks.records.filter((record) => allows(record.place) && (from ?? record.from) === record.from);
+  return inspector.hooks.records.filter(
+    (record) => allows(record.documentUrl) && (from ?? record.from) === record.from,
+  );
 }
 
 /** In a list, as in `setItem("token", …)` or a header's pair, a credential's name is followed by its value. */

@@ -9,23 +9,23 @@ const FORM_FIELD = /[?& ]([\w-]{1,64})=([\w.~%+-]{8,4096})/g;
 
 /** The credentials that one tab has been seen to use, so that they are known in a minified variable too. */
 export class Credentials extends Scrubber {
-  notice(name: string, value: string): void {
+  learnField(name: string, value: string): void {
     if (!isCredentialName(name)) return;
     if (/^(?:set-)?cookie$/i.test(name)) {
       const pairs = /^set/i.test(name) ? /^([^=;\n]+)=([^;\n]*)/gm : /([^=;\s]+)=([^;]*)/g;
-      for (const [, cookie = "", its = ""] of value.matchAll(pairs)) this.noticeCookie(cookie, its);
+      for (const [, cookie = "", its = ""] of value.matchAll(pairs)) this.learnCookie(cookie, its);
     } else if (value.length >= SHORTEST) this.learn(value.replace(/^(?:Bearer|Basic|Token) +/i, ""));
   }
 
   /** A session's cookie can have any name, but not a short value. */
-  noticeCookie(name: string, value: string): void {
+  learnCookie(name: string, value: string): void {
     if (value.length >= (isCredentialName(name) ? SHORTEST : 2 * SHORTEST)) this.learn(value);
   }
 
   /** The credential-named strings in JSON, a form or an address. */
-  noticeBody(body: string): void {
+  learnBody(body: string): void {
     for (const field of [JSON_FIELD, FORM_FIELD])
-      for (const [, name = "", value = ""] of body.matchAll(field)) this.notice(name, value);
+      for (const [, name = "", value = ""] of body.matchAll(field)) this.learnField(name, value);
   }
 }
 

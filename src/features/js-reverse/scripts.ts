@@ -22,7 +22,7 @@ interface Instance {
   contextId: number;
 }
 
-/** A place in the code as the engine counts it: from 0, and for an inline script within its document. */
+/** A position in the code as the engine counts it: from 0, and for an inline script within its document. */
 export interface EnginePosition {
   lineNumber: number;
   columnNumber?: number;
@@ -39,17 +39,17 @@ export class Script {
   readonly id: string;
   readonly parsed: Parsed;
   /** The address of the document or worker that it runs in, which the site lists judge. */
-  readonly place: string;
+  readonly documentUrl: string;
   readonly runsIn: "page" | "frame" | "worker";
   instances: Instance[] = [];
   readonly #credentials: Credentials;
   #text: Text | undefined;
 
-  constructor(id: string, parsed: Parsed, place: string, runsIn: Script["runsIn"], credentials: Credentials) {
+  constructor(id: string, parsed: Parsed, documentUrl: string, runsIn: Script["runsIn"], credentials: Credentials) {
     this.#credentials = credentials;
     this.id = id;
     this.parsed = parsed;
-    this.place = place;
+    this.documentUrl = documentUrl;
     this.runsIn = runsIn;
   }
 
@@ -71,7 +71,7 @@ export class Script {
     const { session, scriptId } = instance;
     const answer = await session.send("Debugger.getScriptSource", { scriptId }).catch(ignore);
     // Servers put a user's tokens in inline scripts; in a library, such names are only code.
-    if (answer && this.kind === "inline") this.#credentials.noticeBody(answer.scriptSource);
+    if (answer && this.kind === "inline") this.#credentials.learnBody(answer.scriptSource);
     this.#text ??= answer && new Text(answer.scriptSource);
     return this.#text;
   }
@@ -164,17 +164,17 @@ export class Scripts extends EventEmitter<{ evaluated: [script: Script, stack: S
     return frames.slice(0, REVERSE.stackFrames);
   }
 
-  #add(parsed: Parsed, place: string, runsIn: Script["runsIn"]): Script {
+  #add(parsed: Parsed, documentUrl: string, runsIn: Script["runsIn"]): Script {
     const key = [
       parsed.hash,
       parsed.url,
       parsed.startLine,
       parsed.startColumn,
       runsIn,
-      URL.canParse(place) && new URL(place).origin,
+      URL.canParse(documentUrl) && new URL(documentUrl).origin,
     ].join();
     const script =
-      this.#byContent.get(key) ?? new Script(`s${++this.#serial}`, parsed, place, runsIn, this.#credentials);
+      this.#byContent.get(key) ?? new Script(`s${++this.#serial}`, parsed, documentUrl, runsIn, this.#credentials);
     this.#byContent.set(key, script);
     if (this.#byContent.size > REVERSE.scripts) this.#makeRoom();
     return script;
@@ -183,8 +183,8 @@ export class Scripts extends EventEmitter<{ evaluated: [script: Script, stack: S
   /** A page that evaluates without end must not push out its own files. */
   #makeRoom(): void {
     const entries = [...this.#byContent];
-    const spare = entries.filter(([, { instances, url }]) => instances.length === 0 || !url);
-    for (const [key] of [...spare, ...entries].slice(0, REVERSE.scripts / 10))
+    const evictable = entries.filter(([, { instances, url }]) => instances.length === 0 || !url);
+    for (const [key] of [...evictable, ...entries].slice(0, REVERSE.scripts / 10))
       if (this.#byContent.delete(key)) this.dropped++;
   }
 

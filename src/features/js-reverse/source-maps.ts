@@ -56,7 +56,7 @@ const loaded = new WeakMap<Script, Promise<SourceMap | string>>();
 export async function sourceMapOf(script: Script, page: Page, sites: Sites): Promise<SourceMap | string | undefined> {
   const { sourceMapURL, embedderName } = script.parsed;
   if (!sourceMapURL) return undefined;
-  const base = embedderName && URL.canParse(embedderName) ? embedderName : script.place;
+  const base = embedderName && URL.canParse(embedderName) ? embedderName : script.documentUrl;
   if (!URL.canParse(sourceMapURL, base)) return "its address is not valid";
   const { href, protocol } = new URL(sourceMapURL, base);
   if (protocol !== "data:" && !(/^https?:$/.test(protocol) && sites.allows(href))) return "its site is not allowed";

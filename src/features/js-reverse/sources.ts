@@ -6,14 +6,14 @@ import { PillionError } from "../../protocol/errors.ts";
 import type { Inspection } from "./inspection.ts";
 import type { Script, StackFrame } from "./scripts.ts";
 import { type SourceMap, sourceMapOf } from "./source-maps.ts";
-import { type Position, samePlace, Text } from "./text.ts";
+import { type Position, samePosition, Text } from "./text.ts";
 
 /** One way to read a script: as served (`s3`), pretty-printed (`s3:pretty`), or an original file (`s3:src/a.ts`). */
 export interface Source {
   id: string;
   script: Script;
   text: Text;
-  /** The place in the script as served, if any code came of this one. */
+  /** The position in the script as served, if any code came of this one. */
   served(offset: number): Position | undefined;
 }
 
@@ -25,7 +25,7 @@ export interface Located extends Position {
 }
 
 /** A stack does not wait for a larger script to be pretty-printed, unless that has been asked for before. */
-const PRETTY_UNASKED = 1_000_000;
+const AUTO_PRETTY_CHARS = 1_000_000;
 const PRETTY_MS = 120_000;
 
 const prettified = new WeakMap<Script, Promise<Text>>();
@@ -61,7 +61,7 @@ export async function asPretty({ script, text: served }: Source): Promise<Source
     id: `${script.id}:pretty`,
     script,
     text,
-    served: (offset) => served.positionOf(samePlace(text.content, offset, served.content)),
+    served: (offset) => served.positionOf(samePosition(text.content, offset, served.content)),
   };
 }
 
@@ -93,7 +93,7 @@ export async function mapOf(
 
 export async function findSource(inspection: Inspection, id: string): Promise<Source> {
   const [, scriptId, form] = /^([^:]*)(?::(.*))?$/s.exec(id) ?? [];
-  const script = inspection.scripts.all.find((each) => each.id === scriptId && inspection.allows(each.place));
+  const script = inspection.scripts.all.find((each) => each.id === scriptId && inspection.allows(each.documentUrl));
   if (!script) throw notFound("This tab has no such script.");
   const text = await script.text();
   if (!text) throw notFound(`The browser no longer has the text of ${script.id}.`);
@@ -109,7 +109,7 @@ export function located({ redactor }: Inspection, { id, text }: Source, offset: 
   return { script: id, ...text.positionOf(offset), code: redactor.text(text.around(offset)) };
 }
 
-/** A place in the most readable form of its script: the original, else pretty-printed if it is minified. */
+/** A position in the most readable form of its script: the original, else pretty-printed if it is minified. */
 export async function locate(inspection: Inspection, script: Script, position: Position): Promise<Located> {
   const map = await mapOf(inspection, script);
   const mapped = map?.original(position);
@@ -118,17 +118,17 @@ export async function locate(inspection: Inspection, script: Script, position: P
   const text = await script.text();
   if (!text) return { script: script.id, url: clip(script.url, 300), ...position };
   const offset = text.offsetOf(position);
-  const affordable = text.content.length <= PRETTY_UNASKED || prettified.has(script);
-  if (!affordable || !text.isMinified) return located(inspection, asServed(script, text), offset);
+  const isWorthPrettifying = text.content.length <= AUTO_PRETTY_CHARS || prettified.has(script);
+  if (!isWorthPrettifying || !text.isMinified) return located(inspection, asServed(script, text), offset);
   const pretty = await asPretty(asServed(script, text));
-  return located(inspection, pretty, samePlace(text.content, offset, pretty.text.content));
+  return located(inspection, pretty, samePosition(text.content, offset, pretty.text.content));
 }
 
 export function locateStack(inspection: Inspection, stack: StackFrame[]): Promise<Located[]> {
   return Promise.all(
     stack.map(async ({ script, functionName, url, ...at }) => ({
       ...(functionName && { function: clip(functionName, 100) }),
-      ...(script && inspection.allows(script.place)
+      ...(script && inspection.allows(script.documentUrl)
         ? await locate(inspection, script, script.fromEngine(at))
         : { url: clip(url, 300), line: at.lineNumber + 1, column: (at.columnNumber ?? 0) + 1 }),
     })),

@@ -48,7 +48,7 @@ export async function webStorageOf(
     return (entriesSchema.safeParse(result.value).data ?? []).map(([name, value]) => ({ origin, name, value }));
   };
   const entries = (await Promise.all([...byOrigin].map(read))).flat();
-  for (const { name, value } of entries) inspector.credentials.notice(name, value);
+  for (const { name, value } of entries) inspector.credentials.learnField(name, value);
   return entries.map(({ origin, name, value }) => ({
     origin,
     name: clip(redactor.text(name), 200),

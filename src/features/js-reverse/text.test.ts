@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { samePlace, Text } from "./text.ts";
+import { samePosition, Text } from "./text.ts";
 
 const SEEDED = { seed: 7, numRuns: 300 };
 
@@ -22,7 +22,7 @@ test("a token is found again however it is spaced", () => {
     fc.property(fc.array(fc.tuple(gap, gap), { minLength: 1 }), fc.nat(), (gaps, pick) => {
       const [from = "", to = ""] = [0, 1].map((side) => gaps.map((pair, index) => `${pair[side]}<${index}>`).join(""));
       const token = `<${pick % gaps.length}>`;
-      expect(samePlace(from, from.indexOf(token), to)).toBe(to.indexOf(token));
+      expect(samePosition(from, from.indexOf(token), to)).toBe(to.indexOf(token));
     }),
     SEEDED,
   );

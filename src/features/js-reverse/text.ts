@@ -61,14 +61,14 @@ export class Text {
   }
 }
 
-function isInk(code: number): boolean {
+function isNonSpace(code: number): boolean {
   return code > 32 && code < 127;
 }
 
-/** The same place in a text that differs from `from` in white space alone. White space means what follows it. */
-export function samePlace(from: string, offset: number, to: string): number {
-  let ink = 0;
-  for (let at = 0; at < offset; at++) if (isInk(from.charCodeAt(at))) ink++;
-  for (let at = 0; at < to.length; at++) if (isInk(to.charCodeAt(at)) && ink-- === 0) return at;
+/** The same position in a text that differs from `from` in white space alone. White space means what follows it. */
+export function samePosition(from: string, offset: number, to: string): number {
+  let nonSpaces = 0;
+  for (let at = 0; at < offset; at++) if (isNonSpace(from.charCodeAt(at))) nonSpaces++;
+  for (let at = 0; at < to.length; at++) if (isNonSpace(to.charCodeAt(at)) && nonSpaces-- === 0) return at;
   return to.length;
 }

@@ -28,7 +28,7 @@ export interface Exchange {
   id: string;
   session: CdpSession;
   engineId: string;
-  place: string;
+  documentUrl: string;
   type: string;
   request: Pick<Protocol.Network.Request, "url" | "method" | "headers" | "hasPostData" | "postData">;
   initiator: { type: string; url?: string | undefined; stack: StackFrame[] };
@@ -66,10 +66,10 @@ export class Traffic {
   listen(session: CdpSession): void {
     session.on("Network.requestWillBeSent", (event) => this.#begin(session, event));
     session.on("Network.requestWillBeSentExtraInfo", ({ requestId, headers }) =>
-      this.#wire(requestId).sent.push(this.#noticed(headers)),
+      this.#wire(requestId).sent.push(this.#learnHeaders(headers)),
     );
     session.on("Network.responseReceivedExtraInfo", ({ requestId, headers }) =>
-      this.#wire(requestId).received.push(this.#noticed(headers)),
+      this.#wire(requestId).received.push(this.#learnHeaders(headers)),
     );
     session.on("Network.responseReceived", ({ requestId, response, timestamp }) =>
       this.#update(requestId, { response, answered: timestamp, session }),
@@ -93,7 +93,7 @@ export class Traffic {
     if (!answer) return undefined;
     const body = { text: answer.body, base64: answer.base64Encoded };
     if (body.text.length > REVERSE.bodyChars || exchange.ended === undefined) return body;
-    this.#inspector.credentials.noticeBody(body.base64 ? Buffer.from(body.text, "base64").toString() : body.text);
+    this.#inspector.credentials.learnBody(body.base64 ? Buffer.from(body.text, "base64").toString() : body.text);
     if (!exchange.body && this.all.includes(exchange)) {
       exchange.body = body;
       this.#keep(body.text.length);
@@ -110,12 +110,19 @@ export class Traffic {
     session.on("Network.webSocketCreated", ({ requestId, url, initiator = { type: "other" as const } }) => {
       const request = { url, method: "GET", headers: {} };
       const stack = this.#inspector.scripts.stackOf(session, initiator.stack);
-      const place = stack[0]?.script?.place ?? this.#inspector.page.frames.main.url;
+      const documentUrl = stack[0]?.script?.documentUrl ?? this.#inspector.page.frames.main.url;
       const times = { wallTime: Date.now() / 1_000, began: 0 };
-      this.#add(session, requestId, initiator, { place, type: "WebSocket", request, hop: 0, frames: [], ...times });
+      this.#add(session, requestId, initiator, {
+        documentUrl,
+        type: "WebSocket",
+        request,
+        hop: 0,
+        frames: [],
+        ...times,
+      });
     });
     session.on("Network.webSocketWillSendHandshakeRequest", ({ requestId, request, timestamp, wallTime }) =>
-      this.#update(requestId, { began: timestamp, wallTime })?.wire.sent.push(this.#noticed(request.headers)),
+      this.#update(requestId, { began: timestamp, wallTime })?.wire.sent.push(this.#learnHeaders(request.headers)),
     );
     session.on("Network.webSocketHandshakeResponseReceived", ({ requestId, response, timestamp }) =>
       this.#update(requestId, { response: { ...response, mimeType: "" }, answered: timestamp }),
@@ -134,7 +141,7 @@ export class Traffic {
     if (!socket?.frames || !this.#inspector.mayRecord) return;
     // A slice would keep the whole message alive.
     const data = whole.length > REVERSE.frameChars ? structuredClone(whole.slice(0, REVERSE.frameChars)) : whole;
-    this.#inspector.credentials.noticeBody(data);
+    this.#inspector.credentials.learnBody(data);
     const time = socket.wallTime + event.timestamp - socket.began;
     socket.frames.push({ direction, time, opcode, data, ...(data !== whole && { length: whole.length }) });
     const dropped = socket.frames.length > REVERSE.frames ? socket.frames.shift() : undefined;
@@ -143,15 +150,15 @@ export class Traffic {
   }
 
   #begin(session: CdpSession, event: Protocol.Network.RequestWillBeSentEvent): void {
-    const { requestId, redirectResponse, timestamp: began, wallTime, type = "Other", documentURL: place } = event;
+    const { requestId, redirectResponse, timestamp: began, wallTime, type = "Other", documentURL: documentUrl } = event;
     const { url, method, headers, hasPostData, postData } = event.request;
     const before =
       redirectResponse && this.#update(requestId, { response: redirectResponse, ended: began, redirected: true });
     if (url.startsWith("data:")) return;
-    const request = { url, method, headers: this.#noticed(headers), hasPostData, postData };
+    const request = { url, method, headers: this.#learnHeaders(headers), hasPostData, postData };
     const hop = before ? before.hop + Number(event.redirectHasExtraInfo) : 0;
-    this.#inspector.credentials.noticeBody(`${url} ${postData}`);
-    this.#add(session, requestId, event.initiator, { place, type, request, hop, wallTime, began });
+    this.#inspector.credentials.learnBody(`${url} ${postData}`);
+    this.#add(session, requestId, event.initiator, { documentUrl, type, request, hop, wallTime, began });
   }
 
   #add(
@@ -193,8 +200,8 @@ export class Traffic {
     return wire;
   }
 
-  #noticed(headers: Headers): Headers {
-    for (const [name, value] of Object.entries(headers)) this.#inspector.credentials.notice(name, value);
+  #learnHeaders(headers: Headers): Headers {
+    for (const [name, value] of Object.entries(headers)) this.#inspector.credentials.learnField(name, value);
     return headers;
   }
 }

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { prepare } from "./prepare.ts";
 
 const THROWS = Symbol("throws");
-const HELPERS = { via: (receiver: unknown) => receiver, gate: (awaited: unknown) => awaited };
+const HELPERS = { withPolyfills: (receiver: unknown) => receiver, haltable: (awaited: unknown) => awaited };
 
 function resultOf(script: string, readOnly: boolean): unknown {
   return new Function(`return ${prepare(script, readOnly).source}`)()(HELPERS);

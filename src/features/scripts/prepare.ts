@@ -4,7 +4,7 @@ import MagicString from "magic-string";
 import type { PreparedScript } from "../../browser/page/script-execution.ts";
 import { refusedAsWrite } from "../../browser/page/script-execution.ts";
 import { invalid, messageOf } from "../../protocol/errors.ts";
-import { HELPERS, STAND_INS } from "../../protocol/script.ts";
+import { HELPERS, POLYFILLED_READS } from "../../protocol/script.ts";
 
 const LOOP = /^(?:For|ForIn|ForOf|While|DoWhile)Statement$/;
 const FUNCTION = /^(?:FunctionDeclaration|FunctionExpression|ArrowFunctionExpression)$/;
@@ -100,7 +100,7 @@ function rewritten(script: string, readOnly: boolean): PreparedScript {
     AwaitExpression({ argument }, _state, chain) {
       waits(chain);
       // A callback may be the page's for good, and must not hang once the script is halted.
-      if (!isInCallback(chain)) wrap(argument, ` ${HELPERS}.gate(`);
+      if (!isInCallback(chain)) wrap(argument, ` ${HELPERS}.haltable(`);
     },
     Statement(node, _state, chain) {
       if (node.type === "ForOfStatement" && node.await) waits(chain);
@@ -112,8 +112,9 @@ function rewritten(script: string, readOnly: boolean): PreparedScript {
     CallExpression({ callee }) {
       if (!readOnly || callee.type !== "MemberExpression" || callee.object.type === "Super") return;
       const { object, property, computed, optional } = callee;
-      if (computed || property.type !== "Identifier" || !STAND_INS.some((name) => name === property.name)) return;
-      wrap(object, ` ${HELPERS}.via(`);
+      if (computed || property.type !== "Identifier" || !POLYFILLED_READS.some((name) => name === property.name))
+        return;
+      wrap(object, ` ${HELPERS}.withPolyfills(`);
       if (!optional && isOptional(object)) edited.update(object.end, property.start, "?.");
     },
   });

@@ -51,7 +51,7 @@ export const releaseAdopted = defineOperation({
   async run(_args, { session, tab, response, deadline }) {
     requireAdopted(tab);
     response.aboutUnmanaged({ ...tab.info, id: tab.id });
-    if (tab.policies.unprotected)
+    if (tab.policies.cspBypassed)
       response.warn("This page was loaded with csp bypassed, and stays so until it is reloaded.");
     await releaseTab(session, tab, await session.link(deadline));
     return { released: [tab.id] };

@@ -1,5 +1,5 @@
 import type { PageDocument } from "../../browser/page/document.ts";
-import { loadModule } from "../../browser/page/page-modules.ts";
+import { loadSelectorFinder } from "../../browser/page/selector-finder.ts";
 import type { TabContext } from "../../core/gate/tab-context.ts";
 import { type NodeFacts, refsIn } from "../../protocol/reading.ts";
 
@@ -19,12 +19,12 @@ export async function nodesOf({ tab, page, deadline }: TabContext, view: string)
   const pathTo = async (document: PageDocument): Promise<string[]> => {
     const parent = page.frames.parentOf(document);
     if (!parent) return [];
-    await loadModule(parent, "finder", deadline);
+    await loadSelectorFinder(parent, deadline);
     return [...(await pathTo(parent)), ...(await parent.call("framePath", document.frame.id, deadline))];
   };
   const nodes = new Map<string, ActionableNode>();
   for (const [document, locals] of byDocument) {
-    await loadModule(document, "finder", deadline);
+    await loadSelectorFinder(document, deadline);
     const frame_path = await pathTo(document);
     for (const facts of await document.call("nodes", locals, deadline)) {
       const ref = tab.refs.name(document, facts.ref);

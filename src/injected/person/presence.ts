@@ -28,14 +28,14 @@ export class Presence {
     this.#dom.volatility.noteInput();
     this.#reported = this.#ongoingInput();
     const name = this.#nameFor(subject);
-    notifyDaemon({ type: "intervention", count: ++this.#interventions, kind, name, engagement: this.#reported });
+    notifyDaemon({ type: "intervention", count: ++this.#interventions, kind, name, ongoing: this.#reported });
   }
 
   /** Tells the daemon if the person has begun or finished something. */
   report(): void {
     if (this.#ongoingInput() === this.#reported) return;
     this.#reported = this.#ongoingInput();
-    notifyDaemon({ type: "engagement", engagement: this.#reported });
+    notifyDaemon({ type: "ongoing_input", ongoing: this.#reported });
   }
 
   endComposition(): void {

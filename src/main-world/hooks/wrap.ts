@@ -123,7 +123,7 @@ export class Hook {
           args: given,
           ...(value !== undefined && { [outcome]: describe(value) }),
           stack: stackHere(),
-          place: location.href,
+          documentUrl: location.href,
         };
         Reflect.get(globalThis, HOOK_BINDING)(stringify(record));
       });

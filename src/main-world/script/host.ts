@@ -1,6 +1,6 @@
 import type { RunningScript, ScriptOutcome, ScriptRequest } from "../../protocol/script.ts";
+import { withPolyfills } from "./read-only-polyfills.ts";
 import { describe, toBoundedJson } from "./result.ts";
-import { via } from "./stand-ins.ts";
 
 /**
  * Runs one script in the page's own world, and leaves nothing behind. For a read-only script all of this runs under
@@ -8,14 +8,14 @@ import { via } from "./stand-ins.ts";
  */
 
 /** The daemon wraps the bundle in a function that takes this. */
-declare const order: ScriptRequest;
+declare const request: ScriptRequest;
 
 const MAX_THROWN = 2_000;
 
 let halted = false;
 let waiting = 0;
 
-async function gate(awaited: unknown): Promise<unknown> {
+async function haltable(awaited: unknown): Promise<unknown> {
   waiting++;
   try {
     return await awaited;
@@ -27,9 +27,9 @@ async function gate(awaited: unknown): Promise<unknown> {
 }
 
 function returned(value: unknown): ScriptOutcome {
-  if (order.as === "truth") return `v${Boolean(value)}`;
+  if (request.as === "truth") return `v${Boolean(value)}`;
   if (value === undefined) return "u";
-  const { json, whole } = toBoundedJson(order.as === "value" ? value : describe(value), order.maxChars);
+  const { json, whole } = toBoundedJson(request.as === "value" ? value : describe(value), request.maxChars);
   return `${whole ? "v" : "c"}${json}`;
 }
 
@@ -54,9 +54,9 @@ function isThenable(value: unknown): boolean {
 }
 
 try {
-  const { run } = order;
-  const value = run({ via, gate });
-  order.outcome = order.awaits && isThenable(value) ? running(value) : returned(value);
+  const { run } = request;
+  const value = run({ withPolyfills, haltable });
+  request.outcome = request.awaits && isThenable(value) ? running(value) : returned(value);
 } catch (thrown) {
-  order.outcome = threw(thrown);
+  request.outcome = threw(thrown);
 }

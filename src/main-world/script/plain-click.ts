@@ -3,7 +3,7 @@
  * stays behind. The page is shown that click without the key, and everything is put back afterwards.
  */
 
-declare const order: { epoch: number; answer(undo: () => void): void };
+declare const request: { epoch: number; answer(undo: () => void): void };
 
 const STAMP_TOLERANCE_MS = 2.5;
 
@@ -13,7 +13,8 @@ const { ctrlKey, metaKey, getModifierState } = originals;
 
 function without(original: ((...args: string[]) => unknown) | undefined): (...args: string[]) => unknown {
   return function (this: MouseEvent, ...args) {
-    const ours = this.isTrusted && Math.abs(performance.timeOrigin + this.timeStamp - order.epoch) < STAMP_TOLERANCE_MS;
+    const ours =
+      this.isTrusted && Math.abs(performance.timeOrigin + this.timeStamp - request.epoch) < STAMP_TOLERANCE_MS;
     return ours ? false : original?.apply(this, args);
   };
 }
@@ -23,4 +24,4 @@ Object.defineProperties(prototype, {
   metaKey: { ...metaKey, get: without(metaKey.get) },
   getModifierState: { ...getModifierState, value: without(getModifierState.value) },
 });
-order.answer(() => Object.defineProperties(prototype, { ctrlKey, metaKey, getModifierState }));
+request.answer(() => Object.defineProperties(prototype, { ctrlKey, metaKey, getModifierState }));

@@ -32,7 +32,7 @@ function property(style: CSSStyleDeclaration, name: string): unknown {
 }
 
 /** Anything else with a method of such a name is left as it is. */
-export function via(receiver: unknown): unknown {
+export function withPolyfills(receiver: unknown): unknown {
   if (receiver instanceof Storage) return { getItem: (key: unknown) => item(receiver, `${key}`) };
   if (receiver instanceof CSSStyleDeclaration) return { getPropertyValue: (name: string) => property(receiver, name) };
   if (!isElement(receiver))

@@ -6,9 +6,9 @@ import type { PageDocument } from "./document.ts";
 const loaded = new WeakSet<PageDocument>();
 
 /** Sends a document's kernel the library that finds short selectors (`src/injected/finder.ts`), unless it has it. */
-export async function loadModule(document: PageDocument, name: "finder", deadline: Deadline): Promise<void> {
+export async function loadSelectorFinder(document: PageDocument, deadline: Deadline): Promise<void> {
   if (loaded.has(document)) return;
-  const expression = await readFile(join(import.meta.dirname, "page", `${name}.js`), "utf8");
+  const expression = await readFile(join(import.meta.dirname, "page", "finder.js"), "utf8");
   const uniqueContextId = document.world.uniqueId;
   await document.whileResponsive(
     () => document.session.send("Runtime.evaluate", { expression, uniqueContextId }),
