@@ -2,6 +2,7 @@ import type { Availability, WordsRequest, WordsResult } from "../../protocol/wor
 import type { Dom } from "../dom/dom.ts";
 import { allRoots } from "../dom/flat-tree.ts";
 import { hasVisibleArea } from "../dom/frame-owners.ts";
+import { openModal } from "../views/dialogs.ts";
 import { describeCandidates } from "./candidates.ts";
 import { availabilityOf, WordSearch } from "./word-search.ts";
 
@@ -32,7 +33,7 @@ export function findByWords(dom: Dom, { words, includeHidden, listNear }: WordsR
 
 export function frameAvailability(dom: Dom, frameId: string): Availability {
   const owner = dom.frames.ownerOf(frameId);
-  return owner && hasVisibleArea(owner) ? availabilityOf(dom, owner) : "hidden";
+  return owner && hasVisibleArea(owner) ? availabilityOf(dom, owner, openModal(dom)) : "hidden";
 }
 
 /** Lets everything that resolves a target take words. */

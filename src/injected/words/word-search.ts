@@ -39,12 +39,14 @@ export class WordSearch {
   readonly #dom: Dom;
   readonly #includeHidden: boolean;
   readonly #page: MarkupSearch;
+  readonly #modal: Element | undefined;
 
   /** With `includeHidden`, a control that is hidden in a visible record matches if nothing else does. */
   constructor(dom: Dom, includeHidden: boolean) {
     this.#dom = dom;
     this.#includeHidden = includeHidden;
     this.#page = MarkupSearch.ofPage(dom);
+    this.#modal = openModal(dom);
   }
 
   /** The one match, or the refusal. */
@@ -129,7 +131,7 @@ export class WordSearch {
   #matchAll(elements: Iterable<Element>, words: Words, scope: Element | undefined): Match[] {
     const matches: Match[] = [];
     const counts = { visible: 0, behind_dialog: 0, hidden: 0 };
-    const modal = openModal(this.#dom);
+    const modal = this.#modal;
     for (const element of elements) {
       if (scope && !contains(scope, element)) continue;
       if (counts.behind_dialog >= PLENTY && modal && !contains(modal, element)) continue;
@@ -152,7 +154,7 @@ export class WordSearch {
     const how = matchName(this.#dom, element, words);
     // An `aria-label` often adds the record's name to a caption: "Trash" is named "Move Hello to the Trash".
     if (!how || (how === "caption" && !scope)) return undefined;
-    const availability = availabilityOf(this.#dom, element);
+    const availability = availabilityOf(this.#dom, element, this.#modal);
     if (availability !== "hidden") return { element, availability, how };
     const container = this.#includeHidden && (scope ?? recordOf(parentOf(element) ?? element));
     return container && isSeeable(container) && closest(element, isControl)
@@ -207,7 +209,7 @@ function blankControls(search: MarkupSearch, role: string | undefined): Element[
   return blank;
 }
 
-export function availabilityOf(dom: Dom, element: Element): Availability {
+export function availabilityOf(dom: Dom, element: Element, modal: Element | undefined): Availability {
   // A view also lists the hidden real input of a styled control, and the options of a closed list.
   const isListed = (): boolean => {
     const around = element instanceof HTMLOptionElement ? element.closest("select") : parentOf(element);
@@ -216,7 +218,6 @@ export function availabilityOf(dom: Dom, element: Element): Availability {
   };
   if (!isSeeable(element) && !isListed()) return "hidden";
   if (closest(element, (each) => each.hasAttribute("inert"))) return "behind_dialog";
-  const modal = openModal(dom);
   return modal && !contains(modal, element) && !isOnTop(element) ? "behind_dialog" : "visible";
 }
 
