@@ -96,13 +96,16 @@ async function buildCatalog() {
   return JSON.stringify(require(join(outdir, "catalog.cjs")).catalog());
 }
 
-/** @param {string} reader */
-async function buildExtension(reader) {
+/** @param {{ kernel: string, reader: string }} scripts */
+async function buildExtension({ kernel, reader }) {
   const outdir = join(dist, "extension");
-  const entryPoints = ["src/extension/worker.ts", "src/extension/popup/popup.ts", "src/extension/popup/popup.css"];
+  const entryPoints = ["worker.ts", "port-script.ts", "popup/popup.ts", "popup/popup.css"].map(
+    (file) => `src/extension/${file}`,
+  );
   await bundle({ entryPoints, outdir, entryNames: "[name]", target: "chrome125", format: "iife" });
   const manifest = JSON.parse(readFileSync(inRepo("src/extension/manifest.json"), "utf8"));
   writeFileSync(join(outdir, "manifest.json"), JSON.stringify({ ...manifest, version }, null, 2));
+  writeFileSync(join(outdir, "kernel.js"), kernel);
   writeFileSync(join(outdir, "reader.js"), reader);
   cpSync(inRepo("src/extension/popup/popup.html"), join(outdir, "popup.html"));
   cpSync(inRepo("src/extension/icon.png"), join(outdir, "icon.png"));
@@ -139,7 +142,7 @@ built.bridge = JSON.stringify(await forPage("src/main-world/bridge/main.ts"));
 built.devices = JSON.stringify(KnownDevices);
 built.catalog = await buildCatalog();
 await Promise.all([
-  buildExtension(reader),
+  buildExtension({ kernel, reader }),
   buildPageModules(),
   forNode({ markdown: "src/features/views/markdown-thread.ts" }, { external: ["canvas"] }),
   forNode({ pretty: "src/features/js-reverse/pretty-thread.ts" }),

@@ -3,7 +3,9 @@ import { EventEmitter } from "eventemitter3";
 import { clip } from "../primitives/text.ts";
 import { trace } from "../primitives/trace.ts";
 import { messageOf } from "../protocol/errors.ts";
-import type { DetachReason } from "../protocol/relay.ts";
+import type { FallbackReport, KernelCall } from "../protocol/fallback.ts";
+import type { KernelOptions } from "../protocol/kernel.ts";
+import type { Attachment, DetachReason } from "../protocol/relay.ts";
 
 export type Commands = ProtocolMapping.Commands;
 export type CdpEvents = ProtocolMapping.Events;
@@ -15,10 +17,23 @@ export interface ChannelEvents {
   event: [method: string, params: unknown, sessionId: string | undefined];
   /** `disconnected` means that the whole browser is out of reach. */
   detached: [reason: DetachReason | "disconnected"];
+  /** The browser has put the debugger out, and the tab is still there. */
+  refused: [];
+  fallback: [report: FallbackReport];
+}
+
+/** What the extension can do in a tab without the debugger. `RelayApi` explains each. */
+export interface ScriptAccess extends Attachment {
+  reattach(): Promise<boolean>;
+  detach(): Promise<void>;
+  connectPorts(options: KernelOptions): Promise<boolean>;
+  callKernel(kernelId: string, call: KernelCall): Promise<string>;
+  navigate(url: string | undefined): Promise<void>;
 }
 
 /** CDP to one tab. A session id names one of its frames or workers; without one, it is the tab itself. */
 export abstract class Channel extends EventEmitter<ChannelEvents> {
+  scripts: ScriptAccess | undefined;
   abstract send(method: string, params: object | undefined, sessionId: string | undefined): Promise<unknown>;
 }
 

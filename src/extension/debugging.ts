@@ -1,8 +1,9 @@
+import { answerInTime } from "../primitives/answer-in-time.ts";
 import { ignore } from "../primitives/trace.ts";
-import { advice, field, SYNC } from "../protocol/advice.ts";
 import { messageOf, PillionError } from "../protocol/errors.ts";
+import { debuggerRefused, type MainFrame } from "../protocol/fallback.ts";
 import { leaseStateOf, NavigationTracker } from "../protocol/lease.ts";
-import type { RelayApi } from "../protocol/relay.ts";
+import type { Attachment, RelayApi } from "../protocol/relay.ts";
 import { sendToDaemon } from "./daemon-link.ts";
 import { type ManagedTabRecord, managedTab, requireManaged, saveManaged, unmanage } from "./managed-tabs.ts";
 
@@ -12,37 +13,98 @@ import { type ManagedTabRecord, managedTab, requireManaged, saveManaged, unmanag
 const DISPOSE_MS = 500;
 /** Frequent events that nothing in the daemon reads. */
 const UNUSED_EVENTS = /^Network\.(?:dataReceived|policyUpdated|resourceChangedPriority)$|^Page\.screencast/;
+/** The browser rejects the commands that are under way just before it says why the debugger has left. */
+const DETACH_NOTICE_MS = 1_000;
+/** The browser's wording is all there is to tell by, as the frame that it objects to is hidden from this extension. */
+const FOREIGN_FRAME = /^Cannot access a chrome-extension:/;
+const REFUSED_PAGE = /^Cannot (?:access|attach)/;
+const NOT_ATTACHED = /^Debugger is not attached/;
+const CUT_OFF = /^Detached while/;
 
-const attached = new Map<number, NavigationTracker>();
+/** The tabs that the daemon is following. `refused` means that it does so without the debugger. */
+const followed = new Map<number, { state: "attached" | "leaving" | "refused"; tracker: NavigationTracker }>();
+/** Who waits to hear why the debugger has left a tab. */
+const detachWaiters = new Set<{ tabId: number; wake(): void }>();
 /** Who waits for a tab to be gone. */
 const closing = new Map<number, () => void>();
 
 /** The browser's own answer to a command, as opposed to the extension's refusal. */
 export class BrowserRefusal extends Error {}
 
-export async function attach({ tabId, disposeEventName }: Parameters<RelayApi["attach"]>[0]): Promise<void> {
+export function isAttached(tabId: number): boolean {
+  return followed.get(tabId)?.state === "attached";
+}
+
+async function targetIdOf(tabId: number): Promise<string | undefined> {
+  return (await chrome.debugger.getTargets()).find((each) => each.tabId === tabId)?.id;
+}
+
+export async function attach({ tabId, disposeEventName }: Parameters<RelayApi["attach"]>[0]): Promise<Attachment> {
   const [id, tab] = requireManaged(tabId);
   await detach(id);
   tab.disposeEventName = disposeEventName;
   saveManaged();
-  await chrome.debugger.attach({ tabId: id }, "1.3").catch((error: unknown) => {
-    throw new PillionError("TAB_LOST", `The debugger cannot attach: ${messageOf(error)}`, {
-      reason: "detached",
-      ...(isForeignFrame(error)
-        ? {
-            retryable: true,
-            cause: "Another extension, such as a password manager, has a frame in the page.",
-            recovery: advice`Leave that frame alone, and call ${SYNC} with this ${field("tab_id")} once it has gone.`,
-          }
-        : { recovery: "Use another tab; if a policy of the browser forbids debugging, report that." }),
-    });
-  });
-  attached.set(id, new NavigationTracker());
+  const refusedFrame = await chrome.debugger.attach({ tabId: id }, "1.3").then(
+    () => undefined,
+    (error: unknown) => frameBehindRefusal(id, messageOf(error)),
+  );
+  followed.set(id, { state: refusedFrame ? "refused" : "attached", tracker: new NavigationTracker() });
+  return { origin: location.origin, worldName: chrome.runtime.getManifest().name, refusedFrame };
 }
 
-/** The browser's wording is all there is to tell by: such a frame is hidden from this extension. */
-function isForeignFrame(refusal: unknown): boolean {
-  return messageOf(refusal).startsWith("Cannot access a chrome-extension://");
+/** Throws unless it is for what the tab shows just now. A policy that forbids debugging is not worked round. */
+async function frameBehindRefusal(tabId: number, refusal: string): Promise<MainFrame> {
+  const [id, frame] = await Promise.all([targetIdOf(tabId), chrome.webNavigation.getFrame({ tabId, frameId: 0 })]);
+  if (id && frame && (FOREIGN_FRAME.test(refusal) || frame.errorOccurred))
+    return { id, url: frame.url, failed: frame.errorOccurred };
+  throw new PillionError("TAB_LOST", `The debugger cannot attach: ${refusal}`, {
+    reason: "detached",
+    recovery: "Use another tab; if a policy of the browser forbids debugging, report that.",
+  });
+}
+
+export async function reattach(tabId: number): Promise<boolean> {
+  const following = followed.get(tabId);
+  if (following?.state !== "refused") return false;
+  try {
+    // On a security warning the browser refuses even to detach, so the old attachment may still be there.
+    await chrome.debugger.detach({ tabId }).catch(ignore);
+    await chrome.debugger.attach({ tabId }, "1.3");
+    // Until this is answered the debugger reports no navigation, so the tab still counts as refused.
+    await answerInTime(chrome.debugger.sendCommand({ tabId }, "Page.enable"));
+    if (followed.get(tabId) === following) following.state = "attached";
+  } catch (error) {
+    ignore(error);
+  }
+  if (!isAttached(tabId)) await chrome.debugger.detach({ tabId }).catch(ignore);
+  return isAttached(tabId);
+}
+
+/** Goes on without the debugger. The kernels stay in the page. */
+export function goOnWithout(tabId: number): void {
+  const following = followed.get(tabId);
+  if (!following || following.state === "refused") return;
+  if (following.state === "attached") chrome.debugger.detach({ tabId }).catch(ignore);
+  following.state = "refused";
+  sendToDaemon({ event: "refused", tabId: String(tabId) });
+  wakeDetachWaiters(tabId);
+}
+
+function wakeDetachWaiters(tabId: number): void {
+  for (const waiter of detachWaiters) if (waiter.tabId === tabId) waiter.wake();
+}
+
+function untilDetachIsExplained(tabId: number): Promise<void> {
+  if (!followed.has(tabId) || followed.get(tabId)?.state === "refused") return Promise.resolve();
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      detachWaiters.delete(waiter);
+      resolve();
+    };
+    const waiter = { tabId, wake };
+    detachWaiters.add(waiter);
+    setTimeout(wake, DETACH_NOTICE_MS);
+  });
 }
 
 export async function relay({ tabId, sessionId, method, params }: Parameters<RelayApi["cdp"]>[0]): Promise<unknown> {
@@ -52,13 +114,14 @@ export async function relay({ tabId, sessionId, method, params }: Parameters<Rel
       reason: "method_denied",
     });
   }
-  return chrome.debugger.sendCommand({ tabId: id, sessionId }, method, { ...params }).catch((error: unknown) => {
-    // If the frame arrives while the debugger attaches, the browser refuses every command but does not detach.
-    if (isForeignFrame(error) && attached.has(id)) {
-      sendToDaemon({ event: "detached", tabId, reason: "detached" });
-      void detach(id);
-    }
-    throw new BrowserRefusal(messageOf(error));
+  if (followed.get(id)?.state === "refused") throw debuggerRefused();
+  return chrome.debugger.sendCommand({ tabId: id, sessionId }, method, { ...params }).catch(async (error: unknown) => {
+    const message = messageOf(error);
+    // For some pages the browser refuses every command, but does not detach.
+    if (REFUSED_PAGE.test(message)) goOnWithout(id);
+    else if (NOT_ATTACHED.test(message) || CUT_OFF.test(message)) await untilDetachIsExplained(id);
+    else throw new BrowserRefusal(message);
+    throw followed.has(id) ? debuggerRefused(CUT_OFF.test(message)) : new BrowserRefusal(message);
   });
 }
 
@@ -73,7 +136,8 @@ function isOwnAutoAttach(method: string, params: object | undefined): boolean {
 
 /** Detaching undoes the tab's policies and resumes it; the kernels would stay in the page, so they are removed with a DOM event. */
 export async function detach(tabId: number): Promise<void> {
-  attached.delete(tabId);
+  followed.delete(tabId);
+  wakeDetachWaiters(tabId);
   await chrome.debugger.detach({ tabId }).catch(ignore);
   await disposeKernels(tabId);
 }
@@ -84,10 +148,13 @@ async function disposeKernels(tabId: number): Promise<void> {
   const args: [string] = [tab.disposeEventName];
   delete tab.disposeEventName;
   const func = (name: string): boolean => dispatchEvent(new Event(name));
-  const disposed = chrome.scripting
-    .executeScript({ target: { tabId, allFrames: true }, injectImmediately: true, func, args })
-    .catch(ignore);
-  await Promise.race([disposed, new Promise((resolve) => setTimeout(resolve, DISPOSE_MS))]);
+  await briefly(
+    chrome.scripting.executeScript({ target: { tabId, allFrames: true }, injectImmediately: true, func, args }),
+  );
+}
+
+function briefly(script: Promise<unknown>): Promise<unknown> {
+  return Promise.race([script.catch(ignore), new Promise((resolve) => setTimeout(resolve, DISPOSE_MS))]);
 }
 
 export async function release(tabId: number): Promise<void> {
@@ -110,15 +177,13 @@ export async function closeTab(tabId: string): Promise<void> {
   const id = Number(tabId);
   try {
     requireManaged(tabId);
-    const target = attached.has(id) && (await chrome.debugger.getTargets()).find((each) => each.tabId === id);
-    if (!target) return await chrome.tabs.remove(id);
     const gone = new Promise<void>((resolve) => closing.set(id, resolve));
-    await chrome.debugger
-      .sendCommand({ tabId: id }, "Target.closeTarget", { targetId: target.id })
-      .catch((error: unknown) => {
-        // The answer is lost if the debugger leaves with the page first.
-        if (attached.has(id)) throw error;
-      });
+    if (!(await closeByDebugger(id))) {
+      // Opening a document anew removes its listeners, and with them its question.
+      const func = (): void => void document.open();
+      await briefly(chrome.scripting.executeScript({ target: { tabId: id }, injectImmediately: true, func }));
+      await chrome.tabs.remove(id);
+    }
     if (await exists(id)) await gone;
   } catch (error) {
     if (await exists(id)) throw error;
@@ -127,42 +192,61 @@ export async function closeTab(tabId: string): Promise<void> {
   }
 }
 
+async function closeByDebugger(tabId: number): Promise<boolean> {
+  const targetId = isAttached(tabId) && (await targetIdOf(tabId));
+  if (!targetId) return false;
+  return chrome.debugger.sendCommand({ tabId }, "Target.closeTarget", { targetId }).then(
+    () => true,
+    // The answer is lost if the debugger leaves with the page first.
+    async (error: unknown) => CUT_OFF.test(messageOf(error)) && !(await exists(tabId)),
+  );
+}
+
 function reportLease(tabId: number, tab: ManagedTabRecord): void {
   saveManaged();
   sendToDaemon({ event: "lease", tabId: String(tabId), state: leaseStateOf(tab) });
 }
 
+export function noteNavigationStart(tabId: number): void {
+  followed.get(tabId)?.tracker.start("main");
+}
+
+/** Counts a document that came while the debugger was away. If nobody followed the tab, the person may have sent it there. */
+export function noteCommit(tabId: number, url: string): void {
+  const tab = managedTab(tabId);
+  const tracker = followed.get(tabId)?.tracker;
+  if (!tab) return;
+  if (tracker) tracker.commit(tab, tracker.latestFrameId, url);
+  else Object.assign(tab, { generation: tab.generation + 1, outOfBand: true });
+  reportLease(tabId, tab);
+}
+
 export function listenToDebugger(): void {
   chrome.debugger.onEvent.addListener(({ tabId = -1, sessionId }, method, params) => {
     const tab = managedTab(tabId);
-    const tracker = attached.get(tabId);
-    if (!tab || !tracker || UNUSED_EVENTS.test(method)) return;
-    if (!sessionId && tracker.observe(tab, method, params)) reportLease(tabId, tab);
-    sendToDaemon({ event: "cdp", tabId: String(tabId), sessionId, method, params });
-  });
-  // While the debugger is away, as it is for a password manager's frame, the person may take the tab anywhere.
-  chrome.webNavigation.onCommitted.addListener(({ tabId, frameId }) => {
-    const tab = managedTab(tabId);
-    if (!tab || frameId !== 0 || attached.has(tabId)) return;
-    tab.generation++;
-    tab.outOfBand = true;
-    reportLease(tabId, tab);
+    const following = followed.get(tabId);
+    if (!tab || following?.state !== "attached" || UNUSED_EVENTS.test(method)) return;
+    if (!sessionId && following.tracker.observe(tab, method, params)) reportLease(tabId, tab);
+    const forward = (): void => sendToDaemon({ event: "cdp", tabId: String(tabId), sessionId, method, params });
+    // A debugger that is put out leaves its frames first, which must not be taken for their end.
+    if (method === "Target.detachedFromTarget") void exists(tabId).then(() => isAttached(tabId) && forward());
+    else forward();
   });
   chrome.debugger.onDetach.addListener(async ({ tabId = -1 }, reason) => {
-    if (!attached.delete(tabId)) return;
+    const following = followed.get(tabId);
     const cancelled = reason === "canceled_by_user";
-    // The browser says `target_closed` for a tab that another extension has put a frame in, too.
-    const stays = cancelled || (await exists(tabId));
-    sendToDaemon({
-      event: "detached",
-      tabId: String(tabId),
-      reason: cancelled ? "cancelled" : stays ? "detached" : "closed",
-    });
-    await disposeKernels(tabId);
+    if (!following || (following.state !== "attached" && !cancelled)) return;
+    following.state = "leaving";
+    // The browser says `target_closed` also when it refuses the debugger for what a frame is about to load.
+    if (!cancelled && !closing.has(tabId) && (await exists(tabId))) return goOnWithout(tabId);
+    if (closing.has(tabId) || followed.get(tabId) !== following) return wakeDetachWaiters(tabId);
+    sendToDaemon({ event: "detached", tabId: String(tabId), reason: cancelled ? "cancelled" : "closed" });
+    await detach(tabId);
   });
   chrome.tabs.onRemoved.addListener((tabId) => {
     if (managedTab(tabId)) sendToDaemon({ event: "detached", tabId: String(tabId), reason: "closed" });
-    attached.delete(tabId);
+    followed.delete(tabId);
+    wakeDetachWaiters(tabId);
     unmanage(tabId);
     closing.get(tabId)?.();
   });

@@ -1,14 +1,16 @@
 import { answerInTime } from "../primitives/answer-in-time.ts";
 import { ignore } from "../primitives/trace.ts";
 import { messageOf, PillionError } from "../protocol/errors.ts";
+import { debuggerRefused } from "../protocol/fallback.ts";
 import { documentChanged, leaseStateOf } from "../protocol/lease.ts";
 import { DURATIONS } from "../protocol/limits.ts";
 import type { OneOffRead, RelayApi, RelayOp, RelayReply, RelayRequest } from "../protocol/relay.ts";
 import { openTab, showTab } from "./agent-tabs.ts";
-import { attach, BrowserRefusal, closeTab, detach, relay, release } from "./debugging.ts";
+import { attach, BrowserRefusal, closeTab, detach, goOnWithout, reattach, relay, release } from "./debugging.ts";
 import { endDownload, expectDownload, nextDownloadState, stopExpectingDownload } from "./downloads.ts";
 import { manage, managedTab, requireManaged, saveManaged } from "./managed-tabs.ts";
 import { askApproval, notify, update } from "./person-ui.ts";
+import { callKernel, connectPorts } from "./ports.ts";
 
 /** All that the daemon can ask. An ordinary tab can be listed, identified, read by a fixed script, or adopted. */
 
@@ -64,7 +66,17 @@ const operations: Operations = {
     requireManaged(tabId)[1].permitUntil = Date.now() + Math.min(ms, DURATIONS.permitMs);
   },
   attach,
+  reattach: ({ tabId }) => reattach(requireManaged(tabId)[0]),
+  detach: async ({ tabId }) => goOnWithout(requireManaged(tabId)[0]),
   cdp: relay,
+  connectPorts,
+  callKernel,
+  async navigate({ tabId, url }) {
+    const [id] = requireManaged(tabId);
+    // An extension may send a tab to the browser's own pages, where its debugger could not.
+    if (url !== undefined && !/^(?:https?:|about:blank$)/.test(url)) throw debuggerRefused();
+    await (url === undefined ? chrome.tabs.reload(id) : chrome.tabs.update(id, { url }));
+  },
   release: ({ tabId }) => release(Number(tabId)),
   closeTab: ({ tabId }) => closeTab(tabId),
   showTab: async ({ tabId }) => showTab(requireManaged(tabId)[0]),

@@ -1,4 +1,5 @@
 import { ignore } from "../primitives/trace.ts";
+import { KERNEL_PORT } from "../protocol/fallback.ts";
 import { commandFor } from "../protocol/person.ts";
 import { showTab } from "./agent-tabs.ts";
 import { browserName, sendToDaemon } from "./daemon-link.ts";
@@ -88,6 +89,7 @@ async function followNotification(id: string): Promise<void> {
 export function servePerson(): void {
   void browserName().then((name) => update({ name }));
   chrome.runtime.onConnect.addListener((port) => {
+    if (port.name === KERNEL_PORT) return;
     if (port.sender?.url !== chrome.runtime.getURL("popup.html")) return port.disconnect();
     popups.add(port);
     port.onDisconnect.addListener(() => popups.delete(port));

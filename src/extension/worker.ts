@@ -2,9 +2,11 @@ import { reportFrontTabs, watchTabs } from "./agent-tabs.ts";
 import { sendToDaemon, stayConnected } from "./daemon-link.ts";
 import { detach, listenToDebugger, release } from "./debugging.ts";
 import { managedLoaded, managedTabs } from "./managed-tabs.ts";
+import { watchNavigations } from "./navigations.ts";
 import { perform } from "./operations.ts";
 import { servePerson, update } from "./person-ui.ts";
 import type { LinkState } from "./popup-messages.ts";
+import { acceptPorts } from "./ports.ts";
 
 /** The extension's service worker: it relays CDP to managed tabs and to no others. */
 
@@ -38,6 +40,8 @@ async function run(): Promise<void> {
 }
 
 listenToDebugger();
+acceptPorts();
+watchNavigations();
 watchTabs();
 servePerson();
 // These start the worker again should the browser end it.

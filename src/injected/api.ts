@@ -1,8 +1,10 @@
-import type { KernelApi, KernelMethod } from "../protocol/kernel.ts";
 import type { ListenerKind, ReadRequest, ViewResult } from "../protocol/reading.ts";
+import { type KernelApi, type KernelMethod, READS } from "../protocol/kernel.ts";
+import { blurFocused } from "./actions/simulated-input.ts";
 import { conditionCheck } from "./checks/conditions.ts";
 import { focusedElement } from "./dom/flat-tree.ts";
 import type { Kernel } from "./kernel.ts";
+import { frameOwnerAt, framePosition } from "./kernel-port.ts";
 import { replyAsJson } from "./runtime/messages.ts";
 import { clockDrift } from "./runtime/timing.ts";
 import { boxToParentFrame, visibleBoxOf } from "./screenshots/boxes.ts";
@@ -15,12 +17,23 @@ import { awaitQuiet } from "./waits/quiet.ts";
 import { isVisibleInPage } from "./waits/visible.ts";
 import { enableWords, findByWords, frameAvailability } from "./words/find.ts";
 
+const MAX_KEPT_REPLIES = 16;
+
 /** What the daemon finds in the global `pillion` of the kernel's world, and calls by name. */
 export function createEntryPoints(kernel: Kernel) {
   const { dom, deferred } = kernel;
   const api = createApi(kernel);
   enableWords(dom);
-  const call = (method: KernelMethod, argument: unknown): Promise<string> => {
+  const replies = new Map<number, Promise<string>>();
+  /** The daemon repeats a call whose answer the debugger took with it, so each `serial` runs only once. */
+  const call = (method: KernelMethod, argument: unknown, serial?: number): Promise<string> => {
+    if (serial === undefined || READS.has(method)) return run(method, argument);
+    const reply = replies.get(serial) ?? run(method, argument);
+    replies.set(serial, reply);
+    if (replies.size > MAX_KEPT_REPLIES) replies.delete(Math.min(...replies.keys()));
+    return reply;
+  };
+  const run = (method: KernelMethod, argument: unknown): Promise<string> => {
     dom.mutations.start();
     dom.mutations.invalidate();
     return replyAsJson(dom.refs, () => Reflect.apply(api[method], undefined, [argument]));
@@ -74,7 +87,7 @@ function createApi(kernel: Kernel): KernelApi {
     },
 
     // Actions
-    arm: (request) => actions.arm(request),
+    arm: async (request) => kernel.simulatedInput.noteArmed(await actions.arm(request)),
     assign: (id) => actions.assign(id),
     confirm: ({ id, changesChars }) => actions.confirm(id, changesChars),
     disarm: () => actions.disarm(),
@@ -120,6 +133,18 @@ function createApi(kernel: Kernel): KernelApi {
     abandonDrag: ({ epoch }) => actions.pointer.drag.abandon(epoch),
     confirmDrag: () => actions.pointer.drag.confirm(),
     dragOutcome: () => actions.pointer.drag.outcome(),
+
+    // Without the debugger
+    simulateInput: (command) => kernel.simulatedInput.run(command),
+    framePosition,
+    registerFrameAt({ index, frameId }) {
+      const owner = frameOwnerAt(index);
+      if (owner) dom.frames.register(owner, frameId);
+    },
+    dropHiddenFocus() {
+      if (document.hidden) blurFocused();
+    },
+    traverseHistory: (offset) => history.go(offset),
 
     // Uploads
     stageFiles: (files) => uploads.stageFiles(files),

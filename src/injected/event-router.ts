@@ -7,8 +7,8 @@ import type { Badge } from "./person/badge.ts";
 import type { PersonInput } from "./person/person-input.ts";
 import type { Presence } from "./person/presence.ts";
 import type { UnsubmittedEdits } from "./person/unsubmitted.ts";
-import { swallow } from "./runtime/events.ts";
-import { notifyDaemon } from "./runtime/messages.ts";
+import { isSimulated, swallow } from "./runtime/events.ts";
+import { announceDocument, notifyDaemon } from "./runtime/messages.ts";
 import { afterThisTask, clockDrift } from "./runtime/timing.ts";
 
 const INPUT = [
@@ -70,7 +70,7 @@ export class EventRouter {
     if (event.type === "input") unsubmittedEdits.track(event);
     // The browser sends even a real `compositionend` as untrusted. Editing goes on, so a forged one gains nothing.
     if (event.type === "compositionend") presence.endComposition();
-    if (!event.isTrusted) return;
+    if (!event.isTrusted && !isSimulated(event)) return;
     if (event instanceof KeyboardEvent && event.key === PROBE_KEY) {
       swallow(event);
       notifyDaemon({ type: "clock", epoch: performance.timeOrigin + event.timeStamp, drift: clockDrift() });
@@ -87,6 +87,11 @@ export class EventRouter {
     }
     if (derived && this.#lastActor === "agent" && !this.#personsKeyDown) {
       actions.noteFollowUp(event);
+      return;
+    }
+    // A simulated event that no guard has checked must not act.
+    if (!event.isTrusted) {
+      swallow(event);
       return;
     }
     if (event.type === "keydown" || event.type === "pointerdown") this.#attributeTaskTo("person");
@@ -146,7 +151,7 @@ export class EventRouter {
   #onPageShow({ persisted, isTrusted }: PageTransitionEvent): void {
     if (!persisted || !isTrusted) return;
     this.#parts.presence.reset();
-    notifyDaemon({ type: "ready" });
+    announceDocument();
   }
 }
 

@@ -1,13 +1,16 @@
+import type { KernelCall } from "../protocol/fallback.ts";
 import type { KernelOptions } from "../protocol/kernel.ts";
 import { ActionRunner } from "./actions/action-runner.ts";
 import { Actionability } from "./actions/actionability.ts";
 import { AgentClipboard } from "./actions/clipboard.ts";
 import { CustomLists } from "./actions/custom-lists.ts";
 import { KnownFocus } from "./actions/known-focus.ts";
+import { SimulatedInput } from "./actions/simulated-input.ts";
 import { Uploads } from "./actions/uploads.ts";
 import { PageChecker } from "./checks/page-check.ts";
 import { Dom } from "./dom/dom.ts";
 import { EventRouter } from "./event-router.ts";
+import { KernelPort } from "./kernel-port.ts";
 import { Badge } from "./person/badge.ts";
 import { Overlay } from "./person/overlay.ts";
 import { PersonInput } from "./person/person-input.ts";
@@ -15,7 +18,7 @@ import { Presence } from "./person/presence.ts";
 import { UnsubmittedEdits } from "./person/unsubmitted.ts";
 import { connectBridge } from "./runtime/bridge.ts";
 import { onAbort } from "./runtime/events.ts";
-import { DeferredWork, notifyDaemon } from "./runtime/messages.ts";
+import { announceDocument, DeferredWork } from "./runtime/messages.ts";
 import { Captures } from "./screenshots/captures.ts";
 import { Screenshots } from "./screenshots/screenshots.ts";
 import { Collector } from "./scrolling/collect.ts";
@@ -64,6 +67,7 @@ export class Kernel {
   readonly uploads = new Uploads(this.dom, this.actionability);
   readonly knownFocus = new KnownFocus(this.dom);
   readonly clipboard = new AgentClipboard(this.dom);
+  readonly simulatedInput = new SimulatedInput(this.dom);
   readonly actions: ActionRunner = new ActionRunner(this);
 
   /** The library that finds short selectors. Few calls need it, so the daemon sends it only before one that does. */
@@ -72,12 +76,14 @@ export class Kernel {
   readonly #events = new EventRouter(this);
 
   /** Starts listening to the page, and tells the daemon that the kernel is there. */
-  start({ disposeEventName, bridgeName }: KernelOptions): void {
+  start({ disposeEventName, bridgeName, portName }: KernelOptions, run: (call: KernelCall) => Promise<string>): void {
     // A kernel that an earlier daemon left in this document disposes of itself on this event.
     dispatchEvent(new Event(disposeEventName));
     const { lifetime } = this.dom;
     const dispose = (): void => this.dispose();
+    const port = new KernelPort(portName, lifetime, run);
     const listen = (): void => {
+      port.listen();
       this.#events.listen();
       addEventListener(disposeEventName, dispose, { signal: lifetime });
     };
@@ -88,7 +94,7 @@ export class Kernel {
     observer.observe(document, { childList: true });
     onAbort(lifetime, () => observer.disconnect());
     listen();
-    notifyDaemon({ type: "ready" });
+    announceDocument();
   }
 
   /** Removes every listener, observer, element and attribute that the kernel has added. */

@@ -1,10 +1,14 @@
 import type { KernelOptions } from "../protocol/kernel.ts";
 import { createEntryPoints } from "./api.ts";
 import { Kernel } from "./kernel.ts";
+import { wakeExistingKernel } from "./kernel-port.ts";
 
 /** The entry point of the kernel's bundle. The daemon wraps the bundle in a function that takes `boot`. */
 declare const boot: KernelOptions;
 
-const kernel = new Kernel();
-Object.assign(globalThis, { pillion: createEntryPoints(kernel) });
-kernel.start(boot);
+if (!wakeExistingKernel(boot.portName)) {
+  const kernel = new Kernel();
+  const pillion = createEntryPoints(kernel);
+  Object.assign(globalThis, { pillion });
+  kernel.start(boot, ({ method, argument, serial }) => pillion.call(method, argument, serial));
+}

@@ -10,9 +10,10 @@ export function answerInTime<Answer>(question: Promise<Answer>): Promise<Answer>
   });
 }
 
-function unresponsive(): PillionError {
+export function unresponsive(): PillionError {
   return new PillionError("TIMEOUT", "The tab does not answer: it is frozen, busy or crashed, or has a dialog open.", {
     reason: "tab_unresponsive",
-    recovery: "Open its address in a tab of your own, or adopt it, which wakes a frozen tab.",
+    recovery:
+      "Try again, ask the person to answer a dialog, or open the address in a new tab. Adoption wakes a frozen tab.",
   });
 }

@@ -1,5 +1,6 @@
 import type { ClipboardContent } from "./bridge.ts";
 import type { SerializedError } from "./errors.ts";
+import type { FallbackApi } from "./fallback.ts";
 import type { UploadApi, UploadIntent } from "./files.ts";
 import type { ActivityKind, ControlStatus, OngoingInput, PersonCommand, Shortcut } from "./person.ts";
 import type { PointerApi, PointerGesture, PointerIntent } from "./pointer.ts";
@@ -35,6 +36,8 @@ export interface KernelOptions {
   disposeEventName: string;
   /** The random name of the events by which the kernel and its bridge talk. */
   bridgeName: string;
+  /** Starts the names of the DOM events by which the extension reaches the kernel. It is new for each attachment. */
+  portName: string;
 }
 
 export type NodeTarget = { ref: number } | { selector: string } | { words: Words };
@@ -241,7 +244,7 @@ export interface QuietRequest {
 }
 
 /** What the daemon can ask of a kernel. */
-export interface KernelApi extends PointerApi, UploadApi, ScreenshotApi, ReadingApi, WordsApi, TablesApi {
+export interface KernelApi extends FallbackApi, PointerApi, UploadApi, ScreenshotApi, ReadingApi, WordsApi, TablesApi {
   /** Records the page for later whole-page checks and returns the volatile nodes. */
   observe(): string[];
   checkObservation(check: ObservationCheck): void;
@@ -286,11 +289,16 @@ export interface KernelApi extends PointerApi, UploadApi, ScreenshotApi, Reading
 
 export type KernelMethod = keyof KernelApi;
 
+/** The calls that read the page. They can be repeated, and pass elements which may have a closed shadow root. */
+export const READS: ReadonlySet<KernelMethod> = new Set(["read", "readIfListenersKnown", "content", "prepareForScreenshot", "findByWords"]);
+
 export type KernelReply = { issued: number; title: string } & ({ value: unknown } | { fault: SerializedError });
 
 /** What a kernel tells the daemon unasked. */
 export type KernelSignal =
-  | { type: "ready" }
+  /** `id` is new for each document, and again when one returns from the back/forward cache. */
+  | { type: "ready"; id: string; url: string; contentType: string }
+  | { type: "leaving" }
   | { type: "loaded"; title: string }
   | { type: "receipt"; receipt: DeliveryReport }
   | { type: "clock"; epoch: number; drift: number }

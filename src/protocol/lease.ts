@@ -35,18 +35,31 @@ export class NavigationTracker {
   /** Returns whether the event brought a new main document. */
   observe(lease: Lease, method: string, params: unknown, now: number = Date.now()): boolean {
     if (method === "Page.frameStartedLoading")
-      this.#started.set((params as Protocol.Page.FrameStartedLoadingEvent).frameId, now);
+      this.start((params as Protocol.Page.FrameStartedLoadingEvent).frameId, now);
     if (method === "Page.frameStoppedLoading")
       this.#started.delete((params as Protocol.Page.FrameStoppedLoadingEvent).frameId);
     if (method !== "Page.frameNavigated") return false;
     const { frame } = params as Protocol.Page.FrameNavigatedEvent;
     if (frame.parentId) return false;
-    const origin = originOf(frame.unreachableUrl ?? frame.url);
-    if ((this.#started.get(frame.id) ?? now) > lease.permitUntil && origin !== lease.origin) lease.outOfBand = true;
+    this.commit(lease, frame.id, frame.unreachableUrl ?? frame.url, now);
+    return true;
+  }
+
+  /** The frame whose navigation began last. It stands for the main one where the debugger cannot say which that is. */
+  get latestFrameId(): string {
+    return [...this.#started.keys()].at(-1) ?? "";
+  }
+
+  start(frameId: string, now: number = Date.now()): void {
+    this.#started.set(frameId, now);
+  }
+
+  commit(lease: Lease, frameId: string, url: string, now: number = Date.now()): void {
+    const origin = originOf(url);
+    if ((this.#started.get(frameId) ?? now) > lease.permitUntil && origin !== lease.origin) lease.outOfBand = true;
     this.#started.clear();
     lease.permitUntil = 0;
     lease.origin = origin;
     lease.generation++;
-    return true;
   }
 }

@@ -1,5 +1,7 @@
 import type { SerializedError } from "./errors.ts";
+import type { FallbackReport, KernelCall, MainFrame } from "./fallback.ts";
 import type { DownloadState } from "./files.ts";
+import type { KernelOptions } from "./kernel.ts";
 import type { ControlStatus, PersonCommand } from "./person.ts";
 import type { ContentRequest, ReadRequest } from "./reading.ts";
 import type { RowsRequest } from "./tables.ts";
@@ -14,6 +16,7 @@ export const EXTENSION_CAPABILITIES = [
   "read_unmanaged",
   "ask_adoption",
   "downloads",
+  "fallback",
 ] as const;
 
 export interface TabInfo {
@@ -55,6 +58,14 @@ export interface SessionSummary {
   status: ControlStatus;
 }
 
+export interface Attachment {
+  /** The origin and the name of the extension's own isolated world. */
+  origin: string;
+  worldName: string;
+  /** Set if the browser refuses the debugger for what the tab shows at present. */
+  refusedFrame?: MainFrame | undefined;
+}
+
 /** What the daemon can ask of the extension. */
 export interface RelayApi {
   listTabs(): TabInfo[];
@@ -64,7 +75,15 @@ export interface RelayApi {
   adopt(request: Claim & { tabId: string; document: string; leaseMs: number; ask: boolean; task: string }): void;
   renew(request: Claim & { tabId: string; leaseMs: number }): LeaseState | null;
   permit(request: { tabId: string; ms: number }): void;
-  attach(request: { tabId: string; disposeEventName: string }): void;
+  attach(request: { tabId: string; disposeEventName: string }): Attachment;
+  /** After a `refused` event. False while the browser still refuses. */
+  reattach(request: { tabId: string }): boolean;
+  /** Detaches as if the browser had refused the debugger. */
+  detach(request: { tabId: string }): void;
+  connectPorts(request: { tabId: string; options: KernelOptions }): boolean;
+  callKernel(request: { tabId: string; kernelId: string; call: KernelCall }): string;
+  /** Without `url`, reloads. */
+  navigate(request: { tabId: string; url?: string | undefined }): void;
   cdp(request: { tabId: string; sessionId?: string | undefined; method: string; params?: object | undefined }): unknown;
   release(request: { tabId: string }): void;
   closeTab(request: { tabId: string }): void;
@@ -91,6 +110,9 @@ export type DetachReason = "closed" | "detached" | "cancelled";
 export type RelayEvent =
   | { event: "cdp"; tabId: string; sessionId?: string | undefined; method: string; params: unknown }
   | { event: "detached"; tabId: string; reason: DetachReason }
+  /** The browser has put the debugger out, and the tab is still there. */
+  | { event: "refused"; tabId: string }
+  | { event: "fallback"; tabId: string; report: FallbackReport }
   | { event: "popup"; tabId: string; openerId: string }
   | { event: "lease"; tabId: string; state: LeaseState | null }
   | { event: "command"; session: string; command: PersonCommand; note: string }

@@ -1,34 +1,13 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { expectRefusal, hasDesktop, succeeded, Teardown, until, useRig } from "../support/index.ts";
+import { neighbourExtension } from "../support/neighbour.ts";
 import { controlBecomes, controlOf, FIELDS, openShared, waitUser } from "./fixtures.ts";
 
 const teardown = new Teardown();
 afterAll(() => teardown.close());
 
-/** An extension that, like a password manager, puts a frame of its own in the page when asked to. */
-function neighbour(): string {
-  const folder = join(teardown.tempFolder("neighbour"), "extension");
-  const everywhere = { matches: ["http://127.0.0.1/*"] };
-  const files = {
-    "manifest.json": JSON.stringify({
-      manifest_version: 3,
-      name: "Neighbour",
-      version: "1",
-      content_scripts: [{ ...everywhere, js: ["content.js"] }],
-      web_accessible_resources: [{ ...everywhere, resources: ["menu.html"] }],
-    }),
-    "content.js": `addEventListener("offer", () => document.body.append(Object.assign(document.createElement("iframe"), { id: "menu", src: chrome.runtime.getURL("menu.html") })));`,
-    "menu.html": "<button>Fill password</button>",
-  };
-  mkdirSync(folder);
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
-  return folder;
-}
-
 describe.skipIf(!hasDesktop)("what happens to a browser in a day", () => {
-  const rig = useRig("extension", { headed: true, flags: [`--load-extension=${neighbour()}`] });
+  const rig = useRig("extension", { headed: true, flags: [`--load-extension=${neighbourExtension(teardown)}`] });
   const inWorker = async (code: string) => (await rig.browser.worker()).evaluate(code);
 
   test("a tab that the person opens from the context menu is theirs, even if the agent has acted meanwhile", async () => {
@@ -51,39 +30,18 @@ describe.skipIf(!hasDesktop)("what happens to a browser in a day", () => {
     expect((await rig.browser.tabs()).map((each) => each.url)).toContain(url);
   });
 
-  test("another extension's frame is named and left alone, and the tab works again once it has gone", async () => {
-    const agent = await rig.open(FIELDS);
+  test("a form is filled beside another extension's frame, and real input returns once that has gone", async () => {
+    const agent = await rig.open(`<input aria-label="Name" oninput="hit('name', value)">
+      <button onclick="hit('go', event.isTrusted)">Go</button>`);
     const tab = await rig.tabOf(agent);
     await tab.evaluate(`dispatchEvent(new Event("offer"))`);
+    await until(async () => (await agent.call("browser_screenshot")).error?.details.reason === "debugger_refused");
 
-    const refusal = await until(async () => {
-      const reply = await agent.sync({ tab_id: agent.tabId });
-      return reply.error?.details.cause && reply;
-    });
-    expectRefusal(refusal, "TAB_LOST", "detached");
-    expect(refusal.error.details.cause).toContain("password manager");
-    expectRefusal(await agent.call("browser_tab_lifecycle", { action: "close" }), "TAB_LOST", "detached");
+    succeeded(await agent.fill(agent.ref("textbox", "Name"), "Kim"));
+    expect(await rig.site.waitFor("name")).toBe("Kim");
     await tab.evaluate("menu.remove()");
-    await until(async () => (await agent.sync({ tab_id: agent.tabId })).ok);
-    succeeded(await agent.click("#go"));
-    await rig.site.waitFor("go");
-  });
-
-  test("an adopted tab that navigates behind such a frame is suspended", async () => {
-    const agent = await rig.open(FIELDS);
-    const tab = await rig.tabOf(agent);
-    const lifecycle = async (action: string, fields = {}) =>
-      succeeded(await next.call("browser_tab_lifecycle", { action, tab_id: agent.tabId, ...fields })).data;
-    succeeded(await agent.call("browser_tab_lifecycle", { action: "keep" }));
-    await agent.stop();
-    const next = await rig.open("about:blank");
-    await lifecycle("adopt_existing", { adoption_token: (await lifecycle("inspect_adoption")).adoption_token });
-
-    await tab.evaluate(`dispatchEvent(new Event("offer"))`);
-    await controlBecomes(next, "lost");
-    await tab.goto(rig.site.page("<h1>Statements</h1>"));
-    await until(async () => (await next.call("browser_session", { action: "status" })).data.suspended);
-    expectRefusal(await next.sync({ tab_id: agent.tabId }), "ADOPTED_TAB_SUSPENDED", "out_of_band_navigation");
+    succeeded(await agent.click(agent.ref("button", "Go")));
+    expect(await rig.site.waitFor("go")).toBe(true);
   });
 
   test("a help request still ends on its conditions after such a frame and a restart of the daemon", async () => {
@@ -93,9 +51,7 @@ describe.skipIf(!hasDesktop)("what happens to a browser in a day", () => {
     succeeded(await agent.call("browser_session", { action: "request_help", message: "Log in.", until: conditions }));
 
     await tab.evaluate(`dispatchEvent(new Event("offer"))`);
-    await controlBecomes(agent, "lost");
-    await tab.evaluate("menu.remove()");
-    await until(async () => (await agent.sync({ tab_id: agent.tabId })).data?.reason === "held");
+    expect(succeeded(await agent.sync()).data.reason).toBe("held");
     await rig.pillion.stopDaemon();
     expect(await controlOf(agent)).toBe("help");
     await tab.evaluate("pass.remove()");

@@ -10,6 +10,10 @@ export async function adopted(rig: Rig, html: string): Promise<{ agent: Agent; t
   const url = rig.site.page(html);
   const tab = await rig.browser.openTab(url);
   onTestFinished(() => tab.close());
+  return { agent: await adoptTabAt(rig, url), tab };
+}
+
+export async function adoptTabAt(rig: Rig, url: string): Promise<Agent> {
   const agent = await rig.open("about:blank");
   const lifecycle = async (action: string, fields = {}) =>
     succeeded(await agent.call("browser_tab_lifecycle", { action, ...fields })).data;
@@ -18,5 +22,5 @@ export async function adopted(rig: Rig, html: string): Promise<{ agent: Agent; t
   );
   const { adoption_token } = await lifecycle("inspect_adoption", { tab_id });
   await lifecycle("adopt_existing", { tab_id, adoption_token });
-  return { agent, tab };
+  return agent;
 }

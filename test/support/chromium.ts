@@ -73,6 +73,8 @@ export class Chromium {
     readonly extensionId: string | undefined,
     /** Where a throwaway profile saves its downloads. */
     readonly downloads: string,
+    /** Loads the extension anew, as its Reload button does. */
+    readonly reloadExtension: () => Promise<string>,
   ) {}
 
   static start(options: ChromiumOptions = {}): Promise<Chromium> {
@@ -92,6 +94,7 @@ export class Chromium {
         wsUrl,
         options.extension && (await loadExtension(child, options.extension)),
         join(profile, "Downloads"),
+        () => loadExtension(child, options.extension ?? ""),
       );
     });
   }

@@ -29,6 +29,7 @@ export class FakePage extends Channel {
     nextChange: () => new Promise((resolve) => setTimeout(resolve, 5)),
   };
   url = "https://shop.test/";
+  #signals = 0;
 
   fire(method: string, params: object): void {
     this.emit("event", method, params, undefined);
@@ -36,7 +37,11 @@ export class FakePage extends Channel {
 
   /** What the kernel tells the daemon unasked. */
   signal(signal: object): void {
-    this.fire("Runtime.bindingCalled", { name: BINDING, payload: JSON.stringify(signal), executionContextId: 1 });
+    this.fire("Runtime.bindingCalled", {
+      name: BINDING,
+      payload: JSON.stringify({ ...signal, serial: ++this.#signals }),
+      executionContextId: 1,
+    });
   }
 
   personClicks(): void {
@@ -53,7 +58,7 @@ export class FakePage extends Channel {
     if (method === "Page.addScriptToEvaluateOnNewDocument") {
       const context = { id: 1, uniqueId: "world", name: WORLD, auxData: { frameId: "main" } };
       this.fire("Runtime.executionContextCreated", { context });
-      this.signal({ type: "ready" });
+      this.signal({ type: "ready", id: "kernel" });
     }
     if (method === "Page.handleJavaScriptDialog") {
       this.input.push(`dialog ${params.accept}`);

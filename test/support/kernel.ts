@@ -49,7 +49,7 @@ async function bundleKernel(): Promise<string> {
     globalName: "exported",
     loader: { ".css": "text" },
   });
-  return `var signals = [], boot = { disposeEventName: "dispose-kernel", bridgeName: "bridge" };
+  return `var signals = [], boot = { disposeEventName: "dispose-kernel", bridgeName: "bridge", portName: "port" };
     var ${BINDING} = (json) => signals.push(JSON.parse(json));
     ${outputFiles[0]!.text}`;
 }

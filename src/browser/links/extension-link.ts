@@ -80,10 +80,19 @@ export class ExtensionLink extends Link {
     } else if (message.event === "detached") {
       this.#channels.get(message.tabId)?.emit("detached", message.reason);
       this.#forget(message.tabId);
-    } else if (message.event === "popup") this.emit("popup", message.openerId, message.tabId);
+    } else if (message.event === "refused") this.#onRefused(message.tabId);
+    else if (message.event === "fallback") this.#channels.get(message.tabId)?.emit("fallback", message.report);
+    else if (message.event === "popup") this.emit("popup", message.openerId, message.tabId);
     else if (message.event === "front") this.#inFront = message.tabIds;
     else if (message.event === "lease") this.emit("lease", message.tabId, message.state);
     else if (message.event === "command") this.emit("command", message.session, message.command, message.note);
+  }
+
+  /** The event can come in the same tick as the answer to `attach`, before anything listens to the channel. */
+  #onRefused(tabId: string): void {
+    const channel = this.#channels.get(tabId);
+    if (channel?.listenerCount("refused")) channel.emit("refused");
+    else setImmediate(() => this.#channels.get(tabId)?.emit("refused"));
   }
 
   #forget(tabId: string): void {
@@ -117,10 +126,18 @@ export class ExtensionLink extends Link {
   }
 
   async attach(tabId: string, disposeEventName: string): Promise<Channel> {
-    await this.request("attach", { tabId, disposeEventName });
+    const attachment = await this.request("attach", { tabId, disposeEventName });
     const channel = new RelayChannel((method, params, sessionId) =>
       this.request("cdp", { tabId, sessionId, method, params }, tabId),
     );
+    channel.scripts = {
+      ...attachment,
+      reattach: () => this.request("reattach", { tabId }, tabId),
+      detach: () => this.request("detach", { tabId }, tabId),
+      connectPorts: (options) => this.request("connectPorts", { tabId, options }, tabId),
+      callKernel: (kernelId, call) => this.request("callKernel", { tabId, kernelId, call }, tabId),
+      navigate: (url) => this.request("navigate", { tabId, url }, tabId),
+    };
     this.#channels.set(tabId, channel);
     return channel;
   }

@@ -22,6 +22,8 @@ export async function clockOffset(page: Page, document: PageDocument, deadline: 
   page.frames.on("signal", listener);
   try {
     for (let tries = 0; tries < MAX_TRIES && answers.length === 0; tries++) {
+      // Simulated input is stamped by the kernel itself.
+      if (!document.attached) return 0;
       // The focus may be in a frame without a kernel, and after a browser shortcut only a keydown gets through.
       if (tries === MAX_TRIES / 2) await document.call("takeFocus", undefined, deadline);
       const probe = { type: tries % 2 ? "rawKeyDown" : "keyUp", key: PROBE_KEY, timestamp: stamp / 1_000 } as const;
@@ -31,6 +33,7 @@ export async function clockOffset(page: Page, document: PageDocument, deadline: 
   } finally {
     page.frames.off("signal", listener);
   }
+  if (!document.attached) return 0;
   const [answer] = answers;
   if (!answer) {
     throw new PillionError("ACTION_FAILED", "The tab takes no input at the moment, so none was sent.", {

@@ -3,7 +3,14 @@ import type { Protocol } from "devtools-protocol";
 import { abortable, type Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import type { DeliveryReport, KernelApi, KernelMethod, KernelReply } from "../../protocol/kernel.ts";
+import { isDebuggerRefusal, type KernelCall } from "../../protocol/fallback.ts";
+import {
+  type DeliveryReport,
+  type KernelApi,
+  type KernelMethod,
+  type KernelReply,
+  READS,
+} from "../../protocol/kernel.ts";
 import { CdpError, type CdpSession } from "../cdp.ts";
 import type { Frame } from "./frames.ts";
 
@@ -18,8 +25,6 @@ export function isDocumentChange(error: unknown): boolean {
   return error instanceof PillionError && error.facts.reason === "document_changed";
 }
 
-/** The calls that pass elements which may have a closed shadow root. */
-const READS = new Set<KernelMethod>(["read", "readIfListenersKnown", "content", "prepareForScreenshot", "findByWords"]);
 /** Deep serialization names the shadow root of an element, closed or not. */
 const NAMING_ROOTS: Protocol.Runtime.SerializationOptions = {
   serialization: "deep",
@@ -36,15 +41,30 @@ function withRootsFound([answer, ...possibleHosts]: [{ value: string }, ...Seria
   return "value" in reply ? { ...reply, value: Object.assign({ closedRoots }, reply.value) } : reply;
 }
 
+/** What a document needs of its page. */
+export interface DocumentHost {
+  /** Gives a signal that aborts while the page cannot answer, as when a dialog is open. */
+  unblocked(): AbortSignal;
+  /** Calls a kernel that the debugger has lost. Undefined if the debugger has found it again meanwhile. */
+  callByPort(document: PageDocument, call: KernelCall): Promise<string | undefined>;
+}
+
 let lastSerial = 0;
+let lastCall = 0;
 
 /** One document in one frame, and the way to its kernel. */
 export class PageDocument {
   readonly serial = ++lastSerial;
-  readonly frame: Frame;
-  readonly session: CdpSession;
+  /** The name that the kernel gave itself, by which it is known again after the debugger has been away. */
+  readonly kernelId: string;
+  frame: Frame;
+  session: CdpSession;
   /** The isolated world that the kernel runs in. */
-  readonly world: { id: number; uniqueId: string };
+  world = { id: 0, uniqueId: "" };
+  /** Whether the debugger reaches the kernel through `session` and `world`. */
+  attached = false;
+  /** The serial of the kernel's latest signal. */
+  lastSignal = 0;
   title = "";
   /** How many refs the kernel has issued. */
   issued = 0;
@@ -55,14 +75,13 @@ export class PageDocument {
   /** The guard's latest report, which arrives even if the document is about to go. */
   deliveryReport: DeliveryReport | undefined;
   readonly #lifetime = new AbortController();
-  readonly #unblocked: () => AbortSignal;
+  readonly #host: DocumentHost;
 
-  /** `unblocked` gives a signal that aborts while the page cannot answer, as when a dialog is open. */
-  constructor(frame: Frame, session: CdpSession, world: PageDocument["world"], unblocked: () => AbortSignal) {
+  constructor(kernelId: string, frame: Frame, session: CdpSession, host: DocumentHost) {
+    this.kernelId = kernelId;
     this.frame = frame;
     this.session = session;
-    this.world = world;
-    this.#unblocked = unblocked;
+    this.#host = host;
     setMaxListeners(0, this.#lifetime.signal);
   }
 
@@ -76,7 +95,7 @@ export class PageDocument {
 
   /** Sends a command that needs the page to answer, and fails as soon as it cannot. */
   async whileResponsive<Result>(command: () => Promise<Result>, deadline: Deadline): Promise<Result> {
-    const signals = [this.#unblocked(), this.#lifetime.signal, deadline.signal];
+    const signals = [this.#host.unblocked(), this.#lifetime.signal, deadline.signal];
     for (const signal of signals) signal.throwIfAborted();
     return abortable(command(), ...signals);
   }
@@ -114,12 +133,37 @@ export class PageDocument {
   }
 
   async #invoke(method: KernelMethod, argument: Protocol.Runtime.CallArgument): Promise<KernelReply> {
+    const serial = ++lastCall;
+    let reply: KernelReply | undefined;
+    while (!reply) {
+      const { world } = this;
+      if (this.attached || argument.objectId) {
+        reply = await this.#invokeByDebugger(method, argument, serial).catch((error: unknown) => {
+          if (!isDebuggerRefusal(error) || argument.objectId) throw error;
+          if (this.world === world) this.attached = false;
+          return undefined;
+        });
+      } else {
+        const json = await this.#host.callByPort(this, { serial, method, argument: argument.value });
+        reply = json === undefined ? undefined : JSON.parse(json);
+      }
+    }
+    this.issued = Math.max(this.issued, reply.issued);
+    this.title = reply.title;
+    return reply;
+  }
+
+  async #invokeByDebugger(
+    method: KernelMethod,
+    argument: Protocol.Runtime.CallArgument,
+    serial: number,
+  ): Promise<KernelReply> {
     const reads = READS.has(method);
     const { result, exceptionDetails } = await this.session
       .send("Runtime.callFunctionOn", {
-        functionDeclaration: `function(argument){return pillion.${reads ? "callAndListHosts" : "call"}("${method}",argument)}`,
+        functionDeclaration: `function(argument,serial){return pillion.${reads ? "callAndListHosts" : "call"}("${method}",argument,serial)}`,
         uniqueContextId: this.world.uniqueId,
-        arguments: [argument],
+        arguments: [argument, { value: serial }],
         awaitPromise: true,
         ...(reads && { serializationOptions: NAMING_ROOTS }),
       })
@@ -130,10 +174,7 @@ export class PageDocument {
     if (exceptionDetails)
       throw new Error(`The kernel failed: ${exceptionDetails.exception?.description ?? exceptionDetails.text}`);
     this.#release(result.objectId);
-    const reply: KernelReply = reads ? withRootsFound(result.deepSerializedValue?.value) : JSON.parse(result.value);
-    this.issued = Math.max(this.issued, reply.issued);
-    this.title = reply.title;
-    return reply;
+    return reads ? withRootsFound(result.deepSerializedValue?.value) : JSON.parse(result.value);
   }
 
   #release(objectId: string | undefined): void {

@@ -28,6 +28,11 @@ export class Foreground {
     return this.#awake;
   }
 
+  /** The debugger has left, which undid the emulation. */
+  reset(): void {
+    this.#awake = undefined;
+  }
+
   /** While focus is emulated the page sees no blur, so this is also called when the person steps in. */
   sleep(): void {
     clearTimeout(this.#timer);

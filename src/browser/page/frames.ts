@@ -7,9 +7,11 @@ import type { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { BRIDGE_SOURCE } from "../../protocol/bridge.ts";
 import type { PillionError } from "../../protocol/errors.ts";
+import { type FallbackReport, isDebuggerRefusal, type NumberedSignal } from "../../protocol/fallback.ts";
 import { BINDING, type KernelOptions, type KernelSignal, WORLD } from "../../protocol/kernel.ts";
 import type { CdpSession } from "../cdp.ts";
-import { PageDocument } from "./document.ts";
+import { browserPage, promptFor } from "./browser-pages.ts";
+import { type DocumentHost, PageDocument } from "./document.ts";
 import type { Targets } from "./targets.ts";
 
 export interface Frame {
@@ -18,6 +20,9 @@ export interface Frame {
   url: string;
   /** The browser shows its own error page for `url`. */
   failed: boolean;
+  /** The network error behind that, where it is known. */
+  netError?: string | undefined;
+  contentType?: string;
   document: PageDocument | undefined;
   /** The unique id of the page's own world in its latest document. */
   pageWorld?: string;
@@ -32,19 +37,25 @@ interface FrameEvents {
   /** A document's kernel is ready. */
   document: [document: PageDocument];
   documentGone: [document: PageDocument];
+  /** A prerendered page has taken the main frame's place, which the browser reports with no navigation. */
+  prerenderShown: [frame: Protocol.Page.Frame];
 }
 
 /** A tab's frames, each with the kernel of its present document. */
 export class Frames extends EventEmitter<FrameEvents> {
   readonly #frames = new Map<string, Frame>();
   readonly #notifier: ChangeNotifier;
-  readonly #unblocked: () => AbortSignal;
+  readonly #host: DocumentHost;
   #mainId = "";
+  #kernelScript = "";
+  /** The extension's own world has the kernels of documents that came while the debugger was away. */
+  #extensionOrigin: string | undefined;
+  #unreachable = false;
 
-  constructor(notifier: ChangeNotifier, unblocked: () => AbortSignal) {
+  constructor(notifier: ChangeNotifier, host: DocumentHost) {
     super();
     this.#notifier = notifier;
-    this.#unblocked = unblocked;
+    this.#host = host;
   }
 
   get main(): Frame {
@@ -53,6 +64,16 @@ export class Frames extends EventEmitter<FrameEvents> {
 
   get(id: string): Frame | undefined {
     return this.#frames.get(id);
+  }
+
+  get all(): Frame[] {
+    return [...this.#frames.values()];
+  }
+
+  /** What the browser shows in place of the main document, if the agent can or may not work in that. */
+  get obstacle(): PillionError | undefined {
+    const { failed, netError } = this.main;
+    return (failed ? promptFor(netError) : undefined) ?? (this.#unreachable ? browserPage() : undefined);
   }
 
   get documents(): PageDocument[] {
@@ -83,14 +104,20 @@ export class Frames extends EventEmitter<FrameEvents> {
   /** The main document, waiting out the moment between two. */
   async mainDocument(deadline: Deadline): Promise<PageDocument> {
     for (;;) {
-      this.#unblocked().throwIfAborted();
+      this.#host.unblocked().throwIfAborted();
+      const { obstacle } = this;
+      if (obstacle) throw obstacle;
       if (this.main.document) return this.main.document;
-      await this.#notifier.waitFor(() => this.main.document || this.#unblocked().aborted, deadline);
+      await this.#notifier.waitFor(
+        () => this.main.document || this.obstacle || this.#host.unblocked().aborted,
+        deadline,
+      );
     }
   }
 
   /** Tells a document which of its elements hold which child frames. */
   async registerChildFrames(parent: PageDocument, deadline: Deadline): Promise<void> {
+    if (!parent.attached) return this.#registerByPosition(parent, deadline);
     const unregistered = [...this.#frames.values()].filter(
       (frame) => frame.parentId === parent.frame.id && frame.registeredWith !== parent,
     );
@@ -106,22 +133,32 @@ export class Frames extends EventEmitter<FrameEvents> {
     );
   }
 
+  /** Without the debugger, a frame is matched with its element by its index in its parent's `window.frames`. */
+  async #registerByPosition(parent: PageDocument, deadline: Deadline): Promise<void> {
+    const unregistered = this.documents.filter(({ frame }) => frame.parentId && !frame.registeredWith);
+    if (unregistered.length === 0) return;
+    const own = (await parent.call("framePosition", undefined, deadline)).join();
+    const register = async (child: PageDocument): Promise<void> => {
+      const position = await child.call("framePosition", undefined, deadline);
+      const index = position.pop() ?? -1;
+      if (position.join() !== own || index < 0) return;
+      await parent.call("registerFrameAt", { index, frameId: child.frame.id }, deadline);
+      Object.assign(child.frame, { parentId: parent.frame.id, registeredWith: parent });
+    };
+    await Promise.all(unregistered.map((child) => register(child).catch(ignore)));
+  }
+
   async start(targets: Targets, options: KernelOptions): Promise<void> {
     const source = `((boot)=>{${kernelSource}\n})(${JSON.stringify(options)})`;
     const bridge = `((bridgeName)=>{${bridgeSource}\n})("${options.bridgeName}")\n//# sourceURL=${BRIDGE_SOURCE}`;
+    this.#kernelScript = source;
     targets.onGone((session) => this.#endDocuments(({ session: its }) => its === session));
     await targets.each((session) => {
       if (session.kind === "worker") return undefined;
       this.#listen(session);
-      // An answer is handled after the events that came with it, so the tree may be older than those events.
-      const navigated = new Set<string>();
-      const stopListening = session.on("Page.frameNavigated", ({ frame }) => navigated.add(frame.id));
       return Promise.all([
         session.send("Page.enable"),
-        session
-          .send("Page.getFrameTree")
-          .then(({ frameTree }) => this.#addTree(frameTree, session, navigated))
-          .finally(stopListening),
+        this.refresh(session),
         session.send("Runtime.enable"),
         session.send("Runtime.addBinding", { name: BINDING, executionContextName: WORLD }),
         session.send("Page.addScriptToEvaluateOnNewDocument", { source, worldName: WORLD, runImmediately: true }),
@@ -130,15 +167,70 @@ export class Frames extends EventEmitter<FrameEvents> {
     });
   }
 
+  /** Asks a session which frames it has. */
+  async refresh(session: CdpSession): Promise<void> {
+    // An answer is handled after the events that came with it, so the tree may be older than those events.
+    const navigated = new Set<string>();
+    const stopListening = session.on("Page.frameNavigated", ({ frame }) => navigated.add(frame.id));
+    try {
+      this.#addTree((await session.send("Page.getFrameTree")).frameTree, session, navigated);
+    } catch (error) {
+      if (!isDebuggerRefusal(error)) throw error;
+    } finally {
+      stopListening();
+    }
+  }
+
+  setMain(frame: Protocol.Page.Frame, root: CdpSession): void {
+    this.#update(frame, root);
+  }
+
+  acceptKernelsFrom(extensionOrigin: string): void {
+    this.#extensionOrigin = extensionOrigin;
+  }
+
+  /** The main frame shows a page that neither the debugger nor a script may enter. */
+  markUnreachable(): void {
+    this.#unreachable = true;
+    this.#endDocuments(() => true);
+  }
+
+  /** Ends a document of which the debugger can no longer say that it has gone. */
+  forget(document: PageDocument): void {
+    if (document.frame === this.main) this.#endDocuments((each) => each === document);
+    else this.#remove(document.frame.id);
+  }
+
+  /** Takes a signal that came without the debugger, and returns the document that it is from. */
+  receiveByPort(
+    { kernelId, isMain, signal }: Extract<FallbackReport, { type: "signal" }>,
+    root: CdpSession,
+  ): PageDocument | undefined {
+    const known = this.documents.find((document) => document.kernelId === kernelId);
+    if (known) this.#receive(known, signal);
+    if (known || signal.type !== "ready") return known;
+    // Only the debugger knows a frame's id and parent, so these stand in until it is back.
+    const frame = isMain
+      ? this.main
+      : Object.assign(this.#frame(kernelId), { parentId: this.#mainId, url: signal.url });
+    return this.#begin(frame, signal, root);
+  }
+
   end(reason: PillionError): void {
     for (const document of this.documents) document.end(reason);
   }
 
   #listen(session: CdpSession): void {
     const worlds = new Map<number, { frameId: string; uniqueId: string; document?: PageDocument }>();
+    let wasCleared = false;
     session.on("Runtime.executionContextCreated", ({ context }) => {
-      if (context.auxData?.isDefault) this.#frame(String(context.auxData.frameId)).pageWorld = context.uniqueId;
-      if (context.name === WORLD)
+      if (context.auxData?.isDefault) {
+        const frameId = String(context.auxData.frameId);
+        if (wasCleared && !this.#frames.has(frameId)) this.#enterPrerendered(session).catch(ignore);
+        wasCleared = false;
+        this.#frame(frameId).pageWorld = context.uniqueId;
+      }
+      if (context.name === WORLD || context.origin === this.#extensionOrigin)
         worlds.set(context.id, { frameId: String(context.auxData?.frameId), uniqueId: context.uniqueId });
     });
     session.on("Runtime.executionContextDestroyed", ({ executionContextUniqueId: ended }) => {
@@ -147,26 +239,48 @@ export class Frames extends EventEmitter<FrameEvents> {
     });
     session.on("Runtime.executionContextsCleared", () => {
       worlds.clear();
+      wasCleared = session.kind === "page";
+      if (wasCleared) this.main.netError = undefined;
       this.#endDocuments((each) => each.session === session);
     });
     session.on("Runtime.bindingCalled", ({ name, payload, executionContextId: id }) => {
       const world = name === BINDING ? worlds.get(id) : undefined;
       if (!world) return;
-      const signal: KernelSignal = JSON.parse(payload);
+      const signal: NumberedSignal = JSON.parse(payload);
       if (signal.type === "ready")
-        world.document = this.#begin(this.#frame(world.frameId), session, { id, uniqueId: world.uniqueId });
-      else if (world.document && signal.type === "loaded") world.document.title = signal.title;
-      else if (world.document) this.emit("signal", world.document, signal);
+        world.document = this.#begin(this.#frame(world.frameId), signal, session, { id, uniqueId: world.uniqueId });
+      else if (world.document) this.#receive(world.document, signal);
       this.#notifier.notify();
     });
     session.on("Page.frameAttached", ({ frameId, parentFrameId }) => {
       this.#frame(frameId).parentId = parentFrameId;
     });
-    session.on("Page.frameNavigated", ({ frame }) => this.#update(frame, session));
+    session.on("Page.frameNavigated", ({ frame }) => {
+      if (!frame.parentId) this.#unreachable = false;
+      this.#update(frame, session);
+    });
     session.on("Page.navigatedWithinDocument", ({ frameId, url }) => {
       this.#frame(frameId).url = url;
     });
     session.on("Page.frameDetached", ({ frameId, reason }) => reason === "remove" && this.#remove(frameId));
+  }
+
+  #receive(document: PageDocument, signal: NumberedSignal): void {
+    if (signal.serial <= document.lastSignal) return;
+    document.lastSignal = signal.serial;
+    if (signal.type === "loaded") document.title = signal.title;
+    else this.emit("signal", document, signal);
+  }
+
+  /** A page that was prerendered before the tab was adopted has run no kernel. */
+  async #enterPrerendered(session: CdpSession): Promise<void> {
+    const { frameTree } = await session.send("Page.getFrameTree");
+    if (frameTree.frame.id === this.#mainId) return;
+    this.emit("prerenderShown", frameTree.frame);
+    this.#addTree(frameTree, session, new Set());
+    const script = { source: this.#kernelScript, worldName: WORLD, runImmediately: true };
+    const { identifier } = await session.send("Page.addScriptToEvaluateOnNewDocument", script);
+    await session.send("Page.removeScriptToEvaluateOnNewDocument", { identifier });
   }
 
   #frame(id: string): Frame {
@@ -188,11 +302,15 @@ export class Frames extends EventEmitter<FrameEvents> {
     for (const child of childFrames) this.#addTree(child, session, navigated);
   }
 
-  #update({ id, parentId, url, urlFragment = "", unreachableUrl }: Protocol.Page.Frame, session: CdpSession): void {
+  #update(
+    { id, parentId, url, urlFragment = "", unreachableUrl, mimeType }: Protocol.Page.Frame,
+    session: CdpSession,
+  ): void {
     const frame = this.#frame(id);
     Object.assign(frame, {
       url: unreachableUrl ?? (url + urlFragment || "about:blank"),
       failed: unreachableUrl !== undefined,
+      contentType: mimeType,
     });
     frame.parentId = parentId ?? frame.parentId;
     if (session.kind !== "page" || parentId || id === this.#mainId) return;
@@ -200,10 +318,21 @@ export class Frames extends EventEmitter<FrameEvents> {
     this.#mainId = id;
   }
 
-  #begin(frame: Frame, session: CdpSession, world: PageDocument["world"]): PageDocument {
-    this.#endDocuments((each) => each === frame.document);
-    const document = new PageDocument(frame, session, world, this.#unblocked);
-    frame.document = document;
+  /** Takes in a kernel that has made itself known, for the first time or to a debugger that has come back. */
+  #begin(
+    frame: Frame,
+    { id, contentType }: Extract<KernelSignal, { type: "ready" }>,
+    session: CdpSession,
+    world?: PageDocument["world"],
+  ): PageDocument {
+    const known = this.documents.find(({ kernelId }) => kernelId === id);
+    const document = known ?? new PageDocument(id, frame, session, this.#host);
+    if (frame.document && frame.document !== known) this.#endDocuments((each) => each === frame.document);
+    if (document.frame !== frame) this.#frames.delete(document.frame.id);
+    Object.assign(document, { frame, session }, world && { world, attached: true });
+    Object.assign(frame, { document, contentType });
+    if (frame === this.main) this.#unreachable = false;
+    if (known) return known;
     frame.documents++;
     this.emit("document", document);
     return document;

@@ -1,7 +1,11 @@
+import type { Protocol } from "devtools-protocol";
 import { EventEmitter } from "eventemitter3";
 import type { ChangeNotifier } from "../../primitives/change-notifier.ts";
 import { ignore } from "../../primitives/trace.ts";
+import { isDebuggerRefusal, type MainFrame, type NavigationReport } from "../../protocol/fallback.ts";
 import type { CdpSession } from "../cdp.ts";
+import { isCertificateError } from "./browser-pages.ts";
+import type { Fallback } from "./fallback.ts";
 import type { Frames } from "./frames.ts";
 
 export const STAGES = ["commit", "domcontentloaded", "load"] as const;
@@ -18,6 +22,10 @@ interface PendingNavigation {
   requestedAt: number;
   started: boolean;
   waitsForDialog?: boolean;
+  /** Without the debugger, the browser says who started a navigation only once it has committed. */
+  isGuess?: boolean;
+  loaderId?: string;
+  netError?: string | undefined;
 }
 
 /** Which frames are on their way to a new document, who sent them, and how far the main one has loaded. */
@@ -32,14 +40,27 @@ export class Navigation extends EventEmitter<{
   readonly #root: CdpSession;
   readonly #frames: Frames;
   readonly #notifier: ChangeNotifier;
+  readonly #fallback: Fallback;
   #agentNavigations = 0;
+  /** The present document began or went on loading while the debugger was away. */
+  #loadsUnwatched = false;
+  #previousUrl: string | undefined;
+  #url: string | undefined;
 
-  constructor(root: CdpSession, frames: Frames, notifier: ChangeNotifier) {
+  constructor(root: CdpSession, frames: Frames, fallback: Fallback, notifier: ChangeNotifier) {
     super();
     this.#root = root;
     this.#frames = frames;
+    this.#fallback = fallback;
     this.#notifier = notifier;
-    frames.on("signal", (_document, signal) => {
+    frames.on("prerenderShown", (frame) => {
+      const pending = this.#pending.get(frames.main.id);
+      if (pending) this.#pending.set(frame.id, pending);
+      this.#pending.delete(frames.main.id);
+      root.deliver("Page.frameNavigated", { frame, type: "BackForwardCacheRestore" });
+    });
+    frames.on("signal", (document, signal) => {
+      if (signal.type === "leaving" && !document.attached) this.#confirmPageRequest();
       if (signal.type !== "traversal") return;
       if (signal.byPage) this.#request(frames.main.id, "page");
       else if (signal.sameDocument && this.initiator !== "agent") this.emit("traversed");
@@ -73,23 +94,95 @@ export class Navigation extends EventEmitter<{
 
   /** Resolves once the server has answered, to the network error if there was one. */
   async goto(url: string): Promise<string | undefined> {
-    return (await this.#root.send("Page.navigate", { url })).errorText || undefined;
+    if (this.#fallback.active) return this.#loadWithoutDebugger(url);
+    return this.#root.send("Page.navigate", { url }).then(
+      ({ errorText }) => errorText || undefined,
+      (error: unknown) => this.#afterRefusal(error, url),
+    );
   }
 
-  /** The history entry that is `offset` steps from the present one. */
-  async historyEntry(offset: number): Promise<{ id: number; url: string } | undefined> {
-    const { currentIndex, entries } = await this.#root.send("Page.getNavigationHistory");
-    return entries[currentIndex + offset];
+  /** A command that the debugger had taken is not sent again. */
+  async #afterRefusal(error: unknown, url: string | undefined): Promise<undefined> {
+    if (!isDebuggerRefusal(error)) throw error;
+    return error.facts.sent ? undefined : this.#loadWithoutDebugger(url);
   }
 
-  async goToEntry(entryId: number): Promise<undefined> {
-    await this.#root.send("Page.navigateToHistoryEntry", { entryId });
+  async #loadWithoutDebugger(url: string | undefined): Promise<undefined> {
+    // The browser reports the start only once the old page has been asked, which may take a while.
+    this.#start(this.#frames.main.id);
+    await this.#fallback.scripts.navigate(url).catch((error: unknown) => {
+      this.abandon();
+      throw error;
+    });
     return undefined;
+  }
+
+  /** The way to the history entry that is `offset` steps from the present one, and its address where that is known. */
+  async historyStep(offset: -1 | 1): Promise<{ url?: string; go(): Promise<undefined> } | undefined> {
+    const history = await this.#root
+      .send("Page.getNavigationHistory")
+      .catch((error: unknown) => (isDebuggerRefusal(error) ? undefined : Promise.reject(error)));
+    if (!history) return this.#historyStepWithoutDebugger(offset);
+    const entry = history.entries[history.currentIndex + offset];
+    const go = (entryId: number): Promise<undefined> =>
+      this.#root.send("Page.navigateToHistoryEntry", { entryId }).then(() => undefined);
+    return entry && { url: entry.url, go: () => go(entry.id) };
+  }
+
+  /** `chrome.tabs.goBack` is no help here: it skips the pages that no person has touched. */
+  #historyStepWithoutDebugger(offset: -1 | 1): { url?: string; go(): Promise<undefined> } | undefined {
+    const { document, failed } = this.#frames.main;
+    if (document && !failed) return { go: async () => void document.callNoWait("traverseHistory", offset) };
+    const url = offset === -1 ? this.#previousUrl : undefined;
+    return url === undefined ? undefined : { url, go: () => this.#loadWithoutDebugger(url) };
   }
 
   async reload(): Promise<undefined> {
-    await this.#root.send("Page.reload");
-    return undefined;
+    if (this.#fallback.active) return this.#loadWithoutDebugger(undefined);
+    return this.#root.send("Page.reload").then(
+      () => undefined,
+      (error: unknown) => this.#afterRefusal(error, undefined),
+    );
+  }
+
+  /** For a tab whose debugger was refused from the start. */
+  beginAt({ id, url, failed }: MainFrame): void {
+    const frame = { id, url, ...(failed && { unreachableUrl: url }) };
+    this.#frames.setMain(frame as Protocol.Page.Frame, this.#root);
+  }
+
+  /** The debugger reports no more of the navigations that are under way. The browser still does of the main one. */
+  debuggerLeft(): void {
+    this.#loadsUnwatched = true;
+    for (const frameId of this.#pending.keys()) if (frameId !== this.#frames.main.id) this.#finish(frameId);
+  }
+
+  /** Takes what the browser says without the debugger, and passes it on as the event that the debugger would send. */
+  follow(report: NavigationReport): void {
+    const { id, document } = this.#frames.main;
+    const pending = this.#pending.get(id);
+    if (report.stage === "started") {
+      if (this.isUnderWay()) this.#start(id);
+      else this.#pending.set(id, { initiator: "page", isGuess: true, requestedAt: performance.now(), started: true });
+    } else if (report.stage === "aborted") this.#finish(id);
+    else if (report.stage === "moved")
+      this.#root.deliver("Page.navigatedWithinDocument", { frameId: id, url: report.url, navigationType: "other" });
+    else if (report.stage === "committed") {
+      const { url, error, byBrowser } = report;
+      if (pending?.isGuess && byBrowser) pending.initiator = "browser";
+      if (document) this.#frames.forget(document);
+      const frame = { id, url, loaderId: `${id}-${this.moves}`, ...(error && { unreachableUrl: url }) };
+      this.#root.deliver("Page.frameNavigated", { frame, type: error ? "BackForwardCacheRestore" : "Navigation" });
+      this.#frames.main.netError = error;
+      this.#loadsUnwatched = true;
+    } else if (this.#loadsUnwatched && !this.hasReached(report.stage)) this.#reach(report.stage);
+    this.#notifier.notify();
+  }
+
+  #confirmPageRequest(): void {
+    const pending = this.#pending.get(this.#frames.main.id);
+    if (pending?.started) pending.isGuess = false;
+    else if (pending?.initiator !== "agent" || !this.isUnderWay()) this.#request(this.#frames.main.id, "page");
   }
 
   stopLoading(): void {
@@ -107,10 +200,11 @@ export class Navigation extends EventEmitter<{
       ({ frameId, disposition }) => disposition === "currentTab" && this.#request(frameId, "page"),
     );
     session.on("Page.frameStartedLoading", ({ frameId }) => this.#start(frameId));
-    session.on(
-      "Page.frameStartedNavigating",
-      ({ frameId, navigationType }) => /same/i.test(navigationType) || this.#start(frameId),
-    );
+    session.on("Page.frameStartedNavigating", ({ frameId, navigationType, loaderId }) => {
+      if (/same/i.test(navigationType)) return;
+      this.#start(frameId);
+      Object.assign(this.#pending.get(frameId) ?? {}, { loaderId });
+    });
     session.on("Page.frameStoppedLoading", ({ frameId }) => this.#stop(frameId));
     session.on("Page.frameDetached", ({ frameId, reason }) => reason === "remove" && this.#finish(frameId));
     session.on("Page.downloadWillBegin", ({ frameId }) => this.#finish(frameId));
@@ -122,6 +216,12 @@ export class Navigation extends EventEmitter<{
     });
     session.on("Page.frameNavigated", ({ frame, type }) => this.#commit(frame.id, type === "BackForwardCacheRestore"));
     if (session.kind !== "page") return;
+    session.on("Network.loadingFailed", ({ requestId, errorText }) => {
+      const pending = this.#pending.get(this.#frames.main.id);
+      if (pending?.loaderId !== requestId) return;
+      pending.netError = errorText;
+      if (isCertificateError(errorText)) this.#fallback.leave();
+    });
     session.on("Page.domContentEventFired", () => this.#reach("domcontentloaded"));
     session.on("Page.javascriptDialogOpening", ({ type }) => {
       const pending = this.#pending.get(this.#frames.main.id);
@@ -141,6 +241,7 @@ export class Navigation extends EventEmitter<{
   }
 
   #request(frameId: string, initiator: Initiator): void {
+    this.#url ??= this.#frames.main.url;
     this.#pending.set(frameId, { initiator, requestedAt: performance.now(), started: false });
     this.#notifyLater();
     this.#notifier.notify();
@@ -171,6 +272,11 @@ export class Navigation extends EventEmitter<{
   #commit(frameId: string, restored: boolean): void {
     const pending = this.#pending.get(frameId);
     if (frameId === this.#frames.main.id) {
+      const { main } = this.#frames;
+      if (main.url !== this.#url) this.#previousUrl = this.#url;
+      this.#url = main.url;
+      main.netError = pending?.netError;
+      this.#loadsUnwatched = false;
       this.moves++;
       this.stage = restored ? "load" : "commit";
       this.emit("committed", pending?.initiator ?? "page", pending?.requestedAt ?? performance.now());

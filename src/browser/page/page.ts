@@ -4,11 +4,13 @@ import { ChangeNotifier } from "../../primitives/change-notifier.ts";
 import { abortable, type Deadline } from "../../primitives/deadline.ts";
 import { clip } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
-import { advice, field, SYNC } from "../../protocol/advice.ts";
+import { ADOPT_EXISTING, type Advice, advice, field, INSPECT_ADOPTION, SYNC } from "../../protocol/advice.ts";
 import { PillionError } from "../../protocol/errors.ts";
+import { isDebuggerRefusal } from "../../protocol/fallback.ts";
 import type { KernelOptions } from "../../protocol/kernel.ts";
 import type { CdpSession, Channel, ChannelEvents } from "../cdp.ts";
 import { connectionLost } from "../links/link.ts";
+import { Fallback } from "./fallback.ts";
 import { Foreground } from "./foreground.ts";
 import { Frames } from "./frames.ts";
 import { Navigation } from "./navigation.ts";
@@ -24,7 +26,7 @@ export interface Dialog {
 /** What can keep a page from answering. */
 export type Blocker = "dialog" | "paused" | "lost";
 
-export type Loss = ChannelEvents["detached"][0] | "crashed";
+export type Loss = ChannelEvents["detached"][0] | "crashed" | "released";
 
 interface PageEvents {
   lost: [loss: Loss];
@@ -44,14 +46,20 @@ export const BRIDGE = "pillionBridge";
 
 export function tabLost(loss: Loss): PillionError {
   if (loss === "disconnected") return connectionLost();
-  const messages = { closed: "The tab was closed.", crashed: "The tab has crashed." };
-  const message = loss === "closed" || loss === "crashed" ? messages[loss] : "The debugger was detached from the tab.";
-  const recovery = {
-    closed: undefined,
-    cancelled: undefined,
-    crashed: advice`Call ${SYNC} with this ${field("tab_id")}, which brings the tab back blank, and look for what had been submitted.`,
-    detached: advice`Call ${SYNC} with this ${field("tab_id")}; if that fails, another extension such as a password manager has a frame in the page: leave it alone until it has gone.`,
-  }[loss];
+  const attachAgain = advice`Call ${SYNC} with this ${field("tab_id")}, which attaches it again.`;
+  const [message, recovery] = {
+    closed: ["The tab was closed."],
+    cancelled: ["The person cancelled debugging."],
+    crashed: [
+      "The tab has crashed.",
+      advice`Call ${SYNC} with this ${field("tab_id")}, which brings the tab back blank, and look for what had been submitted.`,
+    ],
+    detached: ["The debugger was detached from the tab.", attachAgain],
+    released: [
+      "The browser has made the tab an ordinary one: Pillion's extension was reloaded, or the tab's lease lapsed.",
+      advice`Adopt it with ${INSPECT_ADOPTION} and ${ADOPT_EXISTING}, or create a tab.`,
+    ],
+  }[loss] as [string, Advice?];
   return new PillionError("TAB_LOST", message, { reason: loss === "closed" ? "closed" : "detached", recovery });
 }
 
@@ -64,6 +72,7 @@ export async function loadBlankPage(channel: Channel): Promise<void> {
 export class Page extends EventEmitter<PageEvents> {
   /** Notifies whenever anything about the page changes. */
   readonly notifier: ChangeNotifier;
+  readonly fallback: Fallback;
   readonly targets: Targets;
   readonly frames: Frames;
   readonly navigation: Navigation;
@@ -83,9 +92,14 @@ export class Page extends EventEmitter<PageEvents> {
   constructor(channel: Channel, notifier: ChangeNotifier = new ChangeNotifier()) {
     super();
     this.notifier = notifier;
-    this.targets = new Targets(channel);
-    this.frames = new Frames(notifier, () => this.#unblocked.signal);
-    this.navigation = new Navigation(this.root, this.frames, notifier);
+    const fallback = new Fallback(this, channel);
+    this.fallback = fallback;
+    this.targets = new Targets(channel, (method, params, sessionId) => fallback.send(method, params, sessionId));
+    this.frames = new Frames(notifier, {
+      unblocked: () => this.#unblocked.signal,
+      callByPort: (document, call) => fallback.callKernel(document, call),
+    });
+    this.navigation = new Navigation(this.root, this.frames, fallback, notifier);
     this.requests = new Requests(notifier);
     this.foreground = new Foreground(this.root);
     channel.on("detached", (reason) => this.lose(reason));
@@ -115,6 +129,7 @@ export class Page extends EventEmitter<PageEvents> {
       }),
     );
     root.on("Page.javascriptDialogClosed", ({ result }) => this.#closeDialog(result));
+    this.fallback.start(options);
     const started = Promise.all([
       root.send("Inspector.enable").catch(ignore),
       this.frames.start(targets, options),
@@ -172,7 +187,7 @@ export class Page extends EventEmitter<PageEvents> {
   requestClose(): Promise<boolean> {
     return new Promise((resolve) => {
       this.once("dialog", () => resolve(false)).once("lost", () => resolve(true));
-      this.root.send("Page.close").catch(ignore);
+      this.root.send("Page.close").catch((error: unknown) => isDebuggerRefusal(error) && resolve(true));
     });
   }
 
@@ -209,6 +224,19 @@ export class Page extends EventEmitter<PageEvents> {
     this.#unblocked = freshController();
     const [other] = this.#blocks.values();
     if (other) this.#unblocked.abort(other);
+    this.notifier.notify();
+  }
+
+  /** The browser has put the debugger out. The page goes on, without what only the debugger knew. */
+  debuggerLeft(): void {
+    for (const document of this.frames.documents) document.attached = false;
+    this.targets.forgetChildren();
+    this.foreground.reset();
+    this.requests.forgetAll();
+    this.navigation.debuggerLeft();
+    this.dialog = undefined;
+    this.unblock("dialog");
+    this.unblock("paused");
     this.notifier.notify();
   }
 

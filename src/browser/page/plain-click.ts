@@ -14,6 +14,7 @@ export async function hideModifier(
 ): Promise<(() => void) | undefined> {
   const { session } = document;
   const expression = `(()=>{let undo;const request={epoch:${epoch},answer(given){undo=given}};${source}\nreturn undo})()`;
+  if (!document.attached) return undefined;
   const { result, exceptionDetails } = await document.whileResponsive(
     () => session.send("Runtime.evaluate", { expression, silent: true }),
     deadline,

@@ -6,15 +6,15 @@ type Setup = (session: CdpSession) => Promise<unknown> | undefined;
 /** A tab's CDP sessions: its own, and one for each cross-origin frame and dedicated worker. */
 export class Targets {
   readonly root: CdpSession;
-  readonly #channel: Channel;
+  readonly #send: Channel["send"];
   readonly #children = new Map<string, CdpSession>();
   readonly #setups = new Set<Setup>();
   readonly #delays = new WeakMap<CdpSession, Promise<unknown>>();
   readonly #onGone = new Set<(session: CdpSession) => void>();
 
-  constructor(channel: Channel) {
-    this.#channel = channel;
-    this.root = new CdpSession("page", (method, params) => channel.send(method, params, undefined));
+  constructor(channel: Channel, send: Channel["send"]) {
+    this.#send = send;
+    this.root = new CdpSession("page", (method, params) => send(method, params, undefined));
     channel.on("event", (method, params, sessionId) =>
       (sessionId ? this.#children.get(sessionId) : this.root)?.deliver(method, params),
     );
@@ -59,9 +59,14 @@ export class Targets {
     });
   }
 
+  /** The sessions have ended with the debugger, though their frames are still there. */
+  forgetChildren(): void {
+    this.#children.clear();
+  }
+
   #adopt(sessionId: string, type: string): void {
     const session = new CdpSession(type === "iframe" ? "iframe" : "worker", (method, params) =>
-      this.#channel.send(method, params, sessionId),
+      this.#send(method, params, sessionId),
     );
     this.#children.set(sessionId, session);
     for (const setup of this.#setups) setup(session)?.catch(ignore);

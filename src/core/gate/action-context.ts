@@ -125,6 +125,11 @@ export class ActionContext extends TabContext {
     this.#effect.sent();
   }
 
+  /** The action itself has replaced the page, so the context that it was given no longer has to be live. */
+  leftPage(): void {
+    delete this.probes.stale_context;
+  }
+
   /** What was sent took effect. */
   confirmed(): void {
     trace("call", () => "confirmed");

@@ -81,6 +81,11 @@ export class Response {
     this.#warnings.add(this.word(warning) + (quoted === undefined ? "" : ` ${this.scrubber.text(quoted)}`));
   }
 
+  /** Says what is in the way and what to do about it, in a reply that does not fail for it. */
+  warnOf({ message, facts: { recovery = "" } }: PillionError): void {
+    this.warn(`${message} ${this.word(recovery)}`);
+  }
+
   /** For a change to what the agent has seen, which must not happen if the reply never reaches it. */
   onDelivered(update: () => void): void {
     this.#onDelivered.push(update);

@@ -33,7 +33,12 @@ export interface Closing {
 export async function askToClose(session: Session, tab: ManagedTab, deadline: Deadline): Promise<Closing> {
   const link = await session.link(deadline);
   const { page } = tab;
-  if (page && !page.blocker && !(await deadline.race(page.requestClose()).catch(failAsUnknown))) {
+  if (
+    page &&
+    !page.blocker &&
+    !page.frames.obstacle &&
+    !(await deadline.race(page.requestClose()).catch(failAsUnknown))
+  ) {
     return { closed: [], dialog: page.dialog, next: "The page has unsaved work: accepting its dialog closes the tab." };
   }
   await closeTab(session, tab, link, deadline);

@@ -6,7 +6,6 @@ import { type Loss, loadBlankPage, Page, tabLost } from "../../browser/page/page
 import { ChangeNotifier } from "../../primitives/change-notifier.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
-import { ADOPT_EXISTING, advice, INSPECT_ADOPTION } from "../../protocol/advice.ts";
 import type { Mode, PageInfo } from "../../protocol/envelope.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { KernelMethod } from "../../protocol/kernel.ts";
@@ -197,7 +196,7 @@ export class ManagedTab {
     this.display.follow(page);
     try {
       await Promise.all([
-        page.start({ disposeEventName, bridgeName: randomUUID() }, deadline),
+        page.start({ disposeEventName, bridgeName: randomUUID(), portName: randomUUID() }, deadline),
         this.policies.applyTo(page),
         ...[...this.#setups].map((setup) => setup(page)),
       ]);
@@ -216,8 +215,8 @@ export class ManagedTab {
     if (!info || lease?.lease !== this.claim.lease) {
       const suspended = this.adoption?.refusal();
       if (suspended) throw suspended;
-      this.loss = info ? "detached" : "closed";
-      throw info ? leaseLapsed() : tabLost(this.loss);
+      this.loss = info ? "released" : "closed";
+      throw tabLost(this.loss);
     }
     // Nobody watched the tab meanwhile, so the person may have used it. Only the extension can rule that out.
     if (info.seen ?? (this.owner.visible && !this.#crashed)) this.control.touched = true;
@@ -291,11 +290,4 @@ export class ManagedTab {
     }
     this.notifier.notify();
   }
-}
-
-function leaseLapsed(): PillionError {
-  return new PillionError("TAB_LOST", "The tab's lease has lapsed, and the browser has made it an ordinary one.", {
-    reason: "detached",
-    recovery: advice`Adopt it with ${INSPECT_ADOPTION} and ${ADOPT_EXISTING}, or create a tab.`,
-  });
 }

@@ -12,6 +12,7 @@ import { DEFAULTS, DURATIONS } from "../../protocol/limits.ts";
 import type { Sync } from "../views/index.ts";
 import { sync } from "../views/index.ts";
 import { takeCopied } from "./clipboard.ts";
+import { SIMULATED_INPUT } from "./input-route.ts";
 
 /** What an action brought about, as its reply says it. */
 export interface ActionEffects {
@@ -40,6 +41,7 @@ export class ActionWatcher {
   readonly #action: ActionContext;
   readonly #main: PageDocument | undefined;
   readonly #before: Pick<Page, "windowsOpened" | "latestDownload">;
+  readonly #simulatedBefore: number;
   readonly #actedIn = new Set<PageDocument>();
   /** The documents in which a node was acted on without their changes being asked for. */
   readonly #unreported = new Set<PageDocument>();
@@ -55,6 +57,7 @@ export class ActionWatcher {
     this.#main = page.frames.main.document;
     this.#before = { windowsOpened: page.windowsOpened, latestDownload: page.latestDownload };
     this.#lastRequest = page.requests.latest;
+    this.#simulatedBefore = page.fallback.simulatedCommands;
     tab.policies.denied = undefined;
   }
 
@@ -82,7 +85,10 @@ export class ActionWatcher {
     const navigating = (): boolean =>
       navigation.isUnderWay() || [...this.#actedIn].some(({ frame }) => navigation.isUnderWay(frame.id));
     const unparsed = (): boolean =>
-      navigating() || (this.navigated && !(frames.main.document && navigation.hasReached(stage ?? "domcontentloaded")));
+      navigating() ||
+      (this.navigated &&
+        !frames.obstacle &&
+        !(frames.main.document && navigation.hasReached(stage ?? "domcontentloaded")));
     const loading = (): boolean =>
       stage === undefined &&
       ((this.navigated && !navigation.hasReached("load")) || requests.awaitsData(this.#lastRequest));
@@ -150,6 +156,7 @@ export class ActionWatcher {
     } catch (error) {
       response.warn("The page could not be read afterwards:", messageOf(error));
     }
+    if (page.fallback.simulatedCommands > this.#simulatedBefore) response.warn(SIMULATED_INPUT);
     if (tab.policies.denied) response.warn("The page tried to go to a site that the operator denies, and was stopped.");
     return {
       ...effects,

@@ -17,6 +17,7 @@ import { DEFAULTS } from "../../protocol/limits.ts";
 import { clipboardFor } from "./clipboard.ts";
 import { confirm } from "./confirmation.ts";
 import { routeThroughFrames, sessionFor } from "./frame-routing.ts";
+import { prepareInput } from "./input-route.ts";
 import type { PageCheck } from "./page-check.ts";
 
 /** The node that an action is for, with all that must hold for it. `Step.on` makes one. */
@@ -77,6 +78,7 @@ export async function perform(target: ActionTarget, intent: AnyIntent): Promise<
     for (;;) {
       action.checkAccess();
       await action.waitForScrollPause();
+      await prepareInput(action, document, intent);
       const offset = await clockOffset(page, document, deadline);
       const id = ++lastId;
       const mayHover = hovers < MAX_HOVERS && !(intent.kind === "hover" && intent.reveals);

@@ -10,6 +10,7 @@ import { parseUrl } from "../../primitives/urls.ts";
 import { advice, field, tool } from "../../protocol/advice.ts";
 import type { ErrorFacts } from "../../protocol/errors.ts";
 import { PillionError } from "../../protocol/errors.ts";
+import { debuggerRefused } from "../../protocol/fallback.ts";
 import type { ActionEffects, StepKind } from "../actions/index.ts";
 import { ActionWatcher } from "../actions/index.ts";
 import { observeNetwork } from "../logs/index.ts";
@@ -44,7 +45,7 @@ const goto = defineOperation({
   run: (args, action) => goTo(action, args.url, args),
 });
 
-function historyOperation<const Name extends string>(name: Name, offset: number, summary: string) {
+function historyOperation<const Name extends string>(name: Name, offset: -1 | 0 | 1, summary: string) {
   return defineOperation({
     action: name,
     summary,
@@ -55,14 +56,15 @@ function historyOperation<const Name extends string>(name: Name, offset: number,
     async run(options, action) {
       const { page, tab, runtime, deadline } = action;
       const { navigation } = page;
-      const entry = await deadline.race(navigation.historyEntry(offset));
+      const reload = { url: page.frames.main.url, go: () => navigation.reload() };
+      const step = offset === 0 ? reload : await deadline.race(navigation.historyStep(offset));
       const recovery = advice`Use ${tool("browser_navigate", "goto")} with the address that you want.`;
-      if (!entry) throw failed(`The tab's history has nowhere to go ${name} to.`, { recovery });
-      runtime.requireSite(entry.url);
+      if (!step) throw failed(`The tab's history has nowhere to go ${name} to.`, { recovery });
+      if (step.url !== undefined) runtime.requireSite(step.url);
       if (offset === 0 && page.requests.posted)
         throw failed("This page answered a form, and reloading it would send the form again.", { recovery });
       tab.display.doing("Navigating");
-      return navigate(action, () => (offset === 0 ? navigation.reload() : navigation.goToEntry(entry.id)), options);
+      return navigate(action, step.go, options);
     },
   });
 }
@@ -111,10 +113,24 @@ export function openFirstPage(
   return act(context, "navigate", {}, (action) => goTo(action, address, options));
 }
 
-function goTo(action: ActionContext, address: string, options: Options): Promise<Navigated> {
+async function goTo(action: ActionContext, address: string, options: Options): Promise<Navigated> {
   action.runtime.requireSite(address);
+  if (action.page.fallback.active && action.runtime.config.current().sites.restricted) await regainDebugger(action);
   action.tab.display.doing(`Opening ${new URL(address).host || address}`);
   return navigate(action, () => action.page.navigation.goto(address), options);
+}
+
+/** Only the debugger can stop a redirect to a denied site, and a blank page is one that it may always enter. */
+async function regainDebugger(action: ActionContext): Promise<void> {
+  const { page, deadline } = action;
+  const { navigation, fallback } = page;
+  if (await deadline.race(fallback.reattach())) return;
+  action.checkAccess();
+  const { moves } = navigation;
+  await navigation.asAgent(() => navigation.goto("about:blank"));
+  await page.notifier.waitFor(() => page.loss || navigation.moves > moves, deadline);
+  if (!(await deadline.race(fallback.reattach()))) throw debuggerRefused();
+  action.leftPage();
 }
 
 function failed(message: string, facts: ErrorFacts): PillionError {
@@ -153,10 +169,14 @@ function navigate(action: ActionContext, command: Command, options: Options): Pr
 
     const { sync, changes: _changes, ...rest } = await watcher.report({ view: options.view, alwaysSync: true });
     if (!arrived) response.warn("The page is still loading.");
-    if (!(errorText || page.frames.main.failed) || rest.download || sync?.dialog) return { ...sync, ...rest };
+    const { obstacle, main } = page.frames;
+    // A login prompt is part of the way to the page, and the sync has named it.
+    const isLoaded = !(errorText || main.failed) || obstacle?.facts.reason === "login_prompt";
+    if (isLoaded || rest.download || sync?.dialog) return { ...sync, ...rest };
     response.partialData = { context_id: sync?.context_id };
+    if (obstacle) throw obstacle.with({ reason: "navigation_failed", cause: errorText ?? main.netError });
     throw failed("The page could not be loaded.", {
-      cause: errorText,
+      cause: errorText ?? main.netError,
       recovery: advice`Check the address; this reply's ${field("context_id")} is good for another try.`,
     });
   });

@@ -72,7 +72,7 @@ export const requestHelp = defineOperation({
       });
     }
     const outlined = page.blocker ? targets : [];
-    if (!page.blocker && targets.length + until.length > 0) {
+    if (!page.blocker && !page.frames.obstacle && targets.length + until.length > 0) {
       const main = await context.mainDocument();
       for (const each of targets) {
         const { document, node } = await context.words.pin(main, each);

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { endpointName } from "../../browser/links/endpoint.ts";
+import { isCertificateError } from "../../browser/page/browser-pages.ts";
 import { type CallContext, joinSession, type ManagedTabContext } from "../../core/gate/call-context.ts";
 import { label, view } from "../../core/gate/fields.ts";
 import { act } from "../../core/gate/gate.ts";
@@ -8,6 +9,7 @@ import { defineOperation } from "../../core/gate/operation.ts";
 import { need } from "../../core/gate/parse.ts";
 import { type Runtime, randomLetters } from "../../core/runtime.ts";
 import { createTab } from "../../core/sessions/open-tabs.ts";
+import { advice, REQUEST_HELP } from "../../protocol/advice.ts";
 import type { Mode } from "../../protocol/envelope.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { readPairing } from "../../store/pairing.ts";
@@ -125,9 +127,11 @@ async function start(
     response.partialData = undefined;
     await sessions.stop(session, { by: deadline });
     const error = PillionError.from(thrown);
-    throw error.facts.reason === "navigation_failed"
-      ? error.with({ effect_state: "none", recovery: "Check the address and start again." })
-      : error;
+    if (error.facts.reason !== "navigation_failed") throw error;
+    const recovery = isCertificateError(String(error.facts.cause))
+      ? advice`Only the person may go past it: start without an address, go there, and ask with ${REQUEST_HELP}.`
+      : "Check the address and start again.";
+    throw error.with({ effect_state: "none", recovery });
   }
 }
 

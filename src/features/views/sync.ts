@@ -70,13 +70,14 @@ export async function sync(inTab: ManagedTabContext, options: SyncOptions): Prom
     const observed = page.dialog
       ? undefined
       : await observe(context, options.view !== false).catch((error: unknown) =>
-          page.dialog ? ignore(error) : Promise.reject(error),
+          page.dialog || page.frames.obstacle ? ignore(error) : Promise.reject(error),
         );
     checkTabAccess(context, "sync");
     const ids = control.issue(control_policy, generation);
     if (!ids) continue;
     // A page behind a dialog has not been read, so there is no observation of it.
     if (!observed) control.contexts.spendObservation();
+    if (page.frames.obstacle) inTab.response.warnOf(page.frames.obstacle);
     const shown = observed
       ? { ...ids, ...report(context, observed, options.view) }
       : { context_id: ids.context_id, ...(page.dialog && { dialog: page.dialog }) };

@@ -8,3 +8,14 @@ export function swallow(event: Event): void {
 export function onAbort(signal: AbortSignal, cleanUp: () => void): void {
   signal.addEventListener("abort", cleanUp, { once: true });
 }
+
+const simulated = new WeakSet<Event>();
+
+export function markSimulated(event: Event): void {
+  simulated.add(event);
+}
+
+/** Whether the kernel itself has made this event, in place of real input. A page cannot forge that. */
+export function isSimulated(event: Event): boolean {
+  return simulated.has(event);
+}

@@ -1,13 +1,46 @@
 import { toJson } from "../../primitives/text.ts";
 import { PillionError, type SerializedError } from "../../protocol/errors.ts";
+import type { NumberedSignal } from "../../protocol/fallback.ts";
 import { BINDING, type KernelReply, type KernelSignal } from "../../protocol/kernel.ts";
 
 /** How the kernel talks to the daemon: replies to its calls, and signals that it did not ask for. */
 
-/** Tells the daemon something at once. A one-off read of an unmanaged tab has no binding, and sends nothing. */
+/** Enough for what happens between the debugger's leaving and the port's connecting. */
+const MAX_KEPT_SIGNALS = 64;
+
+let lastSerial = 0;
+let ready: NumberedSignal | undefined;
+let kept: NumberedSignal[] = [];
+let forward: ((signal: NumberedSignal) => void) | undefined;
+
+function transmit(signal: NumberedSignal): void {
+  const binding: unknown = Reflect.get(globalThis, BINDING);
+  if (typeof binding === "function") binding(JSON.stringify(signal));
+  forward?.(signal);
+}
+
+/** Tells the daemon something at once. A one-off read of an unmanaged tab has no way to, and sends nothing. */
 export function notifyDaemon(message: KernelSignal): void {
-  const send: unknown = Reflect.get(globalThis, BINDING);
-  if (typeof send === "function") send(JSON.stringify(message));
+  const signal = { ...message, serial: ++lastSerial };
+  if (kept.push(signal) > MAX_KEPT_SIGNALS) kept.shift();
+  transmit(signal);
+}
+
+/** Tells the daemon that this is a document that it does not know yet. */
+export function announceDocument(): void {
+  const id = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  ready = { type: "ready", id, url: location.href, contentType: document.contentType, serial: 0 };
+  kept = [];
+  transmit(ready);
+}
+
+/** For a way to the daemon that has just opened. The daemon drops the signals that it has had already. */
+export function repeatSignals(): void {
+  for (const signal of ready ? [ready, ...kept] : []) transmit(signal);
+}
+
+export function forwardSignals(send: (signal: NumberedSignal) => void): void {
+  forward = send;
 }
 
 /** Runs a request and gives its result or refusal as one JSON string, which crosses faster than an object. */
