@@ -145,6 +145,10 @@ await Promise.all([
   buildExtension({ kernel, reader }),
   buildPageModules(),
   forNode({ markdown: "src/features/views/markdown-thread.ts" }, { external: ["canvas"] }),
+  forNode(
+    { pdf: "src/features/documents/pdf-thread.ts" },
+    { alias: { "@hyzyla/pdfium": require.resolve("@hyzyla/pdfium") } },
+  ),
   forNode({ pretty: "src/features/js-reverse/pretty-thread.ts" }),
   forNode({ daemon: "src/daemon/main.ts", ...SEPARATE }),
   forNode(
@@ -157,6 +161,7 @@ await Promise.all([
     },
   ),
 ]);
+cpSync(require.resolve("@hyzyla/pdfium/pdfium.wasm"), join(dist, "pdfium.wasm"));
 buildTypes();
 // The bin comes last: its date says when the build was whole.
 await forNode({ cli: "src/cli/main.ts" }, { banner: { js: "#!/usr/bin/env node" } });

@@ -14,6 +14,7 @@ const TESTS_OF = [
   ["src/features/tables/", ["tables"]],
   ["src/injected/tables/", ["kernel", "tables"]],
   ["src/features/files/", ["files"]],
+  ["src/features/documents/", ["files", "reading"]],
   ["src/features/screenshots/", ["files"]],
   ["src/features/sessions/", ["sessions", "live"]],
   ["src/features/tabs/", ["sessions", "live"]],

@@ -37,6 +37,7 @@ export const LAYERS = {
     "actions",
     "logs",
     "views",
+    "documents",
   ],
   "src/features/js-reverse": ["index.ts", "tools", "*"],
   "src/core": ["gate", "sessions", "tabs", "*", "control"],

@@ -44,6 +44,7 @@ const REFUSED_IN: [states: string, calls: string][] = [
   [READ, "extract:* scan:* diff:* wait:*"],
   [`${READ} help`, "screenshot:* wait:function execute_js:read_only"],
   [PERSON, "tab_lifecycle:close"],
+  [`${PERSON} denied dialog paused`, "scan:url"],
   [`${PERSON} dialog paused`, "tab_lifecycle:set_policy tab_lifecycle:emulate tab_lifecycle:close_adopted"],
   [`${PERSON} revoked dialog paused`, "navigate:*"],
   [`${PERSON} denied paused`, "interact:dialog"],
@@ -86,7 +87,7 @@ const VARIANTS: [name: string, tool: string, args: object][] = [
 ];
 
 function sampleCall(tool: Tool, { action, fields }: Operation, ids: object): [string, string, object] {
-  const name = `${tool.name.replace("browser_", "")}:${action ?? "*"}`;
+  const name = `${tool.name.replace("browser_", "")}:${action ?? ("url" in fields ? "url" : "*")}`;
   const required = Object.keys(fields).filter((field) => !fields[field]?.safeParse(undefined).success);
   const args = {
     ...(action && { [tool.selector ?? "action"]: action }),

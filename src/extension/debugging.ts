@@ -5,6 +5,7 @@ import { debuggerRefused, type MainFrame } from "../protocol/fallback.ts";
 import { leaseStateOf, NavigationTracker } from "../protocol/lease.ts";
 import type { Attachment, RelayApi } from "../protocol/relay.ts";
 import { sendToDaemon } from "./daemon-link.ts";
+import { noteRequested } from "./downloads.ts";
 import { type ManagedTabRecord, managedTab, requireManaged, saveManaged, unmanage } from "./managed-tabs.ts";
 
 /** The debugger on managed tabs: attaching, relaying and detaching. */
@@ -227,6 +228,7 @@ export function listenToDebugger(): void {
     const following = followed.get(tabId);
     if (!tab || following?.state !== "attached" || UNUSED_EVENTS.test(method)) return;
     if (!sessionId && following.tracker.observe(tab, method, params)) reportLease(tabId, tab);
+    noteRequested(tabId, method, params);
     const forward = (): void => sendToDaemon({ event: "cdp", tabId: String(tabId), sessionId, method, params });
     // A debugger that is put out leaves its frames first, which must not be taken for their end.
     if (method === "Target.detachedFromTarget") void exists(tabId).then(() => isAttached(tabId) && forward());

@@ -1,5 +1,6 @@
+import QuickLRU from "quick-lru";
 import { ignore } from "../primitives/trace.ts";
-import { DOWNLOAD_BEAT_MS, type DownloadState } from "../protocol/files.ts";
+import { DOWNLOAD_BEAT_MS, type DownloadNotice, type DownloadState, NOTICE_LAG_MS } from "../protocol/files.ts";
 import { LIMITS } from "../protocol/limits.ts";
 
 /**
@@ -25,6 +26,7 @@ interface Expectation {
 }
 
 const expectations = new Map<number, Expectation>();
+const requested = new QuickLRU<string, true>({ maxSize: 100 });
 
 function open(): Expectation[] {
   return [...expectations.values()].filter((each) => each.open);
@@ -89,7 +91,7 @@ export async function expectDownload(tabId: number): Promise<void> {
     announced: new Set(),
     elsewhere: new Set(),
     // No call lasts this long, so its daemon has gone.
-    expiryTimer: setTimeout(() => void endDownload(tabId), LIMITS.timeoutMs * 2),
+    expiryTimer: setTimeout(() => void endDownload(tabId, true), LIMITS.timeoutMs * 2),
   });
 }
 
@@ -98,8 +100,28 @@ async function stateOf(expectation: Expectation | undefined): Promise<DownloadSt
   if (!expectation.ours) return { stage: "expected" };
   const { id, name } = expectation.ours;
   const [item] = await chrome.downloads.search({ id });
+  return stateOfItem(item, name);
+}
+
+/** Remembers what a managed tab has asked for, which is all that the daemon may look up among the person's downloads. */
+export function noteRequested(tabId: number, method: string, params: object | undefined): void {
+  if (!/^Page\.(?:downloadWillBegin|windowOpen|frameRequestedNavigation)$/.test(method)) return;
+  requested.set(`${tabId} ${Reflect.get(params ?? {}, "url")}`, true);
+}
+
+export async function findDownload(tabId: number, { url, at }: DownloadNotice): Promise<DownloadState> {
+  if (!requested.has(`${tabId} ${url}`)) return { stage: "undecidable" };
+  const recent = await chrome.downloads.search({ startedAfter: new Date(at - NOTICE_LAG_MS).toISOString() });
+  const distance = ({ startTime }: Item): number => Math.abs(Date.parse(startTime) - at);
+  const [item] = recent
+    .filter((each) => each.url === url || each.finalUrl === url)
+    .sort((one, other) => distance(one) - distance(other));
+  return item ? stateOfItem(item, item.filename.split(/[\\/]/).at(-1) ?? "") : { stage: "expected" };
+}
+
+function stateOfItem(item: Item | undefined, name: string): DownloadState {
   const facts = { name, url: item?.finalUrl ?? "", received: item?.bytesReceived ?? 0, total: item?.totalBytes ?? 0 };
-  if (item?.state === "in_progress") return { ...facts, stage: "running" };
+  if (item?.state === "in_progress") return { ...facts, stage: "running", path: item.filename };
   if (item?.state === "complete") return { ...facts, stage: "complete", path: item.filename };
   return { ...facts, stage: "failed", cause: item?.error ?? "removed" };
 }
@@ -121,7 +143,7 @@ export function stopExpectingDownload(tabId: number): Promise<DownloadState> {
   return stateOf(expectation);
 }
 
-export async function endDownload(tabId: number): Promise<void> {
+export async function endDownload(tabId: number, keepsFile = false): Promise<void> {
   const expectation = expectations.get(tabId);
   if (!expectation) return;
   expectation.open = false;
@@ -129,7 +151,7 @@ export async function endDownload(tabId: number): Promise<void> {
   expectations.delete(tabId);
   if (expectations.size === 0) listen(false);
   const id = expectation.ours?.id;
-  if (id === undefined) return;
+  if (id === undefined || keepsFile) return;
   // Each fails where the other has done the work.
   await chrome.downloads.cancel(id).catch(ignore);
   await chrome.downloads.removeFile(id).catch(ignore);

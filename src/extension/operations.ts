@@ -7,7 +7,7 @@ import { DURATIONS } from "../protocol/limits.ts";
 import type { OneOffRead, RelayApi, RelayOp, RelayReply, RelayRequest } from "../protocol/relay.ts";
 import { openTab, showTab } from "./agent-tabs.ts";
 import { attach, BrowserRefusal, closeTab, detach, goOnWithout, reattach, relay, release } from "./debugging.ts";
-import { endDownload, expectDownload, nextDownloadState, stopExpectingDownload } from "./downloads.ts";
+import { endDownload, expectDownload, findDownload, nextDownloadState, stopExpectingDownload } from "./downloads.ts";
 import { manage, managedTab, requireManaged, saveManaged } from "./managed-tabs.ts";
 import { askApproval, notify, update } from "./person-ui.ts";
 import { callKernel, connectPorts } from "./ports.ts";
@@ -92,7 +92,8 @@ const operations: Operations = {
   // A download that began in a managed tab is collected even if the tab has closed since.
   nextDownloadState: ({ tabId, lastStage }) => nextDownloadState(Number(tabId), lastStage),
   stopExpectingDownload: ({ tabId }) => stopExpectingDownload(Number(tabId)),
-  endDownload: ({ tabId }) => endDownload(Number(tabId)),
+  endDownload: ({ tabId, keepsFile }) => endDownload(Number(tabId), keepsFile),
+  findDownload: ({ tabId, notice }) => findDownload(requireManaged(tabId)[0], notice),
   showSessions: async ({ sessions }) => update({ sessions }),
   notify: async ({ tabId, message }) => notify(String(requireManaged(tabId)[0]), "An agent needs your help", message),
 };

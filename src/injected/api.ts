@@ -1,5 +1,5 @@
-import type { ListenerKind, ReadRequest, ViewResult } from "../protocol/reading.ts";
 import { type KernelApi, type KernelMethod, READS } from "../protocol/kernel.ts";
+import type { ListenerKind, ReadRequest, ViewResult } from "../protocol/reading.ts";
 import { blurFocused } from "./actions/simulated-input.ts";
 import { conditionCheck } from "./checks/conditions.ts";
 import { focusedElement } from "./dom/flat-tree.ts";
@@ -11,6 +11,7 @@ import { boxToParentFrame, visibleBoxOf } from "./screenshots/boxes.ts";
 import { scanRows } from "./tables/find.ts";
 import { findPager } from "./tables/pager.ts";
 import { readContent } from "./views/content.ts";
+import { fileBehind, readBlob } from "./views/files.ts";
 import { describeNodes, selectorPath } from "./views/nodes.ts";
 import { isPageView, type ViewRecorder } from "./views/reader.ts";
 import { awaitQuiet } from "./waits/quiet.ts";
@@ -146,7 +147,9 @@ function createApi(kernel: Kernel): KernelApi {
     },
     traverseHistory: (offset) => history.go(offset),
 
-    // Uploads
+    // Files
+    fileBehind: (target) => fileBehind(dom, target),
+    readBlob,
     stageFiles: (files) => uploads.stageFiles(files),
     stageChunk: (chunk) => uploads.stageChunk(chunk),
     stageFrom: (input) => uploads.stageFrom(input),

@@ -65,6 +65,11 @@ export function framePosition(): number[] {
 }
 
 export function frameOwnerAt(index: number): Element | undefined {
-  const owners = document.querySelectorAll<HTMLIFrameElement>("iframe,frame,object");
-  return [...owners].find(({ contentWindow }) => contentWindow && contentWindow === window[index]);
+  const owners = [...document.querySelectorAll<HTMLIFrameElement>("iframe,frame,object")];
+  const [embed, another] = document.embeds;
+  // An `embed` does not say which window it holds, so it can be matched only if it is the one that is left.
+  return (
+    owners.find(({ contentWindow }) => contentWindow && contentWindow === window[index]) ??
+    (another ? undefined : embed)
+  );
 }

@@ -1,4 +1,20 @@
+import type { NodeTarget } from "./kernel.ts";
+
 /** Uploads as the kernel sees them, and downloads as the links do. */
+
+export const PDF_TYPE = "application/pdf";
+
+export function isWebPage(contentType: string): boolean {
+  // A new tab's blank page has no type.
+  return /^(?:$|text\/html|application\/xhtml)/.test(contentType);
+}
+
+export interface FileApi {
+  /** The frame that a node holds, or where it leads if it is a link. `name` is that of its `download` attribute. */
+  fileBehind(target: NodeTarget): { frameId: string | null; href?: string; name?: string; type?: string };
+  /** A piece of a blob of this page. Null if it cannot be read. */
+  readBlob(request: { url: string; offset: number }): Promise<{ base64: string; size: number; type: string } | null>;
+}
 
 export interface UploadIntent {
   kind: "upload";
@@ -41,7 +57,7 @@ export type DownloadState =
   /** One has begun that may be the person's, and is left alone. */
   | { stage: "undecidable" }
   | ({ url: string; name: string; received: number; total: number } & (
-      | { stage: "running" }
+      | { stage: "running"; path?: string | undefined }
       | { stage: "failed"; cause: string }
       /** A browser before version 137 may not say where the file is. */
       | { stage: "complete"; path: string | undefined }
@@ -53,9 +69,22 @@ export interface ExpectedDownload {
   next(): Promise<DownloadState>;
   /** From now on no download is taken for this one. */
   stopExpecting(): Promise<DownloadState>;
-  /** Cancels it if it still runs, and deletes the browser's copy. */
-  end(): Promise<void>;
+  /** Cancels it if it still runs, and deletes the browser's copy unless that is the only one. */
+  end(keepsFile: boolean): Promise<void>;
 }
+
+/** A download that a tab has begun. Without `name`, the tab has only opened `url` in a new one, which may become a download. */
+export interface DownloadNotice {
+  url: string;
+  name?: string;
+  /** When, by `Date.now()`. */
+  at: number;
+  /** A reply has said that it is running. */
+  reported?: true;
+}
+
+/** The browser lists a download a moment before the tab says that it has begun. */
+export const NOTICE_LAG_MS = 500;
 
 /** How long `next` waits for a change. */
 export const DOWNLOAD_BEAT_MS = 250;

@@ -1,7 +1,7 @@
 import type { ClipboardContent } from "./bridge.ts";
 import type { SerializedError } from "./errors.ts";
 import type { FallbackApi } from "./fallback.ts";
-import type { UploadApi, UploadIntent } from "./files.ts";
+import type { FileApi, UploadApi, UploadIntent } from "./files.ts";
 import type { ActivityKind, ControlStatus, OngoingInput, PersonCommand, Shortcut } from "./person.ts";
 import type { PointerApi, PointerGesture, PointerIntent } from "./pointer.ts";
 import type { ReadingApi } from "./reading.ts";
@@ -244,7 +244,15 @@ export interface QuietRequest {
 }
 
 /** What the daemon can ask of a kernel. */
-export interface KernelApi extends FallbackApi, PointerApi, UploadApi, ScreenshotApi, ReadingApi, WordsApi, TablesApi {
+export interface KernelApi
+  extends FallbackApi,
+    FileApi,
+    PointerApi,
+    UploadApi,
+    ScreenshotApi,
+    ReadingApi,
+    WordsApi,
+    TablesApi {
   /** Records the page for later whole-page checks and returns the volatile nodes. */
   observe(): string[];
   checkObservation(check: ObservationCheck): void;
@@ -290,7 +298,13 @@ export interface KernelApi extends FallbackApi, PointerApi, UploadApi, Screensho
 export type KernelMethod = keyof KernelApi;
 
 /** The calls that read the page. They can be repeated, and pass elements which may have a closed shadow root. */
-export const READS: ReadonlySet<KernelMethod> = new Set(["read", "readIfListenersKnown", "content", "prepareForScreenshot", "findByWords"]);
+export const READS: ReadonlySet<KernelMethod> = new Set([
+  "read",
+  "readIfListenersKnown",
+  "content",
+  "prepareForScreenshot",
+  "findByWords",
+]);
 
 export type KernelReply = { issued: number; title: string } & ({ value: unknown } | { fault: SerializedError });
 

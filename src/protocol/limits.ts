@@ -40,6 +40,10 @@ export const LIMITS = {
   uploadFiles: 20,
   /** Bytes in all the files of one upload. */
   uploadBytes: 512 * 1024 * 1024,
+  /** Bytes in a PDF or another file that is read as text or pictured. A download has no limit. */
+  readFileBytes: 64 * 1024 * 1024,
+  /** Bytes of memory for opening a PDF. */
+  pdfMemoryBytes: 384 * 1024 * 1024,
   /** Characters in a file's path. */
   pathLength: 4_096,
   /** The length of one request's JSON. A character beyond ASCII counts as one byte. */
@@ -144,6 +148,8 @@ export const DURATIONS = {
   lateCommitMs: 1_200,
   /** How long a reply waits for requests with `network_observation`. */
   observeNetworkMs: 5_000,
+  /** How long a PDF may take to open. A scan ends after half of it, and says at which page. */
+  pdfMs: 15_000,
   /** How long a job may run without `timeout_ms`. */
   jobMs: 30 * 60_000,
   /** How long a session may be idle before it is stopped. */

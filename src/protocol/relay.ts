@@ -1,6 +1,6 @@
 import type { SerializedError } from "./errors.ts";
 import type { FallbackReport, KernelCall, MainFrame } from "./fallback.ts";
-import type { DownloadState } from "./files.ts";
+import type { DownloadNotice, DownloadState } from "./files.ts";
 import type { KernelOptions } from "./kernel.ts";
 import type { ControlStatus, PersonCommand } from "./person.ts";
 import type { ContentRequest, ReadRequest } from "./reading.ts";
@@ -92,7 +92,8 @@ export interface RelayApi {
   expectDownload(request: { tabId: string }): void;
   nextDownloadState(request: { tabId: string; lastStage: DownloadState["stage"] }): DownloadState;
   stopExpectingDownload(request: { tabId: string }): DownloadState;
-  endDownload(request: { tabId: string }): void;
+  endDownload(request: { tabId: string; keepsFile: boolean }): void;
+  findDownload(request: { tabId: string; notice: DownloadNotice }): DownloadState;
   showSessions(request: { sessions: SessionSummary[] }): void;
   notify(request: { tabId: string; message: string }): void;
 }

@@ -1,6 +1,18 @@
 import { randomUUID } from "node:crypto";
-import { chmod, constants, copyFile, link, mkdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import {
+  chmod,
+  constants,
+  copyFile,
+  link,
+  lstat,
+  mkdir,
+  realpath,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from "node:fs/promises";
+import { dirname, join, parse } from "node:path";
 import { ignore } from "../primitives/trace.ts";
 import { advice, field } from "../protocol/advice.ts";
 import { hasCode, invalid, messageOf, PillionError } from "../protocol/errors.ts";
@@ -69,5 +81,14 @@ export class OutputFile {
       await writeFile(this.path, "", { flag: "wx" });
       await rename(draft, this.path);
     });
+  }
+}
+
+/** Gives a finished file this path, or numbers the name as a browser would until it is free. */
+export async function takeUnderFreeName(wanted: string, finished: string): Promise<Saved> {
+  const { dir, name, ext } = parse(wanted);
+  for (let copy = 0; ; copy++) {
+    const path = join(dir, `${name}${copy ? ` (${copy})` : ""}${ext}`);
+    if (!(await lstat(path).catch(ignore))) return new OutputFile(path, false).take(finished);
   }
 }

@@ -1,12 +1,19 @@
 import { rm } from "node:fs/promises";
 import { homedir } from "node:os";
-import { basename, join, parse } from "node:path";
+import { basename, join } from "node:path";
 import type { Protocol } from "devtools-protocol";
+import QuickLRU from "quick-lru";
 import { ChangeNotifier } from "../../primitives/change-notifier.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
-import { DOWNLOAD_BEAT_MS, type DownloadState, type ExpectedDownload } from "../../protocol/files.ts";
-import { OutputFile } from "../../store/output-file.ts";
+import {
+  DOWNLOAD_BEAT_MS,
+  type DownloadNotice,
+  type DownloadState,
+  type ExpectedDownload,
+  NOTICE_LAG_MS,
+} from "../../protocol/files.ts";
+import { takeUnderFreeName } from "../../store/output-file.ts";
 import type { CdpSession } from "../cdp.ts";
 
 /** Says whether a frame is one of a tab's own. */
@@ -26,27 +33,41 @@ interface Expectation {
 export class DirectDownloads {
   readonly #browser: CdpSession;
   /** The private folder, if downloads may be sent there. */
-  readonly #staging: string | undefined;
+  #staging: string | undefined;
+  #isWatching = false;
+  /** The latest downloads that no `download` action has taken, by their ids. */
+  readonly #others = new QuickLRU<string, { at: number; opener: string | undefined; state: DownloadState }>({
+    maxSize: 50,
+  });
   readonly #expectations = new Set<Expectation>();
-  /** The names of downloads that nobody expected, and that went to the private folder all the same. */
-  readonly #strays = new Map<string, string>();
-  readonly #openers = new Map<string, string>();
+  /** The ids of downloads that nobody expected, and that went to the private folder all the same. */
+  readonly #strays = new Set<string>();
+  readonly #openers = new QuickLRU<string, string>({ maxSize: 50 });
   readonly #notifier = new ChangeNotifier();
 
-  constructor(browser: CdpSession, staging: string | undefined) {
+  constructor(browser: CdpSession) {
     this.#browser = browser;
-    this.#staging = staging;
     browser.on("Browser.downloadWillBegin", (event) => this.#onBegin(event));
-    browser.on("Browser.downloadProgress", (event) => this.#onProgress(event));
+    browser.on("Browser.downloadProgress", (event) => void this.#onProgress(event));
     browser.on("Target.targetCreated", ({ targetInfo: { targetId, openerId } }) => {
-      if (openerId && this.#expectations.size > 0) this.#openers.set(targetId, openerId);
+      if (openerId) this.#openers.set(targetId, openerId);
     });
   }
 
-  async expect(owns: OwnsFrame): Promise<ExpectedDownload> {
+  find(targetId: string | undefined, { url, name, at }: DownloadNotice): DownloadState {
+    if (!this.#isWatching) return { stage: "undecidable" };
+    const [nearest] = [...this.#others.values()]
+      .filter((each) => each.at > at - NOTICE_LAG_MS)
+      .filter(({ state, opener }) => ("url" in state && state.url === url) || (!name && opener && opener === targetId))
+      .sort((one, other) => Math.abs(one.at - at) - Math.abs(other.at - at));
+    return nearest?.state ?? { stage: "expected" };
+  }
+
+  async expect(owns: OwnsFrame, staging: string | undefined): Promise<ExpectedDownload> {
+    this.#staging = staging;
     const expectation: Expectation = { owns, open: true, state: { stage: "expected" } };
     this.#expectations.add(expectation);
-    await this.#steer().catch((error: unknown) => {
+    await this.watch().catch((error: unknown) => {
       this.#expectations.delete(expectation);
       throw error;
     });
@@ -63,11 +84,13 @@ export class DirectDownloads {
         expectation.open = false;
         return expectation.state;
       },
-      end: () => this.#end(expectation),
+      end: (keepsFile) => this.#end(expectation, keepsFile),
     };
   }
 
-  #steer(): Promise<unknown> {
+  /** Has the browser report its downloads, and save them privately for as long as one is expected. */
+  watch(): Promise<unknown> {
+    this.#isWatching = true;
     const downloadPath = this.#expectations.size > 0 ? this.#staging : undefined;
     return this.#browser.send("Browser.setDownloadBehavior", {
       ...(downloadPath ? { behavior: "allowAndName", downloadPath } : { behavior: "default" }),
@@ -80,46 +103,46 @@ export class DirectDownloads {
     const expectation = [...this.#expectations].find(
       ({ open, owns }) => open && (owns(frameId) || (opener && owns(opener))),
     );
+    const state = { stage: "running", url, name, received: 0, total: 0 } as const;
     if (expectation) {
-      Object.assign(expectation, { open: false, guid });
-      expectation.state = { stage: "running", url, name, received: 0, total: 0 };
+      Object.assign(expectation, { open: false, guid, state });
       this.#notifier.notify();
-    } else if (this.#staging && this.#expectations.size > 0) this.#strays.set(guid, name);
+      return;
+    }
+    this.#others.set(guid, { at: Date.now(), opener, state });
+    if (this.#staging && this.#expectations.size > 0) this.#strays.add(guid);
   }
 
-  #onProgress({ guid, state, receivedBytes, totalBytes, filePath }: Protocol.Browser.DownloadProgressEvent): void {
-    const path = this.#staging ? join(this.#staging, guid) : filePath;
-    const stray = this.#strays.get(guid);
-    if (state !== "inProgress") this.#strays.delete(guid);
-    if (stray && path && state === "completed") void sendHome(path, stray).catch(ignore);
+  async #onProgress(progress: Protocol.Browser.DownloadProgressEvent): Promise<void> {
+    const { guid, state, receivedBytes, totalBytes, filePath } = progress;
     const expectation = [...this.#expectations].find((each) => each.guid === guid);
-    if (expectation?.state.stage !== "running") return;
-    const facts = { ...expectation.state, received: receivedBytes, total: totalBytes };
-    if (state === "inProgress") expectation.state = facts;
-    else if (state === "completed") expectation.state = { ...facts, stage: "complete", path };
-    else expectation.state = { ...facts, stage: "failed", cause: "cancelled or interrupted" };
+    const download = expectation ?? this.#others.get(guid);
+    if (download?.state.stage !== "running") return;
+    const facts = { ...download.state, received: receivedBytes, total: totalBytes };
+    const isStray = state !== "inProgress" && this.#strays.delete(guid);
+    const path = this.#staging && (expectation || isStray) ? join(this.#staging, guid) : filePath;
+    if (state === "inProgress") download.state = facts;
+    else if (state === "canceled") download.state = { ...facts, stage: "failed", cause: "cancelled or interrupted" };
+    else
+      download.state = { ...facts, stage: "complete", path: isStray && path ? await sendHome(path, facts.name) : path };
     this.#notifier.notify();
   }
 
-  async #end(expectation: Expectation): Promise<void> {
+  async #end(expectation: Expectation, keepsFile: boolean): Promise<void> {
     const { guid } = expectation;
     expectation.open = false;
     if (guid && expectation.state.stage !== "complete")
       await this.#browser.send("Browser.cancelDownload", { guid }).catch(ignore);
     this.#expectations.delete(expectation);
-    if (this.#expectations.size === 0) this.#openers.clear();
     const { state } = expectation;
-    await Promise.all([this.#steer(), state.stage === "complete" && state.path && rm(state.path, { force: true })]);
+    const copy = state.stage === "complete" && !keepsFile && state.path;
+    await Promise.all([this.watch(), copy && rm(copy, { force: true })]);
   }
 }
 
-const MAX_NAMESAKES = 100;
-
-/** Puts a download where the browser would have, numbered as it would have. */
-async function sendHome(path: string, suggested: string): Promise<void> {
-  const { name, ext } = parse(basename(suggested));
-  for (let copy = 0; copy < MAX_NAMESAKES; copy++) {
-    const place = new OutputFile(join(homedir(), "Downloads", `${name}${copy ? ` (${copy})` : ""}${ext}`), false);
-    if (await place.take(path).catch(ignore)) return rm(path);
-  }
+/** Puts a download where the browser would have, and returns where it is now. */
+async function sendHome(path: string, suggested: string): Promise<string> {
+  const saved = await takeUnderFreeName(join(homedir(), "Downloads", basename(suggested)), path).catch(ignore);
+  if (saved) await rm(path).catch(ignore);
+  return saved?.path ?? path;
 }

@@ -3,7 +3,7 @@ import type { Protocol } from "devtools-protocol";
 import { answerInTime } from "../../primitives/answer-in-time.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import type { ExpectedDownload } from "../../protocol/files.ts";
+import type { DownloadNotice, DownloadState, ExpectedDownload } from "../../protocol/files.ts";
 import { WORLD } from "../../protocol/kernel.ts";
 import { documentChanged, type Lease, leaseStateOf, NavigationTracker, newLease } from "../../protocol/lease.ts";
 import type { Claim, LeaseState, OneOffRead, TabInfo } from "../../protocol/relay.ts";
@@ -36,7 +36,7 @@ export class DirectLink extends Link {
   readonly #detachers = new Map<string, () => Promise<unknown>>();
   /** No person can be using this browser. */
   #unattended = false;
-  #downloads: DirectDownloads | undefined;
+  readonly #downloads: DirectDownloads;
 
   private constructor(mode: "launch" | "cdp", name: string, transport: Transport) {
     super();
@@ -47,6 +47,7 @@ export class DirectLink extends Link {
       this.connected = false;
       this.emit("closed");
     });
+    this.#downloads = new DirectDownloads(this.browser);
     this.browser.on("Target.targetCreated", ({ targetInfo }) => this.#onTarget(targetInfo));
     this.browser.on("Target.targetDestroyed", ({ targetId }) => {
       const tabId = tabIdOf(targetId);
@@ -61,6 +62,8 @@ export class DirectLink extends Link {
     const [{ userAgent, product }] = await Promise.all([
       link.browser.send("Browser.getVersion"),
       link.browser.send("Target.setDiscoverTargets", { discover: true, filter: [{ type: "page" }] }),
+      // On an endpoint this would undo what another client has set, so there it waits for the first `download`.
+      mode === "launch" && link.#downloads.watch().catch(ignore),
       // A browser with no tabs has an id too. Old browsers and some services do not give it.
       mode === "cdp" &&
         link.browser
@@ -231,8 +234,11 @@ export class DirectLink extends Link {
   }
 
   expectDownload(_tabId: string, { ownsFrame, staging }: DownloadRequest): Promise<ExpectedDownload> {
-    this.#downloads ??= new DirectDownloads(this.browser, this.#unattended ? staging : undefined);
-    return this.#downloads.expect(ownsFrame);
+    return this.#downloads.expect(ownsFrame, this.#unattended ? staging : undefined);
+  }
+
+  async findDownload(tabId: string, notice: DownloadNotice): Promise<DownloadState> {
+    return this.#downloads.find(this.#targets.get(tabId), notice);
   }
 
   showSessions(): void {

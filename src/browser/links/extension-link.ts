@@ -2,7 +2,7 @@ import type { WebSocket } from "ws";
 import { PendingReplies } from "../../primitives/pending-replies.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import type { DownloadState, ExpectedDownload } from "../../protocol/files.ts";
+import type { DownloadNotice, DownloadState, ExpectedDownload } from "../../protocol/files.ts";
 import { DURATIONS } from "../../protocol/limits.ts";
 import type { TabKey } from "../../protocol/pointer.ts";
 import type {
@@ -174,8 +174,12 @@ export class ExtensionLink extends Link {
         return state;
       },
       stopExpecting: () => this.request("stopExpectingDownload", { tabId }),
-      end: () => this.request("endDownload", { tabId }),
+      end: (keepsFile) => this.request("endDownload", { tabId, keepsFile }),
     };
+  }
+
+  findDownload(tabId: string, notice: DownloadNotice): Promise<DownloadState> {
+    return this.request("findDownload", { tabId, notice });
   }
 
   showSessions(sessions: SessionSummary[]): void {

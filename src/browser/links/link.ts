@@ -2,7 +2,7 @@ import { EventEmitter } from "eventemitter3";
 import { advice, SYNC } from "../../protocol/advice.ts";
 import type { Mode } from "../../protocol/envelope.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import type { ExpectedDownload } from "../../protocol/files.ts";
+import type { DownloadNotice, DownloadState, ExpectedDownload } from "../../protocol/files.ts";
 import type { PersonCommand } from "../../protocol/person.ts";
 import type { TabKey } from "../../protocol/pointer.ts";
 import type { Claim, LeaseState, OneOffRead, SessionSummary, TabInfo } from "../../protocol/relay.ts";
@@ -67,6 +67,8 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   abstract read(tabId: string, read: OneOffRead): Promise<string>;
   /** Takes the next download that a tab begins for Pillion's, and leaves all others alone. */
   abstract expectDownload(tabId: string, request: DownloadRequest): Promise<ExpectedDownload>;
+  /** What has become of a download that the browser keeps in its own folder. */
+  abstract findDownload(tabId: string, notice: DownloadNotice): Promise<DownloadState>;
   abstract showSessions(sessions: SessionSummary[]): void;
   /** Draws the person's attention to a tab. */
   abstract notify(tabId: string, message: string): Promise<void>;

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { unresponsive } from "../../primitives/answer-in-time.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
@@ -8,6 +9,7 @@ import {
   isDebuggerRefusal,
   type KernelCall,
 } from "../../protocol/fallback.ts";
+import { PDF_TYPE } from "../../protocol/files.ts";
 import { BINDING, type KernelOptions } from "../../protocol/kernel.ts";
 import type { Channel, ScriptAccess } from "../cdp.ts";
 import { documentChanged, type PageDocument } from "./document.ts";
@@ -16,6 +18,7 @@ import { SettingsLog } from "./settings-log.ts";
 
 /** How long a document may take to connect by either way. */
 const CONNECT_MS = 3_000;
+const VIEWER_WAITS_MS = [100, 200, 400, 800, 1_600];
 /** Commands that only tidy up or wake the tab, and are not worth the debugger's return. */
 const DISPENSABLE = /release|Screencast|FocusEmulation|stopLoading|InterceptFileChooser|^Fetch\.|^Runtime\.runIf/;
 
@@ -157,7 +160,7 @@ export class Fallback {
   }
 
   #showsPdf(): boolean {
-    return this.#page.frames.all.some(({ contentType }) => contentType === "application/pdf");
+    return this.#page.frames.all.some(({ contentType }) => contentType === PDF_TYPE);
   }
 
   #onRefused(): void {
@@ -171,7 +174,17 @@ export class Fallback {
 
   async #recover(): Promise<void> {
     await this.#reattaching;
-    if (!(await this.reattach())) this.#connect();
+    if (await this.reattach()) return;
+    this.#connect();
+    if (this.#showsPdf()) await this.#outwaitViewer();
+  }
+
+  /** The browser refuses the debugger for a moment more while its PDF viewer is loading. */
+  async #outwaitViewer(): Promise<void> {
+    for (const ms of VIEWER_WAITS_MS) {
+      await delay(ms, undefined, { ref: false });
+      if (this.#page.loss || (await this.reattach())) return;
+    }
   }
 
   #connect(): void {
@@ -188,6 +201,7 @@ export class Fallback {
     if (report.type === "signal") {
       const document = frames.receiveByPort(report, this.#page.root);
       if (document) this.#connected.add(document);
+      if (report.signal.type === "ready" && report.signal.contentType === PDF_TYPE) void this.#outwaitViewer();
       this.#page.notifier.notify();
     } else if (report.type === "gone") {
       const document = frames.documents.find(({ kernelId }) => kernelId === report.kernelId);

@@ -47,7 +47,7 @@ export class Frames extends EventEmitter<FrameEvents> {
   readonly #notifier: ChangeNotifier;
   readonly #host: DocumentHost;
   #mainId = "";
-  #kernelScript = "";
+  #scripts: Protocol.Page.AddScriptToEvaluateOnNewDocumentRequest[] = [];
   /** The extension's own world has the kernels of documents that came while the debugger was away. */
   #extensionOrigin: string | undefined;
   #unreachable = false;
@@ -151,7 +151,10 @@ export class Frames extends EventEmitter<FrameEvents> {
   async start(targets: Targets, options: KernelOptions): Promise<void> {
     const source = `((boot)=>{${kernelSource}\n})(${JSON.stringify(options)})`;
     const bridge = `((bridgeName)=>{${bridgeSource}\n})("${options.bridgeName}")\n//# sourceURL=${BRIDGE_SOURCE}`;
-    this.#kernelScript = source;
+    this.#scripts = [
+      { source: bridge, runImmediately: true },
+      { source, worldName: WORLD, runImmediately: true },
+    ];
     targets.onGone((session) => this.#endDocuments(({ session: its }) => its === session));
     await targets.each((session) => {
       if (session.kind === "worker") return undefined;
@@ -161,8 +164,7 @@ export class Frames extends EventEmitter<FrameEvents> {
         this.refresh(session),
         session.send("Runtime.enable"),
         session.send("Runtime.addBinding", { name: BINDING, executionContextName: WORLD }),
-        session.send("Page.addScriptToEvaluateOnNewDocument", { source, worldName: WORLD, runImmediately: true }),
-        session.send("Page.addScriptToEvaluateOnNewDocument", { source: bridge, runImmediately: true }),
+        ...this.#scripts.map((script) => session.send("Page.addScriptToEvaluateOnNewDocument", script)),
       ]);
     });
   }
@@ -278,9 +280,10 @@ export class Frames extends EventEmitter<FrameEvents> {
     if (frameTree.frame.id === this.#mainId) return;
     this.emit("prerenderShown", frameTree.frame);
     this.#addTree(frameTree, session, new Set());
-    const script = { source: this.#kernelScript, worldName: WORLD, runImmediately: true };
-    const { identifier } = await session.send("Page.addScriptToEvaluateOnNewDocument", script);
-    await session.send("Page.removeScriptToEvaluateOnNewDocument", { identifier });
+    for (const script of this.#scripts) {
+      const { identifier } = await session.send("Page.addScriptToEvaluateOnNewDocument", script);
+      await session.send("Page.removeScriptToEvaluateOnNewDocument", { identifier });
+    }
   }
 
   #frame(id: string): Frame {

@@ -17,7 +17,7 @@ const told = new WeakMap<PageDocument, Map<number, ListenerKind>>();
 
 /** Tells a document's kernel which elements listen for the pointer. If the browser will not say, a view does without. */
 export async function reportListeners(document: PageDocument, deadline: Deadline): Promise<void> {
-  await document.whileResponsive(() => report(document).catch(ignore), deadline);
+  if (document.attached) await document.whileResponsive(() => report(document).catch(ignore), deadline);
 }
 
 async function report(document: PageDocument): Promise<void> {

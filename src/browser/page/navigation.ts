@@ -137,6 +137,12 @@ export class Navigation extends EventEmitter<{
     return url === undefined ? undefined : { url, go: () => this.#loadWithoutDebugger(url) };
   }
 
+  /** Whether a form led to the main document. If the debugger cannot say, it may have. */
+  async cameByForm(): Promise<boolean> {
+    const history = await this.#root.send("Page.getNavigationHistory").catch(ignore);
+    return !history || history.entries[history.currentIndex]?.transitionType === "form_submit";
+  }
+
   async reload(): Promise<undefined> {
     if (this.#fallback.active) return this.#loadWithoutDebugger(undefined);
     return this.#root.send("Page.reload").then(

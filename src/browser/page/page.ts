@@ -7,6 +7,7 @@ import { ignore } from "../../primitives/trace.ts";
 import { ADOPT_EXISTING, type Advice, advice, field, INSPECT_ADOPTION, SYNC } from "../../protocol/advice.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import { isDebuggerRefusal } from "../../protocol/fallback.ts";
+import type { DownloadNotice } from "../../protocol/files.ts";
 import type { KernelOptions } from "../../protocol/kernel.ts";
 import type { CdpSession, Channel, ChannelEvents } from "../cdp.ts";
 import { connectionLost } from "../links/link.ts";
@@ -30,6 +31,7 @@ export type Loss = ChannelEvents["detached"][0] | "crashed" | "released";
 
 interface PageEvents {
   lost: [loss: Loss];
+  download: [notice: DownloadNotice];
   dialog: [dialog: Dialog];
   dialogClosed: [dialog: Dialog, accepted: boolean];
 }
@@ -82,7 +84,11 @@ export class Page extends EventEmitter<PageEvents> {
   loss: Loss | undefined;
   /** How many windows the page has asked for, and the downloads that it has begun. */
   windowsOpened = 0;
-  latestDownload: { url: string; name: string } | undefined;
+  downloadsBegun = 0;
+  /** The downloads that the agent has yet to be told of. */
+  readonly downloads: DownloadNotice[] = [];
+  /** The site filter holds up each request for a document. */
+  filtersSites = false;
   readonly #blocks = new Map<Blocker, PillionError>();
   #unblocked = freshController();
   #tracksNetwork = false;
@@ -145,14 +151,18 @@ export class Page extends EventEmitter<PageEvents> {
   #follow(session: CdpSession): Promise<unknown> | undefined {
     this.navigation.listen(session);
     this.requests.listen(session);
-    session.on("Page.frameRequestedNavigation", ({ disposition }) => {
-      if (disposition === "newTab" || disposition === "newWindow") this.windowsOpened++;
-    });
-    session.on("Page.windowOpen", () => {
+    const onWindow = ({ url }: { url: string }): void => {
       this.windowsOpened++;
-    });
+      this.emit("download", { url, at: Date.now() });
+    };
+    session.on(
+      "Page.frameRequestedNavigation",
+      (request) => request.disposition.startsWith("new") && onWindow(request),
+    );
+    session.on("Page.windowOpen", onWindow);
     session.on("Page.downloadWillBegin", ({ url, suggestedFilename }) => {
-      this.latestDownload = { url: clip(url, 300), name: suggestedFilename };
+      this.downloadsBegun++;
+      this.emit("download", { url, name: suggestedFilename, at: Date.now() });
     });
     if (this.#bridged && session.kind !== "worker") session.send("Runtime.addBinding", { name: BRIDGE }).catch(ignore);
     return this.#tracksNetwork ? session.send("Network.enable", this.#buffers) : undefined;

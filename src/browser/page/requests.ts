@@ -27,6 +27,8 @@ export class Requests extends EventEmitter<{ started: [request: TrackedRequest];
   latest = 0;
   /** The main document is the answer to a submitted form. */
   posted = false;
+  /** The latest request for a document of each frame. */
+  readonly #documentRequests = new Map<string | undefined, { url: string; method: string }>();
   readonly polls = new Polls();
   #postingLoader: string | undefined;
   readonly #inFlight = new Map<string, TrackedRequest & { loaderId: string; frameId: string | undefined }>();
@@ -68,7 +70,16 @@ export class Requests extends EventEmitter<{ started: [request: TrackedRequest];
     session.on("Page.frameNavigated", ({ frame }) => {
       if (!frame.parentId) this.posted = frame.loaderId === this.#postingLoader;
     });
-    session.on("Page.frameDetached", ({ frameId }) => this.#drop((request) => request.frameId === frameId));
+    session.on("Page.frameDetached", ({ frameId, reason }) => {
+      if (reason === "remove") this.#documentRequests.delete(frameId);
+      this.#drop((request) => request.frameId === frameId);
+    });
+  }
+
+  /** The method by which a frame got its document. Undefined if that request was not seen. */
+  methodFor(frameId: string, url: string): string | undefined {
+    const request = this.#documentRequests.get(frameId);
+    return request && request.url === url.split("#")[0] ? request.method : undefined;
   }
 
   forgetAll(): void {
@@ -83,6 +94,7 @@ export class Requests extends EventEmitter<{ started: [request: TrackedRequest];
     loaderId,
     frameId,
   }: Protocol.Network.RequestWillBeSentEvent): void {
+    if (type === "Document") this.#documentRequests.set(frameId, { url, method });
     if (type === "Document" && (method === "POST" || loaderId === this.#postingLoader))
       this.#postingLoader = method === "POST" ? loaderId : undefined;
     const redirected = this.#inFlight.get(requestId);

@@ -16,7 +16,6 @@ export class SiteFilter {
   readonly #rules: SiteRules;
   readonly #listening = new WeakSet<CdpSession>();
   readonly #enabled = new WeakMap<CdpSession, Promise<unknown>>();
-  #followsNewFrames = false;
 
   constructor(page: Page, rules: SiteRules) {
     this.#page = page;
@@ -26,8 +25,8 @@ export class SiteFilter {
   /** Resolves once the page is filtered. Any frame in which that has failed before is tried again. */
   async enable(): Promise<void> {
     const { targets } = this.#page;
-    if (!this.#followsNewFrames) {
-      this.#followsNewFrames = true;
+    if (!this.#page.filtersSites) {
+      this.#page.filtersSites = true;
       targets.each((session) => this.#enableIn(session)).catch(ignore);
     }
     const isLive = (session: CdpSession): boolean => targets.all.includes(session);
@@ -48,7 +47,14 @@ export class SiteFilter {
     return enabled;
   }
 
-  #decide(session: CdpSession, { requestId, request: { url }, frameId }: Protocol.Fetch.RequestPausedEvent): void {
+  #decide(session: CdpSession, paused: Protocol.Fetch.RequestPausedEvent): void {
+    const {
+      requestId,
+      request: { url },
+      frameId,
+    } = paused;
+    // A response is held up for a download, and not for the lists.
+    if (paused.responseStatusCode !== undefined || paused.responseErrorReason) return;
     if (this.#rules.allows(url) || this.#rules.isPersons()) {
       session.send("Fetch.continueRequest", { requestId }).catch(ignore);
       return;

@@ -58,6 +58,8 @@ export const ACCESS = {
   /** A tab that is stuck or on a denied site can still be closed. */
   close_tab:       row("tab",       no,     no,       no,  no,  no,    ok,     ok,  ok,    ok),
   configure_tab:   row("page",      no,     no,       no,  no,  no,    ok,     ok,  no,    no),
+  /** Requests an address with the browser's cookies, and leaves the page as it is. */
+  fetch_file:      row("page",      no,     no,       no,  no,  no,    ok,     no,  no,    no),
   /** A job waits for the tab's turn by itself, and is then checked as `act_on_page`. */
   queue_job:       row("page",      no,     no,       no,  no,  no,    no,     no,  no,    no),
   /** The agent may always leave a denied site. */

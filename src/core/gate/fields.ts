@@ -80,3 +80,5 @@ export const OUTPUT_FIELDS = {
 
 /** Publishes a list of objects without their schema, where that would repeat what the model has read. */
 export const OPAQUE_ITEMS = { opaqueItems: true };
+
+export const pdfPage = z.int().min(1).optional().describe("a PDF's page");

@@ -50,7 +50,7 @@ function failAsUnknown(error: unknown): never {
 }
 
 /** Closes a tab whatever its page says. */
-async function closeTab(session: Session, tab: ManagedTab, link: Link, deadline: Deadline): Promise<void> {
+export async function closeTab(session: Session, tab: ManagedTab, link: Link, deadline: Deadline): Promise<void> {
   await deadline.race(link.closeTab(tab.id));
   tab.page?.lose("closed");
   tab.loss = "closed";

@@ -3,6 +3,7 @@ import type { Initiator } from "../../browser/page/navigation.ts";
 import type { Page } from "../../browser/page/page.ts";
 import { clip } from "../../primitives/text.ts";
 import type { KernelSignal } from "../../protocol/kernel.ts";
+import { LIMITS } from "../../protocol/limits.ts";
 import { commandFor, type PersonCommand } from "../../protocol/person.ts";
 import type { Activity } from "../control/activity.ts";
 import type { ManagedTab } from "./managed-tab.ts";
@@ -71,6 +72,10 @@ export class PersonWatcher {
     page.frames.on("documentGone", (document) => this.#onDocumentGone(page, document));
     page.navigation.on("committed", (initiator, requestedAt) => this.#onCommit(page, initiator, requestedAt));
     page.navigation.on("traversed", () => this.#intervene(page, { kind: "navigation" }));
+    page.on("download", (notice) => {
+      const isRepeat = page.downloads.some(({ url, name }) => url === notice.url && !name && !notice.name);
+      if (!this.causedByPerson && !isRepeat && page.downloads.length < LIMITS.listItems) page.downloads.push(notice);
+    });
     page.on("dialog", () => this.#tab.control.turn.clearOngoingInput());
     page.on("dialogClosed", ({ type }) => {
       endOngoingInputs(page);

@@ -12,17 +12,17 @@ import { DEFAULTS, DURATIONS } from "../../protocol/limits.ts";
 import type { Sync } from "../views/index.ts";
 import { sync } from "../views/index.ts";
 import { takeCopied } from "./clipboard.ts";
+import { type ReportedDownloads, takeDownloads } from "./downloads.ts";
 import { SIMULATED_INPUT } from "./input-route.ts";
 
 /** What an action brought about, as its reply says it. */
-export interface ActionEffects {
+export interface ActionEffects extends ReportedDownloads {
   /** Lines that start with `+` (new), `~` (changed) or `-` (gone). */
   changes?: string;
   /** The new document, if the action led to one. */
   sync?: Sync;
   dialog?: Dialog;
   popups?: { tab_id: string; url: string }[];
-  download?: Page["latestDownload"];
   /** The text that a key or a button has put on the session's clipboard. */
   copied?: string;
 }
@@ -40,7 +40,7 @@ const OTHER_FRAME_MS = 200;
 export class ActionWatcher {
   readonly #action: ActionContext;
   readonly #main: PageDocument | undefined;
-  readonly #before: Pick<Page, "windowsOpened" | "latestDownload">;
+  readonly #before: Pick<Page, "windowsOpened" | "downloadsBegun">;
   readonly #simulatedBefore: number;
   readonly #actedIn = new Set<PageDocument>();
   /** The documents in which a node was acted on without their changes being asked for. */
@@ -55,7 +55,7 @@ export class ActionWatcher {
     const { page, tab } = action;
     this.#action = action;
     this.#main = page.frames.main.document;
-    this.#before = { windowsOpened: page.windowsOpened, latestDownload: page.latestDownload };
+    this.#before = { windowsOpened: page.windowsOpened, downloadsBegun: page.downloadsBegun };
     this.#lastRequest = page.requests.latest;
     this.#simulatedBefore = page.fallback.simulatedCommands;
     tab.policies.denied = undefined;
@@ -140,7 +140,7 @@ export class ActionWatcher {
   async report({ view, alwaysSync = false }: ReportOptions): Promise<ActionEffects> {
     const action = this.#action;
     const { page, tab, session, response, deadline } = action;
-    const downloaded = (): boolean => page.latestDownload !== this.#before.latestDownload;
+    const downloaded = (): boolean => page.downloadsBegun > this.#before.downloadsBegun;
     const effects: ActionEffects = {};
     action.spendContext();
     try {
@@ -163,7 +163,7 @@ export class ActionWatcher {
       ...(page.dialog && !effects.sync && { dialog: page.dialog }),
       ...takeCopied(action),
       ...(await takeNewPopups(action)),
-      ...(downloaded() && { download: page.latestDownload }),
+      ...(await takeDownloads(action)),
     };
   }
 

@@ -151,7 +151,7 @@ class Batch {
   /** Takes the context of the page that the last step has led to. What else that step brought about joins its outcome. */
   #continueFrom({ sync, changes: _changes, ...effects }: ActionEffects): void {
     const action = this.#action;
-    Object.assign(this.#outcomes.at(-1) ?? {}, withoutSavedDownload(effects, this.#outcomes));
+    Object.assign(this.#outcomes.at(-1) ?? {}, effects);
     // The agent never gets this sync, so the next one must tell it what the person has done.
     for (const entry of sync?.activity ?? []) action.tab.control.activity.add(entry);
     this.#crossedPages = true;
@@ -248,7 +248,7 @@ class Batch {
       this.#crossedPages ||
       this.#outcomes.at(-1)?.action === "export_rows" ||
       this.#steps[this.#outcomes.length]?.action === "goto";
-    return withoutSavedDownload(await this.#watcher.report({ view, alwaysSync }), this.#outcomes);
+    return this.#watcher.report({ view, alwaysSync });
   }
 
   /** The error, with the account of what was done, what is unknown and what was not run. */
@@ -280,9 +280,4 @@ function needsWords(): PillionError {
   return documentChanged().with({
     recovery: advice`Go on from this reply's sync. After a navigation, a step needs a target in words, such as button "Save".`,
   });
-}
-
-/** A download that a step has saved is reported by that step. */
-function withoutSavedDownload({ download, ...effects }: ActionEffects, outcomes: StepOutcome[]): ActionEffects {
-  return { ...effects, ...(download && !outcomes.some((each) => "file" in each) && { download }) };
 }

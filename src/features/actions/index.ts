@@ -14,6 +14,8 @@ export const ACTIONS = [click, hover, fill, type, select, check, press, focus, s
 export { type ActionEffects, ActionWatcher, takeNewPopups } from "./action-watcher.ts";
 export { accessFor, type BatchResult, requireOneSync, runSteps } from "./batch.ts";
 export { LEFT_CLICK } from "./click.ts";
+export { whenAccepted } from "./dialog.ts";
+export { takeDownloads } from "./downloads.ts";
 export { PageCheck } from "./page-check.ts";
 export { type ActionTarget, followUp, type Performed, perform, pinned } from "./perform.ts";
 export type { Step } from "./step.ts";

@@ -67,7 +67,9 @@ export const scroll = defineAction({
     const onlyIntoSight = args.target !== undefined && !args.direction && args.amount === undefined && !required;
     const delta = deltaOf(args);
     const request = { target: scroller.node, sideways: delta.x !== 0, required };
-    const node = onlyIntoSight ? null : await action.callKernel(document, "prepareWheel", request);
+    // A wheel cannot be simulated, so without the debugger the page is scrolled directly.
+    const node =
+      onlyIntoSight || action.page.fallback.active ? null : await action.callKernel(document, "prepareWheel", request);
     if (!node) return { document, changes: "", data: await scrollOnce(scroller, args) };
     const surface = { ...scroller, node, withChanges: false };
     await perform(surface, { kind: "wheel", delta, position, modifiers: keys });

@@ -1,127 +1,78 @@
-import { access } from "node:fs/promises";
-import { basename, join } from "node:path";
+import * as z from "zod";
 import type { ActionContext } from "../../core/gate/action-context.ts";
-import type { CallContext } from "../../core/gate/call-context.ts";
 import { OUTPUT_FIELDS, target } from "../../core/gate/fields.ts";
-import { Deadline } from "../../primitives/deadline.ts";
-import { clip } from "../../primitives/text.ts";
-import { ignore } from "../../primitives/trace.ts";
-import { PillionError } from "../../protocol/errors.ts";
-import type { DownloadState, ExpectedDownload } from "../../protocol/files.ts";
-import type { OutputFile } from "../../store/output-file.ts";
-import { defineAction, LEFT_CLICK, perform } from "../actions/index.ts";
-import { fileRoots, progressReporter } from "./saving.ts";
+import { parseUrl } from "../../primitives/urls.ts";
+import { advice, tool } from "../../protocol/advice.ts";
+import { invalid, PillionError } from "../../protocol/errors.ts";
+import { isWebPage } from "../../protocol/files.ts";
+import { defineAction, LEFT_CLICK, type Performed, perform, whenAccepted } from "../actions/index.ts";
+import { type FileSource, fileAt, fileInFrame, shownPdfs } from "../documents/index.ts";
+import { collect, fetchTo, type SavedDownload } from "./collecting.ts";
+import { type Place, placeFor } from "./placing.ts";
 
-type StartedDownload = Extract<DownloadState, { url: string }>;
-
-const CLEANUP_MS = 900;
+/** A dialog may say that there will be no file, so the answer to one does not wait for as long as a click does. */
+const AFTER_DIALOG_MS = 10_000;
 
 export const download = defineAction({
   action: "download",
-  summary: "Click, and save the download that follows",
-  doing: "Downloading from",
-  fields: { target, ...OUTPUT_FIELDS },
-  shell: { positional: ["<target>", "[output]"] },
-  async run({ target, output, overwrite = false }, step) {
-    const { action } = step;
-    const { session, runtime, tab, page, deadline } = action;
+  summary: "Save the download that a click causes, the file at an address, or the PDF that the tab shows",
+  doing: "Downloading",
+  fields: {
+    target: target.optional(),
+    url: z.string().transform(parseUrl).optional().describe("the address"),
+    ...OUTPUT_FIELDS,
+  },
+  shell: { positional: ["[target]", "[output]"], examples: ["--url https://example.com/report.csv --context-id <id>"] },
+  prepare(args, { runtime }) {
+    if (args.url !== undefined && args.target !== undefined) throw invalid("url", "Give target or url, not both.");
+    if (args.url?.startsWith("http")) runtime.requireSite(args.url);
+    return args;
+  },
+  async run({ target, url, ...destination }, step) {
+    const { action, main } = step;
+    const place = await placeFor(action, destination);
+    const fetched = async (source: FileSource) => {
+      action.dispatching();
+      // A refusal by the server is an answer too, and leaves no doubt about the page.
+      const file = await fetchTo(action, source, place).finally(() => action.confirmed());
+      return { document: main, data: { file } };
+    };
+    if (target === undefined) return fetched(url === undefined ? await shownFile(action) : fileAt(action, url));
+
     const trigger = { ...step.on(target), withChanges: false };
-    const fileFor = await destination(action, output, overwrite);
-    const link = await session.link(deadline);
-    const expecting = link.expectDownload(tab.id, {
-      ownsFrame: (frameId) => page.frames.get(frameId) !== undefined,
-      staging: runtime.home.dir("downloads"),
-    });
-    try {
-      const expected = await deadline.race(expecting);
-      const clicked = await perform(trigger, LEFT_CLICK);
-      const started = await action.waitingFor("a download to begin", waitForStart(action, expected));
-      if (/^https?:/.test(started.url)) runtime.requireSite(started.url);
-      const file = await fileFor(started.name);
-      const saved = await file.take(await action.waitingFor("the download", waitForEnd(action, expected, started)));
-      return { ...clicked, data: { file: { ...saved, url: clip(started.url, 300) } } };
-    } finally {
-      await Deadline.within(CLEANUP_MS, async () => (await expecting).end()).catch(ignore);
+    const pdfs = shownPdfs(action);
+    if (pdfs.length > 0 && trigger.node) {
+      await action.page.frames.registerChildFrames(trigger.document, action.deadline);
+      const { frameId } = await action.callKernel(trigger.document, "fileBehind", trigger.node);
+      const frame = pdfs.find(({ id }) => id === frameId);
+      if (frame) return fetched(await fileInFrame(action.page, frame));
     }
+    let clicked: Performed | undefined;
+    const behind = action.session.liveLink?.keyToStayBehind(action.tab.id);
+    const file = await collect(action, place, async () => {
+      clicked = await perform(trigger, { ...LEFT_CLICK, behind });
+    });
+    if (file) return { document: trigger.document, ...clicked, data: { file } };
+    resumeAfterDialog(action, place);
+    const recovery = advice`Answer it with ${tool("browser_interact", "dialog")}; if you accept, that call saves the file.`;
+    throw (action.page.blocker ?? new PillionError("ACTION_FAILED", "No download began.")).with({ recovery });
   },
 });
 
-/** Checks the output before anything is clicked. In a folder, the file gets the name that the site gives it. */
-async function destination(
-  call: CallContext,
-  output: string | undefined,
-  overwrite: boolean,
-): Promise<(name: string) => Promise<OutputFile>> {
-  const roots = fileRoots(call);
-  const folder = await roots.folder(output);
-  if (folder !== undefined) return (name) => roots.output(join(folder, basename(name)), overwrite);
-  const file = await roots.output(output ?? "", overwrite);
-  return async () => file;
+function shownFile(action: ActionContext): Promise<FileSource> {
+  const { main } = action.page.frames;
+  const [frame, another] = isWebPage(main.contentType ?? "") ? shownPdfs(action) : [main];
+  if (frame && !another) return fileInFrame(action.page, frame);
+  throw invalid("target", "download needs a target or a url, unless the tab shows exactly one file, such as a PDF.");
 }
 
-function unknownOutcome(reason: string, message: string): PillionError {
-  return new PillionError("ACTION_FAILED", message, { reason, effect_state: "unknown" });
-}
-
-/** Whatever begins after the person has stepped in may be theirs. */
-async function waitForStart(
-  { tab, page, deadline }: ActionContext,
-  expected: ExpectedDownload,
-): Promise<StartedDownload> {
-  const { control } = tab;
-  const interrupted = (): boolean => control.turn.obstacle() !== undefined;
-  let state: DownloadState = { stage: "expected" };
-  let waiting = true;
-  const stopped = tab.notifier
-    .waitFor(() => !waiting || interrupted() || page.dialog, deadline)
-    .then(() => expected.stopExpecting());
-  stopped.catch(ignore);
-  try {
-    while (state.stage === "expected" && !interrupted() && !page.dialog)
-      state = await Promise.race([expected.next(), stopped]);
-    if (state.stage === "expected") state = await deadline.race(stopped);
-  } catch (error) {
-    const { code, facts, message } = PillionError.from(error);
-    const text = code === "TIMEOUT" ? "The target was clicked, but no download began in time." : message;
-    throw new PillionError(code, text, { ...facts, effect_state: "unknown" });
-  } finally {
-    waiting = false;
-    tab.notifier.notify();
-  }
-  if ("url" in state) return state;
-  if (state.stage === "expected" && page.dialog && page.blocker) throw page.blocker;
-  throw unknownOutcome(
-    "download_undecidable",
-    state.stage === "expected"
-      ? "The person stepped in before a download began, so any that follows is left to them."
-      : "A download began that cannot be told from the person's own, and was left alone.",
-  );
-}
-
-/** The download is known to be ours, so only the deadline ends this: the person may do as they like. */
-async function waitForEnd(
-  action: ActionContext,
-  expected: ExpectedDownload,
-  started: StartedDownload,
-): Promise<string> {
-  const { deadline } = action;
-  const report = progressReporter(action, "Downloading");
-  let state: DownloadState = started;
-  while (state.stage === "running") {
-    report(state.received, state.total);
-    state = await deadline.race(expected.next());
-  }
-  if (state.stage !== "complete") {
-    throw new PillionError("ACTION_FAILED", "The download began but did not finish.", {
-      reason: "download_failed",
-      ...(state.stage === "failed" && { cause: state.cause }),
-    });
-  }
-  report(state.received, state.received);
-  const { path } = state;
-  if (path && (await access(path).then(() => true, ignore))) return path;
-  throw new PillionError("ACTION_FAILED", "The browser has saved the download where Pillion cannot reach it.", {
-    reason: "download_unreachable",
-    recovery: "Report this: the browser is on another machine, in a sandbox, or too old to say where it saves.",
+function resumeAfterDialog({ page: { dialog } }: ActionContext, place: Place): void {
+  if (!dialog) return;
+  whenAccepted(dialog, async (action, answer): Promise<{ file?: SavedDownload }> => {
+    const file = await collect(action, place, answer, Math.min(AFTER_DIALOG_MS, action.deadline.waitBudgetMs / 2));
+    if (file) return { file };
+    if (action.page.dialog) resumeAfterDialog(action, place);
+    else action.response.warn("No download has begun. If one does later, a reply will say where the browser saved it.");
+    return {};
   });
 }

@@ -96,8 +96,8 @@ export const gotoStep: StepKind = {
       checksPage: false,
       needsNoView: true,
       async run(action) {
-        const { popups, download, ...sync } = await goTo(action, address, { wait_until, view: false });
-        const effects = { sync: sync as Sync, ...(popups && { popups }), ...(download && { download }) };
+        const { popups, download, downloads, ...sync } = await goTo(action, address, { wait_until, view: false });
+        const effects = { sync: sync as Sync, ...(popups && { popups }), ...(download && { download, downloads }) };
         return { data: {}, mayNavigate: true, effects };
       },
     };

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { OUTPUT_FIELDS, target } from "../../core/gate/fields.ts";
+import { OUTPUT_FIELDS, pdfPage, target } from "../../core/gate/fields.ts";
 import { defineOperation, defineTool } from "../../core/gate/operation.ts";
 import { invalid } from "../../protocol/errors.ts";
+import { fileInFrame, pictureOfPdf, shownPdfs } from "../documents/index.ts";
 import { saverFor } from "../files/index.ts";
 import { pdf, screenshot } from "./screenshot.ts";
 
@@ -14,6 +15,8 @@ export interface ScreenshotData {
   view?: string | undefined;
   /** The size of a PDF. */
   bytes?: number;
+  /** How many pages the PDF has of which one is shown. */
+  pages?: number;
 }
 
 const ENDINGS: Record<string, Format> = { png: "png", jpg: "jpeg", jpeg: "jpeg", pdf: "pdf" };
@@ -29,6 +32,7 @@ const takeScreenshot = defineOperation({
     full_page: z.boolean().optional().describe("the whole page"),
     annotate: z.boolean().optional().describe("draw each control's ref"),
     format: z.enum(["png", "jpeg", "pdf"]).optional().describe("by default, that of output, or else png"),
+    page: pdfPage,
     ...OUTPUT_FIELDS,
   },
   access: "read_pixels",
@@ -40,6 +44,8 @@ const takeScreenshot = defineOperation({
       (name) => format === "pdf" && args[name] !== undefined,
     );
     if (stray) throw invalid(stray, `A PDF does not take ${stray}.`);
+    if (args.page !== undefined && (format !== "png" || args.target !== undefined || args.clip || args.annotate))
+      throw invalid("page", "A page of a PDF is shown whole, as a PNG.");
     if (args.target !== undefined && (args.clip || args.full_page))
       throw invalid("target", "target goes with neither clip nor full_page.");
     return { ...args, format };
@@ -48,6 +54,16 @@ const takeScreenshot = defineOperation({
     const { format, target, clip, full_page: fullPage, annotate, output } = args;
     const { artifacts } = context.response;
     const save = await saverFor(context, args);
+    const [shown] = shownPdfs(context);
+    if (args.page !== undefined || (shown === context.page.frames.main && format === "png")) {
+      if (!shown) throw invalid("page", "page is for a tab that shows a PDF.");
+      const source = await fileInFrame(context.page, shown);
+      const { png, width, height, count } = await pictureOfPdf(context, source, args.page ?? 1);
+      const { path } = await save("page.png", png);
+      const data = output === undefined && Buffer.from(png).toString("base64");
+      artifacts.push({ kind: "image", mime_type: "image/png", path, ...(data && { data }) });
+      return { width, height, pages: count };
+    }
     if (format === "pdf") {
       const { path, bytes } = await save("page.pdf", pdf(context));
       artifacts.push({ kind: "file", mime_type: "application/pdf", path });

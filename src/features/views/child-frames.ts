@@ -1,6 +1,7 @@
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { TabContext } from "../../core/gate/tab-context.ts";
 import { Deadline } from "../../primitives/deadline.ts";
+import { PDF_TYPE } from "../../protocol/files.ts";
 
 /** A frame gets this long to answer, so that one hung advert does not hold up the page. */
 const ANSWER_MS = 2_000;
@@ -24,6 +25,9 @@ export class ChildFrames {
     const { page, deadline } = this.#context;
     const frame = frameId ? page.frames.get(frameId) : undefined;
     const document = frame?.document;
+    // A PDF has no nodes to read, and those of the browser's viewer are not the page's.
+    const parent = page.frames.get(frame?.parentId ?? page.frames.main.id);
+    if (frame?.contentType === PDF_TYPE || parent?.contentType === PDF_TYPE) return "";
     if (!document || frame.failed || !this.#context.mayRead(frame)) {
       this.limitations.add("A frame is opaque: it is still loading, is on a denied site, or holds no web page.");
       return "";

@@ -4,11 +4,12 @@ import type { UnmanagedTabContext } from "../../core/gate/call-context.ts";
 import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
 import { cut } from "../../primitives/text.ts";
-import { PillionError } from "../../protocol/errors.ts";
+import { invalid, PillionError } from "../../protocol/errors.ts";
 import { FRAME_SLOT } from "../../protocol/kernel.ts";
 import { LIMITS, SNAPSHOTS } from "../../protocol/limits.ts";
 import type { ContentRequest } from "../../protocol/reading.ts";
 import { ChildFrames } from "./child-frames.ts";
+import { filesToScan, readFiles } from "./files.ts";
 import { Markdown } from "./markdown.ts";
 import { SnapshotCache } from "./snapshot-cache.ts";
 import { ownerKey } from "./snapshots.ts";
@@ -20,6 +21,10 @@ export interface ScanOptions {
   maxChars: number;
   target?: string | undefined;
   cursor?: string | undefined;
+  /** A file to read in place of the page. */
+  url?: string | undefined;
+  /** The page of a PDF to start at. */
+  page?: number | undefined;
 }
 
 export interface Content {
@@ -45,7 +50,7 @@ const scans = new SnapshotCache<Scanned>({ ...SNAPSHOTS, perOwner: 2 });
 
 export async function scan(
   context: TabContext | UnmanagedTabContext,
-  { format, maxChars, target, cursor }: ScanOptions,
+  { format, maxChars, target, cursor, url, page }: ScanOptions,
 ): Promise<Scan> {
   const { deadline } = context;
   const owner = ownerKey(context.session.id, "unmanaged" in context ? context.unmanaged.id : context.tab.id);
@@ -58,17 +63,31 @@ export async function scan(
       recovery: "Scan again without the cursor.",
     });
   }
+  const { files = [], withPage = true } = "unmanaged" in context ? {} : await filesToScan(context, target, url);
+  if (page !== undefined && files.length === 0) throw invalid("page", "page is for a PDF, and there is none here.");
   const form = format === "text" ? "text" : "html";
   const read =
     "unmanaged" in context
       ? await readUnmanagedContent(context, form, target)
-      : await readContent(context, form, target);
+      : withPage && page === undefined
+        ? await readContent(context, form, target)
+        : { text: "", limitations: [] };
   // This must come before Markdown escapes a secret, and before a cut divides one.
   const text = context.response.scrubber.text(read.text);
-  const markdown = format === "markdown" ? new Markdown(text, target !== undefined) : undefined;
+  const markdown = format === "markdown" && text ? new Markdown(text, target !== undefined) : undefined;
+  let scanned: Scanned = { text, markdown };
+  if (files.length > 0 && !("unmanaged" in context)) {
+    const own = (await markdown?.upTo(LIMITS.viewChars, deadline))?.text ?? text;
+    const inFiles = await readFiles(context, files, page, own !== "");
+    read.limitations.push(...inFiles.limitations);
+    scanned = {
+      text: [own, context.response.scrubber.text(inFiles.text)].filter(Boolean).join("\n\n"),
+      markdown: undefined,
+    };
+  }
   const id = context.runtime.ids.next("k");
-  const part = await partOf({ text, markdown }, id, 0, maxChars, deadline);
-  if (part.cursor) scans.put(owner, id, { text, markdown });
+  const part = await partOf(scanned, id, 0, maxChars, deadline);
+  if (part.cursor) scans.put(owner, id, scanned);
   const limitations = [...new Set([...read.limitations, ...(markdown?.limitations ?? [])])];
   return { ...part, ...(limitations.length > 0 && { limitations }) };
 }

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { label, maxChars, target } from "../../core/gate/fields.ts";
+import { label, maxChars, pdfPage, target } from "../../core/gate/fields.ts";
 import { defineOperation, defineTool, type Operation } from "../../core/gate/operation.ts";
 import type { TabContext } from "../../core/gate/tab-context.ts";
+import { parseUrl } from "../../primitives/urls.ts";
 import { DEFAULTS, SNAPSHOTS } from "../../protocol/limits.ts";
 import { type ActionableNode, nodesOf } from "./nodes.ts";
 import { scan } from "./scan.ts";
@@ -128,13 +129,29 @@ export const diffTool = defineTool({
 export const SCAN_FIELDS = { target: subtree, max_chars: chars, cursor };
 export const textFormat = z.enum(["markdown", "text", "html"]).default("markdown").describe("what to return");
 
+const scanUrl = defineOperation({
+  when: ({ url }) => url !== undefined,
+  summary: "Return the text of the PDF, CSV, JSON or other text file at an address",
+  fields: {
+    url: z.string().transform(parseUrl).describe("a file's address"),
+    format: textFormat,
+    page: pdfPage,
+    max_chars: chars,
+    cursor,
+  },
+  access: "fetch_file",
+  effect: "reads",
+  run: ({ url, format, page, max_chars, cursor }, context) =>
+    scan(context, { url, format, page, maxChars: max_chars, cursor }),
+});
+
 const scanText = defineOperation({
   summary: "Return the content as Markdown, text or HTML",
-  fields: { format: textFormat, ...SCAN_FIELDS },
+  fields: { format: textFormat, ...SCAN_FIELDS, page: pdfPage },
   access: "read_any_tab",
   effect: "reads",
-  run: ({ format, max_chars, target, cursor }, context) =>
-    scan(context, { format, maxChars: max_chars, target, cursor }),
+  run: ({ format, max_chars, target, cursor, page }, context) =>
+    scan(context, { format, maxChars: max_chars, target, cursor, page }),
 });
 
 /** `browser_scan`, with the operations that other features add to it. */
@@ -142,7 +159,7 @@ export function scanTool<const Others extends readonly Operation[]>(others: Othe
   return defineTool({
     name: "browser_scan",
     description:
-      "Readable content without refs: markdown (main content), text, html, or rows of a table or card list. output writes it to a file.",
+      "Readable content without refs: markdown (main content), text, html, or rows of a table or card list. Reads PDFs too. output writes it to a file.",
     servers: ["browser"],
     helpGroup: "Reading",
     shell: {
@@ -151,6 +168,6 @@ export function scanTool<const Others extends readonly Operation[]>(others: Othe
       positional: ["[target]"],
       examples: ["--format rows --output orders.csv"],
     },
-    operations: [...others, scanText],
+    operations: [scanUrl, ...others, scanText],
   });
 }

@@ -9,6 +9,7 @@ import { PillionError } from "../../protocol/errors.ts";
 import { FRAME_SLOT } from "../../protocol/kernel.ts";
 import { NOTES, type ReadRequest, type ViewResult } from "../../protocol/reading.ts";
 import { ChildFrames } from "./child-frames.ts";
+import { pdfNotice } from "./files.ts";
 
 export interface ViewOptions {
   maxChars: number;
@@ -135,7 +136,7 @@ class ViewBuilder {
     return {
       text,
       cursor: this.#cursor(),
-      limitations: [...this.#children.limitations],
+      limitations: [...this.#children.limitations, ...pdfNotice(this.#context)],
       moved: this.#moved,
       volatile: this.#volatile,
       documents: [...this.#readings.keys()],

@@ -38,7 +38,10 @@ export class SimulatedInput {
     const gesture = this.#armed?.gesture;
     if (method === "Input.insertText") this.#edit("insertText", "insertText", String(params.text));
     else if (method === "Input.dispatchKeyEvent") this.#key(params);
-    else if (/^mouse(?:Moved|Pressed|Released)$/.test(String(params.type)) && (gesture?.input === "click" || gesture?.input === "move"))
+    else if (
+      /^mouse(?:Moved|Pressed|Released)$/.test(String(params.type)) &&
+      (gesture?.input === "click" || gesture?.input === "move")
+    )
       this.#mouse(gesture, params);
     else throw debuggerRefused();
   }
@@ -60,7 +63,7 @@ export class SimulatedInput {
     const { x, y } = gesture.point;
     const button = Math.max(0, BUTTONS.indexOf(String(params.button)));
     // The key that keeps a new tab behind the person's is not one that the page should see.
-    const isPlain = gesture.input === "click" && gesture.modifier !== undefined;
+    const isPlain = gesture.input === "click" && gesture.behind !== undefined;
     const init = {
       ...commonInit(isPlain ? 0 : params.modifiers),
       clientX: x,

@@ -24,4 +24,10 @@ const kernel: Channel<ClipboardApi, BridgeApi> = new Channel<ClipboardApi, Bridg
     lifetime.abort();
   },
 });
-kernel.open(lifetime.signal);
+
+// A debugger that has been away runs this script again, in documents that have a bridge already.
+const probe = `${bridgeName}?`;
+if (dispatchEvent(new Event(probe, { cancelable: true }))) {
+  addEventListener(probe, (event) => event.preventDefault(), { signal: lifetime.signal });
+  kernel.open(lifetime.signal);
+}

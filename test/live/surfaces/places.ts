@@ -53,7 +53,19 @@ export function eachPlace(declareTests: (place: Place) => void, { launch = true 
 /** The address of a server whose certificate no browser trusts. It notes the paths that are asked for. */
 export async function untrustedSite(teardown: Teardown, requested: string[] = []): Promise<string> {
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(teardown.tempFolder("tls"), name)) as [string, string];
-  const request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-days", "1"];
+  const request = [
+    "req",
+    "-x509",
+    "-newkey",
+    "ec",
+    "-pkeyopt",
+    "ec_paramgen_curve:P-256",
+    "-nodes",
+    "-subj",
+    "/CN=test",
+    "-days",
+    "1",
+  ];
   execFileSync("openssl", [...request, "-keyout", key, "-out", cert], { stdio: "ignore" });
   const server = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, ({ url = "" }, response) => {
     requested.push(url);
