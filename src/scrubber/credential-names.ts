@@ -50,7 +50,7 @@ const CODE_ELSEWHERE = [
   "验证码|驗證碼|校验码|动态码|安全码|安全碼|(?:確認|認証|セキュリティ)コード|認証番号|ワンタイム|(?:인증|보안) ?(?:번호|코드)",
   "رمز (?:التحقق|التاكيد|الامان)|کد تایید|קוד אימות|सत्यापन कोड|ओटीपी|รหัสยืนยัน",
   "kartennummer|numero (?:de (?:la )?|do |della |di )(?:carte|tarjeta|cartao|carta)\\b|номер карты|卡号|卡號|カード番号|카드 ?번호",
-  "zugriffstoken|api-?schlussel|jeton d.acces|cle (?:d.)?api|(?:clave|chave|chiave) (?:de |da )?api|токен|密钥|密鑰|令牌|トークン|토큰",
+  "zugriffstoken|api-?schlussel|jeton d.acces|cle (?:d.)?api|(?:clave|chave|chiave) (?:de |da )?api|токен(?!а)|(?:密钥|密鑰|令牌|トークン|토큰)(?!名| ?이름)",
   "wiederherstellungsphrase|(?:phrase|frase) de recuper|助记词|助記詞",
 ];
 /** What an English label of any length calls a code or a token. */

@@ -89,6 +89,7 @@ test.each([
   `got eyJhbGciOiJIUzI1NiJ9.e30.${SECRET}`,
   `ghp_${SECRET}a1B2c3D4e5F6g7H8`,
   `[@e1 textbox; value="PORT=80\\nDB_PASSWORD=${SECRET}\\nHOST=db"]`,
+  `DB_PASSWORD=p(a);&]${SECRET} SMTP_PASS="two ${SECRET}"`,
   `export API_KEY="${SECRET}"`,
   `theme=dark; sessionid=${SECRET}`,
   `db:\n  password: ${SECRET}`,
@@ -104,6 +105,7 @@ test.each([
 test.each([
   "Forgot password? The bearer of bad news. Bearer authentication",
   "function signIn(password: string, token = getToken()) { return { token: user.token2, secret: hash(x1) }; }",
+  "Auth: OAuth2, Signature: RSA-SHA256, Token: ERC-20, PWD=/home/ada",
   "DB_PASSWORD=$DB_PASSWORD MAX_TOKENS=4096 TOKEN_COUNT=1200",
   "https://docs.test/document/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms/edit?key=PROJ-1234&code=GB",
   "https://git.test/ada/engine/commit/9d2efd0c4f9a18e7d6c5b4a39281706f5e4d3aaa?ticket=4711&next_page_token=abc",

@@ -35,6 +35,7 @@ const NAMED = `<style>.add::before { content: "Add" }</style>
   <label><input id="terms" type="checkbox" style="display:none">Terms</label><h2 id="h">Billing</h2>
   <button id="long" aria-label="${"many words ".repeat(30)}">…</button><button id="liar" aria-label="Delete all">Keep</button>
   <select id="size" aria-label="Size"><option id="small">Small</option></select>
+  <button id="bin"><i class="icon-trash"></i></button><div id="menu" role="combobox"><i class="fa-gear">\u2699</i><p hidden>One</p></div>
   <div id="host"><template shadowrootmode="open"><button id="inner"><slot></slot></button></template>Slotted</div>`;
 
 describe("names", () => {
@@ -65,6 +66,8 @@ describe("names", () => {
       'heading "Billing"': "h",
       'button "Keep"': "",
       'option "Small"': "small",
+      'button "trash bin"': "bin",
+      'combobox "gear menu"': "menu",
       'button "Slotted"': "inner",
     }));
 
@@ -74,7 +77,7 @@ describe("names", () => {
     expect(marks.length).toBeGreaterThan(15);
     for (const [, ref, body] of marks) {
       const [role, ...name] = body!.split("; ")[0]!.split(" ");
-      const target = formatWords({ role, name: name.join(" ") });
+      const target = formatWords({ role, name: name.join(" ") || (/hint=([^;]*)/.exec(body!)?.[1] ?? "") });
       expect({ target, ...(await find(target)) }).toMatchObject({ target, count: 1, ref: Number(ref) });
     }
   });

@@ -10,7 +10,7 @@ import type { Dom } from "../dom/dom.ts";
 import { closest, contains, elementAt, parentOf } from "../dom/flat-tree.ts";
 import { hasAriaName } from "../dom/names.ts";
 import { CONTROL_SELECTOR, controlRole, isControl, isLabelledByContent } from "../dom/roles.ts";
-import { isRendered, isSeeable } from "../dom/visibility.ts";
+import { isRendered, isSeeable, seenText } from "../dom/visibility.ts";
 import { recordOf } from "../shown/facts.ts";
 import { openModal } from "../views/dialogs.ts";
 import { describeCandidates } from "./candidates.ts";
@@ -121,7 +121,7 @@ export class WordSearch {
     }
     let matches = this.#matchAll(possiblyNamed(search, name, scope), words, scope);
     if (!matches.some(({ how }) => how === "name")) {
-      const all = new Set([...matches.map(({ element }) => element), ...blankControls(search, role)]);
+      const all = new Set([...matches.map(({ element }) => element), ...blankControls(this.#dom, search, role)]);
       matches = this.#matchAll(all, words, scope);
     }
     return role ? matches : withoutRepeats(matches);
@@ -199,13 +199,18 @@ function hasMuchText(element: Element, nameLength: number): boolean {
  * Controls whose name or hint is not in the markup as text, but comes from a style sheet, the browser or an icon's class.
  * If there are too many to look at each, none is looked at: a match among some of them might not be the only one.
  */
-function blankControls(search: MarkupSearch, role: string | undefined): Element[] {
-  const selector = role === "clickable" ? MAY_BE_ICON : MAY_BE_BLANK;
+function blankControls(dom: Dom, search: MarkupSearch, role: string | undefined): Element[] {
+  const hasNoWords = (text: string): boolean => !/[\p{L}\p{N}]/u.test(text);
+  const isBlank = (element: Element): boolean => {
+    // An icon may hold the hidden text of its menu, which is too slow to rule out for any but those that a view has marked.
+    if (role === "clickable")
+      return hasNoWords(element.textContent) || (dom.impliedRoles.has(element) && hasNoWords(seenText(element, 20)));
+    const isField = role !== undefined && !isLabelledByContent(role) && controlRole(element) === role;
+    return isField || hasNoWords(element.textContent);
+  };
   const blank: Element[] = [];
-  for (const element of search.selectAll(selector)) {
-    const isBlank = element.localName === "select" || !/[\p{L}\p{N}]/u.test(element.textContent);
-    if (isBlank && !hasAriaName(element) && blank.push(element) > MAX_BLANK_CONTROLS) return [];
-  }
+  for (const element of search.selectAll(role === "clickable" ? MAY_BE_ICON : MAY_BE_BLANK))
+    if (!hasAriaName(element) && isBlank(element) && blank.push(element) > MAX_BLANK_CONTROLS) return [];
   return blank;
 }
 
