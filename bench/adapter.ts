@@ -6,6 +6,22 @@ export interface Entry {
   value: string;
 }
 
+/** A control, by the role and name that the tool's own view gives it. */
+export interface Control {
+  role: string;
+  name: string;
+}
+
+/** Go to an address, fill a control, or click one that leads to another page: `inPlace`, without a new document. */
+export type JobStep = { url: string } | (Control & { value?: string; inPlace?: boolean | undefined });
+
+export interface JobCalls {
+  /** Takes the steps and then reads the page, in the fewest calls. `controls` must name them; `text` must show the words. */
+  run(steps: JobStep[], read: "controls" | "text"): Promise<string>;
+  /** The names that a view gives to the controls of a role. */
+  names(view: string, role: string): string[];
+}
+
 /**
  * One tool, driven in the fewest calls that it offers. Controls are addressed as an agent addresses them: by a ref
  * from the tool's own view. A method that is missing leaves the tool out of the rows that need it.
@@ -38,6 +54,8 @@ export interface Adapter {
   defaultView?(): Promise<string>;
   /** Begins another task, for a tool that remembers a refusal. */
   startOver?(): Promise<void>;
+  /** For jobs of several pages. */
+  jobs?: JobCalls;
   /** What a model is told before its first call. */
   toolList?(): Promise<string>;
 }
@@ -59,4 +77,9 @@ export function refMatching(view: string, pattern: string, nth = 0): string {
   const ref = [...view.matchAll(new RegExp(pattern, "g"))][nth]?.[1];
   if (!ref) throw new Error(`Nothing matches ${pattern} in this view:\n${view.slice(0, 1000)}`);
   return ref;
+}
+
+/** The names of a role's controls in a view that prints them as `button "Save"`. */
+export function quotedNames(view: string, role: string): string[] {
+  return [...view.matchAll(new RegExp(String.raw`\b${role} \\?"(.*?)\\?"`, "g"))].map(([, name = ""]) => name);
 }

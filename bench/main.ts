@@ -7,11 +7,12 @@ import { chosen, scoped } from "./section.ts";
 import { goals } from "./sections/goals.ts";
 import { interfaces } from "./sections/interfaces.ts";
 import { speed } from "./sections/speed.ts";
+import { wholeJobs } from "./sections/whole-jobs.ts";
 import { wrongActions } from "./sections/wrong-actions.ts";
 import { stopwatch } from "./timing.ts";
 import { SUBJECT, TOOLS } from "./tools.ts";
 
-const SECTIONS = [speed, goals, interfaces, wrongActions];
+const SECTIONS = [wholeJobs, speed, goals, interfaces, wrongActions];
 
 const sectionNames = SECTIONS.map(({ name }) => name);
 const rowNames = SECTIONS.flatMap(({ rows }) => rows.map(({ name }) => name));

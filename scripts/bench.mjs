@@ -1,3 +1,4 @@
+import { APPLICATIONS } from "./setup/applications.mjs";
 import { ensureBrowser } from "./setup/browser.mjs";
 import { main } from "./setup/commands.mjs";
 import { ensureDependencies } from "./setup/dependencies.mjs";
@@ -8,6 +9,6 @@ await main(async () => {
   ensureDependencies();
   ensureDependencies("bench/peers");
   await ensureBrowser();
-  ensureExtras([postgresManual]);
+  ensureExtras([postgresManual, APPLICATIONS.wordpress, APPLICATIONS.gitea, APPLICATIONS.phpmyadmin]);
   return runTypeScript("bench");
 });

@@ -1,10 +1,20 @@
 import { chmodSync } from "node:fs";
-import { type Connect, literal, refMatching } from "../adapter.ts";
+import { execute } from "../../test/support/processes.ts";
+import { type Connect, type JobStep, literal, quotedNames, refMatching } from "../adapter.ts";
 import { inPeers } from "../peer-packages.ts";
 import { RecordedClient } from "../recorded-client.ts";
 
 /** Its click returns before the navigation that it starts. */
 const AWAIT_NEXT_PAGE = ["wait", "--url", "**/hit/*"];
+
+function commandsFor(step: JobStep): string[][] {
+  if ("url" in step) return [["open", step.url]];
+  const find = (...action: string[]) => ["find", "role", step.role, ...action, "--name", step.name, "--exact"];
+  if (step.value !== undefined) return [find("fill", step.value)];
+  if (step.inPlace) return [find("click"), ["wait", "--load", "networkidle"]];
+  // Waiting for the old document to go is quicker than waiting for an idle network.
+  return [["eval", "window.old=1"], find("click"), ["wait", "--fn", "!window.old && document.readyState=='complete'"]];
+}
 
 /** The native binary: the npm command is a Node wrapper around it, which would only add to its times. */
 function nativeBinary(): string {
@@ -31,6 +41,15 @@ export const agentBrowser: Connect = async (browser, teardown) => {
   const batch = (...commands: string[][]) =>
     mcp.text("agent_browser_batch", { commands, bail: true, omitCommand: true });
 
+  /** Its command prints a batch's results in far fewer tokens than its MCP server. */
+  async function batchByCommand(...commands: string[][]): Promise<string> {
+    const running = execute(nativeBinary(), ["batch", "--bail"], { env: { ...process.env, ...env } });
+    running.child.stdin?.end(JSON.stringify(commands));
+    const { stdout } = await running;
+    mcp.replies.push(stdout);
+    return stdout;
+  }
+
   return {
     replies: mcp.replies,
     navigate: (url) => mcp.text("agent_browser_open", { url }),
@@ -49,6 +68,14 @@ export const agentBrowser: Connect = async (browser, teardown) => {
     screenshot: () => mcp.image("agent_browser_screenshot"),
     evaluate: (script) => mcp.text("agent_browser_eval", { script }),
     wholeView: () => mcp.text("agent_browser_snapshot", { interactive: false }),
+    jobs: {
+      run: (steps, read) =>
+        batchByCommand(
+          ...steps.flatMap(commandsFor),
+          read === "text" ? ["get", "text", "body"] : ["snapshot", "--interactive"],
+        ),
+      names: quotedNames,
+    },
     toolList: async () => (await serve("core")).toolList(),
   };
 };

@@ -1,6 +1,15 @@
 import type { Fields } from "../../test/support/json.ts";
 import type { Teardown } from "../../test/support/teardown.ts";
-import { type Adapter, type Connect, type FirstView, IS_ROOT, literal, refMatching } from "../adapter.ts";
+import {
+  type Adapter,
+  type Connect,
+  type FirstView,
+  IS_ROOT,
+  type JobStep,
+  literal,
+  quotedNames,
+  refMatching,
+} from "../adapter.ts";
 import { peerBin } from "../peer-packages.ts";
 import { RecordedClient } from "../recorded-client.ts";
 
@@ -20,11 +29,41 @@ async function start(browserFlags: string[], teardown: Teardown): Promise<Adapte
   const navigate = (url: string) => onPage("navigate_page", { type: "url", url });
   const wholeView = () => onPage("take_snapshot");
 
+  const uid = (view: string, role: string, name: string, nth?: number) =>
+    refMatching(view, String.raw`uid=(\S+) ${role} " ?${literal(name)} ?"`, nth);
+
+  /** It names controls only by ids from a snapshot, so it needs one of each page that it fills. */
+  let snapshot = "";
+  async function runSteps(steps: JobStep[]): Promise<string> {
+    let elements: { uid: string; value: string }[] = [];
+    for (const [index, step] of steps.entries()) {
+      if ("url" in step) {
+        await navigate(step.url);
+        snapshot = "";
+        continue;
+      }
+      snapshot ||= await wholeView();
+      const control = uid(snapshot, step.role, step.name);
+      if (step.value !== undefined) {
+        elements.push({ uid: control, value: step.value });
+        continue;
+      }
+      if (elements.length > 0) await onPage("fill_form", { elements });
+      elements = [];
+      const includeSnapshot = !("url" in (steps[index + 1] ?? {}));
+      const reply = await onPage("click", { uid: control, includeSnapshot });
+      snapshot = includeSnapshot ? reply : "";
+    }
+    snapshot ||= await wholeView();
+    return snapshot;
+  }
+
   return {
+    jobs: { run: runSteps, names: quotedNames },
     replies: mcp.replies,
     navigate,
     open: (url) => navigate(url).then(wholeView),
-    ref: (view, role, name, nth) => refMatching(view, String.raw`uid=(\S+) ${role} " ?${literal(name)} ?"`, nth),
+    ref: uid,
     click: (uid) => onPage("click", { uid }),
     fill: ({ ref, value }) => onPage("fill", { uid: ref, value }),
     controls: {

@@ -3,12 +3,18 @@ import type { Fields } from "../../test/support/json.ts";
 import { succeeded, textOf } from "../../test/support/mcp.ts";
 import { Pillion } from "../../test/support/pillion.ts";
 import { nodeIn, nodesIn } from "../../test/support/view.ts";
-import type { Connect, Entry, FirstView } from "../adapter.ts";
+import type { Connect, Entry, FirstView, JobStep } from "../adapter.ts";
 import { toolListOf } from "../recorded-client.ts";
 
 export const WHOLE_PAGE = { scope: "page", max_chars: 5_000_000 };
 
 const fillStep = ({ ref, value }: Entry) => ({ action: "fill", target: ref, value });
+
+function jobStep(step: JobStep): Fields {
+  if ("url" in step) return { action: "goto", url: step.url };
+  const target = `${step.role} ${JSON.stringify(step.name)}`;
+  return step.value === undefined ? { action: "click", target } : { action: "fill", target, value: step.value };
+}
 
 /** Pillion over MCP on the `cdp` link, with every check on. */
 export const pillion: Connect = async (browser, teardown) => {
@@ -53,6 +59,14 @@ export const pillion: Connect = async (browser, teardown) => {
     async startOver() {
       await agent.stop();
       agent = await start();
+    },
+    jobs: {
+      async run(steps, read) {
+        const last = { action: "read", ...(read === "controls" && { interactive_only: true }) };
+        const { data } = await agent.act({ steps: [...steps.map(jobStep), last], timeout_ms: 50_000 });
+        return data.steps.at(-1).view;
+      },
+      names: (view, role) => nodesIn(view, role).map(({ name }) => name),
     },
     toolList: () => toolListOf(mcp.client),
   };

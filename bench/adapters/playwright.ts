@@ -1,10 +1,26 @@
 import type { Teardown } from "../../test/support/teardown.ts";
-import { type Adapter, type Connect, type FirstView, IS_ROOT, literal, refMatching } from "../adapter.ts";
+import {
+  type Adapter,
+  type Connect,
+  type FirstView,
+  IS_ROOT,
+  type JobStep,
+  literal,
+  quotedNames,
+  refMatching,
+} from "../adapter.ts";
 import { peerBin } from "../peer-packages.ts";
 import { RecordedClient } from "../recorded-client.ts";
 
 /** By default it waits, and takes a snapshot, after every action. */
 const FASTEST = ["--timeout-settle", "0", "--snapshot-mode", "none"];
+
+function codeFor(step: JobStep): string {
+  if ("url" in step) return `await page.goto(${JSON.stringify(step.url)})`;
+  const control = `page.getByRole("${step.role}",{name:${JSON.stringify(step.name)},exact:true})`;
+  if (step.value !== undefined) return `await ${control}.fill(${JSON.stringify(step.value)})`;
+  return `await Promise.all([page.waitForEvent("${step.inPlace ? "framenavigated" : "load"}"),${control}.click()])`;
+}
 
 async function start(browserFlags: string[], teardown: Teardown): Promise<Adapter> {
   const args = [peerBin("@playwright/mcp", "playwright-mcp"), ...browserFlags, ...FASTEST];
@@ -37,6 +53,15 @@ async function start(browserFlags: string[], teardown: Teardown): Promise<Adapte
     screenshot: () => mcp.image("browser_take_screenshot", { type: "png", scale: "css" }),
     evaluate: (expression) => mcp.text("browser_evaluate", { function: `() => ${expression}` }),
     wholeView,
+    jobs: {
+      run(steps, read) {
+        const result = `page.locator("body").${read === "text" ? "innerText" : "ariaSnapshot"}()`;
+        return mcp.text("browser_run_code_unsafe", {
+          code: `async page=>{${steps.map(codeFor).join(";")};return ${result}}`,
+        });
+      },
+      names: quotedNames,
+    },
     toolList: () => mcp.toolList(),
   };
 }

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { APPLICATIONS } from "../setup/applications.mjs";
-import { desktop, dokuwiki, postgresManual } from "../setup/extras.mjs";
+import { desktop, dokuwiki, postgresManual, spreadsheet } from "../setup/extras.mjs";
 import { inRepo } from "../setup/paths.mjs";
 
 export const TIERS = ["fast", "check", "live", "platform", "apps", "all"];
@@ -112,7 +112,7 @@ export const CHECKS = [
     touchedBy: productOr(...APPS),
     tests: APPS,
     needsBrowser: true,
-    extras: Object.values(APPLICATIONS),
+    extras: [spreadsheet, ...Object.values(APPLICATIONS)],
   },
   {
     name: "one round of the benchmark",

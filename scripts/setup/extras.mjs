@@ -22,6 +22,14 @@ export const desktop = {
   get: () => aptInstall(["xvfb", "openbox", "xdotool", "imagemagick"]),
 };
 
+/** @type {Extra} */
+export const spreadsheet = {
+  name: "LibreOffice Calc",
+  neededFor: "the test that opens an exported file",
+  isPresent: () => isOnPath("localc"),
+  get: () => aptInstall(["libreoffice-calc"]),
+};
+
 export const dokuwikiRoot = inCache("dokuwiki");
 
 const DOKUWIKI_PACKAGES = [

@@ -14,11 +14,14 @@ import { INSTRUCTIONS } from "./instructions.ts";
 
 /** Serves these tools on stdio, to clients that open with `initialize` and to current ones alike. */
 export function serve(name: ServerName, toolNames: string[]): void {
+  // Whoever leaves out `browser_interact` does not want its actions to come back as the `steps` of a start.
+  const allowsSteps = toolNames.includes("browser_interact");
   const tools = catalog
     .filter((entry) => toolNames.includes(entry.name))
-    .map(
-      ({ name, description, inputSchema, annotations }) => ({ name, description, inputSchema, annotations }) as Tool,
-    );
+    .map(({ name, description, inputSchema: full, annotations }) => {
+      const inputSchema = allowsSteps ? full : { ...full, properties: { ...full.properties, steps: undefined } };
+      return { name, description, inputSchema, annotations } as Tool;
+    });
   const connection = new Connection(new Home(), (name === "js-reverse" ? REVERSE_CLIENT : "") + randomUUID());
   // The daemon starts while the client is still listing tools. A failure is reported by the first call.
   connection.ready().catch(() => undefined);
@@ -32,6 +35,11 @@ export function serve(name: ServerName, toolNames: string[]): void {
       // MCP counts an unknown tool as a fault of the request, not as a tool's outcome.
       if (!toolNames.includes(params.name))
         throw new ProtocolError(ProtocolErrorCode.InvalidParams, unknownName("tool", params.name, toolNames));
+      if (!allowsSteps && params.arguments?.steps !== undefined)
+        throw new ProtocolError(
+          ProtocolErrorCode.InvalidParams,
+          "This server does not list browser_interact, and so takes no steps.",
+        );
       const progressToken = params._meta?.progressToken;
       let told = -1;
       const onProgress = ({ done: progress, total, message }: Progress): void => {

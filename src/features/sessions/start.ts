@@ -64,12 +64,12 @@ export function startOperation<Of extends Action>(kinds: readonly StepKind[]) {
       examples: ["example.com", "--mode cdp --cdp-url http://127.0.0.1:9222"],
     },
     prepare(args, call) {
-      if (args.tab_id !== undefined)
-        throw invalid("tab_id", "start takes no tab; afterwards, read one by its tab_id or adopt it.");
       const steps = args.steps && prepareSteps(kinds, { ...args, steps: args.steps }, call);
       if (steps && !args.url && steps[0]?.action !== "goto")
         throw invalid("steps", "Steps need a page: give url, or begin with a goto.");
       if (steps) requireOneSync(steps, args.policy === "strict");
+      if (args.tab_id !== undefined)
+        throw invalid("tab_id", "start takes no tab; afterwards, read one by its tab_id or adopt it.");
       return { args, steps };
     },
     async run({ args, steps }, call): Promise<Started> {

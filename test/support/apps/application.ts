@@ -31,7 +31,7 @@ export abstract class Application {
   readonly login = LOGIN;
   folder = "";
   protected port = 0;
-  protected abstract readonly loginForm: LoginForm;
+  abstract readonly loginForm: LoginForm;
   readonly #teardown = new Teardown();
   /** Apart from the folder, so that the servers can be stopped while their data is copied. */
   readonly #servers = new Teardown();

@@ -35,7 +35,7 @@ export class Gitea extends Application {
   static readonly isInstalled = APPLICATIONS.gitea.isPresent();
   /** The repository's path in the API. */
   readonly repository = REPOSITORY;
-  protected readonly loginForm = {
+  readonly loginForm = {
     path: "/user/login",
     user: "#user_name",
     password: "#password",

@@ -13,7 +13,7 @@ const LONG_FILE = Array.from(
 /** JupyterLab on a folder with `steps.py`, of 400 lines, and `note-1.txt` to `note-5.txt`. It asks for no user name. */
 export class JupyterLab extends Application {
   static readonly isInstalled = APPLICATIONS.jupyterlab.isPresent();
-  protected readonly loginForm = {
+  readonly loginForm = {
     path: "/login?next=/lab",
     password: "#password_input",
     submit: "#login_submit",

@@ -9,7 +9,7 @@ const FLOW = { id: "flow1", type: "tab", label: "Flow 1" };
 /** Node-RED with one empty flow, whose id is `flow1`. */
 export class NodeRed extends Application {
   static readonly isInstalled = APPLICATIONS["node-red"].isPresent();
-  protected readonly loginForm = {
+  readonly loginForm = {
     path: "/",
     user: "#node-dialog-login-username",
     password: "#node-dialog-login-password",

@@ -13,7 +13,7 @@ const SEED = `
 export class PhpMyAdmin extends PhpApplication {
   static readonly isInstalled = APPLICATIONS.phpmyadmin.isPresent();
   protected readonly database = "shop";
-  protected readonly loginForm = {
+  readonly loginForm = {
     path: "/index.php",
     user: "#input_username",
     password: "#input_password",

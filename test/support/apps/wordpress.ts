@@ -49,7 +49,7 @@ const SEED = `
 export class WordPress extends PhpApplication {
   static readonly isInstalled = APPLICATIONS.wordpress.isPresent();
   protected readonly database = "wordpress";
-  protected readonly loginForm = {
+  readonly loginForm = {
     path: "/wp-login.php",
     user: "#user_login",
     password: "#user_pass",
