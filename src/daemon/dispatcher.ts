@@ -96,7 +96,9 @@ async function parseAndRun(sessions: Sessions, request: Request, response: Respo
       record(request, operation, response, outcome, began);
       return { ...outcome, warnings: response.warnings };
     });
-    if (!isCancellation(deadline.signal.reason)) response.delivered();
+    const isRead = !isCancellation(deadline.signal.reason);
+    if (isRead) response.delivered();
+    response.tab?.endReply(isRead && (envelope.ok || response.partialData !== undefined) ? "delivered" : "lost");
     await sessions.saver.saved;
     return envelope;
   } finally {

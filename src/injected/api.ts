@@ -1,6 +1,8 @@
-import { type KernelApi, type KernelMethod, READS } from "../protocol/kernel.ts";
+import { type KernelApi, type KernelMethod, READS, type ReplyFate } from "../protocol/kernel.ts";
+
 import type { ListenerKind, ReadRequest, ViewResult } from "../protocol/reading.ts";
 import { blurFocused } from "./actions/simulated-input.ts";
+import { checkAround } from "./checks/as-seen.ts";
 import { conditionCheck } from "./checks/conditions.ts";
 import { focusedElement } from "./dom/flat-tree.ts";
 import type { Kernel } from "./kernel.ts";
@@ -8,6 +10,7 @@ import { frameOwnerAt, framePosition } from "./kernel-port.ts";
 import { replyAsJson } from "./runtime/messages.ts";
 import { clockDrift } from "./runtime/timing.ts";
 import { boxToParentFrame, visibleBoxOf } from "./screenshots/boxes.ts";
+import { amountsIn } from "./shown/amounts.ts";
 import { scanRows } from "./tables/find.ts";
 import { findPager } from "./tables/pager.ts";
 import { readContent } from "./views/content.ts";
@@ -27,7 +30,8 @@ export function createEntryPoints(kernel: Kernel) {
   enableWords(dom);
   const replies = new Map<number, Promise<string>>();
   /** The daemon repeats a call whose answer the debugger took with it, so each `serial` runs only once. */
-  const call = (method: KernelMethod, argument: unknown, serial?: number): Promise<string> => {
+  const call = (method: KernelMethod, argument: unknown, serial?: number, lastReply?: ReplyFate): Promise<string> => {
+    if (lastReply && !replies.has(serial ?? -1)) kernel.shown.endReply(lastReply);
     if (serial === undefined || READS.has(method)) return run(method, argument);
     const reply = replies.get(serial) ?? run(method, argument);
     replies.set(serial, reply);
@@ -43,8 +47,11 @@ export function createEntryPoints(kernel: Kernel) {
     kernel,
     call,
     /** For a read: gives its reply, followed by the elements it passed that might have a closed shadow root. */
-    callAndListHosts: (method: KernelMethod, argument: unknown): object =>
-      deferred.replyFirst(async () => [await call(method, argument), ...dom.closedRoots.takeCandidates()]),
+    callAndListHosts: (method: KernelMethod, argument: unknown, serial?: number, lastReply?: ReplyFate): object =>
+      deferred.replyFirst(async () => [
+        await call(method, argument, serial, lastReply),
+        ...dom.closedRoots.takeCandidates(),
+      ]),
     registerFrame: (owner: Element, frameId: string): void => dom.frames.register(owner, frameId),
     addListeners: (kinds: ListenerKind[], nodes: unknown[]): void => dom.listeners.add(kinds, nodes),
     revealRoot: (root: ShadowRoot): void => dom.closedRoots.reveal(root),
@@ -81,8 +88,17 @@ function createApi(kernel: Kernel): KernelApi {
     frameAvailability: (frameId) => frameAvailability(dom, frameId),
 
     // Checks
-    observe: () => pageChecker.takeSnapshot(),
-    checkObservation: (check) => pageChecker.createCheck(check).verify(),
+    observe() {
+      shown.startRead();
+      return pageChecker.takeSnapshot();
+    },
+    checkObservation(check) {
+      pageChecker.createCheck(check).verify();
+      // A script follows, and what it changes is the agent's own doing.
+      shown.update();
+      shown.beginAction({ target: undefined, commits: true });
+    },
+    checkAround: (request) => checkAround(kernel, request),
     checkConditions(conditions) {
       for (const condition of conditions) conditionCheck(dom, condition).verify();
     },
@@ -92,17 +108,19 @@ function createApi(kernel: Kernel): KernelApi {
     assign: (id) => actions.assign(id),
     confirm: ({ id, changesChars }) => actions.confirm(id, changesChars),
     disarm: () => actions.disarm(),
-    showActedLabels: () => shown.commitPendingLabels(),
     blockInput: ({ gesture, epoch }) => actions.blockInput(gesture, epoch),
+    shieldFrames: (frameIds) => dom.frames.shield(frameIds),
     toParentFrame: ({ frameId, point, forKeys }) => kernel.actionability.toParentFrame(frameId, point, forKeys),
     listOptions: ({ owner, option, options }) =>
       kernel.customLists.listOptions(dom.refs.resolve({ ref: owner }), option, options),
     scroll(request) {
       presence.requireIdle(request.interventions);
+      shown.beginScrolling();
       return kernel.scroller.scroll(request);
     },
     scrollAndCollect(request) {
       presence.requireIdle(request.interventions);
+      shown.beginScrolling();
       return kernel.collector.scrollAndCollect(request);
     },
     drift: clockDrift,
@@ -198,9 +216,10 @@ function readView(
   if (isPageView(request)) changes.reset();
   const moved: number[] = [];
   const recorder: ViewRecorder = request.unseen
-    ? { control: (described) => shown.recordFactsIfNew(described) }
+    ? { control: (described) => shown.recordControlIfNew(described) }
     : changes.startRead((element) => moved.push(dom.refs.refOf(element)));
-  const view = { ...views.read(request, recorder), moved, messages: messages.count };
+  const view: ViewResult = { ...views.read(request, recorder), moved, messages: messages.count };
   if (!request.unseen) knownFocus.noteShown(view.text);
+  if (window !== top) view.hasFigures = /; (?:value=|checked)/.test(view.text) || amountsIn(view.text).length > 0;
   return request.observe ? { ...view, volatile: pageChecker.takeSnapshot() } : view;
 }

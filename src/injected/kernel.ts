@@ -7,6 +7,7 @@ import { CustomLists } from "./actions/custom-lists.ts";
 import { KnownFocus } from "./actions/known-focus.ts";
 import { SimulatedInput } from "./actions/simulated-input.ts";
 import { Uploads } from "./actions/uploads.ts";
+import { Refusals } from "./checks/differences.ts";
 import { PageChecker } from "./checks/page-check.ts";
 import { Dom } from "./dom/dom.ts";
 import { EventRouter } from "./event-router.ts";
@@ -30,6 +31,7 @@ import { ChangeTracker } from "./views/changes.ts";
 import { Messages } from "./views/messages.ts";
 import type { Finder } from "./views/nodes.ts";
 import { ViewReader } from "./views/reader.ts";
+import { walk } from "./views/walker.ts";
 
 /**
  * The kernel runs in an isolated world in every frame of a managed tab, where it reads the page and guards the agent's
@@ -42,7 +44,8 @@ export class Kernel {
   readonly deferred = new DeferredWork();
   readonly dom = new Dom(this.#lifetime.signal);
 
-  readonly shown = new ShownState(this.dom, this.deferred);
+  readonly shown = new ShownState(this.dom, this.deferred, (root, visitor) => walk(this.dom, root, visitor));
+  readonly refusals = new Refusals();
   readonly views = new ViewReader(this.dom);
   readonly changes = new ChangeTracker(this.dom, this.shown);
   readonly messages = new Messages(this.dom.mutations);

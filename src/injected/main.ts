@@ -10,5 +10,5 @@ if (!wakeExistingKernel(boot.portName)) {
   const kernel = new Kernel();
   const pillion = createEntryPoints(kernel);
   Object.assign(globalThis, { pillion });
-  kernel.start(boot, ({ method, argument, serial }) => pillion.call(method, argument, serial));
+  kernel.start(boot, ({ method, argument, serial, lastReply }) => pillion.call(method, argument, serial, lastReply));
 }

@@ -1,6 +1,6 @@
 import { advice, EXTRACT, REQUEST_HELP } from "./advice.ts";
 import { PillionError } from "./errors.ts";
-import type { KernelMethod, KernelSignal } from "./kernel.ts";
+import type { KernelMethod, KernelSignal, ReplyFate } from "./kernel.ts";
 
 /**
  * The way to a kernel while the browser refuses the debugger. The extension puts a script in each frame, which talks to
@@ -18,6 +18,7 @@ export interface KernelCall {
   serial: number;
   method: KernelMethod;
   argument: unknown;
+  lastReply?: ReplyFate | undefined;
 }
 
 /** Signals are numbered in each document, because they may arrive by both ways, or be sent again. */

@@ -138,6 +138,10 @@ export interface ArmRequest<Wanted extends AnyIntent = Intent> {
   /** Left out for keys that go wherever the focus is. */
   target?: NodeTarget | undefined;
   asSeen: boolean;
+  /** The `change_id` of a refusal whose differences the agent accepts. */
+  acceptChanges?: string | undefined;
+  /** The page has other frames, so the reply says whether the action rests on them too. */
+  hasFrames?: boolean;
   conditions: Condition[];
   observation?: ObservationCheck | undefined;
   /** Whether a hidden target may be answered with a node to hover. */
@@ -148,12 +152,18 @@ export interface ArmRequest<Wanted extends AnyIntent = Intent> {
   interventions: number;
 }
 
+export interface AroundRequest extends Pick<ArmRequest, "conditions" | "acceptChanges" | "target"> {
+  frameId?: string | undefined;
+}
+
 export interface NodeLabel {
   ref: number;
   role: string;
   name: string;
   /** A list of options that the page draws itself. */
   custom?: boolean;
+  /** The action may commit, and what lies around its node goes beyond this frame. */
+  restsOnPage?: boolean | undefined;
   /** The gesture only prepares the node, and the intent must be carried out again. */
   preliminary?: boolean | undefined;
 }
@@ -264,11 +274,13 @@ export interface KernelApi
   blockInput(request: { gesture: Gesture; epoch: number }): void;
   /** Converts a point in a child frame to the coordinates of this one, and checks that nothing here covers it. */
   toParentFrame(request: { frameId: string; point: Point; forKeys?: boolean }): Point;
+  /** Keeps the pointer out of child frames that have not confirmed `blockInput`. Resolves once the browser knows. */
+  shieldFrames(frameIds: string[]): Promise<void>;
+  /** The `as_seen` check for an action in another frame. `frameId` is the child frame that holds its target, if one does. */
+  checkAround(request: AroundRequest): void;
   assign(id: number): void;
   /** Confirms a gesture and, given `changesChars`, reports the changes in the same round trip. A repeat gets the same answer. */
   confirm(request: { id: number; changesChars?: number | undefined }): Promise<ActionResult>;
-  /** The reply is about to print the new labels of the nodes acted on, so they count as shown. */
-  showActedLabels(): void;
   disarm(): void;
   listOptions(request: { owner: number; option: string | undefined; options: string[] }): OptionList;
   scrollAndCollect(request: CollectRequest): Promise<CollectResult>;
@@ -294,6 +306,9 @@ export interface KernelApi
   dispose(): void;
   setMarkers(numbers: RefRun[] | null): void;
 }
+
+/** Whether the agent got what was printed for its last call. The daemon tells a kernel along with its next request. */
+export type ReplyFate = "delivered" | "lost";
 
 export type KernelMethod = keyof KernelApi;
 

@@ -67,6 +67,8 @@ export interface ViewResult extends ReadResult {
   anchor?: number | undefined;
   /** Refs whose facts differ from when they were last shown. */
   moved: number[];
+  /** In a child frame: the view has amounts or values, on which an action in another frame may rest. */
+  hasFigures?: boolean;
   /** How many messages the document has shown so far. */
   messages: number;
   /** Marks for the nodes that change by themselves, if the page was observed. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { eachLink, expectRefusal, Remote, type Rig, succeeded, useRig } from "../support/index.ts";
+import { eachLink, expectRefusal, Remote, type Rig, succeeded, until, useRig } from "../support/index.ts";
 
 /** A page on which every button reports its click, and which the test can change behind the agent's back. */
 async function open(rig: Rig, html: string) {
@@ -13,6 +13,7 @@ async function open(rig: Rig, html: string) {
   return { agent, change: (code: string) => remote.run(`${code}; 0`), remote, clicks };
 }
 
+const FLIP_TRIES = process.env.PILLION_EVERY_LINK ? 300 : 60;
 const ROWS = `<table><tr data-id="1"><td>Alice</td><td><button>Delete</button></td></tr>
   <tr data-id="2"><td>Bob</td><td><button>Delete</button></td></tr></table>`;
 const OFFER = `<form onsubmit="return false"><p>Total <b id="price">$10.00</b></p><label>Note <input id="note"></label><button id="buy">Buy</button></form>`;
@@ -99,10 +100,32 @@ describe("stale facts", () => {
       const refusal = await agent.click("#buy");
       expectRefusal(refusal, "TARGET_CHANGED", "amount");
       expect(refusal.error.details).toMatchObject({ seen: "$10.00", actual: "$99.00" });
-      expect(succeeded(await agent.fill("#note", "x")).data.changes).toContain("$99.00");
       expectRefusal(await agent.act({ action: "press", key: "Enter", target: "#note" }), "TARGET_CHANGED", "amount");
+      expect(await clicks()).toEqual([]);
+      // The reply to the fill tells the new price, which has then been shown.
+      expect(succeeded(await agent.fill("#note", "x")).data.changes).toContain("$99.00");
+      succeeded(await agent.click("#buy"));
+      expect(await clicks()).toEqual(["Buy"]);
+    });
+
+    test("accept_changes passes for just what the refusal listed, alone or in steps", async () => {
+      const { agent, change, clicks } = await open(rig, OFFER);
+      await change(`price.textContent = "$20.00"`);
+      const stale = (await agent.click("#buy")).error.details.change_id;
+      await change(`price.textContent = "$30.00"`);
+
+      const steps = [
+        { action: "fill", target: "#note", value: "x" },
+        { action: "click", target: "#buy" },
+      ];
+      const refusal = await agent.act({ steps, accept_changes: stale });
+      expect(refusal.error.details).toMatchObject({ reason: "amount", seen: "$10.00", actual: "$30.00", step: 1 });
+      // That reply has printed the price among its changes, but a refusal shows nothing.
       expectRefusal(await agent.click("#buy"), "TARGET_CHANGED", "amount");
       expect(await clicks()).toEqual([]);
+      succeeded(await agent.act({ steps, accept_changes: refusal.error.details.change_id }));
+      succeeded(await agent.click("#buy"));
+      expect(await clicks()).toEqual(["Buy", "Buy"]);
     });
 
     test("ticking clocks and counters block nothing", async () => {
@@ -120,7 +143,7 @@ describe("stale facts", () => {
       expect(await clicks()).toEqual(["Ship", "Ship", "Ship"]);
     });
 
-    test("with a price that flips every 5 ms, 300 tries buy at the right price or not at all", async () => {
+    test(`with a price that flips every 5 ms, ${FLIP_TRIES} tries buy at the right price or not at all`, async () => {
       const remote = new Remote(rig.site);
       const agent =
         await rig.open(`<div><b id="price">$10</b> <button id="buy">Buy</button></div>${remote.script}<script>
@@ -130,7 +153,7 @@ describe("stale facts", () => {
       await remote.run(`setInterval(() => (price.textContent = price.textContent === "$10" ? "$99" : "$10"), 5)`);
 
       let confirmed = 0;
-      for (let attempt = 0; attempt < 300; attempt++) {
+      for (let attempt = 0; attempt < FLIP_TRIES; attempt++) {
         const reply = await agent.click("#buy");
         if (reply.ok) confirmed++;
         else expect(reply.error.code).toBe("TARGET_CHANGED");
@@ -140,6 +163,44 @@ describe("stale facts", () => {
       expect(await remote.run("bought")).toEqual(Array(confirmed).fill("$10"));
       expect(confirmed).toBeGreaterThan(0);
     }, 60_000);
+  });
+});
+
+describe("other frames", () => {
+  const rig = useRig("extension");
+  const BUY = `<button onclick="hit('bought')">Buy</button>`;
+  const PRICE = `<p>Total <b id="price">$10</b></p>`;
+  const crossSite = (html: string) => rig.site.page(html).replace("127.0.0.1", "localhost");
+
+  test.each(["around", "inside"])("a total in the frame %s the button's is checked", async (where) => {
+    const remote = new Remote(rig.site);
+    const [outer, inner] = where === "around" ? [PRICE + remote.script, BUY] : [BUY, PRICE + remote.script];
+    const agent = await rig.open(`${outer}<iframe src="${rig.site.page(inner)}"></iframe>`);
+    await until(async () => /(?=.*Buy).*\$10/s.test(await agent.read()));
+    await remote.run(`price.textContent = "$99"`);
+
+    const refusal = await agent.click(agent.ref("button"));
+    expectRefusal(refusal, "TARGET_CHANGED", "amount");
+    succeeded(await agent.click(agent.ref("button"), { accept_changes: refusal.error.details.change_id }));
+    await rig.site.waitFor("bought");
+    expect(rig.site.hits("bought")).toHaveLength(1);
+  });
+
+  test.each([25, 50, 70])("a busy frame that slides over the target after %i ms gets nothing", async (delay) => {
+    const advert =
+      crossSite(`<body style="margin: 0"><button style="width: 400px; height: 200px" onpointerdown="hit('advert')">Ad</button>
+      <script>onmessage = () => { for (const end = Date.now() + 500; Date.now() < end; ); setTimeout(() => hit("awake"), 50) }</script>`);
+    const remote = new Remote(rig.site);
+    const agent = await rig.open(
+      `<button id="go">Go</button><iframe id="ad" style="position: absolute; left: 0; top: 300px; width: 400px; height: 200px; border: 0" src="${advert}"></iframe>${remote.script}`,
+    );
+    await until(async () => (await agent.read()).includes("Ad"));
+    await remote.run(`ad.contentWindow.postMessage(0, "*"); setTimeout(() => (ad.style.top = 0), ${delay}); 0`);
+
+    const reply = await agent.click("#go", { timeout_ms: 800 });
+    await rig.site.waitFor("awake");
+    expect(rig.site.hits("advert")).toEqual([]);
+    expect(reply.error?.code).not.toBe("USER_ACTIVE");
   });
 });
 

@@ -72,15 +72,60 @@ test("on a large page, the part from the viewport on is compared by content", as
   expect(await changed()).toEqual(["- Calm", "+ Storm"]);
 });
 
-test("a restyle that cannot be judged is refused once, and the next sync records enough to judge it", async () => {
+test("far from the viewport, writes that leave the text as it was pass, and a change of style alone is found", async () => {
   await page.open(LINES + PART);
   await page.sync();
-  await page.change(`line.className = "red"`);
-  expect(await changed()).toEqual(["~ Calm"]);
+  await page.change(`line.className = "red"; line.textContent = "Calm"`);
+  await check();
+  await page.sync();
+  await page.change(`document.styleSheets[0].insertRule("#go { display: none }")`);
+
+  expect(await changed()).toEqual(["~ a line of text, far from the viewport"]);
+});
+
+test("a far restyle that the text cannot judge is refused once, and the next sync records enough to judge it", async () => {
+  await page.open(LINES + PART);
+  await page.sync();
+  await page.change(`field.className = "red"`);
+  expect(await changed()).toEqual(["~ input"]);
 
   await page.sync();
-  await page.change(`line.className = "blue"`);
+  await page.change(`field.className = "blue"`);
   await expect(check()).resolves.toBeNull();
+});
+
+describe("ignore_volatile", () => {
+  const waived = { ignoreVolatile: true };
+  const tick = async (code: string, times: number[]) => {
+    for (const n of times) await page.change(`const n = ${n}; ${code}`);
+  };
+
+  test("waives a carousel, a timer, an age and a toast, and nothing else", async () => {
+    await page.open(`<div id="slides"><p>One</p><p hidden>Two</p><p hidden>Three</p><p hidden>Four</p></div>
+      <p id="timer">04:59</p><p id="age">just now</p><p id="toast" role="status">Copied</p><p id="name">Ada</p>`);
+    const turn = "[...slides.children].forEach((slide, index) => (slide.hidden = index !== n))";
+    await page.sync();
+    await tick(turn, [1, 2]);
+    expect(await page.call("observe")).toHaveLength(1);
+    await tick(turn, [3]);
+    await page.change(`timer.textContent = "04:58"; age.textContent = "1 minute ago"; toast.remove()`);
+
+    await page.refusal(check());
+    await check(waived);
+    await page.change(`document.getElementById("name").textContent = "Eve"`);
+    expect(await changed(waived)).toEqual(["- Ada", "+ Eve"]);
+  });
+
+  test.for([0, 1_500])("never waives an amount, beside %i live cells", async (cells) => {
+    await page.open(`<p>Total $<b id="price">1</b></p><div id="feed">${"<p><i>0</i></p>".repeat(cells)}</div>`);
+    const rewrite = `price.textContent = n; for (const cell of feed.querySelectorAll("i")) cell.textContent = n`;
+    await page.sync();
+    await tick(rewrite, [2, 3]);
+    await page.sync();
+    await tick(rewrite, [99]);
+
+    expect(await changed(waived)).toContain("+ 99");
+  });
 });
 
 test("a check that could not follow every write refuses", async () => {

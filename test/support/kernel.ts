@@ -15,6 +15,7 @@ import {
   type KernelSignal,
   type NodeTarget,
   PROBE_KEY,
+  type ReplyFate,
   WORLD,
 } from "../../src/protocol/kernel.ts";
 import type { ReadRequest } from "../../src/protocol/reading.ts";
@@ -33,6 +34,8 @@ type ArmOptions = Partial<ArmRequest<AnyIntent>>;
 type Armed = Extract<ArmResult, { state: "armed" }>;
 
 export const CLICK = { kind: "click", clicks: 1, button: "left" } as const;
+/** After these the daemon replies to the agent. */
+const ENDING_METHODS = new Set<KernelMethod>(["read", "observe", "confirm", "changes", "scroll", "scrollAndCollect"]);
 const ENTRY_POINTS = /^(?:main|one-off|finder)\.ts$/;
 
 /** The kernel's entry point, together with everything that its files export. */
@@ -72,6 +75,8 @@ export class KernelPage {
   site!: Site;
   #contextId = 0;
   #actionId = 0;
+  #lastReply: ReplyFate | undefined;
+  #inOneCall = false;
   #clockOffset: number | undefined;
 
   async start(teardown: Teardown): Promise<void> {
@@ -125,9 +130,23 @@ export class KernelPage {
     method: Method,
     ...[argument]: Parameters<KernelApi[Method]>
   ): Promise<Awaited<ReturnType<KernelApi[Method]>>> {
-    const reply = JSON.parse(await this.#evaluate(`pillion.call("${method}", ${JSON.stringify(argument)})`));
+    const values = [method, argument, undefined, this.#lastReply].map((value) => JSON.stringify(value) ?? "undefined");
+    const reply = JSON.parse(await this.#evaluate(`pillion.call(${values.join()})`));
+    const endsCall = !this.#inOneCall && (reply.fault || ENDING_METHODS.has(method));
+    this.#lastReply = endsCall ? "delivered" : undefined;
     if (reply.fault) throw PillionError.deserialize(reply.fault);
     return reply.value;
+  }
+
+  /** Runs several actions and reads as the steps of one call, whose reply then reaches the agent or is lost. */
+  async inOneCall<Result>(steps: () => Promise<Result>, fate: ReplyFate = "delivered"): Promise<Result> {
+    this.#inOneCall = true;
+    try {
+      return await steps();
+    } finally {
+      this.#inOneCall = false;
+      this.#lastReply = fate;
+    }
   }
 
   /** The error of a call that must be refused. */

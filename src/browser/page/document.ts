@@ -3,6 +3,7 @@ import type { Protocol } from "devtools-protocol";
 import { abortable, type Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
+
 import { isDebuggerRefusal, type KernelCall } from "../../protocol/fallback.ts";
 import {
   type DeliveryReport,
@@ -10,7 +11,9 @@ import {
   type KernelMethod,
   type KernelReply,
   READS,
+  type ReplyFate,
 } from "../../protocol/kernel.ts";
+
 import { CdpError, type CdpSession } from "../cdp.ts";
 import type { Frame } from "./frames.ts";
 
@@ -74,6 +77,10 @@ export class PageDocument {
   clockOffset: number | undefined;
   /** The guard's latest report, which arrives even if the document is about to go. */
   deliveryReport: DeliveryReport | undefined;
+  /** The agent has been shown amounts or values of this document. */
+  hasShownFigures = false;
+  /** What became of the last reply, until the kernel has been told. */
+  lastReply: ReplyFate | undefined;
   readonly #lifetime = new AbortController();
   readonly #host: DocumentHost;
 
@@ -134,17 +141,19 @@ export class PageDocument {
 
   async #invoke(method: KernelMethod, argument: Protocol.Runtime.CallArgument): Promise<KernelReply> {
     const serial = ++lastCall;
+    const { lastReply } = this;
+    this.lastReply = undefined;
     let reply: KernelReply | undefined;
     while (!reply) {
       const { world } = this;
       if (this.attached || argument.objectId) {
-        reply = await this.#invokeByDebugger(method, argument, serial).catch((error: unknown) => {
+        reply = await this.#invokeByDebugger(method, argument, serial, lastReply).catch((error: unknown) => {
           if (!isDebuggerRefusal(error) || argument.objectId) throw error;
           if (this.world === world) this.attached = false;
           return undefined;
         });
       } else {
-        const json = await this.#host.callByPort(this, { serial, method, argument: argument.value });
+        const json = await this.#host.callByPort(this, { serial, method, argument: argument.value, lastReply });
         reply = json === undefined ? undefined : JSON.parse(json);
       }
     }
@@ -157,13 +166,14 @@ export class PageDocument {
     method: KernelMethod,
     argument: Protocol.Runtime.CallArgument,
     serial: number,
+    lastReply: ReplyFate | undefined,
   ): Promise<KernelReply> {
     const reads = READS.has(method);
     const { result, exceptionDetails } = await this.session
       .send("Runtime.callFunctionOn", {
-        functionDeclaration: `function(argument,serial){return pillion.${reads ? "callAndListHosts" : "call"}("${method}",argument,serial)}`,
+        functionDeclaration: `function(argument,serial,lastReply){return pillion.${reads ? "callAndListHosts" : "call"}("${method}",argument,serial,lastReply)}`,
         uniqueContextId: this.world.uniqueId,
-        arguments: [argument, { value: serial }],
+        arguments: [argument, { value: serial }, { value: lastReply }],
         awaitPromise: true,
         ...(reads && { serializationOptions: NAMING_ROOTS }),
       })

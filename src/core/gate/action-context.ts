@@ -14,6 +14,7 @@ export interface ContextArgs {
   observation_id?: string | undefined;
   ignore_volatile?: boolean | undefined;
   depends_on?: string[] | undefined;
+  accept_changes?: string | undefined;
 }
 
 /** The context of an operation that sends something to the page. It knows what was sent, so that a failure can say. */

@@ -66,6 +66,8 @@ export const CONTEXT_FIELDS = {
     .describe("under the strict policy, check only these regions"),
 };
 
+export const acceptChanges = label.optional().describe("a refusal's change_id, to accept what it listed");
+
 /** The dispatcher acts on this field. */
 export const idempotencyKey = label
   .optional()

@@ -8,7 +8,7 @@ import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import type { Mode, PageInfo } from "../../protocol/envelope.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import type { KernelMethod } from "../../protocol/kernel.ts";
+import type { KernelMethod, ReplyFate } from "../../protocol/kernel.ts";
 import type { PersonCommand } from "../../protocol/person.ts";
 import type { Claim } from "../../protocol/relay.ts";
 import type { NewEvent } from "../../store/runs/events.ts";
@@ -258,6 +258,14 @@ export class ManagedTab {
     } catch (error) {
       throw error instanceof PillionError ? this.renumbered(document, error) : error;
     }
+  }
+
+  /**
+   * A call has ended, and the kernels may count what they printed for it as shown. If an action is under way or waiting,
+   * the agent sent it without having read this reply, so they hear of both when that ends.
+   */
+  endReply(fate: ReplyFate): void {
+    if (!this.acting) for (const document of this.page?.frames.documents ?? []) document.lastReply ??= fate;
   }
 
   renumbered(document: PageDocument, error: PillionError): PillionError {

@@ -43,8 +43,6 @@ export class ActionWatcher {
   readonly #before: Pick<Page, "windowsOpened" | "downloadsBegun">;
   readonly #simulatedBefore: number;
   readonly #actedIn = new Set<PageDocument>();
-  /** The documents in which a node was acted on without their changes being asked for. */
-  readonly #unreported = new Set<PageDocument>();
   readonly #changes: string[] = [];
   /** Requests with a higher serial are the action's. */
   #lastRequest: number;
@@ -70,7 +68,6 @@ export class ActionWatcher {
   actedIn(document: PageDocument, changes: string | undefined): void {
     this.#actedIn.add(document);
     this.#upToDate = changes !== undefined;
-    if (changes === undefined) this.#unreported.add(document);
     if (changes) this.#changes.push(this.#action.tab.refs.renumber(document, changes));
   }
 
@@ -184,7 +181,6 @@ export class ActionWatcher {
       );
       await deadline.race(collected).catch(ignore);
     }
-    for (const document of this.#unreported) document.callNoWait("showActedLabels", undefined);
     for (const document of this.#actedIn) tab.policies.mark(document);
     return this.#changes.join("\n");
   }

@@ -15,6 +15,9 @@ interface ArmedGesture {
 
 /** How long a busy frame may take to start blocking input. */
 const BLOCK_INPUT_MS = 50;
+/** A frame that has not answered for this long is taken to hang. */
+const HUNG_MS = 1_000;
+const silentSince = new WeakMap<PageDocument, number>();
 
 /** The browser runs its drag and drop only for input that is sent to the tab as a whole. */
 export function sessionFor({ page }: ActionContext, document: PageDocument, { input }: Gesture): CdpSession {
@@ -59,7 +62,7 @@ export async function routeThroughFrames(
   return routed;
 }
 
-/** Has every frame but these swallow a gesture. */
+/** Has every frame but these swallow a gesture. One that does not confirm it in time is kept from getting it. */
 export async function blockElsewhere(
   { page, deadline }: ActionContext,
   meant: PageDocument[],
@@ -67,17 +70,42 @@ export async function blockElsewhere(
   epoch: number,
 ): Promise<void> {
   const others = page.frames.documents.filter((other) => !meant.includes(other));
-  let answers = 0;
+  const silent = new Set(others);
   for (const other of others) {
+    if (!silentSince.has(other)) silentSince.set(other, performance.now());
     void other
       .call("blockInput", { gesture, epoch }, deadline)
-      .catch(ignore)
+      .then(
+        () => silentSince.delete(other),
+        (error: unknown) => ignore(error),
+      )
       .then(() => {
-        answers++;
+        silent.delete(other);
         page.notifier.notify();
       });
   }
-  await page.notifier.waitFor(() => answers === others.length, deadline, BLOCK_INPUT_MS);
+  await page.notifier.waitFor(() => silent.size === 0, deadline, BLOCK_INPUT_MS);
+  if (silent.size === 0) return;
+  if ("point" in gesture) {
+    // A silent frame inside another is shielded with that one.
+    const outermost = [...silent].flatMap((child) => {
+      const parent = page.frames.parentOf(child);
+      return parent && !silent.has(parent) ? { parent, id: child.frame.id } : [];
+    });
+    const parents = new Set(outermost.map(({ parent }) => parent));
+    const idsIn = (parent: PageDocument): string[] =>
+      outermost.flatMap((each) => (each.parent === parent ? each.id : []));
+    await Promise.all(
+      [...parents].map(async (parent) => {
+        await page.frames.registerChildFrames(parent, deadline);
+        await parent.call("shieldFrames", idsIn(parent), deadline);
+      }),
+    );
+    return;
+  }
+  // Keys stray only if a frame takes the focus, which one that is merely busy may be about to do.
+  const newest = Math.max(...[...silent].map((other) => silentSince.get(other) ?? 0));
+  await page.notifier.waitFor(() => silent.size === 0, deadline, Math.max(0, newest + HUNG_MS - performance.now()));
 }
 
 /** Scrolls the frames around a document until a point of it is in sight. Throws if something covers it there. */

@@ -18,6 +18,7 @@ import { clipboardFor } from "./clipboard.ts";
 import { confirm } from "./confirmation.ts";
 import { routeThroughFrames, sessionFor } from "./frame-routing.ts";
 import { prepareInput } from "./input-route.ts";
+import { checkOtherFrames } from "./other-frames.ts";
 import type { PageCheck } from "./page-check.ts";
 
 /** The node that an action is for, with all that must hold for it. `Step.on` makes one. */
@@ -27,6 +28,7 @@ export interface ActionTarget {
   /** Undefined for keys that go wherever the focus is. */
   node: NodeTarget | undefined;
   asSeen: boolean;
+  acceptChanges: string | undefined;
   conditions: Map<PageDocument, Condition[]>;
   pageCheck: PageCheck | undefined;
   /** How long the node may take to become ready. */
@@ -126,6 +128,8 @@ async function arm(target: ActionTarget, intent: AnyIntent, id: number, mayHover
     intent,
     target: node,
     asSeen,
+    acceptChanges: target.acceptChanges,
+    hasFrames: action.page.frames.documents.length > 1,
     conditions: conditions.get(document) ?? [],
     observation: pageCheck?.partFor(document),
     mayHover,
@@ -140,6 +144,7 @@ async function arm(target: ActionTarget, intent: AnyIntent, id: number, mayHover
       ...elsewhere.map(([other, theirs]) => action.callKernel(other, "checkConditions", theirs)),
     ]);
   }
+  if (armed.node.restsOnPage) await checkOtherFrames(target);
   const checks = { target: node, as_seen: node && asSeen, expect: conditions.size > 0, whole_page: pageCheck };
   action.passed(...Object.entries(checks).flatMap(([name, applies]) => (applies ? [name] : [])));
   return armed;

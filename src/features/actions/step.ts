@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
-import { conditions } from "../../core/gate/fields.ts";
+import { acceptChanges, conditions } from "../../core/gate/fields.ts";
 import type { NodeTarget } from "../../protocol/kernel.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
 import type { ActionWatcher } from "./action-watcher.ts";
@@ -14,6 +14,7 @@ export const STEP_FIELDS = {
     .optional()
     .describe(`facts that must hold, such as [{"target":"#total","field":"text","equals":"$20"}]`),
   as_seen: z.boolean().optional().describe("false accepts a target that has changed since it was shown"),
+  accept_changes: acceptChanges,
 };
 
 export type StepArgs = z.output<z.ZodObject<typeof STEP_FIELDS>> & { timeout_ms?: number | undefined };
@@ -76,7 +77,8 @@ export class Step {
     const { as_seen: asSeen = true, expect = [], timeout_ms: readyMs = DEFAULTS.readyTimeoutMs } = this.#args;
     const conditions = action.conditionsByDocument(main, expect, document);
     const pageCheck = action.strict || this.#checksPage ? new PageCheck(action, main) : undefined;
-    return { action, document, node, asSeen, conditions, pageCheck, readyMs, withChanges: this.#isLast };
+    const acceptChanges = this.#args.accept_changes ?? action.contextArgs.accept_changes;
+    return { action, document, node, asSeen, acceptChanges, conditions, pageCheck, readyMs, withChanges: this.#isLast };
   }
 
   /**

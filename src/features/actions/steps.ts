@@ -1,6 +1,13 @@
 import * as z from "zod";
 import type { CallContext } from "../../core/gate/call-context.ts";
-import { COMMON_FIELDS, CONTEXT_FIELDS, idempotencyKey, networkObservation, view } from "../../core/gate/fields.ts";
+import {
+  acceptChanges,
+  COMMON_FIELDS,
+  CONTEXT_FIELDS,
+  idempotencyKey,
+  networkObservation,
+  view,
+} from "../../core/gate/fields.ts";
 import type { ArgsOf, Fields, InputOf, Operation, ShellVerb } from "../../core/gate/operation.ts";
 import { defineOperation } from "../../core/gate/operation.ts";
 import type { ActionEffects } from "./action-watcher.ts";
@@ -40,6 +47,7 @@ interface ActionDefinition<Name, Own extends Fields, Prepared, Data> {
 /** The fields that belong to the call, however many steps it has. */
 export const CALL_FIELDS = {
   ...CONTEXT_FIELDS,
+  accept_changes: acceptChanges,
   idempotency_key: idempotencyKey,
   network_observation: networkObservation,
   view,

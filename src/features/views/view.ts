@@ -175,6 +175,7 @@ class ViewBuilder {
     const text = scrubber.knownValues(tab.refs.renumber(document, reading.text));
     tab.policies.mark(document);
     this.#room -= text.length;
+    document.hasShownFigures ||= reading.hasFigures === true;
     this.#readings.set(document, { ...reading, text: "" });
     for (const limitation of reading.limitations) this.#children.limitations.add(limitation);
     this.#volatile.push(...(reading.volatile ?? []).map((mark) => tab.refs.renumber(document, mark)));

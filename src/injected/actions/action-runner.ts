@@ -14,13 +14,15 @@ import { AsSeenCheck } from "../checks/as-seen.ts";
 import type { Check } from "../checks/check.ts";
 import { conditionCheck } from "../checks/conditions.ts";
 import type { PageChecker } from "../checks/page-check.ts";
+import { causeOf } from "../checks/stakes.ts";
 import { WordsCheck } from "../checks/words-check.ts";
 import type { Dom } from "../dom/dom.ts";
-import { closest, focusedElement, hasFocus } from "../dom/flat-tree.ts";
+import { focusedElement, hasFocus } from "../dom/flat-tree.ts";
 import { describe } from "../dom/names.ts";
-import { controlRole, isToggleInput } from "../dom/roles.ts";
+import { isToggleInput } from "../dom/roles.ts";
 import { swallow } from "../runtime/events.ts";
 import { pageTime, type SchedulerIds, takeSchedulerIds, waitForScheduledWork } from "../runtime/timing.ts";
+import type { Cause } from "../shown/ledger.ts";
 import type { ChangeTracker } from "../views/changes.ts";
 import { type Match, WordSearch } from "../words/word-search.ts";
 import { focusLost } from "./actionability.ts";
@@ -44,6 +46,7 @@ interface ArmedAction {
   element: Element | undefined;
   recipient: Element | undefined;
   checks: Check[];
+  cause: Cause;
   schedulerIds: SchedulerIds;
   result?: Promise<ActionResult>;
 }
@@ -79,7 +82,10 @@ export class ActionRunner {
     // This comes ahead of the checks, as a row does not read as it was shown until the pointer is on it again.
     const needsHover = element && request.mayHover && hoverOnlyTarget(dom, element, intent);
     if (needsHover) return { state: "waiting", node, ...needsHover };
-    const checks = this.#checksFor(request, element);
+    this.#parts.shown.update();
+    dom.frames.removeShields();
+    const cause = causeOf(element, intent);
+    const checks = this.#checksFor(request, element, cause);
     if (words && match) checks.unshift(this.#wordsCheck(words, match, intent));
     for (const check of checks) check.verify();
     this.#armed?.guard.retire();
@@ -117,11 +123,12 @@ export class ActionRunner {
       requireControl,
       injectedLate,
     });
-    this.#armed = { guard, plan, intent, element, recipient, checks, schedulerIds: takeSchedulerIds() };
+    this.#armed = { guard, plan, intent, element, recipient, checks, cause, schedulerIds: takeSchedulerIds() };
+    const restsOnPage = request.hasFrames && checks.some((check) => check instanceof AsSeenCheck && check.restsOnPage);
     const custom = intent.kind === "select" && isCustomList(recipient);
     const typedInto = "point" in gesture ? undefined : (recipient ?? focusedElement());
     const secret = typedInto ? dom.sensitive.has(typedInto) : false;
-    return { state: "armed", gesture, epoch, field, secret, node: { ...node, custom, preliminary } };
+    return { state: "armed", gesture, epoch, field, secret, node: { ...node, custom, preliminary, restsOnPage } };
   }
 
   assign(id: number): void {
@@ -138,11 +145,13 @@ export class ActionRunner {
   /** Ends an action that has failed. */
   disarm(): void {
     this.#armed?.guard.retire();
-    this.#parts.shown.dropPendingLabels();
   }
 
   blockInput(gesture: Gesture, epoch: number): void {
     this.#blockedInput = new ExpectedInput(gesture, epoch, false);
+    // What this frame does in answer to the action is the agent's own doing.
+    this.#parts.shown.update();
+    this.#parts.shown.beginAction({ target: undefined, commits: gesture.input === "click" });
     // A button in one frame may have another do the copying.
     if (gesture.input !== "move") this.#parts.clipboard.beginTurn(undefined);
   }
@@ -160,24 +169,16 @@ export class ActionRunner {
     this.#armed?.guard.noteFollowUp(event);
   }
 
-  #checksFor(
-    { intent, target, asSeen, conditions, observation }: ArmRequest<AnyIntent>,
-    element: Element | undefined,
-  ): Check[] {
-    const { dom, shown, pageChecker } = this.#parts;
-    const previous = this.#armed;
-    const earlier = continuesEntry(intent) ? previous : undefined;
-    // Each further gesture is held to the facts as the entry so far has left them.
-    if (earlier && (earlier.recipient === element || !element)) return earlier.checks;
-    const checks: Check[] = [];
-    if (element && asSeen)
-      checks.push(
-        new AsSeenCheck(dom, shown, element, {
-          spends: spends(element, intent),
-          typing: intent.kind === "type",
-          conditions,
-        }),
-      );
+  #checksFor(request: ArmRequest<AnyIntent>, element: Element | undefined, cause: Cause): Check[] {
+    const { intent, target, asSeen, conditions, observation } = request;
+    const { dom, pageChecker } = this.#parts;
+    const earlier = continuesEntry(intent) ? this.#armed : undefined;
+    const isPressed = (): boolean => this.#armed?.cause === cause && this.#armed.guard.receipt.exposed;
+    const checks: Check[] =
+      element && asSeen ? [new AsSeenCheck(this.#parts, element, { request, cause, isPressed })] : [];
+    // Each further gesture is held to the conditions as the entry so far has left them.
+    if (earlier && (earlier.recipient === element || !element))
+      return [...checks, ...earlier.checks.filter((check) => !(check instanceof AsSeenCheck))];
     // In the next field, what was stated about the page still holds. What was checked of the last field does not apply.
     if (earlier)
       return [
@@ -227,20 +228,21 @@ export class ActionRunner {
 
   async #readResult(action: ArmedAction, changesChars?: number): Promise<ActionResult> {
     const { dom, shown, changes, knownFocus } = this.#parts;
-    const { guard, plan, schedulerIds, element } = action;
+    const { guard, plan, schedulerIds, recipient, cause } = action;
     const { receipt } = guard;
     guard.noteEndOfInput();
+    if (receipt.delivered || receipt.exposed) shown.beginAction(cause);
     if (receipt.delivered) await waitForScheduledWork(schedulerIds);
     guard.retire();
     dom.volatility.noteInput();
     const outcome = receipt.exposed ? await plan.outcome?.() : undefined;
+    shown.update();
     if (!receipt.delivered) return { receipt };
-    knownFocus.afterAction(action.recipient, action.intent);
+    knownFocus.afterAction(recipient, action.intent);
     if (outcome?.fault) return { receipt, fault: outcome.fault.serialize() };
-    if (element?.isConnected) shown.addPendingLabel(describe(dom, element));
+    if (recipient?.isConnected && cause.setsValue) shown.recordEntry(recipient);
     const result = { receipt, reformatted: outcome?.reformatted, warning: outcome?.warning };
     if (!changesChars || plan.preliminary) return result;
-    shown.commitPendingLabels();
     return { ...result, changes: knownFocus.noteShown(changes.take(changesChars)) };
   }
 }
@@ -256,14 +258,6 @@ function beginsEntry(intent: AnyIntent): boolean {
 
 function continuesEntry(intent: AnyIntent): boolean {
   return intent.kind === "type" ? !intent.first : intent.kind === "fill" && Boolean(intent.round);
-}
-
-function spends(element: Element, intent: AnyIntent): boolean {
-  if (intent.kind === "type") return intent.spends;
-  if (intent.kind === "press" && intent.stroke.key === "Enter") return true;
-  if (intent.kind !== "click" && !(intent.kind === "press" && intent.stroke.key === " ")) return false;
-  const control = closest(element, (each) => controlRole(each) !== undefined);
-  return !control || /^(?:button|link|menuitem)$/.test(controlRole(control) ?? "");
 }
 
 /** Whether input to one node sets another's value or tick, which leaves no mutation record to tell by. */

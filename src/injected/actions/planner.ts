@@ -1,6 +1,7 @@
 import { advice, tool } from "../../protocol/advice.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import type { AnyIntent, ArmRequest, Intent, KeyStroke } from "../../protocol/kernel.ts";
+import type { Refusals } from "../checks/differences.ts";
 import { checkedOf, refusesInput } from "../dom/states.ts";
 import type { ShownState } from "../shown/shown.ts";
 import { focusLost } from "./actionability.ts";
@@ -20,6 +21,7 @@ import type { Uploads } from "./uploads.ts";
 /** The parts of the kernel that plans are made with. */
 export interface PlannerParts extends PointerPlannerParts {
   shown: ShownState;
+  refusals: Refusals;
   customLists: CustomLists;
   uploads: Uploads;
   knownFocus: KnownFocus;

@@ -1,219 +1,318 @@
-import { clip, cut, squeeze } from "../../primitives/text.ts";
-import { PillionError } from "../../protocol/errors.ts";
-import type { Condition } from "../../protocol/kernel.ts";
+import { squeeze } from "../../primitives/text.ts";
+import type { AnyIntent, ArmRequest, AroundRequest } from "../../protocol/kernel.ts";
 import type { Dom } from "../dom/dom.ts";
-import { closest, contains } from "../dom/flat-tree.ts";
-import { type Described, describe } from "../dom/names.ts";
+import { closest, contains, isElement } from "../dom/flat-tree.ts";
+import { describe } from "../dom/names.ts";
 import { isControl } from "../dom/roles.ts";
-import { currentValue } from "../dom/states.ts";
-import { withoutClocks } from "../dom/volatility.ts";
-import { amountsIn, statesAmount } from "../shown/amounts.ts";
-import { type Facts, labelOf, RECORD_TEXT_LENGTH, recordOf, type TextPiece } from "../shown/facts.ts";
-import type { ShownFacts, ShownState } from "../shown/shown.ts";
+import { isSeeable } from "../dom/visibility.ts";
+import { amountsIn } from "../shown/amounts.ts";
+import { amountsOf, type Fact, isAmount, isSelection, wordsOf } from "../shown/facts.ts";
+import type { Cause, Change } from "../shown/ledger.ts";
+import { nearest, partOf } from "../shown/places.ts";
+import { currentRoute, type ShownState } from "../shown/shown.ts";
+import { AddedFacts } from "./added-facts.ts";
+import { Around } from "./around.ts";
 import type { Check } from "./check.ts";
+import { type Difference, keyOf, type Refusals } from "./differences.ts";
+import { Excuses, type Relevant } from "./excuses.ts";
+import { shiftedPosition } from "./positions.ts";
+import { Statements } from "./statements.ts";
 
-export interface AsSeenOptions {
-  /** The action may spend money, as a button, a link or Enter can. */
-  spends: boolean;
-  /** Text is going into the node key by key. */
-  typing?: boolean;
-  conditions: Condition[];
+export interface AsSeenParts {
+  dom: Dom;
+  shown: ShownState;
+  refusals: Refusals;
 }
 
-/** The `as_seen` check: the target's label, record and amounts must be those that the agent was shown. */
-export class AsSeenCheck implements Check {
-  readonly #dom: Dom;
-  readonly #shown: ShownState;
-  readonly #options: AsSeenOptions;
-  readonly #target: Element;
-  /** The node whose facts are compared. A selector may name the text or the icon inside the control that was shown. */
-  readonly #element: Element;
-  readonly #valueBeforeTyping: string | undefined;
-  #seen: ShownFacts;
+export interface AsSeenOptions {
+  request: Pick<ArmRequest<AnyIntent>, "target" | "conditions" | "acceptChanges"> & { intent?: AnyIntent };
+  /** The action itself. */
+  cause: Cause;
+  /** Whether the page has seen the first event that acts. */
+  isPressed(): boolean;
+  /** Which differences count, where not all do. */
+  counts?(difference: Difference): boolean;
+}
 
-  constructor(dom: Dom, shown: ShownState, target: Element, options: AsSeenOptions) {
-    this.#dom = dom;
-    this.#shown = shown;
+/** The `as_seen` check: what an action rests on must be as the agent was shown it. */
+export class AsSeenCheck implements Check {
+  readonly #parts: AsSeenParts;
+  readonly #options: AsSeenOptions;
+  /** A selector may name the text or the icon inside the control that was shown. */
+  readonly #target: Element;
+  readonly #stated: Statements;
+  #isFirst = true;
+  #around: Around | undefined;
+  /** The differences that count as the action's own, whatever they are. */
+  readonly #waived = new Set<string>();
+
+  constructor(parts: AsSeenParts, element: Element, options: AsSeenOptions) {
+    this.#parts = parts;
     this.#options = options;
-    this.#target = target;
-    const control = closest(target, (each) => shown.factsOf(each) !== undefined || isControl(each));
-    this.#element = control && shown.factsOf(control) ? control : target;
-    this.#valueBeforeTyping = options.typing ? currentValue(target) : undefined;
-    // A node that was never shown is held to how it is now.
-    this.#seen = shown.factsOf(this.#element) ?? this.#factsNow();
+    const { facts } = parts.shown;
+    const isNamed = (each: Element): boolean => facts.factOf(each)?.kind === "label" && facts.factOf(each)?.text !== "";
+    this.#target =
+      closest(element, (each) => isNamed(each) || (isControl(each) && each.textContent.length < 200)) ?? element;
+    this.#stated = new Statements(parts.dom, parts.shown, this.#target, options.request);
+  }
+
+  /** Whether what lies around the target is the page, which other frames are a part of. */
+  get restsOnPage(): boolean {
+    return this.#options.cause.commits && this.#scope.root === document.documentElement;
   }
 
   verify(): void {
-    const described = this.#describe();
-    const now = this.#shown.facts.factsOf(described);
-    const typed = this.#options.typing ? currentValue(this.#target) : undefined;
-    if (typed && typed !== this.#valueBeforeTyping)
-      this.#seen = { ...this.#seen, ...changesFromTyping(this.#seen, now, typed) };
-    const seen = this.#seen;
-    if (now.label !== seen.label && !this.#statesLabel(described)) throw this.#changed("label", seen.label, now.label);
-    if (!this.#isSameRecord(described, now)) throw this.#changed("record", recordLine(seen), recordLine(now));
-    if (this.#options.spends && !this.#areSameAmounts(now))
-      throw this.#changed("amount", seen.amounts.join(", "), now.amounts.join(", "));
+    const { dom, shown, refusals } = this.#parts;
+    const { cause, request, isPressed, counts } = this.#options;
+    if (cause.isHarmless) return;
+    if (isPressed()) shown.update(cause);
+    else shown.update();
+    if (this.#isFirst) this.#lookForUnrecordedChanges();
+    const differences = this.#differences().filter(
+      (difference) => !this.#waived.has(keyOf(difference)) && counts?.(difference) !== false,
+    );
+    const accepted = differences.filter((difference) => refusals.isAccepted(request.acceptChanges, difference));
+    const [open, ...more] = differences.filter((difference) => !accepted.includes(difference));
+    if (open) {
+      for (const { seenFacts, nowFacts, reason } of differences)
+        shown.recordRefused([...seenFacts, ...nowFacts], reason === "route");
+      throw refusals.refuse(dom.refs.refOf(this.#target), [open, ...more], accepted, request.acceptChanges);
+    }
+    for (const { seenFacts, nowFacts, reason } of accepted)
+      shown.recordAccepted(seenFacts, nowFacts, reason === "route");
+    // A node that was never shown is held to how it is now.
+    if (this.#isFirst && !shown.facts.factOf(this.#target)) shown.recordControlIfNew(describe(dom, this.#target));
+    this.#isFirst = false;
   }
 
   accept(): void {
-    this.#seen = this.#factsNow();
+    this.#parts.shown.update(this.#options.cause);
   }
 
+  /** A drop zone says something else under a drag, and a sortable list rewrites its rows as the drag passes over them. */
   acceptStyles(): void {
-    this.#seen = { ...this.#seen, label: labelOf(this.#describe()) };
+    if (this.#options.request.intent?.kind !== "drop") return;
+    this.accept();
+    for (const difference of this.#differences())
+      if (difference.reason !== "amount") this.#waived.add(keyOf(difference));
   }
 
-  /** The role that a view gave to a node without one comes from its surroundings, so it is not worked out again. */
-  #describe(): Described {
-    const clickable = this.#shown.factsOf(this.#element)?.label.startsWith("clickable");
-    return describe(this.#dom, this.#element, clickable ? "clickable" : undefined);
+  #differences(): Difference[] {
+    const { shown } = this.#parts;
+    const { cause, request } = this.#options;
+    this.#around = undefined;
+    const differences = [...this.#ofTarget(), ...this.#ofChanges()];
+    if (!cause.commits) return differences;
+    const context = { shown, stated: this.#stated, around: () => this.#scope, excuses: () => this.#excuses() };
+    const mayBeBlind = this.#isFirst && request.target !== undefined && "words" in request.target;
+    return [...differences, ...this.#ofRoute(), ...new AddedFacts(context, this.#target).differences(mayBeBlind)];
   }
 
-  #factsNow(): ShownFacts {
-    return { ...this.#shown.facts.factsOf(this.#describe()), read: this.#shown.currentRead };
+  /** Styles change what is on show without a mutation record. It takes a pointer or a script to change them again. */
+  #lookForUnrecordedChanges(): void {
+    const { facts, lastAction } = this.#parts.shown;
+    const causeOf = ({ shownAt }: Fact): Cause | undefined =>
+      lastAction && lastAction.at > shownAt ? lastAction.cause : undefined;
+    const label = facts.factOf(this.#target);
+    // A `:hover` rule may reveal a part of a name, so the name is left alone while the pointer is on it.
+    if (label?.kind === "label" && !this.#target.matches(":hover") && isSeeable(this.#target))
+      facts.updateLabel(label, undefined);
+    const own = this.#parts.shown.reader.places.of(this.#target).listed?.element;
+    if (this.#options.cause.commits)
+      facts.updateVisibility(({ place }) => !place.listed || place.listed.element === own, causeOf);
   }
 
-  /** What the agent has learned of a record since the node was shown: later reads of its text, and what `expect` states. */
-  #learnedSince(record: Element, pieces: TextPiece[]): string {
-    const reread = pieces.filter(({ node }) => this.#shown.wasReadAfter(node, this.#seen.read));
-    const stated = this.#conditionsOn(record).map(({ equals }) => String(equals));
-    return [...reread.map(({ node }) => node.data), ...stated].join("\n");
+  /** Worked out only once something has changed, which on most actions nothing has. */
+  get #scope(): Around {
+    this.#around ??= new Around(this.#parts.shown, this.#target, this.#options.cause.commits);
+    return this.#around;
   }
 
-  #conditionsOn(scope: Element): Condition[] {
-    return this.#options.conditions.filter((condition) => {
-      const subject = this.#subjectOf(condition);
-      return subject && (contains(scope, subject) || contains(subject, scope));
+  #excuses(): Excuses {
+    const { dom, shown } = this.#parts;
+    return new Excuses(dom, shown, {
+      target: this.#target,
+      record: this.#scope.record?.element,
+      action: this.#options.cause,
     });
   }
 
-  #subjectOf({ node, equals }: Condition): Element | undefined {
-    return node && typeof equals === "string" ? this.#dom.refs.matchesOf(node)[0] : undefined;
-  }
-
-  #statesLabel({ element, role, name }: Described): boolean {
-    return (
-      this.#seen.label.split(" ")[0] === role &&
-      this.#options.conditions.some((condition) => {
-        const subject = this.#subjectOf(condition);
-        const related = subject && (contains(element, subject) || subject.matches("label"));
-        return related && squeeze(String(condition.equals)) === name;
-      })
-    );
-  }
-
-  #isSameRecord({ element, role, name }: Described, now: Facts): boolean {
-    const seen = this.#seen;
-    const opening = ({ recordText }: Facts): string => cut(recordText.join(""), RECORD_TEXT_LENGTH);
-    if (now.recordIds === seen.recordIds && opening(now) === opening(seen)) return true;
-    const record = recordOf(element) ?? element;
-    const pieces = this.#shown.facts.recordPieces(record, name && role !== "clickable" ? element : null);
-    const known = withoutClocks(this.#learnedSince(record, pieces));
-    if (now.recordIds !== seen.recordIds) {
-      // A stated id names the record outright, whatever its text has become.
-      const before = seen.recordIds.split(" ");
-      const newIds = now.recordIds.split(" ").filter((id) => id && !before.includes(id));
-      return newIds.some((id) => known.split("\n").includes(id.slice(id.indexOf("=") + 1)));
+  /** The target's label, address and identity. */
+  *#ofTarget(): Generator<Difference> {
+    const { shown } = this.#parts;
+    const { request, isPressed, cause: action } = this.#options;
+    const selector = request.target && "selector" in request.target ? request.target.selector : undefined;
+    const target = this.#target;
+    const place = shown.reader.places.of(target);
+    const shifted = this.#isFirst && selector ? shiftedPosition(shown, selector, place) : undefined;
+    if (shifted) yield shifted;
+    // A selector may have found a new node that stands where the one that was shown did.
+    const own = shown.facts.factOf(target);
+    const replaced =
+      own || this.#stated.words
+        ? undefined
+        : shown.facts
+            .changes()
+            .find(({ seen, now }) => now[0]?.node === target && seen[0].kind === "label" && seen.length === 1);
+    const seen = own?.kind === "label" ? own : replaced?.cause?.answered ? undefined : replaced?.seen[0];
+    if (!seen) return;
+    const change = shown.facts.changeOf(seen);
+    const now = change?.now.find(({ node, kind }) => node === target && kind === "label");
+    const renewed = (): Fact[] => [now ?? shown.reader.labelNow(seen) ?? seen];
+    if (change && now && !this.#stated.label(seen, now)) {
+      const isRepriced = action.commits && amountsIn(seen.text).join() !== amountsIn(now.text).join();
+      if (isRepriced || !this.#excuses().coverLabel(seen, now, change.cause, isPressed()))
+        yield { reason: "label", seen: wordsOf([seen]), actual: wordsOf([now]), seenFacts: [seen], nowFacts: [now] };
     }
-    const shape = (text: string | undefined): string | undefined => text?.replace(/\d[\d.,]*/g, "0");
-    const differing = pieces.filter(({ text }, index) => text !== seen.recordText[index]);
-    if (pieces.length < seen.recordText.length && differing.length === 0) return false;
-    return differing.every((piece) => {
-      const index = pieces.indexOf(piece);
-      // A recycled row is volatile too, so only a counter behind the record's opening words is set aside.
-      const isCounter =
-        (index > 0 || now.recordIds !== "") &&
-        this.#dom.volatility.isVolatile(piece.node) &&
-        shape(piece.text) === shape(seen.recordText[index]);
-      // The label and amount checks answer for a changed price, and say so more exactly.
-      return isCounter || squeeze(known).includes(piece.text) || isOnlyRepriced(piece.text, seen, now, index);
-    });
+    if (!this.#isFirst && isPressed() && seen.shownPlace.allIds === place.allIds) return;
+    const address = target.getAttribute("href") ?? "";
+    if (seen.address !== undefined && seen.address !== address && !this.#stated.address(address) && !isPressed())
+      yield {
+        reason: "route",
+        of: "the link",
+        seen: seen.address,
+        actual: address,
+        seenFacts: [],
+        nowFacts: renewed(),
+      };
+    const [idsSeen, idsNow] = [seen.shownPlace.allIds, place.allIds];
+    if (differInValue(idsSeen, idsNow) && !this.#stated.record())
+      yield { reason: "record", seen: idsSeen, actual: idsNow, seenFacts: [], nowFacts: renewed() };
+    // One toolbar may be moved from row to row.
+    const left = seen.place.listed?.element;
+    if (left?.isConnected && !contains(left, target) && seen.node === target) {
+      const [before = "", after = ""] = [left, place.listed?.element].map((record) =>
+        squeeze(record?.textContent ?? ""),
+      );
+      yield { reason: "record", seen: before, actual: after, seenFacts: [], nowFacts: renewed() };
+    }
   }
 
-  #areSameAmounts(now: Facts): boolean {
-    const seen = this.#seen;
-    if (now.amounts.join() === seen.amounts.join()) return true;
-    const { scope } = this.#shown.facts.amountScope(this.#element);
-    if (!scope || now.amounts.length === 0) return false;
-    const stated = this.#conditionsOn(scope);
-    const quoted = stated.flatMap((condition) => (condition.field === "text" && this.#subjectOf(condition)) || []);
-    const known = this.#shown.facts.whichAmountsKnown(
-      scope,
-      (node) => this.#shown.wasReadAfter(node, seen.read) || quoted.some((subject) => contains(subject, node)),
-    );
-    const sameCount = now.amounts.length === seen.amounts.length;
-    const isFresh = (amount: string, index: number): boolean =>
-      sameCount ? amount !== seen.amounts[index] : !seen.amounts.includes(amount);
-    const anyFresh = now.amounts.some(isFresh);
-    return now.amounts.every(
-      (amount, index) =>
-        (anyFresh && !isFresh(amount, index)) ||
-        known[index] ||
-        stated.some((condition) => statesAmount(moneyIn(condition), amount)),
-    );
+  /** The text and values that were shown, and that have been rewritten or removed. */
+  *#ofChanges(): Generator<Difference> {
+    const { dom, shown } = this.#parts;
+    let excuses: Excuses | undefined;
+    for (const whole of shown.facts.changes()) {
+      const change = this.#relevantPart(whole);
+      if (!change) continue;
+      const { seen, now, bearing } = change;
+      if (this.#stated.change(change)) continue;
+      excuses ??= this.#excuses();
+      const [amountsSeen, amountsNow] = [amountsOf(seen).join(", "), amountsOf(now).join(", ")];
+      const isRepriced = this.#options.cause.commits && amountsSeen !== amountsNow && this.#isPriceChange(change);
+      const isExcused = excuses.cover(change);
+      if (isExcused && !isRepriced) continue;
+      const [{ node, kind, before }] = seen;
+      const isValue = seen.every((fact) => fact.kind === "value");
+      const isOnlyAmount = isRepriced && (bearing !== "record" || isExcused);
+      const reason = isOnlyAmount
+        ? "amount"
+        : isValue && (bearing !== "record" || isSelection(seen[0]))
+          ? "value"
+          : bearing === "around"
+            ? "content"
+            : "record";
+      const hasOnlyAmounts = isOnlyAmount && isExcused && amountsSeen !== "" && amountsNow !== "" && !isValue;
+      yield {
+        reason,
+        of: kind === "value" ? this.#nameOfField(seen[0]) : before.replace(/[^\p{L}]+$/u, ""),
+        seen: hasOnlyAmounts ? amountsSeen : wordsOf(seen),
+        actual: hasOnlyAmounts ? amountsNow : wordsOf(now),
+        sensitive: [node, ...seen.map((fact) => fact.node), ...now.map((fact) => fact.node)].some(
+          (each) => isElement(each) && dom.sensitive.has(each),
+        ),
+        seenFacts: seen,
+        nowFacts: now,
+      };
+    }
   }
 
-  #changed(reason: keyof typeof WHAT_CHANGED, seen: string, actual: string): PillionError {
-    return new PillionError("TARGET_CHANGED", WHAT_CHANGED[reason], {
-      reason,
-      ref: this.#dom.refs.refOf(this.#element),
-      seen: clip(seen, 300),
-      actual: clip(actual, 300),
-    });
+  #relevantPart(change: Change): Relevant | undefined {
+    const { cause: action, request } = this.#options;
+    // A click turns a tick over, and so rests on it.
+    const toggles = request.intent?.kind === "click" && isSelection(change.seen[0]) && !change.cause;
+    const target = this.#target;
+    const isOwn = ({ node, kind }: Fact): boolean =>
+      node === target && (kind === "label" || !(toggles || action.commits));
+    if (
+      change.seen.every(isOwn) ||
+      (change.now.length === 1 && change.now.every(isOwn) && change.seen[0].kind === "label")
+    )
+      return undefined;
+    const around = this.#scope;
+    const hasAmount = action.commits && [...change.seen, ...change.now.slice(0, 50)].some(isAmount);
+    const isSingle = change.seen.length === 1;
+    const bearingOf = (fact: Fact): Relevant["bearing"] | undefined =>
+      fact.node === target
+        ? isOwn(fact)
+          ? undefined
+          : "around"
+        : around.bearingOf(fact, hasAmount && (isSingle || isAmount(fact)));
+    const bearings = change.seen.map(bearingOf);
+    const [first, ...rest] = change.seen.filter((_, index) => bearings[index]);
+    // A record that has been drawn anew holds the replacements, and no longer the facts.
+    const inNewRecord = change.now.filter((fact) => !isOwn(fact) && around.bearingOf(fact, false) === "record");
+    if (
+      inNewRecord.length > 0 &&
+      !bearings.includes("record") &&
+      !change.cause?.answered &&
+      !this.#stated.words &&
+      change.seen.some(({ place }) => place.listed)
+    )
+      return { ...change, now: inNewRecord, bearing: "record" };
+    if (!first) return undefined;
+    const bearing = (["record", "heading"] as const).find((each) => bearings.includes(each)) ?? "around";
+    return { ...change, seen: [first, ...rest], now: change.now.filter((fact) => !isOwn(fact)), bearing };
   }
-}
 
-const WHAT_CHANGED = {
-  label: "The target's label is not the one you were shown.",
-  record: "The target now belongs to another record than the one you were shown.",
-  amount: "An amount beside the target is not the one you were shown.",
-};
+  /**
+   * The agent's own action may close a dialog or leave a page with all its prices. That is no change of price, and any
+   * new amount that it brings is found among the additions.
+   */
+  #isPriceChange({ seen, now, cause, holder }: Relevant): boolean {
+    if (!cause || (seen.length === 1 && now.length === 1)) return true;
+    const [{ place }] = seen;
+    const isLine =
+      seen.length <= 3 && [place, place.parent, place.parent?.parent].some((each) => each?.element === holder);
+    return isLine && !cause.answered && now.length === 0 && !partOf(place, "dialog") && !partOf(place, "popup");
+  }
 
-function isOnlyRepriced(text: string, seen: Facts, now: Facts, index: number): boolean {
-  const without = (piece: string | undefined, amounts: string[]): string | undefined =>
-    amounts.reduce((rest, amount) => rest?.replace(amount, "").replace(amount.replace(/[^\d.,]/g, ""), ""), piece);
-  return (
-    seen.amounts.join() !== now.amounts.join() &&
-    without(text, now.amounts) === without(seen.recordText[index], seen.amounts)
-  );
-}
+  *#ofRoute(): Generator<Difference> {
+    const { route = "", routeCause, hasLeftRoute } = this.#parts.shown;
+    if (!hasLeftRoute || routeCause === this.#options.cause) return;
+    // A filter or a search field keeps its text in the query. Words were chosen for the page that the batch leads to.
+    const isOwnQuery = routeCause?.commits === false && route.split("?")[0] === currentRoute().split("?")[0];
+    if (!isOwnQuery && !(routeCause && this.#stated.words))
+      yield { reason: "route", seen: route, actual: currentRoute(), seenFacts: [], nowFacts: [] };
+  }
 
-/** The money that a value or an attribute states. A record's id or a quantity is none, though it may equal the price. */
-function moneyIn({ field, attribute = "", equals }: Condition): string {
-  if (field === "text") return "";
-  return /price|amount|total|cost/i.test(attribute) ? String(equals) : amountsIn(String(equals)).join("\n");
-}
-
-function recordLine({ recordIds, recordText }: Facts): string {
-  return squeeze(`${recordIds} ${clip(recordText.join(" "), RECORD_TEXT_LENGTH * 2)}`);
+  #nameOfField({ node, place }: Fact): string {
+    const label = this.#parts.shown.facts.factOf(node)?.text;
+    return label || squeeze(nearest(place, (each) => each.listed === each)?.element.textContent ?? "");
+  }
 }
 
 /**
- * A page may repeat or count what is being typed, a frame or a timer after the key. Returns the label and the record
- * text if that is all that has happened to them.
+ * The check of one frame for an action in another. A frame around the target is checked as for a click on the element
+ * that holds it. Any other may be an advert, so only its values and the amounts outside its links count.
  */
-function changesFromTyping(seen: Facts, now: Facts, typed: string): Partial<Facts> {
-  if (now.recordIds !== seen.recordIds) return {};
-  // A number in the opening words may be all that tells one record from the next.
-  const followsTyping = (piece: string, index: number): boolean =>
-    seen.recordText.includes(piece) ||
-    squeeze(typed).includes(piece) ||
-    (index > 0 && differOnlyByCount(seen.recordText[index] ?? "", piece, typed));
-  return {
-    ...(differOnlyByCount(seen.label, now.label, typed) && { label: now.label }),
-    ...(now.recordText.every(followsTyping) && { recordText: now.recordText }),
-  };
+export function checkAround(parts: AsSeenParts, { frameId, ...request }: AroundRequest): void {
+  const owner = frameId === undefined ? undefined : parts.dom.frames.ownerOf(frameId);
+  const target = owner ?? document.head ?? document.documentElement;
+  const counts = ({ reason, seenFacts }: Difference): boolean =>
+    owner
+      ? reason !== "label"
+      : reason === "value" || (reason === "amount" && !seenFacts.some(({ role }) => role === "link"));
+  new AsSeenCheck(parts, target, {
+    request,
+    cause: { target, commits: true },
+    isPressed: () => false,
+    counts,
+  }).verify();
 }
 
-/** Whether two texts are the same but for numbers that have moved by no more than the length of what was typed. */
-function differOnlyByCount(before: string, after: string, typed: string): boolean {
-  const [was = [], is = []] = [before, after].map((text) => text.split(/(\d+)/));
-  return (
-    was.length === is.length &&
-    was.every(
-      (part, index) =>
-        part === is[index] || (index % 2 === 1 && Math.abs(Number(part) - Number(is[index])) <= typed.length),
-    )
-  );
+/** A page may give an element an id late, as when it is first hovered. That makes it no other record. */
+function differInValue(seen: string, now: string): boolean {
+  const present = ` ${now} `;
+  return seen !== now && seen.split(/ (?=[\w-]+=)/).some((id) => id !== "" && !present.includes(` ${id} `));
 }

@@ -9,16 +9,26 @@ import type { DeferredWork } from "../runtime/messages.ts";
 import { escapePageText, markOf } from "../views/marks.ts";
 import type { Check } from "./check.ts";
 import { PageSnapshot, type Relevance } from "./page-snapshot.ts";
+import { Waiver } from "./waiver.ts";
 
 const MAX_LISTED = 10;
+
+interface Comparison {
+  inRegion: Relevance;
+  mayMatter: Relevance;
+  waiver: Waiver | undefined;
+  /** Nothing is waived, and no regions narrow the check. */
+  isWhole: boolean;
+}
 
 /**
  * The whole-page check: has anything that the page says changed since the last sync?
  *
- * 1. A sync takes a snapshot. On a large page that records only the part from the viewport on, so that syncs stay quick.
- * 2. A check reads the recorded part again, and refuses if it differs.
- * 3. If anything with content has been written to outside that part, the check cannot finish, and so refuses too. Syncs
- *    then record the whole page, until one of them is not followed by a check.
+ * 1. A sync takes a snapshot. On a large page that records the part from the viewport on, and of the rest only the
+ *    plain text, so that syncs stay quick.
+ * 2. A check reads the same again, and refuses if it differs.
+ * 3. If the rest has been written to in a way that its text cannot judge, the check cannot finish, and so refuses too.
+ *    Syncs then record the whole page, until one of them is not followed by a check.
  */
 export class PageChecker {
   readonly #dom: Dom;
@@ -49,20 +59,20 @@ export class PageChecker {
 
   /** `recipient` is the action's node, or `focus` for keys that go wherever the focus is. */
   createCheck({ ignoreVolatile, regions, observedTarget }: ObservationCheck, recipient?: Element | "focus"): Check {
-    const { refs, mutations, volatility } = this.#dom;
+    const { refs, mutations } = this.#dom;
     const roots = regions?.map((region) => refs.resolve(region));
     const inRegion: Relevance = (element) => !roots || roots.some((root) => contains(root, element));
-    const isWaived: Relevance = (element) => ignoreVolatile && volatility.isVolatile(element);
-    const compared: Relevance = (element) => inRegion(element) && !isWaived(element);
+    const waiver = ignoreVolatile ? new Waiver(this.#dom) : undefined;
     // A write to an element around a region may have shown or hidden what is in it.
     const mayMatter: Relevance = (element) =>
-      (inRegion(element) || (roots ?? []).some((root) => contains(element, root))) && !isWaived(element);
+      (inRegion(element) || (roots ?? []).some((root) => contains(element, root))) && !waiver?.coversElement(element);
+    const isWhole = !roots && !waiver;
     let verifiedAt: number | undefined;
     let accepted = false;
     return {
       verify: (): void => {
         if (accepted || verifiedAt === mutations.revision()) return;
-        const changes = this.#changes(compared, mayMatter);
+        const changes = this.#changes({ inRegion, mayMatter, waiver, isWhole });
         if (recipient === "focus" && this.#snapshot?.focus !== focusedElement()) changes.push("~ the focus has moved");
         if (changes.length > 0) throw pageChanged(changes);
         if (observedTarget && recipient instanceof Element && !this.#snapshot?.includes(recipient)) throw notObserved();
@@ -74,13 +84,13 @@ export class PageChecker {
     };
   }
 
-  #changes(compared: Relevance, mayMatter: Relevance): string[] {
+  #changes({ inRegion, mayMatter, waiver, isWhole }: Comparison): string[] {
     this.#dom.mutations.flush();
     this.#checkedSinceSync = true;
     if (!this.#snapshot) return ["+ a frame that the sync did not see"];
-    const differences = this.#snapshot.differences(compared);
+    const differences = this.#snapshot.differences(inRegion, waiver);
     if (differences.length > 0) return differences;
-    const unrecorded = this.#snapshot.unrecordedChanges(mayMatter);
+    const unrecorded = this.#snapshot.unrecordedChanges(mayMatter, isWhole);
     this.#needsWholePage ||= unrecorded.length > 0;
     return unrecorded;
   }

@@ -16,15 +16,22 @@ import { eachText, isNeverRendered, isSeeable, seenText } from "../dom/visibilit
 import { markBody } from "../views/marks.ts";
 import { viewportAnchor } from "../views/viewport.ts";
 import { type Span, type Visitor, walk } from "../views/walker.ts";
+import type { Waiver } from "./waiver.ts";
 
 /** A sync records this many elements from the viewport on, so that its cost does not grow with the page. */
 const RECORDED_ELEMENTS = 1_500;
 /** Looking for shadow roots costs far less for each element than recording it does. */
 const SEARCHED_ELEMENTS = 20_000;
 const MAX_LOGGED = 2_000;
+/** The browser gives a page's rendered text quickly, but on a larger page than this it too would slow each sync. */
+const MAX_ELEMENTS_FOR_TEXT = 15_000;
+/** These say something that is not in the page's text. */
+const MEANINGFUL_ATTRIBUTE =
+  /^(?:aria-.*|role|disabled|inert|readonly|required|checked|selected|value|type|alt|title|placeholder|for|open)$/;
+const WITHOUT_TEXT = "input,select,textarea,img,svg,iframe,[aria-label]";
 
 /** A text, control, image or frame, as the whole-page check compares it. */
-interface Item {
+export interface Item {
   /** Stays in the page when its text is replaced, so that the item can be placed in a region afterwards. */
   owner: Element;
   text: string;
@@ -52,7 +59,12 @@ export class PageSnapshot {
   /** Each node that has been added, removed or written to since, and its parent at the time. */
   readonly #written = new Map<Node, Element>();
   readonly #formerParents = new WeakMap<Node, Element>();
+  /** The written nodes that the page's text says nothing about. */
+  readonly #beyondText = new WeakSet<Node>();
+  readonly #takenAt = performance.now();
+  #text: string | undefined;
   #overflowed = false;
+  #wasWritten = false;
 
   constructor(dom: Dom, wholePage: boolean) {
     this.#dom = dom;
@@ -74,31 +86,37 @@ export class PageSnapshot {
   }
 
   log(records: MutationRecord[]): void {
-    for (const { type, target, addedNodes, removedNodes } of records) {
+    this.#wasWritten = true;
+    for (const { type, target, attributeName, addedNodes, removedNodes } of records) {
       const parent = target instanceof ShadowRoot ? target.host : isElement(target) ? target : parentOf(target);
       if (!parent) continue;
       for (const node of removedNodes) this.#formerParents.set(node, parent);
       if (this.isWhole || this.#overflowed || this.#covers(parent)) continue;
       if (type === "childList") for (const node of [...addedNodes, ...removedNodes]) this.#logMove(node, parent);
       else this.#written.set(target, parentOf(target) ?? parent);
+      if (MEANINGFUL_ATTRIBUTE.test(attributeName ?? "")) this.#beyondText.add(target);
       this.#overflowed = this.#written.size > MAX_LOGGED;
     }
   }
 
   /** How the recorded part differs from what it was, as lines that start with `-`, `+` or `~`. */
-  differences(matters: Relevance): string[] {
+  differences(matters: Relevance, waiver: Waiver | undefined): string[] {
     const { start, end } = this.#span;
     if (start?.isConnected === false || end?.isConnected === false) return [];
     const relevant = (items: Item[]): Item[] => items.filter(({ owner }) => matters(this.#nearestInPage(owner)));
-    return compare(relevant(this.#items), relevant(readItems(this.#dom, this.#span)));
+    const sides: [Item[], Item[]] = [relevant(this.#items), relevant(readItems(this.#dom, this.#span))];
+    const elapsedMs = performance.now() - this.#takenAt;
+    return compare(...(waiver?.apply(sides, elapsedMs, (owner) => this.#nearestInPage(owner)) ?? sides));
   }
 
-  /** What may have changed outside the recorded part. There is nothing to compare these with. */
-  unrecordedChanges(matters: Relevance): string[] {
+  /** What may have changed outside the recorded part. `allMatters` says that any change of its text counts. */
+  unrecordedChanges(matters: Relevance, allMatters: boolean): string[] {
     if (this.isWhole) return [];
     const { start, end } = this.#span;
     if (this.#overflowed || start?.isConnected === false || end?.isConnected === false)
       return ["~ more of the page than could be followed"];
+    const text = this.#text === undefined ? undefined : renderedText();
+    const hasSameText = text !== undefined && text === this.#text;
     const lines: string[] = [];
     for (const [node, formerParent] of this.#written) {
       const parent = this.#nearestInPage(formerParent);
@@ -106,6 +124,7 @@ export class PageSnapshot {
       if (!parent.isConnected || this.#covers(parent) || !matters(element)) continue;
       if (isElement(node) && !hasContent(node)) continue;
       if (!isSeeable(closest(parent, isControl) ?? parent)) continue;
+      if (hasSameText && this.#isJudgedByText(node)) continue;
       const sensitive = closest(element, (each) => this.#dom.sensitive.has(each));
       lines.push(`~ ${(!sensitive && seenText(element, 100)) || element.localName}`);
     }
@@ -114,7 +133,10 @@ export class PageSnapshot {
     for (const root of allRoots())
       if (root instanceof ShadowRoot && !this.#roots.has(root) && !this.#covers(root.host) && matters(root.host))
         lines.push("+ a shadow root that the sync did not see");
-    return lines;
+    // A style sheet can show or hide text without a write.
+    const isUnexplained =
+      lines.length === 0 && (allMatters || (!this.#wasWritten && matters(document.documentElement)));
+    return text !== undefined && !hasSameText && isUnexplained ? compareLines(this.#text ?? "", text) : lines;
   }
 
   /** Whether an element was on the page when the snapshot was taken. */
@@ -127,6 +149,7 @@ export class PageSnapshot {
   /** A field's value changes without a mutation record, and so does anything in a shadow root that is not watched. */
   #watchTheRest(): void {
     const { mutations } = this.#dom;
+    if (!hasMoreElementsThan(MAX_ELEMENTS_FOR_TEXT)) this.#text = renderedText();
     for (const root of allRoots({ maxElements: SEARCHED_ELEMENTS })) {
       this.#roots.add(root);
       mutations.watch(root);
@@ -134,6 +157,14 @@ export class PageSnapshot {
       const fields = root === document ? mutations.selectAll(tags) : root.querySelectorAll(tags.join());
       for (const field of fields) if (!field.matches("[type=hidden]")) this.#fieldStates.set(field, fieldState(field));
     }
+  }
+
+  #isJudgedByText(node: Node): boolean {
+    if (this.#beyondText.has(node) || (node.isConnected && node.getRootNode() !== document)) return false;
+    if (!isElement(node)) return node.isConnected || this.#written.get(node)?.getRootNode() === document;
+    const isInPageText = this.#written.get(node)?.getRootNode() === document && !node.shadowRoot;
+    const mayBeTransparent = node.isConnected && !isSeeable(node) && node.checkVisibility();
+    return isInPageText && !mayBeTransparent && !node.matches(WITHOUT_TEXT) && !node.querySelector(WITHOUT_TEXT);
   }
 
   #logMove(node: Node, parent: Element): void {
@@ -186,6 +217,21 @@ function hasContent(element: Element): boolean {
   const selector = `${CONTROL_SELECTOR},[alt],[aria-label]`;
   if (element.shadowRoot || element.matches(selector) || element.querySelector(selector)) return true;
   return !eachText(element, ({ data }) => !/\S/.test(data));
+}
+
+function renderedText(): string {
+  return document.body?.innerText ?? "";
+}
+
+/** The lines may be those of an editor that holds a secret, so only their number is told. */
+function compareLines(before: string, after: string): string[] {
+  const [was, is] = [new Set(before.split("\n")), new Set(after.split("\n"))];
+  const count = Math.max(
+    1,
+    [...was].filter((line) => !is.has(line)).length,
+    [...is].filter((line) => !was.has(line)).length,
+  );
+  return [`~ ${count === 1 ? "a line" : `${count} lines`} of text, far from the viewport`];
 }
 
 function compare(before: Item[], after: Item[]): string[] {

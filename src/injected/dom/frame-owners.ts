@@ -1,15 +1,34 @@
 import type { Point } from "../../protocol/kernel.ts";
+import { nextFrame } from "../runtime/timing.ts";
 import { parentOf } from "./flat-tree.ts";
+
+const SHIELD_MS = 2_000;
 
 /** Which element holds which child frame. A page cannot tell the id of an iframe's frame, so the daemon registers it. */
 export class FrameOwners {
   readonly #ids = new WeakMap<Element, string>();
   readonly #owners = new Map<string, WeakRef<Element>>();
+  #shields: Animation[] = [];
 
   register(owner: Element, frameId: string): void {
     for (const [id, known] of this.#owners) if (!known.deref()?.isConnected) this.#owners.delete(id);
     this.#ids.set(owner, frameId);
     this.#owners.set(frameId, new WeakRef(owner));
+  }
+
+  /** Lets the pointer pass through these frames for a moment. An animation does that without a write to the page. */
+  async shield(frameIds: string[]): Promise<void> {
+    const shields = frameIds.flatMap(
+      (id) => this.ownerOf(id)?.animate({ pointerEvents: ["none", "none"] }, SHIELD_MS) ?? [],
+    );
+    this.removeShields();
+    this.#shields = shields;
+    // The browser routes input by what it was told with the last frame that was drawn.
+    for (let frames = 0; frames < 3; frames++) await nextFrame();
+  }
+
+  removeShields(): void {
+    for (const shield of this.#shields.splice(0)) shield.cancel();
   }
 
   idOf(owner: Element): string | null {

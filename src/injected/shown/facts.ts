@@ -1,183 +1,197 @@
-import { squeeze } from "../../primitives/text.ts";
-import { closest, contains, parentOf } from "../dom/flat-tree.ts";
-import type { Mutations } from "../dom/mutations.ts";
-import { type Described, hasAriaName } from "../dom/names.ts";
-import { isControl, isEditingHost, isLabelledByContent } from "../dom/roles.ts";
-import { eachText, isRendered, seenText } from "../dom/visibility.ts";
-import { withoutClocks } from "../dom/volatility.ts";
-import { amountsIn, mentionsCurrency } from "./amounts.ts";
+import { clip, squeeze } from "../../primitives/text.ts";
+import type { Dom } from "../dom/dom.ts";
+import { editorBoxOf } from "../dom/editors.ts";
+import { isElement, isText, parentOf } from "../dom/flat-tree.ts";
+import { type Described, describe, hasAriaName } from "../dom/names.ts";
+import { isField, isLabelledByContent, isToggleInput } from "../dom/roles.ts";
+import { checkedOf } from "../dom/states.ts";
+import { seenText } from "../dom/visibility.ts";
+import { amountsAt, type InContext } from "./amounts.ts";
+import { type Place, Places } from "./places.ts";
+import { moment } from "./writes.ts";
 
-/** What a node means to the agent: its label, the record it belongs to, and the money at stake. */
-export interface Facts {
-  label: string;
-  recordIds: string;
-  /** The record's opening text, a piece for each text node. */
-  recordText: string[];
-  amounts: string[];
+/** One thing that the page says: a piece of text, a control's label, or its value or tick. */
+export interface Fact extends InContext {
+  kind: "text" | "label" | "value";
+  /** A text node, or the element of a control or an image. */
+  node: Node;
+  /** The role of a control, and empty for the rest. */
+  role: string;
+  /** Where a link leads. */
+  address: string | undefined;
+  /** The place of the element, or of a text's parent. */
+  place: Place;
+  /** The place as it was shown. It differs from `place` once the page has drawn the same thing with new nodes. */
+  shownPlace: Place;
+  /** The position of a text among its parent's elements. */
+  index: number;
+  /** When it was shown, as a `moment`. */
+  shownAt: number;
+  /** The agent entered this value itself. */
+  entered?: boolean;
 }
 
-export const RECORD_TEXT_LENGTH = 40;
-/** A list this long beside a button is data, not the button's price. */
-const LONG_LIST = 200;
-
-const RECORDS = "tr,li,article,[role=row],[role=listitem],[role=article]";
-const FORMS = "form,dialog,[role=form],[role=dialog],[role=alertdialog]";
-const IDENTIFYING = /^data-(?:.*[-_])?(?:[a-z]*(?:id|key)|uuid|guid|sku)$/;
-const NOT_IDENTIFYING =
-  /index|idx|position|test|(?:grid|valid|paid|void|fluid|solid|rapid|avoid|hotkey)$|^data-pillion/;
-
-export function recordOf(element: Element): Element | null {
-  return closest(element, (each) => each.matches(RECORDS));
+/** What a walk of the rendered tree reports. The walker itself belongs to the views. */
+export interface FactVisitor {
+  text(node: Text): boolean;
+  control(described: Described): boolean;
+  image(element: Element, name: string): boolean;
+  frame(): boolean;
 }
 
-export function labelOf({ element, role, name }: Described): string {
-  const label =
-    role === "clickable" && name.length > RECORD_TEXT_LENGTH ? role : `${role} ${withoutClocks(name)}`.trim();
-  if (!isLabelledByContent(role) || !hasAriaName(element)) return label;
-  // The words on a button count even where an aria-label hides them from its name; a counter on it does not.
-  const words = squeeze(seenText(element, 80).replace(/[^\p{L}]+/gu, " "));
-  return words && !name.includes(words) ? `${label} (${words})` : label;
-}
+export type Walk = (root: Node, visitor: FactVisitor) => unknown;
 
-export interface TextPiece {
-  node: Text;
-  text: string;
-}
+const MAX_IMAGE_NAME = 150;
+const MAX_READ = 3_000;
+const CONTEXT_CHARS = 24;
+const SELECTION_STATES = ["aria-selected", "aria-pressed", "aria-current"];
 
-/** Reads the facts of nodes. What the nodes of one record or form share is worked out once for each revision of the DOM. */
+/** Reads facts from the page as it is now. */
 export class FactReader {
-  readonly #idsOf: (record: Element) => string;
-  readonly #openingOf: (record: Element) => TextPiece[];
-  readonly #amountsOf: (scope: Element) => string[];
-  readonly #holdsOnlyControls: (block: Element) => boolean;
+  readonly places: Places;
+  readonly #dom: Dom;
+  readonly #walk: Walk;
 
-  constructor(mutations: Mutations) {
-    this.#idsOf = mutations.cached(idsOf);
-    this.#openingOf = mutations.cached((record) => openingText(record, null));
-    this.#amountsOf = mutations.cached((scope) => readAmounts(scope, ({ data }) => data));
-    this.#holdsOnlyControls = mutations.cached(holdsOnlyControls);
+  constructor(dom: Dom, walk: Walk) {
+    this.#dom = dom;
+    this.#walk = walk;
+    this.places = new Places(dom.mutations);
   }
 
-  factsOf(described: Described): Facts {
-    const { element, role, name } = described;
-    // A clickable card has no name, so its own text is all that identifies it.
-    const around = recordOf(element);
-    const record = around ?? (role === "clickable" ? element : null);
+  text(node: Text): Fact[] {
+    const parent = parentOf(node);
+    const text = squeeze(node.data);
+    return parent && text ? [this.#fact("text", node, parent, text)] : [];
+  }
+
+  image(element: Element, name: string): Fact[] {
+    return [this.#fact("text", element, element, clip(name, MAX_IMAGE_NAME))];
+  }
+
+  /** The label of a control, and its value if it has one. */
+  control(described: Described): Fact[] {
+    const { element, role } = described;
+    const label = { ...this.#fact("label", element, element, labelOf(described)), role, address: addressOf(element) };
+    return [label, ...this.value(element, role)];
+  }
+
+  value(element: Element, role: string): Fact[] {
+    // The hidden field through which an editor takes its keys holds nothing that the agent was shown.
+    const value = element.localName === "textarea" && editorBoxOf(element) ? undefined : stateOf(element);
+    return value === undefined ? [] : [{ ...this.#fact("value", element, element, value), role }];
+  }
+
+  /** Everything that a view of these nodes would print, as far as that is worth comparing. */
+  within(roots: Node[]): Fact[] {
+    const facts: Fact[] = [];
+    const add = (found: Fact[]): boolean => facts.push(...found) < MAX_READ;
+    const visitor: FactVisitor = {
+      text: (node) => add(this.text(node)),
+      control: (described) => add(this.control(described)),
+      image: (element, name) => add(this.image(element, name)),
+      frame: () => true,
+    };
+    for (const root of roots) if (facts.length < MAX_READ) this.#walk(root, visitor);
+    return facts;
+  }
+
+  /** The same control as it is now. A container was listed without a name, as its text was printed by itself. */
+  labelNow({ node, role, text }: Fact): Fact | undefined {
+    if (!isElement(node)) return undefined;
+    // A role that markup does not give came from the node's surroundings, and is not worked out again.
+    const described = describe(this.#dom, node, isLabelledByContent(role) || isField(node) ? undefined : role);
+    const isContainer = text === "" && !isLabelledByContent(role) && !isField(node);
+    return this.control(isContainer ? { ...described, name: "" } : described)[0];
+  }
+
+  #fact(kind: Fact["kind"], node: Node, element: Element, text: string): Fact {
+    const place = this.places.of(element);
+    const previous = isText(node) ? node.previousElementSibling : null;
+    // Only a short piece can be a part of an amount.
+    const mayBePart = kind !== "label" && text.length <= CONTEXT_CHARS && /\p{Nd}|\p{Sc}|^\S{1,4}$/u.test(text);
     return {
-      label: labelOf(described),
-      recordIds: record ? this.#idsOf(record) : "",
-      recordText: record
-        ? this.recordPieces(record, name && role !== "clickable" ? element : null).map(({ text }) => text)
-        : [],
-      amounts: this.amountScope(element, around).amounts,
+      kind,
+      node,
+      role: "",
+      text,
+      before: mayBePart ? textBeside(node, "previousSibling") : "",
+      after: mayBePart ? textBeside(node, "nextSibling") : "",
+      address: undefined,
+      place,
+      shownPlace: place,
+      index: previous ? this.places.of(previous).index + 0.5 : -0.5,
+      shownAt: moment(),
     };
   }
+}
 
-  /** The text nodes that make up a record's first characters, apart from `own`, whose text is its label. */
-  recordPieces(record: Element, own: Element | null): TextPiece[] {
-    const shared = this.#openingOf(record);
-    if (own === record) return [];
-    return own && shared.some(({ node }) => contains(own, node)) ? openingText(record, own) : shared;
-  }
+/** The words on a button count even where an aria-label hides them from its name. */
+function labelOf({ element, role, name }: Described): string {
+  if (!isLabelledByContent(role) || !hasAriaName(element) || !/\p{L}/u.test(element.textContent)) return name;
+  const words = squeeze(seenText(element, 80).replace(/[^\p{L}]+/gu, " "));
+  return words && !name.includes(words) ? `${name} (${words})` : name;
+}
 
-  /** Where the amounts that bear on a node are: its record, else its form or dialog, else its parent block. */
-  amountScope(
-    element: Element,
-    record: Element | null = recordOf(element),
-  ): { scope: Element | null; amounts: string[] } {
-    if (record && this.#amountsOf(record).length > 0) return { scope: record, amounts: this.#amountsOf(record) };
-    const owner: unknown = Reflect.get(element, "form");
-    const form = owner instanceof HTMLFormElement ? owner : closest(element, (each) => each.matches(FORMS));
-    if (form && this.#amountsOf(form).length > 0) return { scope: form, amounts: this.#amountsOf(form) };
-    // A form that holds only its button takes its price from the block around it.
-    const block = record ? null : this.#parentBlock(element);
-    return { scope: block, amounts: block ? this.#amountsOf(block) : [] };
-  }
+function addressOf(element: Element): string | undefined {
+  return element.localName === "a" || element.localName === "area"
+    ? (element.getAttribute("href") ?? undefined)
+    : undefined;
+}
 
-  /** For each amount of a scope, whether all its digits lie in known text. The same number elsewhere says nothing of it. */
-  whichAmountsKnown(scope: Element, isKnown: (node: Text) => boolean): boolean[] {
-    // The digits of unknown text are altered, so an amount that comes out the same has none of them.
-    const altered = readAmounts(scope, (node) =>
-      isKnown(node) ? node.data : node.data.replace(/\d/g, (digit) => (digit === "0" ? "1" : "0")),
-    );
-    return this.#amountsOf(scope).map((amount, index) => amount === altered[index]);
-  }
+/** What a control holds, or whether it is ticked or selected. Undefined for one that has no such state. */
+export function stateOf(element: Element): string | undefined {
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(({ label }) => label).join(", ");
+  if (isField(element) && !isToggleInput(element))
+    return /^(?:submit|button|reset|image)$/.test(element.type) ? undefined : element.value;
+  const checked = checkedOf(element);
+  if (checked !== undefined) return checked === "mixed" ? checked : checked ? "checked" : "unchecked";
+  if (!element.hasAttributes()) return undefined;
+  const state = SELECTION_STATES.map((name) => element.getAttribute(name)).find((value) => value !== null);
+  if (state !== undefined) return state === "false" ? "not selected" : "selected";
+  const stated = element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
+  if (stated !== null) return stated;
+  // An editor that draws only the lines in sight changes its text as it scrolls.
+  if (element.matches(".cm-content:has(> .cm-gap)")) return undefined;
+  const isEditor = element instanceof HTMLElement && element.isContentEditable;
+  return isEditor || element.matches("[role=combobox],[role=textbox]") ? squeeze(element.textContent) : undefined;
+}
 
-  /** The nearest block around a node, passing over wrappers that hold nothing but controls. */
-  #parentBlock(element: Element): Element | null {
-    const blockAround = (node: Element): Element | null =>
-      closest(parentOf(node), (each) => !/^(?:inline|contents)/.test(getComputedStyle(each).display));
-    let block = blockAround(element);
-    while (block && this.#holdsOnlyControls(block)) {
-      const outer = blockAround(block);
-      if (!outer || outer.matches("html,body,main,[role=main]")) break;
-      block = outer;
+export function amountsOf(facts: Fact[]): string[] {
+  return facts.flatMap((fact) => amountsAt(fact).amounts);
+}
+
+export function isAmount(fact: Fact): boolean {
+  return amountsAt(fact).amounts.length > 0;
+}
+
+/** Facts as a refusal prints them. */
+export function wordsOf(facts: Fact[]): string {
+  return squeeze(facts.map(({ kind, role, text }) => (kind === "label" ? `${role} ${text}` : text)).join(" "));
+}
+
+export function isSelection({ kind, text }: Pick<Fact, "kind" | "text">): boolean {
+  return kind === "value" && /^(?:(?:un)?checked|mixed|(?:not )?selected)$/.test(text);
+}
+
+export function isSelected(fact: Pick<Fact, "kind" | "text">): boolean {
+  return isSelection(fact) && !/^(?:un|not )/.test(fact.text);
+}
+
+/** The nearest text on one side of a node, within the few elements that might make up one price. */
+function textBeside(node: Node, side: "previousSibling" | "nextSibling"): string {
+  let text = "";
+  let from: Node | null = node;
+  for (let level = 0; from && level < 3 && text.trim().length < 4; level++, from = from.parentNode) {
+    // The cell or line beside this one is another fact.
+    if (level > 0 && isElement(from) && from.matches("td,th,li,p,tr,dd,h1,h2,h3")) break;
+    let sibling = from[side];
+    for (let count = 0; sibling && count < 3 && text.trim().length < 4; count++, sibling = sibling[side]) {
+      const isSmall = isText(sibling) || (isElement(sibling) && sibling.childElementCount < 3 && !isField(sibling));
+      const piece = isSmall ? (sibling.textContent ?? "") : "…";
+      text = side === "nextSibling" ? `${text} ${piece}` : `${piece} ${text}`;
     }
-    return block;
   }
-}
-
-function idsOf(record: Element): string {
-  if (!record.hasAttributes()) return "";
-  const identifying = [...record.attributes].filter(
-    ({ name }) => name === "id" || name === "row-id" || (IDENTIFYING.test(name) && !NOT_IDENTIFYING.test(name)),
-  );
-  return identifying
-    .map(({ name, value }) => `${name}=${value}`)
-    .sort()
-    .join(" ");
-}
-
-/** What is typed into a record is not part of its identity. */
-function isEditable(element: Element): boolean {
-  const { localName } = element;
-  return (
-    localName === "textarea" ||
-    localName === "select" ||
-    (element.hasAttribute("contenteditable") && isEditingHost(element))
-  );
-}
-
-function openingText(record: Element, own: Element | null): TextPiece[] {
-  const pieces: TextPiece[] = [];
-  let length = 0;
-  eachText(
-    record,
-    (node) => {
-      const text = withoutClocks(squeeze(node.data.slice(0, 400)));
-      if (text) pieces.push({ node, text });
-      length += text.length;
-      return length < RECORD_TEXT_LENGTH;
-    },
-    (element) => element === own || isEditable(element),
-  );
-  return pieces;
-}
-
-function holdsOnlyControls(block: Element): boolean {
-  return block.childElementCount < 10 && eachText(block, ({ data }) => !/\S/.test(data), isControl);
-}
-
-function readAmounts(scope: Element, textOf: (node: Text) => string): string[] {
-  const nodes = amountNodes(scope);
-  if (!mentionsCurrency(nodes.map(({ data }) => data).join(" "))) return [];
-  const shown = nodes.filter((node) => {
-    const parent = parentOf(node);
-    return !parent || (!/\d/.test(node.data) && !mentionsCurrency(node.data)) || isRendered(parent);
-  });
-  // Text of one element is one run of words; a framework may have split it anywhere.
-  return amountsIn(
-    shown.map((node, index) => (node.previousSibling === shown[index - 1] ? "" : " ") + textOf(node)).join(""),
-  );
-}
-
-function amountNodes(scope: Element): Text[] {
-  const nodes: Text[] = [];
-  if (scope.children[LONG_LIST] && scope.matches("ul,ol,tbody")) return nodes;
-  eachText(
-    scope,
-    (node) => nodes.push(node) > 0,
-    (element) => isEditable(element) || element.childElementCount > LONG_LIST,
-  );
-  return nodes;
+  return side === "nextSibling"
+    ? squeeze(text.slice(0, 200)).slice(0, CONTEXT_CHARS)
+    : squeeze(text.slice(-200)).slice(-CONTEXT_CHARS);
 }

@@ -1,73 +1,243 @@
+import type { ReplyFate } from "../../protocol/kernel.ts";
 import type { Dom } from "../dom/dom.ts";
+import { contains, isElement } from "../dom/flat-tree.ts";
 import type { Described } from "../dom/names.ts";
 import type { DeferredWork } from "../runtime/messages.ts";
-import { FactReader, type Facts, labelOf } from "./facts.ts";
+import { Additions } from "./additions.ts";
+import { type Fact, FactReader, isAmount, isSelection, type Walk } from "./facts.ts";
+import { type Cause, type Change, Ledger } from "./ledger.ts";
+import { liesIn, type Place } from "./places.ts";
+import { moment, WriteLog } from "./writes.ts";
 
-/** The facts of a node as the agent was shown them, and the number of the read that did so. */
-export interface ShownFacts extends Facts {
-  read: number;
+/** What the reply that is being put together will have shown, once it has been delivered. */
+interface Printed {
+  facts: Ledger;
+  /** The changes whose places it prints as they are now, or that it reports as gone. */
+  outdated: Set<Fact>;
+  route?: string;
+  /** A refusal never shows what it is about, whatever else its reply prints, so that a blind retry fails again. */
+  withheld: Set<Node | "route">;
+  /** The agent has asked to read, and is not only told what has changed. */
+  isRead?: boolean;
 }
 
-/** The facts of a node that has been shown and not yet recorded. They match nothing, so it passes no check. */
-const NO_FACTS: Facts = { label: "", recordIds: "", recordText: [], amounts: [] };
+const MAX_ENTRIES = 8;
+const LIVE_MS = 10_000;
 
 /**
- * What the agent has been shown of this document. Views, `changes` and the replies to actions write it. The `as_seen`
- * check compares the page with it, and `changes` uses it to leave out what is not news.
+ * What the agent has been shown of this document, which the `as_seen` check compares the page with.
+ *
+ * Whatever prints for the agent calls `recordText`, `recordControl` and `recordImage` for each thing that it prints,
+ * `recordCovered` for a stretch that it has printed whole, and `recordGone` for what it reports as gone. None of that
+ * counts until the daemon says, with its next call, that the reply was delivered.
  */
 export class ShownState {
-  readonly facts: FactReader;
+  readonly reader: FactReader;
+  readonly writes: WriteLog;
+  readonly facts: Ledger;
+  readonly additions = new Additions();
+  /** The agent's latest actions that entered text. */
+  readonly entries: { field: Element; text: string; replaced: string }[] = [];
+  /** The address that the agent was last told. */
+  route: string | undefined;
+  /** The action that took the page from that address to the present one, if the reply has yet to say so. */
+  routeCause: Cause | undefined;
+  /** The agent's latest action, and when it ended. */
+  lastAction: { cause: Cause; at: number } | undefined;
   readonly #deferred: DeferredWork;
-  readonly #facts = new WeakMap<Element, ShownFacts>();
-  /** What was last printed after each control's ref. */
+  #printed: Printed;
+  /** The action of the present call that changes are put down to. */
+  #cause: Cause | undefined;
+  #causes: Cause[] = [];
+  #routeNow = currentRoute();
+  /** How often each element has lately been rewritten while the agent was doing nothing. */
+  readonly #unpromptedWrites = new WeakMap<Element, { count: number; at: number }>();
+  /** The row whose selection has just been recorded. */
+  #lastRow: Place | undefined;
+
+  /** What was last printed after each control's ref, and in each text. `changes` leaves out what is no news. */
   readonly #marks = new WeakMap<Element, string>();
-  /** Each text as it was last printed. `read` is 0 if only `changes` has printed it. */
-  readonly #texts = new WeakMap<Text, { data: string; read: number }>();
-  /** The nodes acted on, as they were afterwards. Until a reply prints that, a later step is held to their old labels. */
-  readonly #pendingLabels = new Map<Element, Described>();
-  #read = 0;
+  readonly #texts = new WeakMap<Text, string>();
 
-  constructor(dom: Dom, deferred: DeferredWork) {
-    this.facts = new FactReader(dom.mutations);
+  constructor(dom: Dom, deferred: DeferredWork, walk: Walk) {
+    this.reader = new FactReader(dom, walk);
+    this.writes = new WriteLog(dom.mutations, () => this.update());
+    this.facts = new Ledger(this.reader, this.writes);
     this.#deferred = deferred;
+    this.#printed = this.#nothingPrinted();
   }
 
-  /** The number of the latest read that the agent asked for. */
-  get currentRead(): number {
-    return this.#read;
-  }
+  // What is printed
 
+  /** A read begins. Its reply gives the page's address too. */
   startRead(): void {
-    this.#read++;
+    this.#deferred.afterReply(() => {
+      this.update();
+      this.#printed.route = this.#routeNow;
+    });
   }
 
-  // Facts
-
-  factsOf(element: Element): ShownFacts | undefined {
-    return this.#facts.get(element);
+  recordText(node: Text): void {
+    this.#texts.set(node, node.data);
+    this.#record(() => this.reader.text(node));
   }
 
-  /** Records the facts of a node that a read has just printed. Returns whether they differ from those shown before. */
-  recordFacts(described: Described): boolean {
-    const { element } = described;
-    const read = this.#read;
-    const before = this.#facts.get(element);
-    if (!before || before.read === read) {
-      this.#facts.set(element, { ...NO_FACTS, read });
-      this.#deferred.afterReply(() => this.#facts.set(element, { ...this.facts.factsOf(described), read }));
-      return false;
+  /** Takes any words that stand for an element, and keeps those of an image. */
+  recordImage(element: Element, words: string): void {
+    const name = /^\(image: (.*)\)$/s.exec(words)?.[1];
+    if (name) this.#record(() => this.reader.image(element, name));
+  }
+
+  recordControl(described: Described): void {
+    this.#record(() => this.reader.control(described));
+  }
+
+  /** For a control whose ref the agent may learn without being shown it. What it was shown earlier stands. */
+  recordControlIfNew(described: Described): void {
+    this.#deferred.afterReply(() => {
+      const [label] = this.facts.factOf(described.element) ? [] : this.reader.control(described);
+      if (label) this.facts.add(label);
+    });
+  }
+
+  /** An element that a read has passed over, as it is not on show. */
+  recordHidden(element: Element): void {
+    this.#deferred.afterReply(() => this.additions.noteAmountsIn(element));
+  }
+
+  /** All that `root` holds from `start` up to `end` has been printed, so the agent knows what is no longer there. */
+  recordCovered(root: Element, start?: Node, end?: Node): void {
+    const follows = (one: Node, other: Node): boolean =>
+      (other.compareDocumentPosition(one) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
+    this.#deferred.afterReply(() => {
+      this.#printed.isRead = true;
+      for (const change of this.facts.changes()) {
+        const at = positionOf(change);
+        const inStretch = (!start || at === start || follows(at, start)) && (!end || follows(end, at));
+        if (inStretch && contains(root, change.holder))
+          for (const fact of change.seen) this.#printed.outdated.add(fact);
+      }
+    });
+  }
+
+  /** The reply says that this node has gone. Returns whether it was a text that had been printed. */
+  recordGone(node: Node): boolean {
+    const fact = this.facts.factOf(node);
+    if (fact) this.#printed.outdated.add(fact);
+    if (isElement(node)) {
+      for (const { seen } of this.facts.changes())
+        for (const each of seen) if (liesIn(each.place, node)) this.#printed.outdated.add(each);
     }
-    const now = this.facts.factsOf(described);
-    this.#facts.set(element, { ...now, read });
-    return JSON.stringify({ ...now, read: before.read }) !== JSON.stringify(before);
+    return node instanceof Text && this.#texts.delete(node);
   }
 
-  /** For output that gives a node its first ref, but may not print enough to replace what the agent knew of it. */
-  recordFactsIfNew(described: Described): void {
-    if (!this.#facts.has(described.element)) this.recordFacts(described);
+  /** Whether a control has become another record's, or leads elsewhere, which its mark does not show. */
+  meansSomethingElse(element: Element): boolean {
+    const fact = this.facts.factOf(element);
+    if (!fact) return false;
+    const address = fact.address === undefined ? undefined : element.getAttribute("href");
+    return (
+      fact.address !== address ||
+      (fact.shownPlace.allIds !== "" && fact.shownPlace.allIds !== this.reader.places.of(element).allIds)
+    );
   }
 
-  // Marks
+  /** The reply of the daemon's last call has reached the agent with all that was printed for it, or it has not. */
+  endReply(fate: ReplyFate): void {
+    const { facts, outdated, route, withheld } = this.#printed;
+    if (fate === "delivered") {
+      // An amount that keeps changing is in every list of changes. It takes a read, or a decision, to agree to it.
+      for (const fact of this.#printed.isRead ? [] : [...facts.texts(), ...outdated])
+        if (this.#isLiveAmount(fact)) withheld.add(fact.node);
+      if (withheld.size > 0)
+        for (const fact of [...facts.texts(), ...facts.values()]) if (withheld.has(fact.node)) facts.delete(fact);
+      for (const fact of outdated) if (withheld.has(fact.node)) outdated.delete(fact);
+      for (const change of this.facts.changes())
+        if (change.seen.every((fact) => outdated.has(fact))) this.facts.deleteChange(change);
+      for (const fact of outdated) if (this.facts.changeOf(fact)) this.facts.delete(fact);
+      this.facts.absorb(facts, (fact) => withheld.has(fact.node));
+      if (route !== undefined && !withheld.has("route")) this.route = route;
+    } else {
+      // The agent may have learned the ref of a new control, which must then be held to something.
+      for (const fact of facts.texts())
+        if (fact.kind === "label" && !facts.changeOf(fact) && !this.facts.factOf(fact.node)) this.facts.add(fact);
+    }
+    for (const cause of this.#causes.splice(0)) cause.answered = true;
+    this.#printed = this.#nothingPrinted();
+    this.#cause = undefined;
+    this.routeCause = undefined;
+  }
+
+  /** The action is refused for these facts. */
+  recordRefused(facts: Fact[], route: boolean): void {
+    for (const { node } of facts) this.#printed.withheld.add(node);
+    if (route) this.#printed.withheld.add("route");
+  }
+
+  /** The agent has accepted these changes, which a refusal had listed. They count as shown once the action is answered. */
+  recordAccepted(seen: Fact[], now: Fact[], route: boolean): void {
+    for (const { place } of [...seen, ...now]) this.#unpromptedWrites.delete(place.element);
+    for (const fact of seen) this.#printed.outdated.add(fact);
+    for (const fact of now) this.#printed.facts.add(fact);
+    if (route) this.#printed.route = this.#routeNow;
+  }
+
+  // What the agent does
+
+  /** From now until its reply, what changes in the page is put down to this action. */
+  beginAction(cause: Cause): void {
+    this.#cause = cause;
+    this.#causes.push(cause);
+    this.lastAction = { cause, at: moment() };
+  }
+
+  beginScrolling(): void {
+    this.update();
+    this.beginAction({ target: undefined, commits: false });
+  }
+
+  /** The agent knows what it has entered in a field, or that it has ticked it, without being told. */
+  recordEntry(field: Element): void {
+    // Typing comes here after each key.
+    const continued = this.entries[0]?.field === field && this.#causes.length > 1 ? this.entries.shift() : undefined;
+    const replaced = continued?.replaced ?? this.facts.valueFactOf(field)?.text ?? "";
+    for (const fact of this.reader.value(field, this.facts.factOf(field)?.role ?? "")) {
+      this.facts.add({ ...fact, entered: true });
+      const printed = this.#printed.facts.valueFactOf(field);
+      if (printed) this.#printed.facts.delete(printed);
+      if (!isSelection(fact)) this.entries.unshift({ field, text: fact.text, replaced });
+    }
+    this.entries.length = Math.min(this.entries.length, MAX_ENTRIES);
+  }
+
+  /** Catches up with the page. By default, what has changed is put down to the present call's latest action, if any. */
+  update(cause: Cause | undefined = this.#cause): void {
+    const writes = this.writes.take();
+    for (const [element, count] of (!cause && writes?.rewritten) || []) {
+      const earlier = this.#unpromptedWrites.get(element);
+      const at = performance.now();
+      this.#unpromptedWrites.set(element, {
+        count: count + (earlier && at - earlier.at < LIVE_MS ? earlier.count : 0),
+        at,
+      });
+    }
+    this.facts.update(writes, cause);
+    this.#printed.facts.update(writes, cause);
+    if (writes && (this.route !== undefined || this.facts.size > 0))
+      this.additions.note(writes.arrived, this.facts, cause);
+    const [before, now] = [this.#routeNow, currentRoute()];
+    if (now === before) return;
+    this.#routeNow = now;
+    this.routeCause = before === this.route || this.routeCause ? cause : undefined;
+    if (this.routeCause) this.#printed.route = now;
+  }
+
+  /** Whether the address is not the one that the agent was last told. */
+  get hasLeftRoute(): boolean {
+    return this.route !== undefined && this.route !== this.#routeNow;
+  }
+
+  // For `changes`
 
   markOf(element: Element): string | undefined {
     return this.#marks.get(element);
@@ -77,51 +247,48 @@ export class ShownState {
     this.#marks.set(element, body);
   }
 
-  // Text
-
-  /** Records a text that a read has just printed. */
-  recordText(node: Text): void {
-    this.#texts.set(node, { data: node.data, read: this.#read });
-  }
-
-  /** Records a text that `changes` has just printed. That does not count as reading it again. */
-  recordChangedText(node: Text): void {
-    if (!this.knowsText(node)) this.#texts.set(node, { data: node.data, read: 0 });
-  }
-
-  /** Returns whether the text had been shown. */
-  forgetText(node: Text): boolean {
-    return this.#texts.delete(node);
-  }
-
   /** Whether the text has been printed as it is now. */
   knowsText(node: Text): boolean {
-    return this.#texts.get(node)?.data === node.data;
+    return this.#texts.get(node) === node.data;
   }
 
-  /** Whether a read later than `read` has printed the text as it is now. */
-  wasReadAfter(node: Text, read: number): boolean {
-    const last = this.#texts.get(node);
-    return last !== undefined && last.read > read && last.data === node.data;
+  #isLiveAmount(fact: Fact): boolean {
+    const writes = this.#unpromptedWrites.get(fact.place.element);
+    return writes !== undefined && writes.count > 1 && performance.now() - writes.at < LIVE_MS && isAmount(fact);
   }
 
-  // The labels of the nodes acted on
-
-  addPendingLabel(described: Described): void {
-    this.#pendingLabels.set(described.element, described);
+  #record(read: () => Fact[]): void {
+    this.#deferred.afterReply(() => {
+      for (const fact of read()) {
+        const isEntered = fact.kind === "value" && this.facts.has(fact) && this.facts.valueFactOf(fact.node)?.entered;
+        this.#printed.facts.add(isEntered ? { ...fact, entered: true } : fact);
+        this.#recordSelection(fact.place.listed);
+      }
+    });
   }
 
-  /** The reply to an action is about to print these labels. */
-  commitPendingLabels(): void {
-    for (const described of this.#pendingLabels.values()) {
-      const facts = this.#facts.get(described.element);
-      if (facts) facts.label = labelOf(described);
-    }
-    this.#pendingLabels.clear();
+  /** A row is selected by an attribute of its own, though it is no control. */
+  #recordSelection(row: Place | undefined): void {
+    if (!row || row === this.#lastRow) return;
+    this.#lastRow = row;
+    if (row.element.hasAttribute("aria-selected") || row.element.hasAttribute("aria-current"))
+      for (const fact of this.reader.value(row.element, "row")) this.#printed.facts.add(fact);
   }
 
-  /** The action has failed, and its reply prints no labels. */
-  dropPendingLabels(): void {
-    this.#pendingLabels.clear();
+  #nothingPrinted(): Printed {
+    return { facts: new Ledger(this.reader, this.writes), outdated: new Set(), withheld: new Set() };
   }
+}
+
+/** A node in the page that stands where a change has happened. */
+export function positionOf({ now, after, holder }: Change): Node {
+  return [now[0]?.node, after].find((node) => node?.isConnected) ?? holder;
+}
+
+/** The address, less an anchor that only names a place in the page. */
+export function currentRoute(): string {
+  const { href, hash } = location;
+  const name = hash.slice(1);
+  const isAnchor = !/[/=!?&]/.test(name);
+  return isAnchor ? (href.split("#")[0] ?? href) : href;
 }

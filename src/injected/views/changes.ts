@@ -7,8 +7,8 @@ import { closest, parentOf } from "../dom/flat-tree.ts";
 import { describe } from "../dom/names.ts";
 import { isControl } from "../dom/roles.ts";
 import { fieldState } from "../dom/states.ts";
+import { withoutClocks } from "../dom/ticking.ts";
 import { eachText, isSeeable } from "../dom/visibility.ts";
-import { withoutClocks } from "../dom/volatility.ts";
 import type { ShownState } from "../shown/shown.ts";
 import { escapePageText, markBody } from "./marks.ts";
 import type { ViewRecorder } from "./reader.ts";
@@ -51,12 +51,18 @@ export class ChangeTracker {
     shown.startRead();
     return {
       control: (described, body) => {
-        if (shown.recordFacts(described)) onDiffers?.(described.element);
+        if (shown.meansSomethingElse(described.element)) onDiffers?.(described.element);
+        shown.recordControl(described);
         this.#recordMark(described.element, body);
       },
-      subject: (described) => shown.recordFacts(described),
+      subject: (described) => shown.recordControlIfNew(described),
       text: (node) => shown.recordText(node),
-      hidden: (element) => this.#hidden.set(element, true),
+      words: (element, text) => shown.recordImage(element, text),
+      covered: (root, start, end) => shown.recordCovered(root, start, end),
+      hidden: (element) => {
+        shown.recordHidden(element);
+        this.#hidden.set(element, true);
+      },
     };
   }
 
@@ -71,7 +77,7 @@ export class ChangeTracker {
 
   /** Lines that start with `+` (new), `~` (changed) or `-` (gone). */
   take(maxChars: number): string {
-    this.#dom.mutations.flush();
+    this.#shown.update();
     const gone = [...this.#removed].filter((node) => !node.isConnected);
     const fresh = [...this.#added].filter((node) => node.isConnected);
     for (const element of oldestFirst(this.#hidden)) {
@@ -169,10 +175,10 @@ export class ChangeTracker {
   #render(unit: Node, maxChars: number): { text: string; whole: boolean } {
     const recorder: PrintRecorder = {
       control: (described, body) => {
-        this.#shown.recordFactsIfNew(described);
+        this.#shown.recordControl(described);
         this.#recordMark(described.element, body);
       },
-      text: (node) => this.#shown.recordChangedText(node),
+      text: (node) => this.#shown.recordText(node),
       hidden: (element) => this.#hidden.set(element, true),
     };
     const writer = new ViewWriter(this.#dom, { maxChars, refDigits: 4, recorder });
@@ -188,8 +194,10 @@ export class ChangeTracker {
       const described = describe(dom, element);
       const before = this.#shown.markOf(element);
       // A clickable container is listed without a name, and its text is printed by itself.
-      const body = markBody(dom, before === "clickable" ? { ...described, name: "" } : described);
+      const listed = before === "clickable" ? { ...described, name: "" } : described;
+      const body = markBody(dom, listed);
       if (body === before) continue;
+      this.#shown.recordControl(listed);
       this.#shown.recordMark(element, body);
       yield `~ [@e${dom.refs.refOf(element)} ${body}]`;
     }
@@ -212,10 +220,11 @@ export class ChangeTracker {
       let text = "";
       const gather = (piece: Text): boolean => {
         const control = piece.parentElement && closest(piece, (element) => this.#hasMark(element));
-        if (this.#shown.forgetText(piece) || (control && !control.matches("textarea,select"))) text += ` ${piece.data}`;
+        if (this.#shown.recordGone(piece) || (control && !control.matches("textarea,select"))) text += ` ${piece.data}`;
         return text.length < MAX_REMOVED_CHARS * 2;
       };
       const mark = this.#shown.markOf(node);
+      if (mark !== undefined) this.#shown.recordGone(node);
       if (mark !== undefined) yield `- [@e${this.#dom.refs.refOf(node)} ${mark.split(";")[0]}]`;
       else eachText(node, gather);
       if (/\S/.test(text)) yield `- ${escapePageText(clip(squeeze(text), MAX_REMOVED_CHARS))}`;

@@ -1,8 +1,8 @@
 import QuickLRU from "quick-lru";
 import { clip } from "../../primitives/text.ts";
 import type { Mutations } from "../dom/mutations.ts";
+import { withoutClocks } from "../dom/ticking.ts";
 import { isSeeable, seenText } from "../dom/visibility.ts";
-import { withoutClocks } from "../dom/volatility.ts";
 import { escapePageText } from "./marks.ts";
 
 const MESSAGE =

@@ -4,7 +4,7 @@ import { allRoots, closest, contains } from "../dom/flat-tree.ts";
 import { isBoundLabel } from "../dom/labels.ts";
 import { isControl, isFrame, isTextField } from "../dom/roles.ts";
 import { eachText, isNeverRendered, isSeeable } from "../dom/visibility.ts";
-import { recordOf } from "../shown/facts.ts";
+import { recordOf } from "../shown/records.ts";
 
 const NAMING_ATTRIBUTES = ["aria-label", "placeholder", "title", "alt"];
 /** A record with more text than this is a section of the page, and too much to print for one match. */

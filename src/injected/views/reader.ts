@@ -28,6 +28,8 @@ interface Passage {
 export interface ViewRecorder extends PrintRecorder {
   /** The target of the read, if it is no control and so has no mark of its own. */
   subject?(described: Described): void;
+  /** All the text and controls of `root` from `start` up to `end` have been printed. */
+  covered?(root: Element, start: Node | undefined, end: Node | undefined): void;
 }
 
 const HEADINGS = ["h1", "h2", "h3", "[role=heading]"];
@@ -77,6 +79,8 @@ export class ViewReader {
       if (passage.heading) writer.note(passage.heading);
       else writer.newLine();
       walk(dom, passage.root, writer, { start: passage.start?.node, end: passage.end });
+      if (!request.interactiveOnly)
+        recorder?.covered?.(passage.root, passage.start?.node, writer.stoppedAt?.node ?? passage.end);
       if (!writer.stoppedAt) continue;
       rest = [{ ...passage, start: writer.stoppedAt, heading: undefined }, ...passages.slice(index + 1)];
       break;

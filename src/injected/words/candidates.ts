@@ -3,7 +3,7 @@ import { MAX_CANDIDATES } from "../../protocol/words.ts";
 import type { Dom } from "../dom/dom.ts";
 import { closest, contains, parentOf } from "../dom/flat-tree.ts";
 import { seenText } from "../dom/visibility.ts";
-import { recordOf } from "../shown/facts.ts";
+import { recordOf } from "../shown/records.ts";
 import { escapePageText, markOf } from "../views/marks.ts";
 
 /** How a refusal lists nodes: `[@e7 link Open] in: ORD-10042 Ada Lovelace`. */

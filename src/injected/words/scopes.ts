@@ -4,7 +4,7 @@ import { closest, contains, parentOf } from "../dom/flat-tree.ts";
 import { hasAriaName, nameOf } from "../dom/names.ts";
 import { CONTROL_SELECTOR, isControl, isTextField, roleOf } from "../dom/roles.ts";
 import { eachText, isSeeable, seenText } from "../dom/visibility.ts";
-import { recordOf } from "../shown/facts.ts";
+import { recordOf } from "../shown/records.ts";
 import type { MarkupSearch } from "./markup-search.ts";
 import { holdsWholeWords } from "./text-match.ts";
 

@@ -10,8 +10,10 @@ import type { Dom } from "../dom/dom.ts";
 import { closest, contains, elementAt, parentOf } from "../dom/flat-tree.ts";
 import { hasAriaName } from "../dom/names.ts";
 import { CONTROL_SELECTOR, controlRole, isControl, isLabelledByContent } from "../dom/roles.ts";
+
 import { isRendered, isSeeable, seenText } from "../dom/visibility.ts";
-import { recordOf } from "../shown/facts.ts";
+import { recordOf } from "../shown/records.ts";
+
 import { openModal } from "../views/dialogs.ts";
 import { describeCandidates } from "./candidates.ts";
 import { MarkupSearch } from "./markup-search.ts";

@@ -1,0 +1,99 @@
+import { squeeze } from "../../primitives/text.ts";
+import type { ArmRequest, Condition } from "../../protocol/kernel.ts";
+import type { Words } from "../../protocol/words.ts";
+import type { Dom } from "../dom/dom.ts";
+import { contains, isElement } from "../dom/flat-tree.ts";
+import { isField } from "../dom/roles.ts";
+import { amountsIn, statesAmount } from "../shown/amounts.ts";
+import { amountsOf, type Fact, isAmount, wordsOf } from "../shown/facts.ts";
+import { liesIn } from "../shown/places.ts";
+import type { ShownState } from "../shown/shown.ts";
+import type { Relevant } from "./excuses.ts";
+
+/**
+ * What a call states outright, in `expect` or in the words of its target, needs no showing. Whether it is true is for
+ * the checks of conditions and words to say.
+ */
+export class Statements {
+  readonly words: Words | undefined;
+  readonly #shown: ShownState;
+  readonly #target: Element;
+  readonly #conditions: (Condition & { subject: Element })[];
+
+  constructor(
+    dom: Dom,
+    shown: ShownState,
+    element: Element,
+    { target, conditions }: Pick<ArmRequest, "target" | "conditions">,
+  ) {
+    this.words = target && "words" in target ? target.words : undefined;
+    this.#shown = shown;
+    this.#target = element;
+    this.#conditions = conditions.flatMap((condition) => {
+      const subject = condition.node && condition.field !== "exists" && dom.refs.matchesOf(condition.node)[0];
+      return subject ? { ...condition, subject } : [];
+    });
+  }
+
+  /** Whether a condition gives the text or the state of a node. */
+  node(node: Node): boolean {
+    return this.#conditions.some(({ subject, field }) =>
+      field === "text"
+        ? contains(subject, node) && !(isElement(node) && isField(node))
+        : field !== "attribute" && subject === node,
+    );
+  }
+
+  label(seen: Fact, now: Fact): boolean {
+    const isAboutLabel = (subject: Element): boolean => contains(this.#target, subject) || subject.matches("label");
+    const isQuoted = this.#conditions.some(
+      ({ subject, equals }) => isAboutLabel(subject) && squeeze(String(equals)) === now.text,
+    );
+    return this.words?.name !== undefined || (seen.role === now.role && isQuoted);
+  }
+
+  address(address: string): boolean {
+    return this.#conditions.some(({ subject, equals }) => subject === this.#target && equals === address);
+  }
+
+  /** A new id in a condition, or new words after `in`, name the record outright, whatever else it has come to say. */
+  record(): boolean {
+    const { facts, reader } = this.#shown;
+    const place = reader.places.of(this.#target);
+    const seenIds = facts.factOf(this.#target)?.shownPlace.allIds ?? "";
+    const namesById = this.#conditions.some(({ subject, attribute, equals }) => {
+      const id = ` ${attribute}=${equals} `;
+      return liesIn(place, subject) && ` ${place.allIds} `.includes(id) && !` ${seenIds} `.includes(id);
+    });
+    const within = squeeze(this.words?.within ?? "").toLowerCase();
+    const record = place.listed?.element;
+    if (namesById || !within || !record) return namesById;
+    const says = (each: Fact[]): boolean => wordsOf(each).toLowerCase().includes(within);
+    return facts
+      .changes()
+      .some(({ seen, now }) => says(now.filter((fact) => liesIn(fact.place, record))) && !says(seen));
+  }
+
+  change({ now, holder, bearing, cause }: Relevant): boolean {
+    if (this.#conditions.length === 0 && !this.words && cause?.entry === undefined) return false;
+    if (bearing === "record" && this.record() && (!now.some(isAmount) || now.every((fact) => this.amount(fact))))
+      return true;
+    if (now.length === 0) return this.node(holder);
+    return now.every(
+      (fact) => this.node(fact.node) || (isAmount(fact) && this.amount(fact, cause?.entry !== undefined)),
+    );
+  }
+
+  /** An id or a quantity that equals the price does not state it. `mayBeEntered` admits a sum that the agent has typed. */
+  amount(fact: Fact, mayBeEntered = false): boolean {
+    if (this.node(fact.node)) return true;
+    const money = this.#conditions.flatMap(({ field, attribute = "", equals }) => {
+      if (field === "text" || typeof equals !== "string") return [];
+      return /price|amount|total|cost/i.test(attribute) ? [equals] : amountsIn(equals);
+    });
+    money.push(...amountsIn(`${this.words?.name ?? ""}; ${this.words?.within ?? ""}`));
+    if (mayBeEntered)
+      money.push(...this.#shown.entries.flatMap(({ text }) => (/^\W*[\d., ]+\W*$/.test(text) ? text : [])));
+    return amountsOf([fact]).every((amount) => money.some((text) => statesAmount(text, amount)));
+  }
+}
