@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { build } from "esbuild";
@@ -84,7 +84,8 @@ function forNode(entryPoints, options) {
 
 /** Code that the bundles load only when it is needed. */
 const SEPARATE = {
-  mcp: "src/mcp/server.ts",
+  mcp: "src/mcp/stdio.ts",
+  "mcp-http": "src/mcp/http.ts",
   operator: "src/cli/operator/index.ts",
   reverse: "src/features/js-reverse/libraries.ts",
 };
@@ -107,8 +108,8 @@ async function buildExtension({ kernel, reader }) {
   writeFileSync(join(outdir, "manifest.json"), JSON.stringify({ ...manifest, version }, null, 2));
   writeFileSync(join(outdir, "kernel.js"), kernel);
   writeFileSync(join(outdir, "reader.js"), reader);
-  cpSync(inRepo("src/extension/popup/popup.html"), join(outdir, "popup.html"));
-  cpSync(inRepo("src/extension/icon.png"), join(outdir, "icon.png"));
+  copyFileSync(inRepo("src/extension/popup/popup.html"), join(outdir, "popup.html"));
+  copyFileSync(inRepo("src/extension/icon.png"), join(outdir, "icon.png"));
 }
 
 /** What the daemon sends to a page only when a call needs it there. */
@@ -161,10 +162,10 @@ await Promise.all([
     },
   ),
 ]);
-cpSync(require.resolve("@hyzyla/pdfium/pdfium.wasm"), join(dist, "pdfium.wasm"));
+copyFileSync(require.resolve("@hyzyla/pdfium/pdfium.wasm"), join(dist, "pdfium.wasm"));
 buildTypes();
 // The bin comes last: its date says when the build was whole.
 await forNode({ cli: "src/cli/main.ts" }, { banner: { js: "#!/usr/bin/env node" } });
 chmodSync(join(dist, "cli.cjs"), 0o755);
 writeNotices(inputs, join(dist, "THIRD-PARTY-NOTICES.txt"));
-if (process.argv.includes("--docs")) cpSync(inRepo(".cache/build/reference.md"), inRepo("docs/reference.md"));
+if (process.argv.includes("--docs")) copyFileSync(inRepo(".cache/build/reference.md"), inRepo("docs/reference.md"));

@@ -1,20 +1,17 @@
-import { spawn } from "node:child_process";
-import { closeSync, openSync, statSync } from "node:fs";
 import { connect, type Socket } from "node:net";
-import { join } from "node:path";
 import { MessageSplitter } from "../primitives/message-splitter.ts";
 import { ignore } from "../primitives/trace.ts";
 import type { Envelope } from "../protocol/envelope.ts";
-import { PillionError } from "../protocol/errors.ts";
+import { hasCode, messageOf, PillionError } from "../protocol/errors.ts";
 import { type Identity, PROTOCOL } from "../protocol/version.ts";
 import type { ClientMessage, DaemonMessage, Progress } from "../protocol/wire.ts";
 import { fullDiskError } from "../store/disk.ts";
 import type { Home } from "../store/home.ts";
+import { startDaemon } from "./start-daemon.ts";
 
 const START_WITHIN_MS = 15_000;
 const RETRY_MS = 5;
 const RESPAWN_MS = 300;
-const MAX_LOG_BYTES = 1024 * 1024;
 
 export interface RequestOptions {
   signal?: AbortSignal | undefined;
@@ -43,14 +40,19 @@ export class DaemonSocket {
 
   /** Undefined if no daemon answers. */
   static reach(home: Home, client: string, signal?: AbortSignal): Promise<DaemonSocket | undefined> {
-    return new Promise((resolve) => {
+    return new Promise((resolve, reject) => {
       const socket = connect(home.socket).setEncoding("utf8");
       const splitter = new MessageSplitter("\n");
       let reached: DaemonSocket | undefined;
       const hangUp = (): unknown => socket.destroy();
       signal?.addEventListener("abort", hangUp);
       socket.setTimeout(START_WITHIN_MS, hangUp).once("close", () => signal?.removeEventListener("abort", hangUp));
-      socket.on("error", ignore).once("close", () => resolve(undefined));
+      socket.once("close", () => resolve(undefined));
+      socket.on("error", (error) => {
+        const refusal = sandboxRefusal(error, home);
+        if (refusal) reject(refusal);
+        else ignore(error);
+      });
       socket.on("data", (chunk: string) => {
         for (const line of splitter.push(chunk)) {
           const message: DaemonMessage = JSON.parse(String(line));
@@ -87,7 +89,11 @@ export class DaemonSocket {
       if (Date.now() >= spawnAt) {
         spawnAt = Number.POSITIVE_INFINITY;
         // A daemon exits cleanly if it finds another, which may itself be on its way out.
-        startDaemon(home, (code) => (spawnAt = code === 0 || code === null ? Date.now() + RESPAWN_MS : -1));
+        try {
+          startDaemon(home, (code) => (spawnAt = code === 0 || code === null ? Date.now() + RESPAWN_MS : -1));
+        } catch (error) {
+          throw sandboxRefusal(error, home) ?? error;
+        }
       }
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
@@ -126,19 +132,13 @@ export class DaemonSocket {
   }
 }
 
-function startDaemon(home: Home, onExit: (code: number | null) => void): void {
-  const path = join(home.dir(), "daemon.log");
-  const log = openSync(path, (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES ? "w" : "a", 0o600);
-  // Left to itself, the young generation of a busy daemon grows by some 40 MB that it never needs.
-  spawn(process.execPath, ["--max-semi-space-size=2", join(import.meta.dirname, "daemon.cjs")], {
-    cwd: home.root,
-    env: { ...process.env, PILLION_HOME: home.root },
-    detached: true,
-    windowsHide: true,
-    stdio: ["ignore", log, log],
-  })
-    .once("exit", onExit)
-    .once("error", () => onExit(1))
-    .unref();
-  closeSync(log);
+/** A client's sandbox, such as Claude Code's or Codex's, refuses Unix sockets and writes outside the project. */
+export function sandboxRefusal(error: unknown, home: Home): PillionError | undefined {
+  if (!hasCode(error, "EPERM", "EACCES", "EROFS")) return undefined;
+  return new PillionError("BROWSER_UNAVAILABLE", `This process may not use ${home.root}: ${messageOf(error)}`, {
+    reason: "sandboxed",
+    retryable: false,
+    recovery:
+      "In an agent's sandbox, use Pillion's MCP server, which runs outside it, or ask to run this command outside the sandbox. Elsewhere, check who owns that folder.",
+  });
 }

@@ -10,15 +10,13 @@ type JsonSchema = z.core.JSONSchema.JSONSchema;
 export function catalog(): CatalogEntry[] {
   return TOOLS.map((tool: Tool) => {
     const { name, description, servers, helpGroup, selector = "action", operations } = tool;
-    const effects = operations.map(({ effect }) => effect);
+    const onlyReads = operations.every(({ effect, fields }) => effect === "reads" && !("overwrite" in fields));
     return {
       name,
       description,
       inputSchema: published(flatSchema(tool, operations)) as CatalogEntry["inputSchema"],
-      annotations: {
-        readOnlyHint: effects.every((effect) => effect === "reads"),
-        destructiveHint: effects.includes("acts"),
-      },
+      // To MCP, a tool that is not destructive only adds. Each of the others can overwrite, close or end something.
+      annotations: { readOnlyHint: onlyReads, destructiveHint: !onlyReads, openWorldHint: true },
       servers,
       helpGroup,
       selector,
@@ -84,13 +82,17 @@ function describeUses(uses: { action: string | undefined; schema: JsonSchema }[]
 /** Keeps what a model needs to make a call. Descriptions cost tokens in every conversation, and a refusal names any bound. */
 function published(schema: z.core.JSONSchema._JSONSchema): FieldSchema {
   if (typeof schema === "boolean") return {};
-  const { type, enum: values, properties, required, items, anyOf, opaqueItems } = schema;
+  const { type, enum: values, required, items, anyOf, likelyFields } = schema;
+  const properties: JsonSchema["properties"] = Array.isArray(likelyFields)
+    ? Object.fromEntries(likelyFields.map((name) => [name, { type: "string" }]))
+    : schema.properties;
   return {
-    type: type ?? anyOf?.map((each) => each.type),
+    // Gemini takes one type for a field, so a field that has several accepts each of them written as the first.
+    type: [type ?? anyOf?.[0]?.type].flat()[0],
     enum: values,
     properties:
       properties && Object.fromEntries(Object.entries(properties).map(([name, each]) => [name, published(each)])),
     required,
-    items: items && (opaqueItems || Array.isArray(items) ? { type: "object" } : published(items)),
+    items: items && (Array.isArray(items) ? { type: "object" } : published(items)),
   } as FieldSchema;
 }

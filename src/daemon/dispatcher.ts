@@ -29,6 +29,8 @@ export const TOOL_NAMES = [...BY_NAME.keys()];
 
 type Arguments = Address & ContextArgs & { timeout_ms?: number | undefined };
 
+type ParsedCall = { operation: Operation; args: Arguments; sent: Record<string, unknown> };
+
 export interface Request {
   tool: string;
   args: unknown;
@@ -48,7 +50,7 @@ export async function dispatch(sessions: Sessions, request: Request): Promise<En
   const { tool, args } = request;
   const response = new Response(runtime, {
     full: wantsFull(args),
-    explicitTab: Reflect.get(Object(args), "tab_id") !== undefined,
+    explicitTab: Boolean(Reflect.get(Object(args), "tab_id")),
     wording: request.forShell ? SHELL_WORDING : TOOL_WORDING,
   });
   const envelope = await parseAndRun(sessions, request, response, began).catch((thrown: unknown) =>
@@ -77,7 +79,7 @@ async function parseAndRun(sessions: Sessions, request: Request, response: Respo
       recovery: "Call one of the listed tools.",
     });
   }
-  const { operation, args }: { operation: Operation; args: Arguments } = parseVariant(tool, request.args);
+  const { operation, args, sent }: ParsedCall = parseVariant(tool, request.args);
   trace("call", () => `${name} ${operation.action ?? ""} began, with ${Object.keys(Object(request.args)).join(", ")}`);
   if (operation.effect !== "reads") refusePlaceholder(Object(request.args));
 
@@ -85,7 +87,7 @@ async function parseAndRun(sessions: Sessions, request: Request, response: Respo
   const call: CallContext = { runtime: sessions.runtime, sessions, client, deadline, response };
   request.onStart(deadline);
   try {
-    const envelope = await atMostOnce(call, name, Object(request.args), async () => {
+    const envelope = await atMostOnce(call, name, sent, async () => {
       const outcome = await withinGrace(operation, call, runOperation(operation, args, call)).then(
         (data) => response.succeed(data),
         (thrown: unknown) => {
@@ -93,12 +95,15 @@ async function parseAndRun(sessions: Sessions, request: Request, response: Respo
           return response.fail(PillionError.from(thrown));
         },
       );
-      record(request, operation, response, outcome, began);
+      record({ ...request, args: sent }, operation, response, outcome, began);
       return { ...outcome, warnings: response.warnings };
     });
     const isRead = !isCancellation(deadline.signal.reason);
     if (isRead) response.delivered();
     response.tab?.endReply(isRead && (envelope.ok || response.partialData !== undefined) ? "delivered" : "lost");
+    // The caller cannot know that its action took effect, and must look before it acts again.
+    if (!isRead && operation.effect === "acts" && (envelope.ok || envelope.error.details.effect_state !== "none"))
+      response.tab?.control.contexts.revoke("unknown_outcome");
     await sessions.saver.saved;
     return envelope;
   } finally {

@@ -14,7 +14,7 @@ import { exportRows, SCAN_OPERATIONS } from "../features/tables/index.ts";
 import { tabLifecycleTool } from "../features/tabs/index.ts";
 import { diffTool, extractTool, scanTool } from "../features/views/index.ts";
 import { waitStep, waitTool } from "../features/waits/index.ts";
-import { REVERSE_CLIENT } from "../protocol/wire.ts";
+import { REVERSE_CLIENT } from "../protocol/clients.ts";
 
 /** The one place that knows all the features. */
 

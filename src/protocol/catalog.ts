@@ -11,7 +11,7 @@ export interface CatalogEntry {
   name: string;
   description: string;
   inputSchema: { type: "object"; properties: Record<string, FieldSchema>; required?: string[] };
-  annotations: { readOnlyHint: boolean; destructiveHint: boolean };
+  annotations: { readOnlyHint: boolean; destructiveHint: boolean; openWorldHint: boolean };
   servers: ServerName[];
   helpGroup: string;
   /** The field that selects an operation. */
@@ -21,7 +21,7 @@ export interface CatalogEntry {
 }
 
 export interface FieldSchema {
-  type?: string | string[];
+  type?: string;
   description?: string;
   enum?: string[];
   items?: FieldSchema;

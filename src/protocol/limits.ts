@@ -44,6 +44,8 @@ export const LIMITS = {
   readFileBytes: 64 * 1024 * 1024,
   /** Bytes of memory for opening a PDF. */
   pdfMemoryBytes: 384 * 1024 * 1024,
+  /** Bytes of a file that `browser_files` returns as `content`. A larger one is fetched by its `url`. */
+  inlineFileBytes: 4 * 1024 * 1024,
   /** Characters in a file's path. */
   pathLength: 4_096,
   /** The length of one request's JSON. A character beyond ASCII counts as one byte. */
@@ -135,6 +137,8 @@ export const DEFAULTS = {
   logEntries: 50,
   /** The loopback port that the extension connects to. */
   extensionPort: 17_455,
+  /** The loopback port of `pillion mcp --http`. */
+  httpPort: 17_456,
 } as const;
 
 export const DURATIONS = {
@@ -164,6 +168,10 @@ export const DURATIONS = {
   tokenMs: 60_000,
   /** How long the extension keeps a tab managed without word from the daemon. */
   leaseMs: 10 * 60_000,
+  /** How often a `cdp` endpoint is sent a message, so that it does not close an idle connection. */
+  keepAliveMs: 20_000,
+  /** How long a `url` from `browser_files` works. */
+  fileLinkMs: 10 * 60_000,
   /** How long a pause lasts without a debugger call. */
   pauseMs: 60_000,
   /** How long after an action an adopted tab may leave its origin. */

@@ -42,6 +42,3 @@ export interface DaemonStatus extends Identity {
     browsers: ({ name: string } & Identity)[];
   };
 }
-
-/** How the id of a js-reverse server begins. The sessions that it starts are recorded from their first page. */
-export const REVERSE_CLIENT = "js-reverse:";

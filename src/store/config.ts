@@ -5,6 +5,7 @@ import { unknownName } from "../primitives/near-match.ts";
 import { expandTilde, type Home } from "./home.ts";
 import { readJsonFile } from "./json-file.ts";
 import { parseSite, Sites } from "./sites.ts";
+import { downloadsFolder } from "./system-folders.ts";
 
 const path = z
   .string()
@@ -17,7 +18,7 @@ const fields = {
   browser_path: path.optional(),
   allow_sites: z.array(site).optional(),
   deny_sites: z.array(site).default([]),
-  file_roots: z.array(path).prefault(["~/Downloads"]),
+  file_roots: z.array(path).prefault(() => [downloadsFolder()]),
   adoption: z.enum(["token", "ask"]).default("token"),
   reveal_credentials: z.boolean().default(false),
 };

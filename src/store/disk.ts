@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { statfsSync } from "node:fs";
-import { realpath, rename, rm, writeFile } from "node:fs/promises";
+import { copyFileSync, mkdirSync, readdirSync, statfsSync } from "node:fs";
+import { realpath, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { ignore } from "../primitives/trace.ts";
 import { diskFull, isDiskFull, type PillionError } from "../protocol/errors.ts";
+import { renameWithRetry } from "./rename.ts";
 
 export const OWNER_ONLY = 0o600;
 
@@ -19,11 +21,18 @@ export async function replaceFile(path: string, text: string, { flush } = { flus
   const draft = `${target}.${randomUUID()}`;
   try {
     await writeFile(draft, text, { mode: OWNER_ONLY, flush });
-    await rename(draft, target);
+    await renameWithRetry(draft, target);
   } catch (error) {
     await rm(draft, { force: true }).catch(ignore);
     throw isDiskFull(error) ? diskFull(path) : error;
   }
+}
+
+/** On Windows, `fs.cpSync` of several Node versions fails on a path beyond ASCII, such as `C:\Users\José`. */
+export function copyFolder(from: string, to: string): void {
+  mkdirSync(to, { recursive: true });
+  for (const entry of readdirSync(from, { withFileTypes: true }))
+    (entry.isDirectory() ? copyFolder : copyFileSync)(join(from, entry.name), join(to, entry.name));
 }
 
 /** Explains the failure of a child process, which on a full disk cannot even log why it failed. */

@@ -70,3 +70,27 @@ test("leaves nothing of a file whose content fails part-way", async () => {
   await expect((await roots.output("new/b.txt")).write(content())).rejects.toThrow("cut off");
   expect(readdirSync(join(cwd, "new"))).toEqual([]);
 });
+
+test.skipIf(process.platform === "win32").each(["/", "/usr/bin"])(
+  "a server that was started in %s saves in the first configured root, and never advises adding that folder",
+  async (start) => {
+    const started = new FileRoots([join(top, "inbox")], start, join(cwd, "state"));
+
+    expect(await started.folder(undefined)).toBe(join(top, "inbox"));
+    expect((await started.output("b.txt")).path).toBe(join(top, "inbox", "b.txt"));
+    await expect(started.output(join(start, "b.txt"))).rejects.toMatchObject({
+      facts: { reason: "path_denied", recovery: "Use a path under a file root." },
+    });
+  },
+);
+
+test("a remote client has its own folder and learns nothing of any other", async () => {
+  const remote = new FileRoots([], cwd, undefined);
+
+  await (await remote.output("b.txt")).write("own");
+  for (const path of ["../inbox/a.txt", "../inbox/missing.txt", "out/a.txt", "~/a.txt", ".git/a.txt"])
+    await expect(remote.source(path, "files")).rejects.toMatchObject({
+      ...DENIED,
+      message: expect.not.stringContaining(top),
+    });
+});

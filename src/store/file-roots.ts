@@ -1,10 +1,11 @@
-import { lstat, realpath, stat } from "node:fs/promises";
+import { access, constants, lstat, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { ignore } from "../primitives/trace.ts";
 import { hasCode, invalid, PillionError } from "../protocol/errors.ts";
 import { expandTilde } from "./home.ts";
 import { alreadyExists, OutputFile, unusable } from "./output-file.ts";
+import { isProgramFolder } from "./system-folders.ts";
 
 /** A file that may be given to a page. */
 export interface SourceFile {
@@ -19,9 +20,10 @@ export interface SourceFile {
 export class FileRoots {
   readonly #configured: string[];
   readonly #cwd: string;
-  readonly #pillionHome: string;
+  readonly #pillionHome: string | undefined;
 
-  constructor(configured: string[], cwd: string, pillionHome: string) {
+  /** Without `pillionHome`, the caller is a remote client: `cwd` is its folder in the home, and all that it may use. */
+  constructor(configured: string[], cwd: string, pillionHome: string | undefined) {
     this.#configured = configured;
     this.#cwd = cwd;
     this.#pillionHome = pillionHome;
@@ -59,26 +61,47 @@ export class FileRoots {
 
   async #roots(): Promise<string[]> {
     const cwd = isAbsolute(this.#cwd) ? await resolved(this.#cwd) : undefined;
-    const tooWide = !cwd || cwd === dirname(cwd) || partsBelow(cwd, await resolved(homedir()));
     const configured = await Promise.all(this.#configured.map((root) => resolved(root).catch(() => root)));
-    return tooWide ? configured : [cwd, ...configured];
+    if (!cwd || (await isUnfitAsRoot(cwd))) return configured;
+    // Downloads go to the first root.
+    const isWritable = await access(cwd, constants.W_OK).then(() => true, ignore);
+    return isWritable ? [cwd, ...configured] : [...configured, cwd];
   }
 
   async #allowed(given: string, field: string): Promise<string> {
     if (given.includes("\0")) throw invalid(field, "A path cannot hold a NUL character.");
-    const wanted = resolve(this.#cwd, expandTilde(given));
-    const path = await resolved(wanted).catch((error: unknown) => Promise.reject(unusable(field, wanted, error)));
-    if (partsBelow(await resolved(this.#pillionHome), path))
-      throw new PillionError("FORBIDDEN", `${path} is in Pillion's own home.`, { reason: "path_denied" });
     const roots = await this.#roots();
+    const base = isProgramFolder(this.#cwd, process) ? (roots[0] ?? this.#cwd) : this.#cwd;
+    const wanted = resolve(base, expandTilde(given));
+    // Nothing outside its folder is even looked at for a remote client, which would learn what exists there.
+    if (this.#pillionHome === undefined && !partsBelow(base, wanted)) throw outsideOwnFolder();
+    const path = await resolved(wanted).catch((error: unknown) => Promise.reject(unusable(field, wanted, error)));
+    if (this.#pillionHome !== undefined && partsBelow(await resolved(this.#pillionHome), path))
+      throw new PillionError("FORBIDDEN", `${path} is in Pillion's own home.`, { reason: "path_denied" });
     const ways = roots.map((root) => partsBelow(root, path)).filter((parts) => parts !== undefined);
     if (ways.some((parts) => !parts.some((part) => part.startsWith(".")))) return path;
-    const fault = ways.length > 0 ? "is a dot-file or lies in a dot-folder" : "lies outside the file roots";
+    if (this.#pillionHome === undefined) throw outsideOwnFolder();
+    const problem = ways.length > 0 ? "is a dot-file or lies in a dot-folder" : "lies outside the file roots";
+    const orAdd = (await isUnfitAsRoot(dirname(path)))
+      ? ""
+      : `, or ask the operator to run \`pillion config add file_roots ${quoted(dirname(path))}\``;
     const remedy = basename(path).startsWith(".")
       ? "Use a name that does not start with a dot."
-      : `Use a path under a file root, or ask the operator to run \`pillion config add file_roots ${quoted(dirname(path))}\`.`;
-    throw new PillionError("FORBIDDEN", `${path} ${fault}.`, { reason: "path_denied", roots, recovery: remedy });
+      : `Use a path under a file root${orAdd}.`;
+    throw new PillionError("FORBIDDEN", `${path} ${problem}.`, { reason: "path_denied", roots, recovery: remedy });
   }
+}
+
+/** A folder of programs, or one as wide as the person's home. */
+async function isUnfitAsRoot(folder: string): Promise<boolean> {
+  return isProgramFolder(folder, process) || partsBelow(folder, await resolved(homedir())) !== undefined;
+}
+
+function outsideOwnFolder(): PillionError {
+  return new PillionError("FORBIDDEN", "Pillion runs on another machine, where you have one folder and no dot-files.", {
+    reason: "path_denied",
+    recovery: "Use a plain file name, and move files in and out with browser_files.",
+  });
 }
 
 function namesFolder(given: string): boolean {

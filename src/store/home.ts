@@ -35,13 +35,21 @@ export class Home {
     return privateDir(this.path(...parts));
   }
 
+  /** This home's own place in a folder that a confined browser can open. */
+  within(folder: string): Home {
+    return new Home(join(folder, nameFor(this.root)));
+  }
+
   get socket(): string {
     return socketPath(this.root, process.platform);
   }
 }
 
+function nameFor(root: string): string {
+  return `pillion-${createHash("sha256").update(root).digest("hex").slice(0, 16)}`;
+}
+
 export function socketPath(root: string, platform: NodeJS.Platform): string {
-  const nameFor = (path: string): string => `pillion-${createHash("sha256").update(path).digest("hex").slice(0, 16)}`;
   if (platform === "win32") return `\\\\.\\pipe\\${nameFor(root.toLowerCase())}`;
   const inHome = join(root, "daemon.sock");
   if (Buffer.byteLength(inHome) <= MAX_SOCKET_PATH) return inHome;

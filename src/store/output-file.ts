@@ -1,21 +1,10 @@
 import { randomUUID } from "node:crypto";
-import {
-  chmod,
-  constants,
-  copyFile,
-  link,
-  lstat,
-  mkdir,
-  realpath,
-  rename,
-  rm,
-  stat,
-  writeFile,
-} from "node:fs/promises";
+import { chmod, constants, copyFile, link, lstat, mkdir, realpath, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join, parse } from "node:path";
 import { ignore } from "../primitives/trace.ts";
 import { advice, field } from "../protocol/advice.ts";
 import { hasCode, invalid, messageOf, PillionError } from "../protocol/errors.ts";
+import { renameWithRetry } from "./rename.ts";
 
 export interface Saved {
   path: string;
@@ -64,7 +53,7 @@ export class OutputFile {
         throw new PillionError("FORBIDDEN", `${folder} has become a link.`, { reason: "path_denied" });
       await fill(draft);
       const { size } = await stat(draft);
-      await (this.#overwrite ? rename(draft, this.path) : this.#claim(draft));
+      await (this.#overwrite ? renameWithRetry(draft, this.path) : this.#claim(draft));
       return { path: this.path, bytes: size };
     } catch (error) {
       if (hasCode(error, "EEXIST")) throw alreadyExists(this.path);
@@ -79,7 +68,7 @@ export class OutputFile {
     await link(draft, this.path).catch(async () => {
       // Some file systems have no links.
       await writeFile(this.path, "", { flag: "wx" });
-      await rename(draft, this.path);
+      await renameWithRetry(draft, this.path);
     });
   }
 }

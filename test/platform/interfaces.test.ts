@@ -34,7 +34,11 @@ describe("the interfaces", () => {
           expect([field.type !== undefined, field.type === "array"]).toEqual([true, field.items !== undefined]);
         }
         expect(description!.length).toBeLessThan(2048);
-        expect(annotations).toEqual({ readOnlyHint: expect.any(Boolean), destructiveHint: expect.any(Boolean) });
+        expect(annotations).toEqual({
+          readOnlyHint: expect.any(Boolean),
+          destructiveHint: expect.any(Boolean),
+          openWorldHint: true,
+        });
       }
       const { raw } = await mcp.call("browser_session", { action: "sync" });
       expect(raw).toMatchObject({ isError: true, content: [{ type: "text" }] });
@@ -147,7 +151,7 @@ describe("the interfaces", () => {
         { action: undefined, target: undefined, steps: Array(201).fill({ action: "scroll" }) },
         "LIMIT_EXCEEDED",
       ),
-    ).toContain("50");
+    ).toContain("200");
     expect(await message({ target: "x".repeat(9_000_000) }, "LIMIT_EXCEEDED")).toContain("bytes");
     expect(await message({ target: "@e999" }, "TARGET_MISSING")).toContain("@e999");
     const malformed = await rig.cli("call", "browser_session", "{action: 'list'}");

@@ -22,6 +22,15 @@ test("the agent guide is a valid skill, is installed where agents look, and doct
   expect((await pillion.cli("doctor")).stdout).toMatch(/FAIL skill .*\.claude.*\n +Fix: .*install-skill/);
 });
 
+test("an agent that also reads the shared folder does not get the guide twice", async () => {
+  mkdirSync(join(person, ".codex/skills/pillion"), { recursive: true });
+  writeFileSync(join(person, ".codex/skills/pillion/SKILL.md"), "from 0.1.0");
+
+  await pillion.cli("install-skill");
+  expect(readdirSync(join(person, ".codex/skills/pillion"))).toEqual([]);
+  expect(readdirSync(join(person, ".agents/skills/pillion"))).toContain("SKILL.md");
+});
+
 test("config never loses or hides a site list", async () => {
   pillion.configure({ allow_sites: ["a.test"], deny_sites: "bank.test" });
 

@@ -99,7 +99,7 @@ function fakeLink(page: FakePage): Link {
 }
 
 /** A started session that has synced. `call` adds nothing to the fields that it is given. */
-export async function fakeSession(startFields: Fields = {}) {
+export async function fakeSession(startFields: Fields = {}, clientId = "test") {
   const runtime = new Runtime(scratchHome(), []);
   const sessions = new Sessions(runtime, { sessions: [], bars: {}, browsers: [] });
   const page = new FakePage();
@@ -110,9 +110,11 @@ export async function fakeSession(startFields: Fields = {}) {
     await runtime.close();
   });
 
-  const client = { id: "test", cwd: runtime.home.root, progress() {} };
+  const client = { id: clientId, cwd: runtime.home.root, progress() {} };
   const call = (tool: string, args: Fields, onStart: (deadline: Deadline) => void = () => {}): Promise<Json> =>
     dispatch(sessions, { tool, args, client, onStart, forShell: false, remainingMs: Number.POSITIVE_INFINITY });
+  const callAs = (id: string, tool: string, args: Fields): Promise<Json> =>
+    dispatch(sessions, { tool, args, client: { ...client, id }, onStart() {}, forShell: false, remainingMs: 30_000 });
   await call("browser_session", { action: "start", mode: "extension", ...startFields });
   const { context_id, observation_id } = (await call("browser_session", { action: "sync" })).data;
   const session = sessions.all[0]!;
@@ -120,7 +122,7 @@ export async function fakeSession(startFields: Fields = {}) {
   tab.blank = false;
   const click = (fields?: Fields) =>
     call("browser_interact", { action: "click", target: "@e1", context_id, ...fields });
-  return { runtime, session, tab, page, call, click, context_id, observation_id };
+  return { runtime, sessions, session, tab, page, call, callAs, click, context_id, observation_id };
 }
 
 export type FakeSession = Awaited<ReturnType<typeof fakeSession>>;

@@ -5,7 +5,7 @@ import type { Fields, Json } from "./json.ts";
 /** `initialize` is the handshake of older clients; `current` insists on the protocol that replaced it. */
 export type Negotiation = "initialize" | "current";
 
-const NEGOTIATION_MODES = { initialize: "legacy", current: { pin: "2026-07-28" } } as const;
+export const NEGOTIATION_MODES = { initialize: "legacy", current: { pin: "2026-07-28" } } as const;
 
 /** A whole-page view of a very large page is one message. */
 const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;

@@ -9,9 +9,11 @@ import type { ConfigFile } from "../../store/config.ts";
 import type { Home } from "../../store/home.ts";
 import { readPairing } from "../../store/pairing.ts";
 import type { BrowserSpec } from "../../store/session-file.ts";
+import { confinedFolderOf, confinedFolders } from "../../store/system-folders.ts";
 import { CDP_LINK_NAME, connectTo } from "./endpoint.ts";
 import { ExtensionHub } from "./extension-hub.ts";
-import { hasDisplay, launch, removeProfile } from "./launch.ts";
+import { findBrowser } from "./find-browser.ts";
+import { hasDisplay, launch, noBrowser, removeProfile } from "./launch.ts";
 import { connectionLost, type Link } from "./link.ts";
 
 type DirectSpec = Exclude<BrowserSpec, { mode: "extension" }>;
@@ -107,23 +109,32 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
     await this.#closing.get(key);
     signal.throwIfAborted();
     if (spec.mode === "cdp") return connectTo(spec, signal);
+    const browserPath = this.#config.current().browser_path ?? findBrowser();
+    if (!browserPath) throw noBrowser();
+    const confined = confinedFolderOf(browserPath);
+    const home = confined ? this.#home.within(confined) : this.#home;
     const options = {
       name: key,
-      browserPath: this.#config.current().browser_path,
-      profile: this.#home.dir("profiles", spec.throwaway ?? "default"),
+      browserPath,
+      profile: home.dir("profiles", spec.throwaway ?? "default"),
       throwaway: Boolean(spec.throwaway),
       headless: spec.headless ?? !hasDisplay(),
     };
-    return launch(options, signal);
+    return Object.assign(await launch(options, signal), { staging: confined && home.dir("downloads") });
   }
 
   /** A throwaway profile is deleted when its browser exits, which a daemon that was killed could not do. */
   async removeAbandonedProfiles(): Promise<void> {
-    const names = (await readdir(this.#home.path("profiles")).catch(ignore)) ?? [];
+    const homes = [this.#home, ...confinedFolders().map((folder) => this.#home.within(folder))];
+    await Promise.all(homes.map((home) => this.#removeAbandonedIn(home)));
+  }
+
+  async #removeAbandonedIn(home: Home): Promise<void> {
+    const names = (await readdir(home.path("profiles")).catch(ignore)) ?? [];
     const removals = names.map((throwaway) => {
       const key = keyOf({ mode: "launch", throwaway });
       if (!throwaway.startsWith("throwaway-") || this.#direct.has(key)) return undefined;
-      return this.#closing.get(key) ?? this.#trackClosing(key, removeProfile(this.#home.path("profiles", throwaway)));
+      return this.#closing.get(key) ?? this.#trackClosing(key, removeProfile(home.path("profiles", throwaway)));
     });
     await Promise.all(removals);
   }

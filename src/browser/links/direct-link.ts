@@ -2,12 +2,13 @@ import readerSource from "built:reader";
 import type { Protocol } from "devtools-protocol";
 import { answerInTime } from "../../primitives/answer-in-time.ts";
 import { ignore } from "../../primitives/trace.ts";
+import { advice, field, SYNC } from "../../protocol/advice.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { DownloadNotice, DownloadState, ExpectedDownload } from "../../protocol/files.ts";
 import { WORLD } from "../../protocol/kernel.ts";
 import { documentChanged, type Lease, leaseStateOf, NavigationTracker, newLease } from "../../protocol/lease.ts";
 import type { Claim, LeaseState, OneOffRead, TabInfo } from "../../protocol/relay.ts";
-import { CdpSession, type Channel } from "../cdp.ts";
+import { CdpError, CdpSession, type Channel } from "../cdp.ts";
 import { Connection, type Transport } from "./connection.ts";
 import { DirectDownloads } from "./direct-downloads.ts";
 import { type AdoptRequest, type DownloadRequest, Link, noSuchTab } from "./link.ts";
@@ -29,6 +30,8 @@ export class DirectLink extends Link {
   readonly name: string;
   headless = false;
   connected = true;
+  /** Where a browser that cannot open Pillion's home saves the downloads that are expected. */
+  staging: string | undefined;
   readonly #transport: Transport;
   readonly #connection: Connection;
   readonly #targets = new Map<string, string>();
@@ -119,7 +122,17 @@ export class DirectLink extends Link {
   async openTab({ show, ...claim }: Claim & { show: boolean }): Promise<string> {
     const url = "about:blank";
     const first = this.#targets.size === 0;
-    const { targetId } = await this.browser.send("Target.createTarget", { url, background: !show && !first });
+    const { targetId } = await this.browser
+      .send("Target.createTarget", { url, background: !show && !first })
+      .catch((error: unknown) => {
+        // Electron has only the windows that its application opens.
+        if (!(error instanceof CdpError && /not supported/i.test(error.message))) throw error;
+        throw new PillionError("BROWSER_UNAVAILABLE", "This browser opens no new tabs.", {
+          reason: "no_new_tabs",
+          retryable: false,
+          recovery: advice`Start without ${field("url")}, and call ${SYNC} with the ${field("tab_id")} of a listed tab.`,
+        });
+      });
     const tabId = tabIdOf(targetId);
     this.#targets.set(tabId, targetId);
     this.#leases.set(tabId, newLease(claim, url));
@@ -234,7 +247,7 @@ export class DirectLink extends Link {
   }
 
   expectDownload(_tabId: string, { ownsFrame, staging }: DownloadRequest): Promise<ExpectedDownload> {
-    return this.#downloads.expect(ownsFrame, this.#unattended ? staging : undefined);
+    return this.#downloads.expect(ownsFrame, this.#unattended ? (this.staging ?? staging) : undefined);
   }
 
   async findDownload(tabId: string, notice: DownloadNotice): Promise<DownloadState> {

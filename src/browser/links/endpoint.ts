@@ -1,9 +1,11 @@
 import { once } from "node:events";
+import { unescape as unescapeUrl } from "node:querystring";
 import { WebSocket } from "ws";
 import { abortable } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { advice, field } from "../../protocol/advice.ts";
 import { invalid, messageOf, PillionError } from "../../protocol/errors.ts";
+import { DURATIONS } from "../../protocol/limits.ts";
 import { DirectLink } from "./direct-link.ts";
 
 export interface Endpoint {
@@ -24,7 +26,17 @@ export function endpointName(address: string): string {
   return new URL(address).host;
 }
 
-export async function connectTo(endpoint: Endpoint, signal: AbortSignal): Promise<DirectLink> {
+/** `fetch` refuses an address with `user:password@`, so they travel in a header. */
+function withCredentialsInHeader({ url, headers }: Endpoint): Endpoint {
+  const address = new URL(url);
+  if (!address.username && !address.password) return { url, headers };
+  const basic = Buffer.from(`${unescapeUrl(address.username)}:${unescapeUrl(address.password)}`).toString("base64");
+  address.username = address.password = "";
+  return { url: address.href, headers: { Authorization: `Basic ${basic}`, ...headers } };
+}
+
+export async function connectTo(given: Endpoint, signal: AbortSignal): Promise<DirectLink> {
+  const endpoint = withCredentialsInHeader(given);
   const name = endpointName(endpoint.url);
   let socket: WebSocket | undefined;
   try {
@@ -46,7 +58,12 @@ export async function connectTo(endpoint: Endpoint, signal: AbortSignal): Promis
       "cdp",
       CDP_LINK_NAME,
     );
-    return Object.assign(await abortable(link, signal), { mayBeLocal: LOOPBACK.test(name) });
+    const ready = await abortable(link, signal);
+    // Hosted browsers close an idle connection, and some do not count a WebSocket's own pings.
+    const keepAlive = setInterval(() => ready.browser.send("Browser.getVersion").catch(ignore), DURATIONS.keepAliveMs);
+    keepAlive.unref();
+    opened.once("close", () => clearInterval(keepAlive));
+    return Object.assign(ready, { mayBeLocal: LOOPBACK.test(name) });
   } catch (error) {
     socket?.terminate();
     if (error instanceof PillionError && error.code === "VERSION_MISMATCH") throw error;
@@ -62,8 +79,11 @@ async function discover({ url, headers }: Endpoint, signal: AbortSignal): Promis
   const address = new URL(url);
   address.pathname = address.pathname.replace(/\/?(?:json\/version\/?)?$/, "/json/version");
   const response = await fetch(address, { headers, signal, redirect: "error" });
-  if (!response.ok) throw new Error(`HTTP ${response.status}`);
-  const found: unknown = Reflect.get(Object(await response.json()), "webSocketDebuggerUrl");
+  if (!response.ok && response.status !== 404) throw new Error(`HTTP ${response.status}`);
+  // The endpoint that a person turns on in chrome://inspect serves nothing but its WebSocket.
+  const found: unknown = response.ok
+    ? Reflect.get(Object(await response.json()), "webSocketDebuggerUrl")
+    : new URL("../devtools/browser", address).href;
   if (typeof found !== "string") throw new Error("it names no WebSocket");
   // Behind a proxy or in a container, a browser reports an address that only it can reach.
   const socket = new URL(new URL(found).pathname + (new URL(found).search || address.search), address);

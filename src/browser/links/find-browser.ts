@@ -5,6 +5,7 @@ import { linux } from "chrome-launcher/dist/chrome-finder.js";
 import { ignore } from "../../primitives/trace.ts";
 
 const MAC_APPS = ["Google Chrome", "Microsoft Edge", "Chromium"];
+const FLATPAKS = ["com.google.Chrome", "com.microsoft.Edge", "org.chromium.Chromium"];
 const WINDOWS_PROGRAMS = [
   "Google/Chrome/Application/chrome.exe",
   "Microsoft/Edge/Application/msedge.exe",
@@ -36,7 +37,10 @@ export function browserPlaces(platform: NodeJS.Platform, env: NodeJS.ProcessEnv)
     ];
     return WINDOWS_PROGRAMS.flatMap((program) => folders.map((folder) => win32.join(folder, program)));
   }
-  return [...chromesOnLinux(), "/opt/microsoft/msedge/msedge"];
+  const flatpaks = FLATPAKS.flatMap((id) =>
+    ["/var/lib", posix.join(homedir(), ".local/share")].map((root) => posix.join(root, "flatpak/exports/bin", id)),
+  );
+  return [...chromesOnLinux(), "/opt/microsoft/msedge/msedge", "/snap/bin/chromium", ...flatpaks];
 }
 
 function chromesOnLinux(): string[] {

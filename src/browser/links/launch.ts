@@ -10,11 +10,11 @@ import { PillionError } from "../../protocol/errors.ts";
 import { fullDiskError } from "../../store/disk.ts";
 import type { Transport } from "./connection.ts";
 import { DirectLink } from "./direct-link.ts";
-import { findBrowser } from "./find-browser.ts";
+import { forbidsPipe, launchAdvice, launchFlags } from "./launch-flags.ts";
 
 export interface LaunchOptions {
   name: string;
-  browserPath: string | undefined;
+  browserPath: string;
   profile: string;
   /** The profile is deleted when the browser ends. */
   throwaway: boolean;
@@ -22,23 +22,6 @@ export interface LaunchOptions {
 }
 
 const EXIT_GRACE_MS = 5_000;
-
-const FLAGS = [
-  "--remote-debugging-pipe",
-  "--no-startup-window",
-  "--no-first-run",
-  "--no-default-browser-check",
-  "--hide-crash-restore-bubble",
-  "--disable-search-engine-choice-screen",
-  "--window-size=1280,900",
-];
-
-const HEADLESS_FLAGS = [
-  // In the oldest supported versions a bare `--headless` starts another browser, which does not share the profile.
-  "--headless=new",
-  // The address bar's suggestions are pages of their own, and two thirds of the work of starting.
-  "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
-];
 
 export function hasDisplay(): boolean {
   return process.platform !== "linux" || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
@@ -73,15 +56,15 @@ export function removeProfile(profile: string): Promise<void> {
 
 /** Starts a browser that is reached over a pipe, so that it opens no port and ends with the daemon. */
 export async function launch(options: LaunchOptions, signal: AbortSignal): Promise<DirectLink> {
-  const path = options.browserPath ?? findBrowser();
-  if (!path) throw noBrowser();
+  const path = options.browserPath;
   await seedProfile(options.profile);
-  const flags = [...FLAGS, `--user-data-dir=${options.profile}`];
-  if (options.headless) flags.push(...HEADLESS_FLAGS);
-  if (process.getuid?.() === 0) flags.push("--no-sandbox");
+  const flags = launchFlags({ ...options, platform: process.platform, asRoot: process.getuid?.() === 0 });
   const child = spawn(path, flags, { stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"] });
+  // A browser that crashes prints the cause first, and then its stack.
+  let stderrHead = "";
   let stderrTail = "";
   child.stderr?.on("data", (chunk) => {
+    stderrHead = (stderrHead + chunk).slice(0, 4_000);
     stderrTail = (stderrTail + chunk).slice(-600);
   });
   child.on("error", (error) => {
@@ -93,6 +76,8 @@ export async function launch(options: LaunchOptions, signal: AbortSignal): Promi
     .catch(ignore);
   try {
     await once(child, "spawn");
+    // Under a policy against the pipe, the browser says so and runs on without ever answering.
+    child.stderr?.on("data", () => forbidsPipe(stderrHead) && child.kill());
     return await abortable(DirectLink.over(pipeTo(child, ended), "launch", options.name), signal);
   } catch (error) {
     const noSpace = fullDiskError(options.profile);
@@ -103,7 +88,7 @@ export async function launch(options: LaunchOptions, signal: AbortSignal): Promi
       unavailable(
         "launch_failed",
         `The browser at ${path} did not start: ${stderrTail.trim() || "it exited at once"}`,
-        "Check browser_path with `pillion doctor`, and that no other browser has Pillion's profile open.",
+        launchAdvice(stderrHead + stderrTail),
       )
     );
   }

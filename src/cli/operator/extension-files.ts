@@ -1,5 +1,6 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { copyFolder } from "../../store/disk.ts";
 import type { Home } from "../../store/home.ts";
 import { writeJsonFile } from "../../store/json-file.ts";
 import type { StoredPairing } from "../../store/pairing.ts";
@@ -20,7 +21,7 @@ function ownFiles({ key, port, secret }: StoredPairing): Record<string, object> 
 
 export async function writeExtension(home: Home, pairing: StoredPairing): Promise<void> {
   const folder = home.dir("extension");
-  cpSync(BUILT, folder, { recursive: true });
+  copyFolder(BUILT, folder);
   for (const [name, content] of Object.entries(ownFiles(pairing))) await writeJsonFile(join(folder, name), content);
 }
 

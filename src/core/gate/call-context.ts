@@ -56,16 +56,23 @@ export function joinSession(call: CallContext, session: Session): SessionContext
 /** The named session, or else the one that issued the context, or else the client's only one. */
 export function resolveSession(call: CallContext, { session: id, context_id: context }: Address): SessionContext {
   const { sessions, client } = call;
-  if (id !== undefined) return joinSession(call, sessions.get(id));
-  const byContext = sessions.all.find(
-    ({ tabs }) => context !== undefined && [...tabs.values()].some(({ control }) => control.contexts.knows(context)),
-  );
+  if (id !== undefined) return joinSession(call, sessions.get(id, client.id));
+  const byContext = sessions
+    .visibleTo(client.id)
+    .find(
+      ({ tabs }) => context !== undefined && [...tabs.values()].some(({ control }) => control.contexts.knows(context)),
+    );
   const own = sessions.all.filter(({ starter }) => starter === client.id);
-  const session = byContext ?? (own.length === 1 ? own[0] : undefined);
+  const session = byContext ?? own.find((only) => own.length === 1 && !sessions.mustBeNamed(only));
   if (session) return joinSession(call, session);
   if (own.length === 0) {
     throw invalid("session", "You have no session, and this call names none.").with({
       recovery: advice`Start one with ${START}.`,
+    });
+  }
+  if (own.length === 1) {
+    throw invalid("session", "Several conversations may share this connection: say which session in `session`.").with({
+      recovery: advice`Pass the ${field("session")} that your own ${START} returned.`,
     });
   }
   throw invalid("session", "You have several sessions: say which in `session`.").with({

@@ -49,7 +49,15 @@ const condition = z
       addIssue("attribute", "it names the attribute, and goes with field attribute alone");
   });
 
-export const conditions = z.array(condition).max(LIMITS.conditions);
+/** `equals` is published as a string, since Gemini takes one type for a field. An unused `attribute` may be a filler. */
+function fromPublished(given: z.input<typeof condition>): z.input<typeof condition> {
+  if (typeof given !== "object" || given === null) return given;
+  const { attribute, ...rest } = given;
+  const isFlag = (rest.field === "exists" || rest.field === "checked") && /^(?:true|false)$/.test(String(rest.equals));
+  return { ...rest, ...(isFlag && { equals: String(rest.equals) === "true" }), ...(attribute && { attribute }) };
+}
+
+export const conditions = z.array(z.preprocess(fromPublished, condition)).max(LIMITS.conditions);
 
 export const contextId = z.string().optional().describe("from the last sync or navigation");
 
@@ -80,7 +88,9 @@ export const OUTPUT_FIELDS = {
   overwrite: z.boolean().optional().describe("replace an existing file"),
 };
 
-/** Publishes a list of objects without their schema, where that would repeat what the model has read. */
-export const OPAQUE_ITEMS = { opaqueItems: true };
+/** For an object that takes any fields. Gemini refuses one that lists none, so the likeliest are published, as strings. */
+export function likelyFields(...names: string[]): { likelyFields: string[] } {
+  return { likelyFields: names };
+}
 
 export const pdfPage = z.int().min(1).optional().describe("a PDF's page");

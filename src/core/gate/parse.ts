@@ -3,6 +3,7 @@ import { nearMatch, unknownName } from "../../primitives/near-match.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { COMMON_FIELDS } from "./fields.ts";
 import type { Fields } from "./operation.ts";
+import { isEmpty, withoutFillers } from "./unused-fields.ts";
 
 /** Turns a call's JSON into typed arguments, and names the first mistake in words that say how to fix it. */
 
@@ -23,11 +24,11 @@ export interface Choice<Option extends Variant> {
   defaultAction?: string | undefined;
 }
 
-/** Picks the variant that the call asks for, and parses the call's other fields by it. */
+/** Picks the variant that the call asks for, and parses the call's other fields by it. `sent` is the call without fillers. */
 export function parseVariant<Option extends Variant>(
   { operations, selector = "action", defaultAction }: Choice<Option>,
   raw: unknown,
-): { operation: Option; args: Record<string, unknown> } {
+): { operation: Option; args: Record<string, unknown>; sent: Record<string, unknown> } {
   const given = parseArguments(anyObject, raw);
   const known = new Set(operations.flatMap(({ fields }) => Object.keys(fields)));
   const actions = [...new Set(operations.flatMap(({ action }) => action ?? []))];
@@ -36,18 +37,27 @@ export function parseVariant<Option extends Variant>(
   const unknown = Object.keys(given).find((name) => !allFields.includes(name));
   if (unknown !== undefined) throw invalid(unknown.slice(0, 64), unknownName("field", unknown, allFields));
 
-  const { [selector]: asked = defaultAction, ...rest } = given;
-  const operation = operations.find((each) => each.action === asked && (each.when?.(rest) ?? true));
+  const { [selector]: named, ...rest } = given;
+  const { [selector]: asked = defaultAction, ...filled } = Object.fromEntries(
+    Object.entries(given).filter(([, value]) => !isEmpty(value)),
+  );
+  const operation = operations.find((each) => each.action === asked && (each.when?.(filled) ?? true));
   if (!operation) throw invalid(selector, `${selector}: ${describeChoice(asked, actions)}.`);
 
   const { action = "This call", fields } = operation;
-  const present = Object.entries(rest).filter(([, value]) => value !== undefined);
-  const stray = present.find(([name]) => known.has(name) && !(name in fields) && !(name in COMMON_FIELDS))?.[0];
+  const taken: Fields = { ...COMMON_FIELDS, ...fields };
+  const present = withoutFillers(
+    rest,
+    (name) => name in taken,
+    (name, value) => taken[name]?.safeParse(value).success === true,
+  );
+  const stray = Object.keys(present).find((name) => !(name in taken));
   if (stray !== undefined) {
     const takes = Object.keys(fields).join(", ");
     throw invalid(stray, `${action} does not take ${stray}${takes && `; it takes ${takes}`}.`);
   }
-  return { operation, args: parseArguments(operation.schema, Object.fromEntries(present), operation.action) };
+  const sent = isEmpty(named) ? present : { [selector]: named, ...present };
+  return { operation, args: parseArguments(operation.schema, present, operation.action), sent };
 }
 
 /** `action` is named in the message about a missing field. */

@@ -1,10 +1,11 @@
+import { remoteClientOf } from "../../protocol/clients.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { NewEvent } from "../../store/runs/events.ts";
 import type { Run } from "../../store/runs/run.ts";
 import type { StoredSession } from "../../store/session-file.ts";
 import type { Runtime } from "../runtime.ts";
 
-type Subject = Pick<StoredSession, "id" | "task" | "workspace" | "run">;
+type Subject = Pick<StoredSession, "id" | "starter" | "task" | "workspace" | "run">;
 
 /** A session's automatic run, which is made when it is first needed. */
 export class SessionRecord {
@@ -28,10 +29,11 @@ export class SessionRecord {
   }
 
   #make(): Run {
-    const { id, task, workspace } = this.#subject;
+    const { id, starter, task, workspace } = this.#subject;
     const run = this.#runtime.store.prepare({
       kind: "automatic",
       session: id,
+      token_id: remoteClientOf(starter)?.id,
       task_id: task,
       ...(workspace && { workspace_key: workspace }),
     });

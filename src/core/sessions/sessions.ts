@@ -4,6 +4,7 @@ import type { Link } from "../../browser/links/link.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { advice, START } from "../../protocol/advice.ts";
+import { mayReach, remoteClientOf, servesSeveralChats } from "../../protocol/clients.ts";
 import { messageOf, PillionError } from "../../protocol/errors.ts";
 import { DURATIONS, LIMITS } from "../../protocol/limits.ts";
 import type { PersonCommand } from "../../protocol/person.ts";
@@ -30,6 +31,12 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
   readonly #cooldowns: StopCooldowns;
   /** Browsers for which a session is being started, and which must not be closed under it. */
   readonly #starting = new Set<{ browser: BrowserSpec }>();
+  /** Sessions that have run beside another of the same client. */
+  readonly #hadSibling = new WeakSet<Session>();
+  /** Clients with a session that went idle. The conversation that started it has not been told. */
+  readonly #hadIdleSession = new Set<string>();
+  /** The tabs that sessions have left open in each browser. */
+  readonly #leftOpen = new WeakMap<Link, string[]>();
 
   constructor(runtime: Runtime, stored: StoredState) {
     super();
@@ -46,8 +53,19 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     return [...this.#sessions.values()];
   }
 
-  get(id: string): Session {
-    const session = this.#sessions.get(id);
+  /** The sessions that this client may know of. */
+  visibleTo(clientId: string): Session[] {
+    return this.all.filter(({ starter }) => mayReach(clientId, remoteClientOf(starter)?.id));
+  }
+
+  /** Whether a call of this session's client that names no session could have meant another, which has ended since. */
+  mustBeNamed(session: Session): boolean {
+    const { starter } = session;
+    return servesSeveralChats(starter) && (this.#hadSibling.has(session) || this.#hadIdleSession.has(starter));
+  }
+
+  get(id: string, clientId: string): Session {
+    const session = this.visibleTo(clientId).find((each) => each.id === id);
     if (session) return session;
     throw new PillionError("NOT_FOUND", "There is no such session; it may have been stopped, or have gone idle.", {
       reason: "session",
@@ -105,6 +123,8 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
 
   #track(session: Session): Session {
     this.#sessions.set(session.id, session);
+    const siblings = this.all.filter(({ starter }) => starter === session.starter);
+    if (siblings.length > 1) for (const each of siblings) this.#hadSibling.add(each);
 
     session.on("changed", () => this.saver.save());
     session.on("status", () => this.#publish(session.liveLink));
@@ -120,13 +140,17 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
   /** Ends a session. `by` is the deadline of the call that asks, which is spared. */
   async stop(session: Session, { by, idle = false }: { by?: Deadline; idle?: boolean } = {}): Promise<TabCleanup> {
     this.#sessions.delete(session.id);
+    if (idle) this.#hadIdleSession.add(session.starter);
     session.cancelWork(by);
     this.emit("ended", session);
     const cleanup = await cleanUpTabs(session, { spareEdits: idle });
     session.finishRun();
     this.saver.save();
     this.#publish(session.liveLink);
-    await this.#closeIfUnused(session.browser, session.liveLink);
+    const link = session.liveLink;
+    if (link?.headless)
+      this.#leftOpen.set(link, [...(this.#leftOpen.get(link) ?? []), ...cleanup.kept, ...cleanup.released]);
+    await this.#closeIfUnused(session.browser, link);
     return cleanup;
   }
 
@@ -146,7 +170,10 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     if (isUsed()) return;
     const tabs =
       browser.mode === "launch" ? await Deadline.within(LINK_CALL_MS, () => link.listTabs()).catch(() => []) : [];
-    if (tabs.length > 0) link.once("tabClosed", () => void this.#closeIfUnused(browser, link));
+    // On macOS a headless browser also receives the links that the person clicks elsewhere, which nobody can see or close.
+    const isWanted = ({ id }: { id: string }): boolean =>
+      !link.headless || this.#leftOpen.get(link)?.includes(id) === true;
+    if (tabs.some(isWanted)) link.once("tabClosed", () => void this.#closeIfUnused(browser, link));
     else if (!isUsed()) await this.runtime.browsers.close(browser);
   }
 

@@ -32,6 +32,7 @@ const PENDING_ATTACH_MS = 2_000;
 /** What a tab needs of its session. */
 export interface TabOwner {
   readonly id: string;
+  readonly starter: string;
   readonly mode: Mode;
   readonly runtime: Runtime;
   readonly refs: RefMap<PageDocument>;

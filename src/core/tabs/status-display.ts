@@ -1,6 +1,7 @@
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { Page } from "../../browser/page/page.ts";
 import { clip } from "../../primitives/text.ts";
+import { remoteClientOf } from "../../protocol/clients.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { ControlStatus } from "../../protocol/person.ts";
 import type { ManagedTab } from "./managed-tab.ts";
@@ -28,13 +29,15 @@ export class StatusDisplay {
     const { state, help } = this.#tab.control;
     if (state === "agent") this.#waiting = false;
     const idle = this.#waiting ? "The agent is waiting" : "The agent is paused";
-    const doing = {
+    const words = {
       agent: this.#doing?.words ?? "Ready",
       person: idle,
       held: idle,
       help: "Press Done when you have finished",
       stopped: "Nothing runs until you resume",
     }[state];
+    const remote = remoteClientOf(this.#tab.owner.starter);
+    const doing = remote ? `${remote.name}: ${words}` : words;
     return { state, waiting: this.#waiting, doing, ...(help !== undefined && { help }) };
   }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { OPAQUE_ITEMS, target } from "../../core/gate/fields.ts";
+import { target } from "../../core/gate/fields.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import type { Point } from "../../protocol/kernel.ts";
@@ -55,7 +55,6 @@ export const drag = defineAction({
       .array(z.strictObject({ x: z.number(), y: z.number() }))
       .min(1)
       .max(LIMITS.pathPoints)
-      .meta(OPAQUE_ITEMS)
       .optional()
       .describe(`points to pass, measured as x and y are, such as [{"x":90,"y":40}]; the last is the drop`),
     modifiers,

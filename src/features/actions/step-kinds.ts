@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { CallContext } from "../../core/gate/call-context.ts";
-import { OPAQUE_ITEMS } from "../../core/gate/fields.ts";
+import { likelyFields } from "../../core/gate/fields.ts";
 import { passGate } from "../../core/gate/gate.ts";
 import type { ArgsOf, Fields, Tool } from "../../core/gate/operation.ts";
 import type { Variant } from "../../core/gate/parse.ts";
@@ -21,13 +21,10 @@ export interface StepKind extends Variant {
 
 /** The field `steps`. Its items are checked by `prepareSteps`, which can say which of them has a mistake. */
 export function stepsField<Step>(): z.ZodArray<z.ZodType<object, Step>> {
-  const step = z.record(z.string(), z.unknown()) as unknown as z.ZodType<object, Step>;
-  return z
-    .array(step)
-    .min(1)
-    .max(LIMITS.steps)
-    .meta(OPAQUE_ITEMS)
-    .describe("actions, and goto, wait and read, each with its own fields");
+  const step = z
+    .record(z.string(), z.unknown())
+    .meta(likelyFields("action", "target", "value", "key", "url")) as unknown as z.ZodType<object, Step>;
+  return z.array(step).min(1).max(LIMITS.steps).describe("actions, and goto, wait and read, each with its own fields");
 }
 
 export function prepareSteps(
@@ -37,7 +34,10 @@ export function prepareSteps(
 ): PreparedStep[] {
   return steps.map((fields, index) => {
     try {
-      const { operation, args } = parseVariant({ operations: kinds }, { timeout_ms, ...fields });
+      const { operation, args } = parseVariant(
+        { operations: kinds },
+        { ...fields, timeout_ms: Reflect.get(fields, "timeout_ms") || timeout_ms },
+      );
       return operation.prepare(args, call);
     } catch (thrown) {
       const { code, message, facts } = PillionError.from(thrown);

@@ -1,7 +1,9 @@
 import { buffer } from "node:stream/consumers";
 import type { CallContext, SessionContext } from "../../core/gate/call-context.ts";
+import { remoteClientOf } from "../../protocol/clients.ts";
 import { FileRoots } from "../../store/file-roots.ts";
 import type { Saved } from "../../store/output-file.ts";
+import { remoteFiles } from "../../store/tokens.ts";
 
 export interface Destination {
   output?: string | undefined;
@@ -13,6 +15,8 @@ export type Save = (name: string, content: string | Uint8Array | AsyncIterable<U
 
 /** Where this caller's files may come from and go to. */
 export function fileRoots({ runtime, client }: CallContext): FileRoots {
+  const remote = remoteClientOf(client.id);
+  if (remote) return remoteFiles(runtime.home, remote);
   return new FileRoots(runtime.config.current().file_roots, client.cwd, runtime.home.root);
 }
 
@@ -24,7 +28,9 @@ export async function saverFor(call: SessionContext, { output, overwrite }: Dest
     const whole = typeof content === "string" || content instanceof Uint8Array ? content : await buffer(content);
     const { name, ...saved } = call.session.run.saveArtifact(wanted, whole);
     call.response.savedInRun.push(name);
-    return saved;
+    if (!remoteClientOf(call.client.id)) return saved;
+    // A remote client can fetch only what is in its own folder.
+    return (await fileRoots(call).output(`${call.session.id}-${name}`, true)).take(saved.path);
   };
 }
 

@@ -1,13 +1,14 @@
 import * as z from "zod";
 import type { CallContext } from "../../core/gate/call-context.ts";
-import { label, listLimit } from "../../core/gate/fields.ts";
+import { label, likelyFields, listLimit } from "../../core/gate/fields.ts";
 import { defineOperation, defineTool } from "../../core/gate/operation.ts";
+import { remoteClientOf } from "../../protocol/clients.ts";
 import { invalid } from "../../protocol/errors.ts";
 import type { RunRecord } from "../../store/runs/records.ts";
 import { findRun, listed, runId } from "./find-run.ts";
 
 function shown({ response }: CallContext, run: RunRecord): Partial<RunRecord> {
-  const { schema: _schema, group: _group, ...rest } = run;
+  const { schema: _schema, group: _group, token_id: _token, ...rest } = run;
   return response.full ? run : rest;
 }
 
@@ -28,7 +29,13 @@ const prepare = defineOperation({
     const scrubber = call.runtime.scrubber.forStore;
     return shown(
       call,
-      store.prepare({ kind: "prepared", title: text && scrubber.body(text), workspace_key, task_id }).info,
+      store.prepare({
+        kind: "prepared",
+        token_id: remoteClientOf(call.client.id)?.id,
+        title: text && scrubber.body(text),
+        workspace_key,
+        task_id,
+      }).info,
     );
   },
 });
@@ -39,7 +46,11 @@ const recordEvent = defineOperation({
   fields: {
     run_id: runId.optional(),
     text: text.describe("the note"),
-    data: z.record(z.string(), z.unknown()).optional().describe("an object to keep with the note"),
+    data: z
+      .record(z.string(), z.unknown())
+      .meta(likelyFields("detail"))
+      .optional()
+      .describe("an object to keep with the note"),
   },
   access: "manage_daemon",
   effect: "manages",
@@ -93,7 +104,10 @@ const list = defineOperation({
   effect: "reads",
   shell: { name: "runs" },
   async run({ workspace_key, limit }, call) {
-    const { items, ...more } = listed(call, call.runtime.store.list({ workspace_key, limit }));
+    const { items, ...more } = listed(
+      call,
+      call.runtime.store.list({ workspace_key, token_id: remoteClientOf(call.client.id)?.id, limit }),
+    );
     return { runs: items.map((run) => shown(call, run)), ...more };
   },
 });

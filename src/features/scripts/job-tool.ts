@@ -17,7 +17,7 @@ function shown({ response }: CallContext, job: JobRecord): Partial<JobRecord> {
 
 function findJob(call: CallContext, args: Address & { job_id: string }): JobRecord {
   const job = call.runtime.store.jobs.get(args.job_id);
-  requireOwner(call, args, job.session, "job_id");
+  requireOwner(call, args, job, "job_id");
   return job;
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Obstacle } from "../../core/control/turn.ts";
-import { conditions, OPAQUE_ITEMS, target } from "../../core/gate/fields.ts";
+import { conditions, target } from "../../core/gate/fields.ts";
 import { enterPage } from "../../core/gate/gate.ts";
 import { defineOperation } from "../../core/gate/operation.ts";
 import { conditionsHold } from "../../core/tabs/help-watcher.ts";
@@ -52,7 +52,7 @@ export const requestHelp = defineOperation({
   fields: {
     message: z.string().min(1).max(NOTE_LENGTH).describe("what the person is to do"),
     targets: z.array(target).max(16).default([]).describe("nodes to outline"),
-    until: conditions.meta(OPAQUE_ITEMS).default([]).describe("facts that end the request, written as for expect"),
+    until: conditions.default([]).describe("facts that end the request, written as for expect"),
   },
   access: "attend",
   effect: "manages",

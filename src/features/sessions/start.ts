@@ -2,7 +2,7 @@ import * as z from "zod";
 import { endpointName } from "../../browser/links/endpoint.ts";
 import { isCertificateError } from "../../browser/page/browser-pages.ts";
 import { type CallContext, joinSession, type ManagedTabContext } from "../../core/gate/call-context.ts";
-import { label, view } from "../../core/gate/fields.ts";
+import { label, likelyFields, view } from "../../core/gate/fields.ts";
 import { act } from "../../core/gate/gate.ts";
 import type { ArgsOf } from "../../core/gate/operation.ts";
 import { defineOperation } from "../../core/gate/operation.ts";
@@ -40,6 +40,7 @@ const START_FIELDS = {
   cdp_url: z.string().optional().describe("the http or ws endpoint, for mode cdp"),
   cdp_headers: z
     .record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/))
+    .meta(likelyFields("Authorization"))
     .optional()
     .describe("headers to send to the endpoint"),
   profile: z.enum(["lasting", "throwaway"]).optional().describe("whether a launched browser keeps its logins"),
@@ -123,6 +124,8 @@ async function start(
     const tab = { ...context, tab: response.about(await createTab(session, args.show, deadline)) };
     return { ...started, tab, ...(url && (await openFirstPage(tab, url, { view }))) };
   } catch (thrown) {
+    if (PillionError.from(thrown).facts.reason === "no_new_tabs" && !(url || hasSteps))
+      return { ...started, tabs: await listTabs(context) };
     // Nobody has been told of the session, so nobody else would end it.
     response.partialData = undefined;
     await sessions.stop(session, { by: deadline });

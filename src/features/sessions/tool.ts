@@ -41,11 +41,11 @@ const list = defineOperation({
   access: "manage_daemon",
   effect: "reads",
   shell: { name: "sessions" },
-  async run(_args, { sessions, runtime, deadline }) {
+  async run(_args, { sessions, client, runtime, deadline }) {
     const hub = await runtime.browsers.hub();
     await hub?.waitForBrowsers([...runtime.browsers.pairedNames], deadline);
     return {
-      sessions: sessions.all.map((session) => statusOf(session, session.pinned)),
+      sessions: sessions.visibleTo(client.id).map((session) => statusOf(session, session.pinned)),
       browsers: hub?.links.map(({ name }) => name) ?? [],
     };
   },

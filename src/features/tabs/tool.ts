@@ -180,7 +180,9 @@ const finalizeTask = defineOperation({
     const chosen =
       task === undefined && workspace === undefined
         ? [own()]
-        : sessions.all.filter((each) => each.workspace === scope && (task === undefined || each.taskId === task));
+        : sessions
+            .visibleTo(call.client.id)
+            .filter((each) => each.workspace === scope && (task === undefined || each.taskId === task));
     if (chosen.length === 0)
       response.warn(
         advice`No session matches. A task that was started with a ${field("workspace_key")} is named with that too.`,

@@ -1,17 +1,9 @@
 import { randomUUID } from "node:crypto";
-import {
-  type Dirent,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { type Dirent, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { diskFull, hasCode, isDiskFull, messageOf, PillionError } from "../../protocol/errors.ts";
 import { OWNER_ONLY } from "../disk.ts";
+import { renameWithRetrySync } from "../rename.ts";
 
 function diskFailure(path: string, thrown: unknown): PillionError {
   if (thrown instanceof PillionError) return thrown;
@@ -92,7 +84,7 @@ export class Staging {
 
   remove(path: string): void {
     const removed = this.#scratchPath();
-    ifPresent(path, () => renameSync(path, removed));
+    ifPresent(path, () => renameWithRetrySync(path, removed));
     erase(removed);
   }
 
@@ -102,7 +94,7 @@ export class Staging {
       make(draft);
       // One level only, so that a late write cannot bring back half of a pruned run.
       if (!existsSync(dirname(path))) mkdirSync(dirname(path), { mode: 0o700 });
-      renameSync(draft, path);
+      renameWithRetrySync(draft, path);
     } catch (thrown) {
       erase(draft);
       throw diskFailure(path, thrown);

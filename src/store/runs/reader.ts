@@ -20,6 +20,8 @@ export interface Listing<Item> {
 export interface RunQuery {
   /** All workspaces if left out. */
   workspace_key?: string;
+  /** Only the runs of this token's client. */
+  token_id?: string | undefined;
   limit?: number;
 }
 
@@ -53,10 +55,12 @@ export function listRecords<Entry, Item>(
   fileOf: (entry: Entry) => RecordFile<Item>,
   limit: number,
   problems: Problem[],
+  isListed: (item: Item) => boolean = () => true,
 ): Listing<Item> {
   const items: Item[] = [];
   for (const entry of entries) {
     const { record, problem } = fileOf(entry).inspect();
+    if (record && !isListed(record)) continue;
     if (record && items.length >= limit) return { items, more: true, problems };
     if (record) items.push(record);
     if (problem) problems.push(problem);
@@ -73,10 +77,12 @@ export class RunReader {
   }
 
   /** Its cost follows the limit and the number of workspaces, not the number of runs. */
-  list({ workspace_key, limit = DEFAULT_LIMIT }: RunQuery = {}): Listing<RunRecord> {
+  list({ workspace_key, token_id, limit = DEFAULT_LIMIT }: RunQuery = {}): Listing<RunRecord> {
     const groups = workspace_key === undefined ? this.#layout.groups() : [groupOf(workspace_key)];
     const problems: Problem[] = [];
-    return listRecords(this.#newestFirst(groups, problems), (entry) => this.#layout.run(entry).record, limit, problems);
+    const entries = this.#newestFirst(groups, problems);
+    const isListed = (run: RunRecord): boolean => token_id === undefined || run.token_id === token_id;
+    return listRecords(entries, (entry) => this.#layout.run(entry).record, limit, problems, isListed);
   }
 
   /** Needs no index. */

@@ -11,7 +11,9 @@ import { type PruneOptions, type PruneResult, prune } from "./retention.ts";
 import { Run } from "./run.ts";
 import { type StoreOptions, Writer } from "./writer.ts";
 
-export type NewRun = Pick<RunRecord, "kind" | "task_id" | "session" | "title"> & { workspace_key?: string };
+export type NewRun = Pick<RunRecord, "kind" | "task_id" | "session" | "token_id" | "title"> & {
+  workspace_key?: string;
+};
 
 /** The durable record of runs and jobs, open for writing in one process at a time. `RunReader` only reads. */
 export class RunStore {

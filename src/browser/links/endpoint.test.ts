@@ -1,0 +1,51 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { WebSocketServer } from "ws";
+import { listenOnLoopback } from "../../../test/support/ports.ts";
+import { DURATIONS } from "../../protocol/limits.ts";
+import { connectTo } from "./endpoint.ts";
+
+/** Like the endpoint of chrome://inspect it has no `/json/version`, and like Electron it opens no tabs. */
+async function connectToBareEndpoint(credentials = "") {
+  const authorizations: unknown[] = [];
+  const server = createServer(({ headers }, response) => {
+    authorizations.push(headers.authorization);
+    response.writeHead(404, { connection: "close" }).end();
+  });
+  const sockets = new WebSocketServer({ server, path: "/devtools/browser" }).on("connection", (socket, { headers }) => {
+    authorizations.push(headers.authorization);
+    socket.on("message", (data) => {
+      const { id, method } = JSON.parse(String(data));
+      const refusal = method === "Target.createTarget" && { error: { message: "Not supported" } };
+      socket.send(JSON.stringify({ id, result: { product: "Chrome/144.0", userAgent: "" }, ...refusal }));
+    });
+  });
+  const url = `http://${credentials}127.0.0.1:${await listenOnLoopback(server)}`;
+  const link = await connectTo({ url }, new AbortController().signal);
+  onTestFinished(() => link.close().then(() => void server.close()));
+  return { link, authorizations, socket: [...sockets.clients][0]! };
+}
+
+test("an endpoint with only a WebSocket is reached, with the credentials of its address", async () => {
+  const { authorizations } = await connectToBareEndpoint("ada:p%40ss@");
+
+  expect(authorizations).toEqual(Array(2).fill(`Basic ${btoa("ada:p@ss")}`));
+});
+
+test("a browser that opens no tabs says how to use those that it has", async () => {
+  const { link } = await connectToBareEndpoint();
+
+  await expect(link.openTab({ show: false, owner: "s", lease: "l" })).rejects.toMatchObject({
+    facts: { reason: "no_new_tabs" },
+  });
+});
+
+test("an idle connection is kept in use", async () => {
+  vi.useFakeTimers({ toFake: ["setInterval"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { socket } = await connectToBareEndpoint();
+
+  vi.advanceTimersByTime(DURATIONS.keepAliveMs);
+  expect(String(await once(socket, "message"))).toContain("Browser.getVersion");
+});
