@@ -74,6 +74,7 @@ function createApi(kernel: Kernel): KernelApi {
     },
     messages: ({ after, upTo }) => kernel.messages.between(after, upTo),
     changes: ({ maxChars }) => kernel.knownFocus.noteShown(changes.take(maxChars)),
+    refOf: (target) => dom.refs.refOf(dom.refs.resolve(target)),
     boxOf(target) {
       const { x, y, width, height } = dom.refs.resolve(target).getBoundingClientRect();
       return { x, y, width, height };

@@ -302,6 +302,7 @@ export interface KernelApi
   endOngoingInput(): void;
   hasUnsubmittedEdits(): boolean;
   boxOf(target: NodeTarget): Box;
+  refOf(target: NodeTarget): number;
   /** Removes every listener, observer and mark. */
   dispose(): void;
   setMarkers(numbers: RefRun[] | null): void;

@@ -87,8 +87,8 @@ export interface PointerApi {
   aimDrop(request: { scroll: boolean }): Point;
   /** Resolves once the items around the destination have stopped sliding. */
   awaitDropAtRest(): Promise<void>;
-  /** Null if the drag can end where the pointer is, or else where it has to go first. */
-  correctDrop(): Point | null;
+  /** The points that the pointer has to pass before the drag can end. None if it can end where it is. */
+  correctDrop(): Point[];
   /** Runs the drag's checks and returns the stamp for its next input. The first frame to be asked chooses it. */
   expectDragInput(request: { phase: DragPhase; epoch?: number | undefined }): number;
   /** Takes the drag back, and returns the stamp for the release that the browser still needs. */

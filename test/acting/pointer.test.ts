@@ -58,7 +58,7 @@ test("one capture serves a batch of points, after a change that the agent has ma
   succeeded(await agent.act({ steps }));
 
   const { points, shift } = await rig.site.waitFor("stroke", 2);
-  expect([points[0], points.at(-1), shift]).toEqual([[20.5, 20.5], [60.5, 60.5], true]);
+  expect([points[0], points.at(-1), shift]).toEqual([[20.25, 20.25], [60.25, 60.25], true]);
   expect(points.filter(([x, y]: [number, number]) => Math.abs(x - y) > 0.01)).toEqual([]);
 });
 

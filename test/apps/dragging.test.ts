@@ -150,6 +150,34 @@ test("follows a destination that the page has shifted, and does not drop on what
   expect(await rig.site.waitFor("dropped")).toBe("Archive");
 });
 
+test("does not drop on a row that the page has put in the destination's place", LONG, async () => {
+  const agent =
+    await rig.open(`<style>li { height: 60px; user-select: none }</style><p style="margin-bottom: 300px">Card</p>
+    <ul id="folders" onmouseup="hit('dropped', event.target.textContent)"><li>Archive</li><li>Drafts</li></ul>
+    <script>let moves = 0;
+      onmousemove = () => ++moves === 6 && setTimeout(() => folders.insertAdjacentHTML("afterbegin", "<li>Trash</li>"))</script>`);
+  succeeded(await drag(agent, "Card", "Archive"));
+  expect(await rig.site.waitFor("dropped")).toBe("Archive");
+});
+
+test("takes the only card of a column for the item, and leaves one that is in its place", LONG, async () => {
+  const column = (name: string) => `<div class="column" style="width: 200px; height: 300px">
+    <div class="card" style="border: 1px solid; padding: 10px; user-select: none"><b>${name}</b></div></div>`;
+  const agent = await rig.open(`<div style="display: flex">${column("Plan")}${column("Build")}</div><script>let held;
+    onmousedown = (event) => { held = event.target.closest(".card"); hit("pressed") };
+    onmouseup = (event) => event.target.closest(".card").before(held)</script>`);
+
+  const moved = succeeded(await drag(agent, "Plan", "Build", { side: "before" })).data;
+  const again = succeeded(await drag(agent, "Plan", "Build", { side: "before" })).data;
+
+  expect([moved.item, moved.unchanged, again.unchanged]).toEqual([
+    { position: 1, of: 2, before: "Build" },
+    undefined,
+    true,
+  ]);
+  expect(rig.site.hits("pressed")).toHaveLength(1);
+});
+
 describe("across frames", LONG, () => {
   const card = `<p draggable="true" ondragstart="event.dataTransfer.setData('text/plain', 'card')">Card</p>`;
   const bin = `<p ondragover="event.preventDefault()" ondrop="hit('dropped', event.dataTransfer.getData('text/plain'))">Bin</p>`;

@@ -133,3 +133,17 @@ test.for([
 
   expect(await page.log()).toEqual(["trashed"]);
 });
+
+test("a toolbar that all rows share is not clicked for a row that the agent did not choose", async () => {
+  await page.open(`<div style="margin-top: 300px"><ul onmouseover="row = event.target; bar.hidden = false;
+      bar.style.top = row.offsetTop + 'px'"><li>Ada<li>Bob<li>Cy</ul>
+    <button id="bar" hidden style="position: absolute; right: 0" onclick="log.push(row.textContent)">Delete</button></div>`);
+  const waiting = await page.arm("#bar", CLICK, { mayHover: true });
+  await page.act(`@e${waiting.state === "waiting" && waiting.hover}`, { kind: "hover", reveals: true });
+
+  for (const _try of [1, 2]) expect((await page.refusal(page.arm("#bar"))).facts.reason).toBe("record");
+
+  await page.act("li:first-child", { kind: "hover" });
+  await page.act("#bar");
+  expect(await page.log()).toEqual(["Ada"]);
+});

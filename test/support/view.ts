@@ -23,3 +23,15 @@ export function nodeIn(view: string, role: string, name?: string | RegExp): View
   if (node && others.length === 0) return node;
   throw new Error(`${node ? "More than one" : "No"} ${role} ${name ?? ""} is in the view:\n${view.slice(0, 4000)}`);
 }
+
+/** The refs of the nameless controls whose hint matches, in order. */
+export function refsWithHint(view: string, hint: RegExp): string[] {
+  const hinted = [...view.matchAll(/\[(@e\d+) [^\]]*hint=([^;\]]*)/g)];
+  return hinted.flatMap(([, ref = "", text = ""]) => (hint.test(text) ? [ref] : []));
+}
+
+export function refWithHint(view: string, hint: RegExp): string {
+  const [ref, ...others] = refsWithHint(view, hint);
+  if (ref && others.length === 0) return ref;
+  throw new Error(`${ref ? "More than one" : "No"} hint in the view matches ${hint}:\n${view.slice(0, 4000)}`);
+}

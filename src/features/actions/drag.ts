@@ -72,6 +72,7 @@ export const drag = defineAction({
     const press = { kind: "drag", drag: id, position: start.position, modifiers } as const;
     const pressed = await pointer.whileHeld(async () => {
       const performed = await perform({ ...start.target, withChanges: false }, press);
+      if (performed.input === "none") return performed;
       await pointer.start();
       await route.lead(pointer);
       await pointer.release();
@@ -112,11 +113,10 @@ async function routeTo(step: Step, id: number, { to, side }: Extract<End, { to: 
   const destination = { ...step.on(to), pageCheck: undefined };
   const { document } = destination;
   await perform(destination, { kind: "drop", drag: id, side });
-  const inMain = async (point: Point): Promise<Point> => (await pointsInMain(action, document, [point]))[0];
   const aim = async (scroll: boolean): Promise<Point> => {
     const point = await action.callKernel(document, "aimDrop", { scroll });
     if (scroll) await revealThroughFrames(action, document, point);
-    return inMain(point);
+    return (await pointsInMain(action, document, [point]))[0];
   };
   // What lies over the destination's frame is found before the press.
   if (document !== step.main) await aim(true);
@@ -128,14 +128,14 @@ async function routeTo(step: Step, id: number, { to, side }: Extract<End, { to: 
     await pointer.setOffTowards(goal);
     // The start of a drag may have moved things, as when an item is lifted out or drop zones open.
     if (isFar) goal = await aim(true);
-    for (;;) {
-      await pointer.approach(goal);
+    for (let goals = [goal]; goals.length > 0; ) {
+      for (const next of goals) {
+        await pointer.approach(next);
+        await untilAtRest();
+        await pointer.arrive(next);
+      }
       await untilAtRest();
-      await pointer.arrive(goal);
-      await untilAtRest();
-      const correction = await action.callKernel(document, "correctDrop", undefined);
-      if (!correction) return;
-      goal = await inMain(correction);
+      goals = await pointsInMain(action, document, await action.callKernel(document, "correctDrop", undefined));
     }
   }
   return { destination, lead };

@@ -54,14 +54,20 @@ export async function aimAt(step: Step, place: Place): Promise<Aimed> {
   return { target: step.on(place.target), position: place.offset && { offset: place.offset } };
 }
 
-/** The middle of a screenshot's pixel, in the main frame's client coordinates. */
+/** Where in a pixel the pointer goes. Some coordinates of an event are rounded and some are cut, and both must give that pixel. */
+const INTO_PIXEL = 0.25;
+
+/** A screenshot's pixel, in the main frame's client coordinates. */
 export function pointOfPixel({ action, main }: Step, captureId: string, { x, y }: Point, field?: string): Point {
   const capture = action.tab.seen.capture(captureId);
   if (capture?.main !== main) throw staleCapture("expired");
   const { region, width, height } = capture;
   const outside = x < 0 || x >= width ? "x" : y < 0 || y >= height ? "y" : undefined;
   if (outside) throw invalid(field ?? outside, `The screenshot is ${width} by ${height} pixels.`);
-  return { x: region.x + ((x + 0.5) * region.width) / width, y: region.y + ((y + 0.5) * region.height) / height };
+  return {
+    x: region.x + ((x + INTO_PIXEL) * region.width) / width,
+    y: region.y + ((y + INTO_PIXEL) * region.height) / height,
+  };
 }
 
 /** Follows a point of the main frame down through the frames to its node. */

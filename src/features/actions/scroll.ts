@@ -26,7 +26,7 @@ const LOADING_MS = 5_000;
 /** How long the end of a list is watched for more rows that no request announces. */
 const MORE_ROWS_MS = 300;
 
-/** One notch of a mouse wheel, which is one step of zoom to a map. */
+/** One notch of a mouse wheel. */
 const NOTCH_PX = 100;
 const FAR_PX = 100_000;
 

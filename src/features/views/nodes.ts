@@ -9,9 +9,17 @@ export interface ActionableNode extends Omit<NodeFacts, "ref"> {
   frame_path: string[];
 }
 
-/** The nodes that a view marks, in its order. */
-export async function nodesOf({ tab, page, deadline }: TabContext, view: string): Promise<ActionableNode[]> {
+async function refOfTarget(context: TabContext, target: string): Promise<number> {
+  const { document, node } = await context.words.pin(await context.mainDocument(), target);
+  const ref = context.tab.refs.name(document, await context.callKernel(document, "refOf", node));
+  return Number(ref.slice("@e".length));
+}
+
+/** The nodes that a view marks, in its order. A `target` that holds none is given itself, as its box places a point. */
+export async function nodesOf(context: TabContext, view: string, target?: string): Promise<ActionableNode[]> {
+  const { tab, page, deadline } = context;
   const refs = refsIn(view);
+  if (refs.length === 0 && target !== undefined) refs.push(await refOfTarget(context, target));
   const byDocument = new Map<PageDocument, number[]>();
   for (const { source, local } of refs.flatMap((ref) => tab.refs.locate(ref) ?? [])) {
     if (!byDocument.get(source)?.push(local)) byDocument.set(source, [local]);

@@ -34,7 +34,7 @@ export interface Extraction {
 function readManaged(context: TabContext, options: ViewOptions, withNodes: boolean) {
   return acrossDocuments(context.deadline, async () => {
     const view = await readView(context, options);
-    const nodes = withNodes ? await nodesOf(context, view.text) : [];
+    const nodes = withNodes ? await nodesOf(context, view.text, options.query ? undefined : options.target) : [];
     return { ...view, nodes, id: keepSnapshot(context.tab, view, options) };
   });
 }

@@ -28,7 +28,7 @@ import { type Match, WordSearch } from "../words/word-search.ts";
 import { focusLost } from "./actionability.ts";
 import { ExpectedInput } from "./expected-input.ts";
 import { Guard } from "./guard.ts";
-import { hoverOnlyTarget } from "./hover-only.ts";
+import { HoverOnlyTargets } from "./hover-only.ts";
 import type { Plan } from "./plan.ts";
 import { isCustomList, Planner, type PlannerParts, recipientOf } from "./planner.ts";
 import type { PointerPlanner } from "./pointer-plans.ts";
@@ -55,6 +55,7 @@ interface ArmedAction {
 export class ActionRunner {
   readonly #parts: ActionRunnerParts;
   readonly #planner: Planner;
+  readonly #hoverOnly: HoverOnlyTargets;
   #armed: ArmedAction | undefined;
   /** Input that is meant for another frame, and must not act in this one. */
   #blockedInput: ExpectedInput | undefined;
@@ -62,6 +63,7 @@ export class ActionRunner {
   constructor(parts: ActionRunnerParts) {
     this.#parts = parts;
     this.#planner = new Planner(parts);
+    this.#hoverOnly = new HoverOnlyTargets(parts.dom);
   }
 
   get pointer(): PointerPlanner {
@@ -80,7 +82,7 @@ export class ActionRunner {
       (request.target ? dom.refs.resolve(request.target) : this.#planner.elementWithoutTarget(intent));
     const node = nodeLabel(dom, element ?? focusedElement() ?? document.documentElement);
     // This comes ahead of the checks, as a row does not read as it was shown until the pointer is on it again.
-    const needsHover = element && request.mayHover && hoverOnlyTarget(dom, element, intent);
+    const needsHover = element && this.#hoverOnly.hoverFor(element, request);
     if (needsHover) return { state: "waiting", node, ...needsHover };
     this.#parts.shown.update();
     dom.frames.removeShields();

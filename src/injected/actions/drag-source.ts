@@ -4,7 +4,7 @@ import { elementAt } from "../dom/flat-tree.ts";
 import { nextFrame } from "../runtime/timing.ts";
 import { scrollRestorer } from "./actionability.ts";
 import type { NodeDropTarget } from "./drop-target.ts";
-import { itemOf, itemsBeside, placementOf, sideOf } from "./list-items.ts";
+import { isInFlow, itemOf, itemsBeside, placementOf, sideOf } from "./list-items.ts";
 
 /** Some libraries look at the pointer on a timer, and not while their items slide. */
 const RETURN_PAUSES_MS = [200, 80];
@@ -32,6 +32,7 @@ export class DragSource {
   readonly #index: number;
   readonly #scroll: Point = { x: scrollX, y: scrollY };
   readonly #size: string;
+  readonly #wasInFlow: boolean;
   readonly #restoreScroll: () => void;
   readonly #trail: Point[] = [];
   /** What has captured the pointer, and gets its events wherever it is. */
@@ -48,6 +49,7 @@ export class DragSource {
     this.#list = this.item?.parentElement ?? null;
     this.#index = this.item ? itemsBeside(this.item).indexOf(this.item) : -1;
     this.#size = sizeOf(element);
+    this.#wasInFlow = isInFlow(this.item ?? element);
     this.#restoreScroll = scrollRestorer(element);
   }
 
@@ -89,7 +91,8 @@ export class DragSource {
     for (;;) {
       const item = this.#itemNow(list);
       const misplaced = item !== undefined && destination !== undefined && isMisplaced(item, destination);
-      if (misplaced && performance.now() < giveUpAt) {
+      const isGliding = destination && this.#wasInFlow && item?.checkVisibility() && !isInFlow(item);
+      if ((misplaced || isGliding) && performance.now() < giveUpAt) {
         await nextFrame();
         continue;
       }

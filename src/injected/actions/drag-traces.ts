@@ -1,9 +1,12 @@
 import type { Point } from "../../protocol/kernel.ts";
 import type { Dom } from "../dom/dom.ts";
 import { closest, contains, elementAt, isOwn } from "../dom/flat-tree.ts";
-import { isHighlight } from "../dom/hit-test.ts";
+import { isHighlight, isStillAt } from "../dom/hit-test.ts";
 import { isInFlow, itemOf } from "./list-items.ts";
 import { targetCovered } from "./not-ready.ts";
+
+/** A page answers the start of a drag within this many moves. */
+export const START_MOVES = 3;
 
 interface Change {
   /** The move of the pointer after which the element last changed. */
@@ -48,8 +51,19 @@ export class DragTraces {
     }
   }
 
-  isDragged(element: Element): boolean {
+  #isDragged(element: Element): boolean {
     return element === this.#source?.item;
+  }
+
+  /** Whether an element is the dragged item, or what has last been put in its list to stand for it. */
+  isMoved(element: Element): boolean {
+    return (
+      this.#isDragged(element) || (this.#inserted.has(element) && element === this.#lastInsertedIn(element.parentNode))
+    );
+  }
+
+  get hasPlaceholder(): boolean {
+    return this.#source !== undefined && this.#lastInsertedIn(this.#source.list) !== undefined;
   }
 
   /** Whether an element holds the dragged node or lies in it, or has been following the pointer. */
@@ -65,7 +79,7 @@ export class DragTraces {
 
   /** What stands for the dragged item in a list that makes room for it: the item itself, or a placeholder. */
   gapIn(list: Node | null): Element | undefined {
-    const gap = [...this.#inserted].findLast((each) => each.parentNode === list && isInFlow(each));
+    const gap = this.#lastInsertedIn(list);
     if (!gap) return undefined;
     // Some lists only keep the item's old place open, and do not show the new one until the drop.
     this.#gapHasMoved ||= list !== this.#source?.list || this.#before(gap) !== this.#source.previous;
@@ -76,6 +90,14 @@ export class DragTraces {
   elementUnder({ x, y }: Point, destination: Element): Element | null {
     const stack = [elementAt(x, y), ...document.elementsFromPoint(x, y)];
     return stack.find((hit) => hit && (contains(destination, hit) || !this.#isTrace(hit, destination))) ?? null;
+  }
+
+  /** Some lists make their items ignore the pointer during a drag, and go by their boxes. */
+  isOver(element: Element, point: Point): boolean {
+    const hit = this.elementUnder(point, element);
+    if (!hit || contains(element, hit)) return hit !== null;
+    const ignoresPointer = contains(hit, element) && getComputedStyle(element).pointerEvents === "none";
+    return ignoresPointer && isStillAt(this.#dom, element, point);
   }
 
   /** Throws if something that is not the drag's has come up at a point since the drag began. */
@@ -100,9 +122,19 @@ export class DragTraces {
     return isOwn(hit) || closest(hit, isPart) !== null;
   }
 
+  /** A row that the page has added for reasons of its own is no gap, and neither is a drop zone that opens at the start. */
+  #lastInsertedIn(list: Node | null): Element | undefined {
+    const standsForItem = (each: Element): boolean => {
+      const { byDrag = false, move = 0 } = this.#changes.get(each) ?? {};
+      const text = each.textContent.trim();
+      return text === "" || text === this.#source?.item.textContent.trim() || (byDrag && move > START_MOVES);
+    };
+    return [...this.#inserted].findLast((each) => each.parentNode === list && isInFlow(each) && standsForItem(each));
+  }
+
   #before(element: Element): Element | null {
     let previous = element.previousElementSibling;
-    while (previous && (this.isDragged(previous) || !isInFlow(previous))) previous = previous.previousElementSibling;
+    while (previous && (this.#isDragged(previous) || !isInFlow(previous))) previous = previous.previousElementSibling;
     return previous;
   }
 }

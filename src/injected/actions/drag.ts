@@ -8,14 +8,12 @@ import { onAbort, swallow } from "../runtime/events.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
 import { nextFrame, pageTime } from "../runtime/timing.ts";
 import { DragSource } from "./drag-source.ts";
-import { DragTraces } from "./drag-traces.ts";
+import { DragTraces, START_MOVES } from "./drag-traces.ts";
 import { type DropTarget, NodeDropTarget } from "./drop-target.ts";
 import { hasStamp } from "./expected-input.ts";
 
 /** Should the daemon die with the button down, the drag is called off. */
 const ABANDONED_MS = 10_000;
-/** A page may answer the start of a drag, or the pointer's arrival, a frame or a timer later. */
-const START_MOVES = 3;
 const NATIVE_DROP_TOLERANCE_PX = 3;
 const MOVES = /^(?:pointer|mouse)(?:over|move)$/;
 const RELEASES = /^(?:pointerup|mouseup|click)$/;
@@ -70,11 +68,16 @@ export class Drag {
     this.source = new DragSource(element, point);
   }
 
+  /** Whether the dragged item stands where it is to go. */
+  get isNeedless(): boolean {
+    return this.destination instanceof NodeDropTarget && this.destination.place.isHeldBy(this.source?.item ?? null);
+  }
+
   /** Runs just before the page sees the press, or in another frame before the first move. */
   begin(): void {
     const { source, destination } = this;
     if (source) this.traces.startFrom(source.element);
-    if (source && destination instanceof NodeDropTarget) destination.startFrom(source.item, source.point);
+    if (source && destination instanceof NodeDropTarget) destination.place.startFrom(source.item, source.point);
     const signal = AbortSignal.any([this.#ended.signal, this.#dom.lifetime]);
     for (const type of ["dragstart", "dragenter", "dragover", "dragleave"])
       addEventListener(type, (event) => this.#onNativeDrag(event), { capture: true, signal });
@@ -200,7 +203,7 @@ export class Drag {
     const { destination } = this;
     if (this.#arrivedAt === undefined && destination instanceof NodeDropTarget) {
       const { item } = destination;
-      if (contains(item, this.traces.elementUnder(point, item))) this.#arrivedAt = this.#moves;
+      if (this.traces.isOver(item, point)) this.#arrivedAt = this.#moves;
     }
   }
 
@@ -216,6 +219,7 @@ export class Drag {
     try {
       // A late answer to the drag cannot be told from such a change, so what the agent has stated gets no leeway.
       for (const condition of this.conditions) condition[isOwn ? "accept" : "verify"]();
+      // A page may answer the start of the drag, or the pointer's arrival, a frame or a timer later.
       const mayBeAnswer = isOwn || this.#moves <= START_MOVES || this.#moves === this.#arrivedAt;
       if (!mayBeAnswer && this.#rewritesDestination(records)) this.destination?.verify();
       if (mayBeAnswer || this.destination instanceof NodeDropTarget) this.destination?.accept();

@@ -7,14 +7,13 @@ import { nodeGone } from "../dom/refs.ts";
 import { nextFrame } from "../runtime/timing.ts";
 import type { Actionability } from "./actionability.ts";
 import type { DragTraces } from "./drag-traces.ts";
-import { centreOf, directionOf, isInFlow, itemOf, sideOf } from "./list-items.ts";
+import { centreOf, itemOf } from "./list-items.ts";
+import { ListPlace, SIDE_FRACTION } from "./list-place.ts";
 
 /** How often the pointer is sent somewhere else after it has arrived. */
-const MAX_CORRECTIONS = 3;
-/** How far from the middle of an item a drop `before` or `after` it goes, as a part of its size. */
-const SIDE_FRACTION = 0.35;
+const MAX_CORRECTIONS = 4;
 /** Lists swap two items once the pointer has passed the middle of one. */
-const PAST_MIDDLE_PX = 3;
+const PAST_MIDDLE_FRACTION = 0.12;
 const MAX_SLIDE_MS = 600;
 
 /** Where a drag ends. */
@@ -76,34 +75,19 @@ export class NodeDropTarget implements DropTarget {
   checks: Check[] = [];
   readonly #actionability: Actionability;
   readonly #traces: DragTraces;
-  readonly #direction: Point;
-  readonly #transform: string;
-  /** The side asked for. Otherwise an item of the same list takes the place of this one, and so goes to its far side. */
-  #wanted: Side | undefined;
-  #start: Point | undefined;
-  /** In a list that slides its items instead of reordering them: the side of the gap while the item is displaced. */
-  #sideWhenSlid: Side | undefined;
-  #centreWhenAimed: Point;
+  /** The place beside the item, for a list that makes room. */
+  readonly place: ListPlace;
+  #hasSwept = false;
   #corrections = 0;
 
   constructor(element: Element, side: Side | undefined, actionability: Actionability, traces: DragTraces) {
     this.element = element;
     this.item = itemOf(element) ?? element;
     this.side = side;
-    this.#wanted = side;
     this.#actionability = actionability;
     this.#traces = traces;
-    this.#direction = directionOf(this.item);
-    this.#transform = getComputedStyle(this.item).transform;
     this.point = actionability.findDropPoint(element);
-    this.#centreWhenAimed = centreOf(this.item);
-  }
-
-  /** Notes what is dragged, if that is in this frame. */
-  startFrom(dragged: Element | null, point: Point): void {
-    this.#start = point;
-    if (dragged && dragged !== this.item && dragged.parentNode === this.item.parentNode)
-      this.#wanted ??= sideOf(this.item, dragged);
+    this.place = new ListPlace(this.item, side, traces);
   }
 
   verify(): void {
@@ -122,15 +106,19 @@ export class NodeDropTarget implements DropTarget {
 
   /** Chooses the point. With `scroll` it is brought into sight, and one that something covers is avoided. */
   aim(scroll: boolean): Point {
-    const surface = this.side || this.#corrections > 0 ? this.#surfaceToCorrect() : this.element;
-    const isOnSurface = (point: Point): boolean => contains(surface, this.#traces.elementUnder(point, surface));
-    this.point = this.#pointOn(surface);
+    const { place, side } = this;
+    // Within a list, the pointer first goes only as far as it must if the list makes room.
+    const last = side && this.#corrections === 0 ? place.lastToPass : undefined;
+    const surface = last?.item ?? (side ? this.item : this.element);
+    const sign = last?.sign ?? (place.side === "after" ? 1 : -1);
+    const best = (): Point =>
+      place.side ? place.pointOn(surface, sign * (side ? SIDE_FRACTION : PAST_MIDDLE_FRACTION)) : centreOf(surface);
+    const isOnSurface = (point: Point): boolean => this.#traces.isOver(surface, point);
+    this.point = best();
     if (scroll && !isOnSurface(this.point)) {
       const fallback = this.#actionability.findClickPoint(surface, (_hit, point) => isOnSurface(point));
-      const best = this.#pointOn(surface);
-      this.point = isOnSurface(best) ? best : fallback;
+      this.point = isOnSurface(best()) ? best() : fallback;
     }
-    this.#centreWhenAimed = centreOf(this.item);
     return this.point;
   }
 
@@ -147,64 +135,33 @@ export class NodeDropTarget implements DropTarget {
     );
   }
 
-  /** Null if the drag can end here. The page may have shifted, or the gap may have opened on the wrong side. */
-  correct(): Point | null {
-    if (this.#isInPlace()) return null;
+  /** The points to pass before the drag can end. The page may have shifted, or the gap may have opened in the wrong place. */
+  correct(): Point[] {
+    const { place } = this;
+    const offset = place.gapOffset();
+    // A list that keeps the item's old place open may be one that makes room, and has not yet been asked in its own way.
+    const last = offset === undefined && !this.#hasSwept && this.#traces.hasPlaceholder ? place.lastToPass : undefined;
+    this.#hasSwept = true;
+    if (!last && this.#isInPlace(offset)) return [];
     if (++this.#corrections > MAX_CORRECTIONS) throw notReached();
-    return this.aim(true);
+    const route = last
+      ? place.sweep(last.item, last.sign)
+      : offset && place.side
+        ? place.routeFrom(offset)
+        : [this.aim(true)];
+    this.point = route.at(-1) ?? this.point;
+    return route;
   }
 
   requireUnderPointer(): void {
     this.#traces.requireUncovered(this.point, this.item);
-    if (!this.#isInPlace()) throw notReached();
+    if (!this.#isInPlace(this.place.gapOffset())) throw notReached();
   }
 
-  #surfaceToCorrect(): Element {
-    return this.side || this.#gap() ? this.item : this.element;
-  }
-
-  #pointOn(surface: Element): Point {
-    const box = surface.getBoundingClientRect();
-    const centre = centreOf(surface);
-    if (!this.#wanted) return centre;
-    const along = this.#direction;
-    const size = along.y ? box.height : box.width;
-    const beside = this.side !== undefined || this.#corrections > 0;
-    const distance = beside ? size * SIDE_FRACTION : Math.min(PAST_MIDDLE_PX, size / 8);
-    const step = this.#wanted === "after" ? distance : -distance;
-    // A move across the list may mean something else, such as another depth in a tree.
-    const { x, y } = this.#start ?? centre;
-    return along.y
-      ? { x: x > box.left && x < box.right ? x : centre.x, y: centre.y + step }
-      : { x: centre.x + step * along.x, y: y > box.top && y < box.bottom ? y : centre.y };
-  }
-
-  #isInPlace(): boolean {
-    const gap = this.#gap();
-    if (gap && this.#wanted) return gap === this.#wanted;
-    if (gap === "before" || gap === "after") return true;
-    const surface = this.side ? this.item : this.element;
-    return contains(surface, this.#traces.elementUnder(this.point, surface));
-  }
-
-  /** Where the list has made room for the dragged item, if it has. */
-  #gap(): Side | "elsewhere" | undefined {
-    const { item } = this;
-    const gap = this.#traces.gapIn(item.parentNode);
-    if (gap) {
-      const row = [...(item.parentNode?.children ?? [])].filter(
-        (each) => each === item || each === gap || (isInFlow(each) && !this.#traces.isDragged(each)),
-      );
-      return Math.abs(row.indexOf(gap) - row.indexOf(item)) === 1 ? sideOf(gap, item) : "elsewhere";
-    }
-    if (getComputedStyle(item).transform === this.#transform)
-      return this.#sideWhenSlid && (this.#sideWhenSlid === "after" ? "before" : "after");
-    const { width, height } = item.getBoundingClientRect();
-    const now = centreOf(item);
-    const [across, down] = [now.x - this.#centreWhenAimed.x, now.y - this.#centreWhenAimed.y];
-    const slid = Math.abs(down) > height / 4 ? down : Math.abs(across) > width / 4 ? across * this.#direction.x : 0;
-    if (slid) this.#sideWhenSlid ??= slid < 0 ? "after" : "before";
-    return this.#sideWhenSlid;
+  #isInPlace(gapOffset: number | undefined): boolean {
+    if (gapOffset !== undefined && this.place.side) return gapOffset === 0;
+    // Without a side, a gap on either will do.
+    return gapOffset === 0 || gapOffset === 1 || this.#traces.isOver(this.side ? this.item : this.element, this.point);
   }
 }
 

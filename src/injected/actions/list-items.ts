@@ -10,11 +10,24 @@ const ITEMS = "li,tr,[draggable=true],[role=listitem],[role=option],[role=row],[
 const CELLS = "td,th,[role=cell],[role=gridcell]";
 const GRIP_CURSOR = /^(?:grab|move|all-scroll|-webkit-grab)$/;
 const MAX_HANDLE_SEARCH = 100;
+/** A column is taller than its one card by at least a heading. */
+const MIN_HEADING_PX = 16;
 const NEIGHBOUR_CHARS = 40;
 
 /** The item that an element is, or is the label or the handle of. */
 export function itemOf(element: Element): Element | null {
-  return closest(element, (each) => each.matches(ITEMS) || hasLikeSibling(each));
+  const item = closest(element, (each) => each.matches(ITEMS) || hasLikeSibling(each));
+  if (!item || item === element || item.matches("[draggable=true]") || directionOf(item).y) return item;
+  // The only card of a column has no sibling to be known by, while the columns of a board are alike.
+  const card = closest(element, (each) => each === item || isCardIn(item, each));
+  return card ?? item;
+}
+
+function isCardIn(column: Element, element: Element): boolean {
+  const [outer, inner] = [column.getBoundingClientRect(), element.getBoundingClientRect()];
+  const { backgroundColor, borderTopWidth, boxShadow } = getComputedStyle(element);
+  const isOutlined = backgroundColor !== "rgba(0, 0, 0, 0)" || borderTopWidth !== "0px" || boxShadow !== "none";
+  return isOutlined && inner.width > outer.width * 0.7 && outer.height > inner.height + MIN_HEADING_PX;
 }
 
 function hasLikeSibling(element: Element): boolean {
@@ -57,7 +70,8 @@ export function centreOf(element: Element): Point {
 /** A step of one pixel towards the later items: down, or along the row in a row or a grid. */
 export function directionOf(item: Element): Point {
   const { top, bottom, left, right } = item.getBoundingClientRect();
-  const inRow = itemsBeside(item).some((other) => {
+  const inRow = [item.previousElementSibling, item.nextElementSibling].some((other) => {
+    if (!other) return false;
     const { x, y } = centreOf(other);
     return isInFlow(other) && y > top && y < bottom && (x < left || x > right);
   });

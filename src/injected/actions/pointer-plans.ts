@@ -131,7 +131,7 @@ export class PointerPlanner {
     const { point, recipient } = position ? this.#aim(element, position) : this.#aimAtHandle(element);
     const drag = this.#join(intent.drag, request);
     drag.planStart(element, point);
-    if (prepareOnly) return { gesture: { input: "none" } };
+    if (prepareOnly || (drag.isNeedless && !modifiers)) return { gesture: { input: "none" } };
     return { gesture: { input: "drag", phase: "press", point, modifiers }, recipient, prepare: () => drag.begin() };
   }
 

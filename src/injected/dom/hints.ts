@@ -91,7 +91,8 @@ function colorOf(element: Element): string {
   const isShape = element instanceof SVGGeometryElement;
   if (!isShape && !(element instanceof HTMLElement && element.style.backgroundColor)) return "";
   const style = getComputedStyle(element);
-  const color = !isShape ? style.backgroundColor : style.fill === "none" ? style.stroke : style.fill;
+  const isOutline = style.fill === "none" || element instanceof SVGLineElement;
+  const color = !isShape ? style.backgroundColor : isOutline ? style.stroke : style.fill;
   const channels = /^rgb\((\d+), (\d+), (\d+)\)$/.exec(color)?.slice(1);
   const hex = channels ? `#${channels.map((value) => Number(value).toString(16).padStart(2, "0")).join("")}` : "";
   return isShape ? `${element.localName} ${hex}`.trim() : hex;
