@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { APPLICATIONS } from "../setup/applications.mjs";
-import { desktop, dokuwiki, postgresManual, spreadsheet } from "../setup/extras.mjs";
+import { desktop, dokuwiki, keepassxc, postgresManual, spreadsheet } from "../setup/extras.mjs";
 import { inRepo } from "../setup/paths.mjs";
 
 export const TIERS = ["fast", "check", "live", "platform", "apps", "all"];
@@ -30,9 +30,10 @@ const LIVE = ["test/live/"];
 /** The whole tasks run on every link, `launch` and `cdp` among them. */
 const PLATFORM = ["test/platform/", "test/tasks/"];
 const APPS = ["test/apps/"];
+const SURFACES = ["test/surfaces/"];
 const OTHER_SUBJECTS = readdirSync(inRepo("test"))
   .map((folder) => `test/${folder}/`)
-  .filter((folder) => ![...LIVE, ...PLATFORM, ...APPS, "test/support/"].includes(folder));
+  .filter((folder) => ![...LIVE, ...PLATFORM, ...APPS, ...SURFACES, "test/support/"].includes(folder));
 
 const typeScriptProjects = [
   "tsconfig.json",
@@ -98,6 +99,14 @@ export const CHECKS = [
     touchedBy: productOr("demo/"),
     commands: [["scripts/start.mjs"]],
     needsBrowser: true,
+  },
+  {
+    name: "the browser's own prompts and pages, and other extensions",
+    tiers: [],
+    touchedBy: productOr(...SURFACES),
+    tests: SURFACES,
+    needsBrowser: true,
+    extras: [desktop, keepassxc],
   },
   {
     name: "no wrong action on the corpus of changing pages",

@@ -74,6 +74,18 @@ export const postgresManual = {
   },
 };
 
+const extensionsRoot = inCache("extensions");
+
+export const keepassxcFolder = join(extensionsRoot, "usr/share/webext/keepassxc-browser");
+
+/** @type {Extra} */
+export const keepassxc = {
+  name: "the KeePassXC extension",
+  neededFor: "tests beside a real password manager",
+  isPresent: () => existsSync(join(keepassxcFolder, "manifest.json")),
+  get: () => aptUnpack(["webext-keepassxc-browser"], extensionsRoot),
+};
+
 /**
  * Gets what is missing, and returns a sentence for each extra that could not be had.
  * @param {Extra[]} extras

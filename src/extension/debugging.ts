@@ -14,6 +14,7 @@ import { type ManagedTabRecord, managedTab, requireManaged, saveManaged, unmanag
 const DISPOSE_MS = 500;
 /** Frequent events that nothing in the daemon reads. */
 const UNUSED_EVENTS = /^Network\.(?:dataReceived|policyUpdated|resourceChangedPriority)$|^Page\.screencast/;
+const MAY_DOWNLOAD = /^Page\.(?:downloadWillBegin|windowOpen|frameRequestedNavigation)$/;
 /** The browser rejects the commands that are under way just before it says why the debugger has left. */
 const DETACH_NOTICE_MS = 1_000;
 /** The browser's wording is all there is to tell by, as the frame that it objects to is hidden from this extension. */
@@ -228,7 +229,7 @@ export function listenToDebugger(): void {
     const following = followed.get(tabId);
     if (!tab || following?.state !== "attached" || UNUSED_EVENTS.test(method)) return;
     if (!sessionId && following.tracker.observe(tab, method, params)) reportLease(tabId, tab);
-    noteRequested(tabId, method, params);
+    if (MAY_DOWNLOAD.test(method)) noteRequested(tabId, String(Reflect.get(params ?? {}, "url")));
     const forward = (): void => sendToDaemon({ event: "cdp", tabId: String(tabId), sessionId, method, params });
     // A debugger that is put out leaves its frames first, which must not be taken for their end.
     if (method === "Target.detachedFromTarget") void exists(tabId).then(() => isAttached(tabId) && forward());

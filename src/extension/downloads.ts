@@ -104,9 +104,8 @@ async function stateOf(expectation: Expectation | undefined): Promise<DownloadSt
 }
 
 /** Remembers what a managed tab has asked for, which is all that the daemon may look up among the person's downloads. */
-export function noteRequested(tabId: number, method: string, params: object | undefined): void {
-  if (!/^Page\.(?:downloadWillBegin|windowOpen|frameRequestedNavigation)$/.test(method)) return;
-  requested.set(`${tabId} ${Reflect.get(params ?? {}, "url")}`, true);
+export function noteRequested(tabId: number, url: string): void {
+  requested.set(`${tabId} ${url}`, true);
 }
 
 export async function findDownload(tabId: number, { url, at }: DownloadNotice): Promise<DownloadState> {

@@ -1,5 +1,6 @@
 import type { NavigationReport } from "../protocol/fallback.ts";
 import { isAttached, noteCommit, noteNavigationStart } from "./debugging.ts";
+import { noteRequested } from "./downloads.ts";
 import { managedTab } from "./managed-tabs.ts";
 import { report } from "./ports.ts";
 
@@ -36,7 +37,11 @@ export function watchNavigations(): void {
   events.onErrorOccurred.addListener((details) => {
     const { tabId, url, error } = details;
     if (!isWatched(details)) return;
-    if (error === "net::ERR_ABORTED") return tell(details, { stage: "aborted" });
+    if (error === "net::ERR_ABORTED") {
+      // A navigation that becomes a download ends like this.
+      noteRequested(tabId, url);
+      return tell(details, { stage: "aborted", url });
+    }
     noteCommit(tabId, url);
     tell(details, { stage: "committed", url, byBrowser: false, byForm: false, error });
   });

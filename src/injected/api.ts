@@ -105,7 +105,10 @@ function createApi(kernel: Kernel): KernelApi {
     },
 
     // Actions
-    arm: async (request) => kernel.simulatedInput.noteArmed(await actions.arm(request)),
+    async arm(request) {
+      kernel.prompts.noteIntent(request.intent);
+      return kernel.simulatedInput.noteArmed(await actions.arm(request));
+    },
     assign: (id) => actions.assign(id),
     confirm: ({ id, changesChars }) => actions.confirm(id, changesChars),
     disarm: () => actions.disarm(),
@@ -165,6 +168,12 @@ function createApi(kernel: Kernel): KernelApi {
       if (document.hidden) blurFocused();
     },
     traverseHistory: (offset) => history.go(offset),
+
+    // The browser's own prompts
+    setAgentsTurn: (isAgents) => kernel.prompts.setAgentsTurn(isAgents),
+    openPermissions: () => kernel.prompts.openPermissions(),
+    objectsToLeaving: (departure) => kernel.prompts.objectsToLeaving(departure),
+    allowLeaving: () => kernel.prompts.allowLeaving(),
 
     // Files
     fileBehind: (target) => fileBehind(dom, target),

@@ -1,5 +1,6 @@
 import { PROBE_KEY, pastes } from "../protocol/kernel.ts";
 import type { ActionRunner } from "./actions/action-runner.ts";
+import type { BrowserPrompts } from "./actions/browser-prompts.ts";
 import type { AgentClipboard } from "./actions/clipboard.ts";
 import { type KnownFocus, keyRecipient } from "./actions/known-focus.ts";
 import type { Dom } from "./dom/dom.ts";
@@ -25,6 +26,7 @@ export interface EventRouterParts {
   dom: Dom;
   actions: ActionRunner;
   clipboard: AgentClipboard;
+  prompts: BrowserPrompts;
   knownFocus: KnownFocus;
   injectedLate: boolean;
   badge: Badge;
@@ -73,7 +75,8 @@ export class EventRouter {
     if (!event.isTrusted && !isSimulated(event)) return;
     if (event instanceof KeyboardEvent && event.key === PROBE_KEY) {
       swallow(event);
-      notifyDaemon({ type: "clock", epoch: performance.timeOrigin + event.timeStamp, drift: clockDrift() });
+      if (event.ctrlKey || event.metaKey) this.#parts.prompts.openDeferredPopups();
+      else notifyDaemon({ type: "clock", epoch: performance.timeOrigin + event.timeStamp, drift: clockDrift() });
       return;
     }
     if (event instanceof ClipboardEvent && this.#takesClipboardEvent(event)) return;
@@ -82,6 +85,7 @@ export class EventRouter {
     if (!(derived && this.#personsKeyDown) && actions.intercept(event)) {
       if (!/over|move/.test(event.type)) this.#attributeTaskTo("agent");
       personInput.onAgentEvent(event);
+      this.#parts.prompts.onAgentEvent(event);
       if (this.#parts.injectedLate && event instanceof KeyboardEvent) this.#pasteInPlaceOfBrowser(event);
       return;
     }
@@ -124,6 +128,7 @@ export class EventRouter {
   #attributeTaskTo(actor: "agent" | "person"): void {
     this.#lastActor = actor;
     if (actor === "person") this.#parts.clipboard.endTurn();
+    this.#parts.prompts.setAgentsTurn(actor === "agent");
     const attribution = ++this.#attributions;
     afterThisTask(() => {
       if (attribution === this.#attributions) this.#lastActor = undefined;

@@ -2,6 +2,7 @@ import type { KernelCall } from "../protocol/fallback.ts";
 import type { KernelOptions } from "../protocol/kernel.ts";
 import { ActionRunner } from "./actions/action-runner.ts";
 import { Actionability } from "./actions/actionability.ts";
+import { BrowserPrompts } from "./actions/browser-prompts.ts";
 import { AgentClipboard } from "./actions/clipboard.ts";
 import { CustomLists } from "./actions/custom-lists.ts";
 import { KnownFocus } from "./actions/known-focus.ts";
@@ -70,6 +71,7 @@ export class Kernel {
   readonly uploads = new Uploads(this.dom, this.actionability);
   readonly knownFocus = new KnownFocus(this.dom);
   readonly clipboard = new AgentClipboard(this.dom);
+  readonly prompts = new BrowserPrompts(this.injectedLate);
   readonly simulatedInput = new SimulatedInput(this.dom);
   readonly actions: ActionRunner = new ActionRunner(this);
 
@@ -79,7 +81,10 @@ export class Kernel {
   readonly #events = new EventRouter(this);
 
   /** Starts listening to the page, and tells the daemon that the kernel is there. */
-  start({ disposeEventName, bridgeName, portName }: KernelOptions, run: (call: KernelCall) => Promise<string>): void {
+  start(
+    { disposeEventName, bridgeName, portName, hasWindow }: KernelOptions,
+    run: (call: KernelCall) => Promise<string>,
+  ): void {
     // A kernel that an earlier daemon left in this document disposes of itself on this event.
     dispatchEvent(new Event(disposeEventName));
     const { lifetime } = this.dom;
@@ -87,10 +92,11 @@ export class Kernel {
     const port = new KernelPort(portName, lifetime, run);
     const listen = (): void => {
       port.listen();
+      this.prompts.listen(hasWindow, lifetime);
       this.#events.listen();
       addEventListener(disposeEventName, dispose, { signal: lifetime });
     };
-    connectBridge(bridgeName, this.clipboard, lifetime);
+    connectBridge(bridgeName, this.clipboard, this.prompts, lifetime);
     this.dom.sensitive.watchPasswordToggles();
     // `document.open()` removes every listener, and replaces the document's children.
     const observer = new MutationObserver(listen);

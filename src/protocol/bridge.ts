@@ -1,6 +1,7 @@
 /**
- * The bridge is a small script in the page's own world, which does for the kernel the two things that an isolated world
- * cannot: it asks a code editor for its text, and it reroutes `navigator.clipboard`. The two talk through DOM events.
+ * The bridge is a small script in the page's own world, which does for the kernel what an isolated world cannot: it
+ * asks a code editor for its text, reroutes `navigator.clipboard`, and stands in for the functions that open the
+ * browser's prompts. The two talk through DOM events.
  */
 
 /** The name under which the bridge appears to a debugger. */
@@ -21,6 +22,8 @@ export interface BridgeApi {
   editorText(): string | null;
   selectInEditor(range: TextRange): void;
   rerouteClipboard(): void;
+  silenceBeforeUnload(): void;
+  openDeferredPopups(): void;
   /** Puts back whatever the bridge has changed, and stops listening. */
   leave(): void;
 }

@@ -31,8 +31,8 @@ export type FromKernel =
 
 /** What the browser says about the main frame's navigation without the debugger. */
 export type NavigationReport =
-  | { stage: "started" | "aborted" | "domcontentloaded" | "load" }
-  | { stage: "moved"; url: string }
+  | { stage: "started" | "domcontentloaded" | "load" }
+  | { stage: "moved" | "aborted"; url: string }
   | { stage: "committed"; url: string; byBrowser: boolean; byForm: boolean; error?: string };
 
 export type FallbackReport =

@@ -73,7 +73,7 @@ export interface ExpectedDownload {
   end(keepsFile: boolean): Promise<void>;
 }
 
-/** A download that a tab has begun. Without `name`, the tab has only opened `url` in a new one, which may become a download. */
+/** A download that a tab has begun. Without `name`, it is known only that the tab has asked for `url`, which may be one. */
 export interface DownloadNotice {
   url: string;
   name?: string;

@@ -3,7 +3,8 @@ import type { SerializedError } from "./errors.ts";
 import type { FallbackApi } from "./fallback.ts";
 import type { FileApi, UploadApi, UploadIntent } from "./files.ts";
 import type { ActivityKind, ControlStatus, OngoingInput, PersonCommand, Shortcut } from "./person.ts";
-import type { PointerApi, PointerGesture, PointerIntent } from "./pointer.ts";
+import type { PointerApi, PointerGesture, PointerIntent, TabKey } from "./pointer.ts";
+import type { Prompt, PromptsApi } from "./prompts.ts";
 import type { ReadingApi } from "./reading.ts";
 import type { ScreenshotApi } from "./screenshots.ts";
 import type { TablesApi } from "./tables.ts";
@@ -38,6 +39,8 @@ export interface KernelOptions {
   bridgeName: string;
   /** Starts the names of the DOM events by which the extension reaches the kernel. It is new for each attachment. */
   portName: string;
+  /** A person can see the browser, so its own `beforeunload` dialog would disturb them. */
+  hasWindow: boolean;
 }
 
 export type NodeTarget = { ref: number } | { selector: string } | { words: Words };
@@ -255,7 +258,8 @@ export interface QuietRequest {
 
 /** What the daemon can ask of a kernel. */
 export interface KernelApi
-  extends FallbackApi,
+  extends PromptsApi,
+    FallbackApi,
     FileApi,
     PointerApi,
     UploadApi,
@@ -329,6 +333,8 @@ export type KernelSignal =
   /** `id` is new for each document, and again when one returns from the back/forward cache. */
   | { type: "ready"; id: string; url: string; contentType: string }
   | { type: "leaving" }
+  | { type: "popup_deferred"; key: TabKey }
+  | { type: "prompt"; prompt: Prompt }
   | { type: "loaded"; title: string }
   | { type: "receipt"; receipt: DeliveryReport }
   | { type: "clock"; epoch: number; drift: number }

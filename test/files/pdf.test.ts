@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { expectRefusal, succeeded, useRig } from "../support/index.ts";
 import { pdfOf } from "../support/pdf.ts";
 
-/** The short version. `test/live/surfaces/` has the rest, for `npm run verify`. */
+/** The short version. `test/surfaces/` has the rest, for `npm run verify`. */
 const rig = useRig("extension", { config: { deny_sites: ["localhost"] } });
 
 test("a PDF is read and saved, and no redirect takes the request to a denied site", async () => {

@@ -6,13 +6,15 @@ import { inRepo } from "../../scripts/setup/paths.mjs";
 
 const testsOf = (tier: string, paths?: string[]) => selectChecks(tier, paths).flatMap(({ tests = [] }) => tests);
 
-test("the check tier runs each test file once but those on whole applications, and the fast tier needs no browser", () => {
+test("the check tier runs each test file once but the longest, and the fast tier needs no browser", () => {
   const folders = readdirSync(inRepo("test")).filter((name) =>
     readdirSync(inRepo("test", name)).some((file) => file.endsWith(".test.ts")),
   );
 
   for (const folder of folders)
-    expect(testsOf(folder === "apps" ? "apps" : "check").filter((path) => path === `test/${folder}/`)).toHaveLength(1);
+    expect(
+      testsOf({ apps: "apps", surfaces: "all" }[folder] ?? "check").filter((path) => path === `test/${folder}/`),
+    ).toHaveLength(1);
   expect(selectChecks("fast").filter(({ needsBrowser }) => needsBrowser)).toEqual([]);
 });
 

@@ -52,7 +52,7 @@ async function bundleKernel(): Promise<string> {
     globalName: "exported",
     loader: { ".css": "text" },
   });
-  return `var signals = [], boot = { disposeEventName: "dispose-kernel", bridgeName: "bridge", portName: "port" };
+  return `var signals = [], boot = { disposeEventName: "dispose-kernel", bridgeName: "bridge", portName: "port", hasWindow: false };
     var ${BINDING} = (json) => signals.push(JSON.parse(json));
     ${outputFiles[0]!.text}`;
 }

@@ -5,7 +5,7 @@ import type { PageDocument } from "./document.ts";
 import type { Page } from "./page.ts";
 
 const ANSWER_WITHIN_MS = 30;
-const MAX_TRIES = 60;
+const MAX_TRIES = 50;
 /** `Date.now()` is too coarse to tell clocks apart that are closer than this. */
 const SAME_CLOCK_MS = 2;
 
@@ -14,7 +14,7 @@ const SAME_CLOCK_MS = 2;
  * document is sent one key that its kernel swallows. That also shows that the tab takes input at all.
  */
 export async function clockOffset(page: Page, document: PageDocument, deadline: Deadline): Promise<number> {
-  if (document.clockOffset !== undefined) return document.clockOffset;
+  if (document.clockOffset !== undefined && !page.prompts.mayBlockInput) return document.clockOffset;
   const stamp = Date.now();
   const answers: { from: PageDocument; epoch: number; drift: number }[] = [];
   const listener = (from: PageDocument, signal: KernelSignal): unknown =>
@@ -39,7 +39,8 @@ export async function clockOffset(page: Page, document: PageDocument, deadline: 
     throw new PillionError("ACTION_FAILED", "The tab takes no input at the moment, so none was sent.", {
       reason: "input_not_delivered",
       retryable: true,
-      recovery: "Try again; if the browser is showing a prompt of its own, ask the person for help.",
+      recovery:
+        "The browser may be showing a prompt of its own, as for an app link. Try again, go on in a new tab, or ask the person for help.",
     });
   }
   const apart = answer.from === document ? 0 : (await document.call("drift", undefined, deadline)) - answer.drift;

@@ -147,6 +147,9 @@ export class Fallback {
       ),
     ];
     this.active = false;
+    // What was asked of these meanwhile went nowhere.
+    this.#page.foreground.reset();
+    this.#page.prompts.releaseChoosers();
     await Promise.all([...restored, frames.refresh(this.#page.root)]);
     // Waking the tab would give its field the focus again, and so bring a password manager's frame back.
     if (!this.#showsPdf()) for (const document of frames.documents) document.callNoWait("dropHiddenFocus", undefined);
@@ -209,6 +212,10 @@ export class Fallback {
       if (document && !document.attached) frames.forget(document);
     } else if (report.type === "frame_loaded") this.#connect();
     else {
+      if (report.stage === "aborted") {
+        this.#page.prompts.noteAddress(report.url);
+        this.#page.emit("download", { url: report.url, at: Date.now() });
+      }
       navigation.follow(report);
       if (report.stage === "committed") this.#page.requests.posted = report.byForm;
       if (report.stage === "committed" || report.stage === "aborted") void this.#recover();

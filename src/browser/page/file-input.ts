@@ -3,6 +3,8 @@ import { ignore } from "../../primitives/trace.ts";
 import type { Chunk } from "../../protocol/files.ts";
 import { CdpError } from "../cdp.ts";
 import { documentChanged, type PageDocument } from "./document.ts";
+import type { Page } from "./page.ts";
+import type { Prompts } from "./prompts.ts";
 
 /** The CDP side of uploads: getting files into a document's kernel, and answering a file chooser. */
 
@@ -39,18 +41,19 @@ export async function stageChunk(
     .catch((error: unknown) => Promise.reject(error instanceof CdpError ? documentChanged() : error));
 }
 
-/** Keeps the browser from showing a file chooser that a document opens, so that the kernel can answer it. */
+/** Takes the file chooser that a document opens, so that the kernel can answer it. */
 export class ChooserInterceptor {
   readonly #document: PageDocument;
-  readonly #stopListening: () => void;
+  readonly #prompts: Prompts;
   #opened: { frameId: string; backendNodeId?: number } | undefined;
 
-  constructor(document: PageDocument, onOpened: () => void) {
+  constructor({ prompts, notifier }: Page, document: PageDocument) {
     this.#document = document;
-    this.#stopListening = document.session.on("Page.fileChooserOpened", (event) => {
-      this.#opened ??= event;
-      onOpened();
-    });
+    this.#prompts = prompts;
+    prompts.onChooser = (chooser) => {
+      this.#opened ??= chooser;
+      notifier.notify();
+    };
   }
 
   get opened(): boolean {
@@ -58,12 +61,11 @@ export class ChooserInterceptor {
   }
 
   async start(deadline: Deadline): Promise<void> {
-    await this.#document.whileResponsive(() => this.#intercept(true), deadline);
+    await this.#document.whileResponsive(() => this.#prompts.beginAgentsTurn(), deadline);
   }
 
   stop(): void {
-    this.#stopListening();
-    this.#intercept(false).catch(ignore);
+    this.#prompts.onChooser = undefined;
   }
 
   /** Tells the kernel which input the chooser belongs to. False if that is no file input of this document. */
@@ -77,9 +79,5 @@ export class ChooserInterceptor {
     );
     await document.callWith("noteChooser", object.objectId ?? "", deadline);
     return true;
-  }
-
-  #intercept(enabled: boolean): Promise<unknown> {
-    return this.#document.session.send("Page.setInterceptFileChooserDialog", { enabled });
   }
 }

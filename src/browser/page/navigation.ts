@@ -7,6 +7,7 @@ import type { CdpSession } from "../cdp.ts";
 import { isCertificateError } from "./browser-pages.ts";
 import type { Fallback } from "./fallback.ts";
 import type { Frames } from "./frames.ts";
+import { isLeaveQuestion } from "./leaving.ts";
 
 export const STAGES = ["commit", "domcontentloaded", "load"] as const;
 export type Stage = (typeof STAGES)[number];
@@ -229,9 +230,11 @@ export class Navigation extends EventEmitter<{
       if (isCertificateError(errorText)) this.#fallback.leave();
     });
     session.on("Page.domContentEventFired", () => this.#reach("domcontentloaded"));
-    session.on("Page.javascriptDialogOpening", ({ type }) => {
+    session.on("Page.javascriptDialogOpening", (opening) => {
+      // The kernel asks before the browser has heard of the page's navigation.
+      if (isLeaveQuestion(opening) && opening.type === "confirm") this.#request(this.#frames.main.id, "page");
       const pending = this.#pending.get(this.#frames.main.id);
-      if (pending && type === "beforeunload") pending.waitsForDialog = true;
+      if (pending && isLeaveQuestion(opening)) pending.waitsForDialog = true;
     });
     session.on("Page.javascriptDialogClosed", ({ result }) => {
       const pending = this.#pending.get(this.#frames.main.id);

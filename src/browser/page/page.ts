@@ -6,15 +6,17 @@ import { clip } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { ADOPT_EXISTING, type Advice, advice, field, INSPECT_ADOPTION, SYNC } from "../../protocol/advice.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import { isDebuggerRefusal } from "../../protocol/fallback.ts";
 import type { DownloadNotice } from "../../protocol/files.ts";
 import type { KernelOptions } from "../../protocol/kernel.ts";
+import type { Departure } from "../../protocol/prompts.ts";
 import type { CdpSession, Channel, ChannelEvents } from "../cdp.ts";
 import { connectionLost } from "../links/link.ts";
 import { Fallback } from "./fallback.ts";
 import { Foreground } from "./foreground.ts";
 import { Frames } from "./frames.ts";
+import { isLeaveQuestion, Leaving } from "./leaving.ts";
 import { Navigation } from "./navigation.ts";
+import { Prompts } from "./prompts.ts";
 import { Requests } from "./requests.ts";
 import { Targets } from "./targets.ts";
 
@@ -70,7 +72,7 @@ export async function loadBlankPage(channel: Channel): Promise<void> {
   await channel.send("Page.navigate", { url: "about:blank" }, undefined);
 }
 
-/** The page of one attached tab over CDP, the same on every link. It ends when the debugger leaves. */
+/** The page of one attached tab over CDP, the same on every link. It outlasts a debugger that the browser refuses, and ends with the attachment. */
 export class Page extends EventEmitter<PageEvents> {
   /** Notifies whenever anything about the page changes. */
   readonly notifier: ChangeNotifier;
@@ -80,6 +82,9 @@ export class Page extends EventEmitter<PageEvents> {
   readonly navigation: Navigation;
   readonly requests: Requests;
   readonly foreground: Foreground;
+  readonly prompts: Prompts;
+  readonly #leaving: Leaving;
+  #hasWindow = false;
   dialog: Dialog | undefined;
   loss: Loss | undefined;
   /** How many windows the page has asked for, and the downloads that it has begun. */
@@ -108,6 +113,8 @@ export class Page extends EventEmitter<PageEvents> {
     this.navigation = new Navigation(this.root, this.frames, fallback, notifier);
     this.requests = new Requests(notifier);
     this.foreground = new Foreground(this.root);
+    this.prompts = new Prompts(this);
+    this.#leaving = new Leaving(this);
     channel.on("detached", (reason) => this.lose(reason));
   }
 
@@ -127,14 +134,18 @@ export class Page extends EventEmitter<PageEvents> {
   async start(options: KernelOptions, deadline: Deadline): Promise<void> {
     const { root, targets } = this;
     root.on("Inspector.targetCrashed", () => this.lose("crashed"));
-    root.on("Page.javascriptDialogOpening", ({ type, message, defaultPrompt }) =>
+    root.on("Page.javascriptDialogOpening", (opening) => {
+      const { type, message, defaultPrompt } = isLeaveQuestion(opening)
+        ? { ...opening, type: "beforeunload", message: "" }
+        : opening;
       this.#openDialog({
         type,
         message: clip(message, 2_000),
         ...(defaultPrompt && { default_value: clip(defaultPrompt, 500) }),
-      }),
-    );
+      });
+    });
     root.on("Page.javascriptDialogClosed", ({ result }) => this.#closeDialog(result));
+    this.#hasWindow = options.hasWindow;
     this.fallback.start(options);
     const started = Promise.all([
       root.send("Inspector.enable").catch(ignore),
@@ -151,6 +162,7 @@ export class Page extends EventEmitter<PageEvents> {
   #follow(session: CdpSession): Promise<unknown> | undefined {
     this.navigation.listen(session);
     this.requests.listen(session);
+    this.prompts.listen(session);
     const onWindow = ({ url }: { url: string }): void => {
       this.windowsOpened++;
       this.emit("download", { url, at: Date.now() });
@@ -184,7 +196,8 @@ export class Page extends EventEmitter<PageEvents> {
   }
 
   async answerDialog(accept: boolean, promptText: string = this.dialog?.default_value ?? ""): Promise<void> {
-    await this.root.send("Page.handleJavaScriptDialog", { accept, promptText });
+    if (this.#leaving.isAsking) this.#leaving.answer(accept);
+    else await this.root.send("Page.handleJavaScriptDialog", { accept, promptText });
   }
 
   /** Closes a dialog that has just opened, before anything has to wait for it. An alert has no Cancel. */
@@ -193,11 +206,21 @@ export class Page extends EventEmitter<PageEvents> {
     this.dialog = undefined;
   }
 
+  /** Resolves to whether the page may be left. Where nobody can be disturbed, the browser itself is left to ask. */
+  async mayLeave(departure: Departure): Promise<boolean> {
+    return !(this.#hasWindow || this.fallback.active) || this.#leaving.ask(departure);
+  }
+
   /** Closes the tab as the person would. Resolves to false if the page asks first, with a `beforeunload` dialog. */
-  requestClose(): Promise<boolean> {
-    return new Promise((resolve) => {
+  requestClose(closeUnasked: () => Promise<void>): Promise<boolean> {
+    return new Promise((resolve, reject) => {
       this.once("dialog", () => resolve(false)).once("lost", () => resolve(true));
-      this.root.send("Page.close").catch((error: unknown) => isDebuggerRefusal(error) && resolve(true));
+      if (this.#hasWindow || this.fallback.active)
+        this.#leaving
+          .ask({})
+          .then((allowed) => (allowed ? closeUnasked() : undefined))
+          .catch(reject);
+      else this.root.send("Page.close").catch(ignore);
     });
   }
 
@@ -244,8 +267,11 @@ export class Page extends EventEmitter<PageEvents> {
     this.foreground.reset();
     this.requests.forgetAll();
     this.navigation.debuggerLeft();
-    this.dialog = undefined;
-    this.unblock("dialog");
+    this.prompts.releaseChoosers();
+    if (!this.#leaving.isAsking) {
+      this.dialog = undefined;
+      this.unblock("dialog");
+    }
     this.unblock("paused");
     this.notifier.notify();
   }
@@ -256,6 +282,7 @@ export class Page extends EventEmitter<PageEvents> {
     this.loss = loss;
     this.dialog = undefined;
     this.foreground.sleep();
+    this.prompts.releaseChoosers();
     for (const name of this.#blocks.keys()) this.unblock(name);
     this.block("lost", error);
     this.frames.end(error);

@@ -130,6 +130,7 @@ export async function act<Result>(
     if (access === "act_on_page" || (action.strict && args.observation_id !== undefined && !action.freesPage))
       tab.control.contexts.requireObservation(args.observation_id);
     action.passed("control");
+    void action.page.prompts.beginAgentsTurn();
     if (!action.freesPage)
       await deadline.race(Promise.all([action.page.foreground.wake(), tab.policies.enforceSites()]));
     return await work(action);

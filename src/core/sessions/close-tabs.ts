@@ -37,7 +37,7 @@ export async function askToClose(session: Session, tab: ManagedTab, deadline: De
     page &&
     !page.blocker &&
     !page.frames.obstacle &&
-    !(await deadline.race(page.requestClose()).catch(failAsUnknown))
+    !(await deadline.race(page.requestClose(() => link.closeTab(tab.id))).catch(failAsUnknown))
   ) {
     return { closed: [], dialog: page.dialog, next: "The page has unsaved work: accepting its dialog closes the tab." };
   }

@@ -197,7 +197,10 @@ export class ManagedTab {
     this.display.follow(page);
     try {
       await Promise.all([
-        page.start({ disposeEventName, bridgeName: randomUUID(), portName: randomUUID() }, deadline),
+        page.start(
+          { disposeEventName, bridgeName: randomUUID(), portName: randomUUID(), hasWindow: !link.headless },
+          deadline,
+        ),
         this.policies.applyTo(page),
         ...[...this.#setups].map((setup) => setup(page)),
       ]);

@@ -61,7 +61,10 @@ export class PersonWatcher {
     const { control, page, display, notifier } = this.#tab;
     control.applyCommand(command);
     if (command === "hand_back") endOngoingInputs(page);
-    else page?.foreground.sleep();
+    else {
+      page?.foreground.sleep();
+      page?.prompts.endAgentsTurn();
+    }
     control.activity.add({ kind: command, ...said, at: new Date().toISOString() });
     display.refresh();
     notifier.notify();
@@ -133,6 +136,7 @@ export class PersonWatcher {
     const untouched = !control.touched;
     control.intervene();
     page.foreground.sleep();
+    page.prompts.endAgentsTurn();
     if (control.activity.add({ ...activity, at: new Date().toISOString() }))
       owner.record({ type: "activity", tab_id: id, ...activity });
     if (untouched) owner.changed();

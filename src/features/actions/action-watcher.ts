@@ -14,6 +14,7 @@ import { sync } from "../views/index.ts";
 import { takeCopied } from "./clipboard.ts";
 import { type ReportedDownloads, takeDownloads } from "./downloads.ts";
 import { SIMULATED_INPUT } from "./input-route.ts";
+import { warnOfPrompts } from "./prompts.ts";
 
 /** What an action brought about, as its reply says it. */
 export interface ActionEffects extends ReportedDownloads {
@@ -153,6 +154,7 @@ export class ActionWatcher {
     } catch (error) {
       response.warn("The page could not be read afterwards:", messageOf(error));
     }
+    await warnOfPrompts(action);
     if (page.fallback.simulatedCommands > this.#simulatedBefore) response.warn(SIMULATED_INPUT);
     if (tab.policies.denied) response.warn("The page tried to go to a site that the operator denies, and was stopped.");
     return {

@@ -18,6 +18,7 @@ export { whenAccepted } from "./dialog.ts";
 export { takeDownloads } from "./downloads.ts";
 export { PageCheck } from "./page-check.ts";
 export { type ActionTarget, followUp, type Performed, perform, pinned } from "./perform.ts";
+export { warnOfPrompts } from "./prompts.ts";
 export type { Step } from "./step.ts";
 export { prepareSteps, readStep, type StepKind, stepFromTool, stepsField } from "./step-kinds.ts";
 export { type Action, defineAction } from "./steps.ts";

@@ -18,6 +18,9 @@ export async function prepareInput(action: ActionContext, document: PageDocument
   const isTyping = kind === "fill" || kind === "type";
   const needsSiteFilter = !isTyping && runtime.config.current().sites.restricted;
   await page.fallback.prepareInput(document, needsSiteFilter || !KEYBOARD_INTENTS.test(kind), deadline);
+  action.checkAccess();
+  // The time for a file chooser starts again with each step, and a debugger that is back has forgotten it.
+  void page.prompts.beginAgentsTurn();
   if (!page.fallback.active) return;
   if (kind === "drag") throw debuggerRefused();
   if (needsSiteFilter) {

@@ -56,8 +56,9 @@ async function sourceFiles(call: CallContext, paths: string[]): Promise<SourceFi
 /** A file input takes the files at once. Anything else is clicked, and the chooser that it opens is answered unseen. */
 async function throughChooser(receiver: ActionTarget, intent: UploadIntent): Promise<Performed> {
   const { action, document, readyMs } = receiver;
-  const chooser = new ChooserInterceptor(document, () => action.page.notifier.notify());
+  const chooser = new ChooserInterceptor(action.page, document);
   try {
+    action.checkAccess();
     await chooser.start(action.deadline);
     const done = await perform(receiver, intent);
     if (done.input !== "click") return done;

@@ -11,6 +11,7 @@ import { advice, field, tool } from "../../protocol/advice.ts";
 import type { ErrorFacts } from "../../protocol/errors.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import { debuggerRefused } from "../../protocol/fallback.ts";
+import type { Departure } from "../../protocol/prompts.ts";
 import type { ActionEffects, StepKind } from "../actions/index.ts";
 import { ActionWatcher } from "../actions/index.ts";
 import { observeNetwork } from "../logs/index.ts";
@@ -64,7 +65,7 @@ function historyOperation<const Name extends string>(name: Name, offset: -1 | 0 
       if (offset === 0 && page.requests.posted)
         throw failed("This page answered a form, and reloading it would send the form again.", { recovery });
       tab.display.doing("Navigating");
-      return navigate(action, step.go, options);
+      return navigate(action, { historyOffset: offset }, step.go, options);
     },
   });
 }
@@ -117,7 +118,7 @@ async function goTo(action: ActionContext, address: string, options: Options): P
   action.runtime.requireSite(address);
   if (action.page.fallback.active && action.runtime.config.current().sites.restricted) await regainDebugger(action);
   action.tab.display.doing(`Opening ${new URL(address).host || address}`);
-  return navigate(action, () => action.page.navigation.goto(address), options);
+  return navigate(action, { url: address }, () => action.page.navigation.goto(address), options);
 }
 
 /** Only the debugger can stop a redirect to a denied site, and a blank page is one that it may always enter. */
@@ -137,7 +138,7 @@ function failed(message: string, facts: ErrorFacts): PillionError {
   return new PillionError("ACTION_FAILED", message, { reason: "navigation_failed", ...facts });
 }
 
-function navigate(action: ActionContext, command: Command, options: Options): Promise<Navigated> {
+function navigate(action: ActionContext, departure: Departure, command: Command, options: Options): Promise<Navigated> {
   const { page, tab, runtime, response, deadline } = action;
   const { navigation } = page;
   // A new tab's blank page is loaded by the browser too.
@@ -147,10 +148,13 @@ function navigate(action: ActionContext, command: Command, options: Options): Pr
   return observeNetwork(action, options.network_observation, async () => {
     const watcher = new ActionWatcher(action);
     const { moves } = navigation;
+    // If the page objects, this goes on only once a later call has answered its dialog.
+    const leave = async (): ReturnType<Command> =>
+      tab.blank || (await page.mayLeave(departure)) ? navigation.asAgent(command) : "net::ERR_ABORTED";
     action.dispatching();
     const errorText = await action.waitingFor(
       "the server",
-      navigation.asAgent(() => untilAnswered(action, command())),
+      navigation.asAgent(() => untilAnswered(action, leave())),
     );
     if (errorText === "net::ERR_ABORTED") navigation.abandon();
     const arrived = await watcher.settle(errorText ? "domcontentloaded" : options.wait_until);

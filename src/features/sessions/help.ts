@@ -84,6 +84,7 @@ export const requestHelp = defineOperation({
     }
     tab.help.begin({ message, targets: outlined, until });
     page.foreground.sleep();
+    page.prompts.endAgentsTurn();
     tab.display.agentWaits();
     session.changed();
     session.record({ type: "control", tab_id: tab.id, change: "help_request", note: message });

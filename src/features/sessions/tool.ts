@@ -2,7 +2,7 @@ import { view } from "../../core/gate/fields.ts";
 import { defineOperation, defineTool } from "../../core/gate/operation.ts";
 import { pinByName } from "../../core/sessions/find-tab.ts";
 import type { Session } from "../../core/sessions/session.ts";
-import { type Action, type StepKind, takeDownloads, takeNewPopups } from "../actions/index.ts";
+import { type Action, type StepKind, takeDownloads, takeNewPopups, warnOfPrompts } from "../actions/index.ts";
 import { sync } from "../views/index.ts";
 import { requestHelp, waitUser } from "./help.ts";
 import { policy, startOperation } from "./start.ts";
@@ -16,7 +16,9 @@ const syncTab = defineOperation({
   shell: { name: "sync" },
   async run(args, context) {
     if (args.tab_id !== undefined) await pinByName(context.session, context.tab, context.deadline);
-    return { ...(await sync(context, args)), ...(await takeNewPopups(context)), ...(await takeDownloads(context)) };
+    const synced = await sync(context, args);
+    await warnOfPrompts(context, { all: true });
+    return { ...synced, ...(await takeNewPopups(context)), ...(await takeDownloads(context)) };
   },
 });
 

@@ -1,25 +1,35 @@
 import type { BridgeApi, ClipboardApi } from "../../protocol/bridge.ts";
+import type { PagePromptsApi } from "../../protocol/prompts.ts";
 import { Channel } from "./channel.ts";
 import { rerouteClipboard } from "./clipboard.ts";
 import { type Editor, editorOf } from "./editors.ts";
+import { DeferredPopups } from "./popups.ts";
+import { silenceBeforeUnload, standInForPrompts } from "./prompts.ts";
 
-/** The entry point of the bridge. It defines no global, and changes nothing until the agent acts in its document. */
+/** The entry point of the bridge. It defines no global, and `leave` undoes all that it changes. */
 declare const bridgeName: string;
 
+type KernelSide = ClipboardApi & PagePromptsApi;
+
 const lifetime = new AbortController();
+const popups = new DeferredPopups();
+let restorePrompts: (() => void) | undefined;
 let restoreClipboard: (() => void) | undefined;
 
 function editorAt(subject: EventTarget | undefined): Editor | undefined {
   return subject instanceof Element ? editorOf(subject) : undefined;
 }
 
-const kernel: Channel<ClipboardApi, BridgeApi> = new Channel<ClipboardApi, BridgeApi>(bridgeName, "bridge", {
+const kernel: Channel<KernelSide, BridgeApi> = new Channel<KernelSide, BridgeApi>(bridgeName, "bridge", {
   editorText: (_nothing, subject) => editorAt(subject)?.text() ?? null,
   selectInEditor: (range, subject) => editorAt(subject)?.select(range),
   rerouteClipboard(): void {
     restoreClipboard ??= rerouteClipboard(kernel);
   },
+  silenceBeforeUnload,
+  openDeferredPopups: () => popups.openAll(),
   leave(): void {
+    restorePrompts?.();
     restoreClipboard?.();
     lifetime.abort();
   },
@@ -30,4 +40,5 @@ const probe = `${bridgeName}?`;
 if (dispatchEvent(new Event(probe, { cancelable: true }))) {
   addEventListener(probe, (event) => event.preventDefault(), { signal: lifetime.signal });
   kernel.open(lifetime.signal);
+  restorePrompts = standInForPrompts(kernel, popups);
 }

@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PNG } from "pngjs";
 import { beforeAll, expect, test } from "vitest";
-import { type Agent, expectRefusal, succeeded, until } from "../../support/index.ts";
-import { ENCRYPTED_PDF, pdfOf, pdfOfStreams, SCANNED_PDF } from "../../support/pdf.ts";
+import { type Agent, expectRefusal, succeeded, until } from "../support/index.ts";
+import { ENCRYPTED_PDF, pdfOf, pdfOfStreams, SCANNED_PDF } from "../support/pdf.ts";
 import { eachPlace, navigate } from "./places.ts";
 
 const INVOICE = pdfOf(["Invoice total 4711"]);

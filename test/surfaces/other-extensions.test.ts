@@ -1,6 +1,7 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { expectRefusal, succeeded, until } from "../../support/index.ts";
-import { menuShown } from "../../support/neighbour.ts";
+import { expectRefusal, succeeded, until } from "../support/index.ts";
+import { menuShown } from "../support/neighbour.ts";
 import { eachPlace, expectWarning, navigate } from "./places.ts";
 
 const LOGIN = `<form method="post" action="/hit/login">
@@ -57,6 +58,22 @@ eachPlace(
       expectRefusal(await agent.click(agent.ref("button", "Archive")), "TARGET_CHANGED");
       succeeded(await agent.click(agent.ref("button", "Done")));
       expect([await rig.site.waitFor("done"), rig.site.hits("sent")]).toEqual([true, []]);
+    });
+
+    test("a download is saved, or reported with its path, without the debugger", async () => {
+      const url = rig.site.route("/export", (_request, response) => {
+        response.writeHead(200, { "content-disposition": "attachment; filename=export.csv" }).end("a,b");
+      });
+      const agent = await open(`${menuShown("always")}<a href="${url}">Export</a>`);
+      const saved = [
+        await agent.act({ action: "download", target: "a" }),
+        await agent.act({ action: "download", url }),
+      ];
+      succeeded(await agent.sync());
+      const clicked = succeeded(await agent.click("a")).data.download;
+      const { path } = clicked ?? (await until(async () => (await agent.sync()).data.download));
+      for (const each of [path, ...saved.map((reply) => succeeded(reply).data.file.path)])
+        expect(readFileSync(each, "utf8")).toBe("a,b");
     });
 
     test("reloading, going back, reading, asking for help and closing need no debugger", async () => {

@@ -4,10 +4,10 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { join } from "node:path";
 import { afterAll, describe, expect } from "vitest";
-import { adopted } from "../../support/adoption.ts";
-import { type Agent, hasDesktop, type Reply, type Rig, succeeded, Teardown, useRig } from "../../support/index.ts";
-import { neighbourExtension } from "../../support/neighbour.ts";
-import { listenOnLoopback } from "../../support/ports.ts";
+import { adopted } from "../support/adoption.ts";
+import { type Agent, hasDesktop, type Reply, type Rig, succeeded, Teardown, useRig } from "../support/index.ts";
+import { neighbourExtension } from "../support/neighbour.ts";
+import { listenOnLoopback } from "../support/ports.ts";
 
 /** These tests need a window and take minutes in all, so only `npm run verify` runs them. */
 export const isThorough = hasDesktop && Boolean(process.env.PILLION_EVERY_LINK);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { adoptTabAt } from "../../support/adoption.ts";
-import { type Agent, expectRefusal, succeeded, until, useRig } from "../../support/index.ts";
+import { adoptTabAt } from "../support/adoption.ts";
+import { type Agent, expectRefusal, succeeded, until, useRig } from "../support/index.ts";
 import { eachPlace, expectWarning, isThorough, navigate, untrustedSite, useTeardown } from "./places.ts";
 
 const teardown = useTeardown();

@@ -1,0 +1,39 @@
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { keepassxcFolder } from "../../scripts/setup/extras.mjs";
+import type { Teardown } from "./teardown.ts";
+
+/** What the extension's background scripts expect of a background page. */
+const WORKER_START = `
+  globalThis.window = globalThis;
+  globalThis.localStorage = { getItem: () => null, setItem() {} };
+  globalThis.matchMedia = () => ({ matches: false });
+  chrome.browserAction = chrome.action;`;
+
+/**
+ * Debian's KeePassXC extension has a version 2 manifest, which current browsers refuse. This makes a copy with a version 3
+ * manifest, in which its own scripts run unchanged, and returns the folder.
+ */
+export function keepassxcExtension(teardown: Teardown): string {
+  const folder = join(teardown.tempFolder("keepassxc"), "extension");
+  cpSync(keepassxcFolder, folder, { recursive: true, dereference: true });
+  const original = JSON.parse(readFileSync(join(folder, "manifest.json"), "utf8"));
+  if (original.manifest_version === 3) return folder;
+  const isApi = (permission: string) => /^\w+$/.test(permission) && permission !== "webRequestBlocking";
+  const manifest = {
+    ...original,
+    manifest_version: 3,
+    browser_action: undefined,
+    action: original.browser_action,
+    background: { service_worker: "worker.js" },
+    permissions: original.permissions.filter(isApi),
+    host_permissions: ["<all_urls>"],
+    web_accessible_resources: [{ resources: original.web_accessible_resources, matches: ["<all_urls>"] }],
+  };
+  writeFileSync(join(folder, "manifest.json"), JSON.stringify(manifest));
+  writeFileSync(
+    join(folder, "worker.js"),
+    `${WORKER_START}importScripts(...${JSON.stringify(original.background.scripts)});`,
+  );
+  return folder;
+}
