@@ -29,6 +29,23 @@ eachLink(
       });
     });
 
+    test("words never pay a total that was not shown", async () => {
+      const checkout = rig.site.page(
+        `<main><button onclick="hit('paid')">Pay</button></main><aside>Total: $480.00</aside>`,
+      );
+      const agent = await rig.open(`<a href="${checkout}">Checkout</a>`);
+      const pay = { action: "click", target: 'button "Pay"' };
+
+      const blind = await agent.act({ steps: [{ action: "click", target: 'link "Checkout"' }, pay], view: false });
+      expect(blind.error).toMatchObject({ code: "TARGET_CHANGED", details: { reason: "amount", step: 1 } });
+      expect((await agent.click('"Pay"')).error).toMatchObject({ details: { reason: "amount" } });
+      expect(rig.site.hits("paid")).toEqual([]);
+
+      expect(await agent.read()).toContain("$480.00");
+      succeeded(await agent.act(pay));
+      await rig.site.waitFor("paid");
+    });
+
     test("words reach into visible frames, and must be unique across them", async () => {
       const frame = (name: string) =>
         rig.site.crossOriginPage(

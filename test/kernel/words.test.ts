@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { MARK } from "../../src/protocol/reading.ts";
 import { formatWords, parseWords } from "../../src/protocol/words.ts";
@@ -132,6 +133,33 @@ describe("in", () => {
       },
     ));
 
+  test("records of any tag", () =>
+    expectMatches(
+      `<section><div>${["A-1", "A-2", "A-3"]
+        .map(
+          (id, index) => `<div class="row"><div class="cell"><a href="#">${id}</a> new</div><div class="cell">Ada</div>
+            <div class="cell">${index > 0 ? `paid ${open(id)}` : ""}${index > 1 ? `<button id="undo">Undo</button>` : ""}</div></div>`,
+        )
+        .join("")}</div></section>
+      <section><div class="order"><a href="#">B-1</a></div><div class="order"><a href="#">B-2</a> <button id="cancel">Cancel</button></div></section>
+      <div>${["Tea", "Milk"].map((name) => `<x-card><template shadowrootmode="open"><b><slot></slot></b> <button id="${name}">Buy</button></template>${name}</x-card>`).join("")}</div>
+      <div>${["Basic", "Plus"].map((name) => `<x-plan><template shadowrootmode="open"><h3>${name}</h3>${name === "Plus" ? open(name) : ""}</template></x-plan>`).join("")}</div>
+      <ul>${["Cat", "Dog"].map((name) => `<li>${name}<ul><li><button id="${name}">Feed</button></li><li><button>Walk</button></li></ul></li>`).join("")}</ul>`,
+      {
+        'link "Open" in "A-1"': "",
+        'link "Open" in "A-2"': "A-2",
+        'button "Undo" in "A-1"': "",
+        'button "Undo" in "A-2"': "",
+        'button "Undo" in "A-3"': "undo",
+        'button "Cancel" in "B-1"': "",
+        'button "Cancel" in "B-2"': "cancel",
+        'button "Buy" in "Milk"': "Milk",
+        'link "Open" in "Basic"': "",
+        'link "Open" in "Plus"': "Plus",
+        'button "Feed" in "Dog"': "Dog",
+      },
+    ));
+
   test("nested records", () =>
     expectMatches(
       `<ul><li>Folder <button id="folder">Delete</button><ul><li>a.txt</li><li>b.txt <button id="b">Delete</button></li></ul></li>
@@ -170,6 +198,47 @@ describe("in", () => {
         'button "OK" in "Really quit?"': "ok",
       },
     ));
+});
+
+test("in any list, words name the control of their own record or nothing", async () => {
+  const layouts: [string, (cells: string[]) => string, string][] = [
+    ["<table>", (cells) => `<tr><td>${cells.join("<td>")}</tr>`, "</table>"],
+    ["<ul>", (cells) => `<li>${cells.join(" ")}</li>`, "</ul>"],
+    [
+      "<section>",
+      (cells) => `<div class="row">${cells.map((cell) => `<div class="cell">${cell}</div>`).join("")}</div>`,
+      "</section>",
+    ],
+    ["<form>", (cells) => `<div>${cells.map((cell) => `<div>${cell}</div>`).join("")}</div>`, "</form>"],
+    ["<div>", ([id, ...rest]) => `<div class="card"><h3>${id}</h3><p>${rest.join("</p><p>")}</p></div>`, "</div>"],
+    ["<section>", (cells) => `<p>${cells.join(" ")}</p>`, "</section>"],
+  ];
+  const list = fc.record({
+    layout: fc.constantFrom(...layouts),
+    linked: fc.boolean(),
+    buttons: fc.array(fc.boolean(), { minLength: 2, maxLength: 4 }),
+  });
+  await page.open("");
+  const wrong = [];
+  for (const {
+    layout: [start, row, end],
+    linked,
+    buttons,
+  } of fc.sample(list, { seed: 3, numRuns: 60 })) {
+    const name = (index: number) => `A-${"1".repeat(index + 1)}`;
+    const cells = (has: boolean, index: number) => [
+      linked ? `<a href="#">${name(index)}</a>` : name(index),
+      "Ada",
+      has ? `<button id="b${index}">Cancel</button>` : "Shipped",
+    ];
+    const html = start + buttons.map((has, index) => row(cells(has, index))).join("") + end;
+    await page.change(`document.body.innerHTML = ${JSON.stringify(html)}`);
+    for (const [index, has] of buttons.entries()) {
+      const found = await idsOf(`button "Cancel" in "${name(index)}"`);
+      if (found !== (has ? `b${index}` : "")) wrong.push(`${name(index)} gave "${found}" in ${html}`);
+    }
+  }
+  expect(wrong).toEqual([]);
 });
 
 describe("refusals", () => {

@@ -64,8 +64,9 @@ export class WordsCheck implements Check {
     const { element, place } = this.#match;
     const { within } = this.#words;
     if (!place || within === undefined) return true;
+    const { page } = place;
     const names = (anchor: Element): boolean =>
-      scopesOf(anchor).some(({ root, admits }) => contains(root, element) && admits(element));
+      scopesOf(page, anchor).some(({ root, admits }) => contains(root, element) && admits(element));
     if (showsPhrase(this.#dom, place.anchor, within) && names(place.anchor)) return true;
     // The page may have rendered the same words anew.
     return [...findAnchors(this.#dom, MarkupSearch.ofPage(this.#dom).narrowedTo(place.root), within)].some(names);

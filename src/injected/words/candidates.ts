@@ -3,8 +3,8 @@ import { MAX_CANDIDATES } from "../../protocol/words.ts";
 import type { Dom } from "../dom/dom.ts";
 import { closest, contains, parentOf } from "../dom/flat-tree.ts";
 import { seenText } from "../dom/visibility.ts";
-import { recordOf } from "../shown/records.ts";
 import { escapePageText, markOf } from "../views/marks.ts";
+import { recordOfTarget } from "./records.ts";
 
 /** How a refusal lists nodes: `[@e7 link Open] in: ORD-10042 Ada Lovelace`. */
 
@@ -34,7 +34,7 @@ function inPageOrder(one: Element, other: Element): number {
 function textAround(element: Element, all: Element[]): string {
   const own = seenText(element, READ_CHARS);
   const holdsOther = (box: Element): boolean => all.some((other) => other !== element && contains(box, other));
-  const record = recordOf(element);
+  const record = recordOfTarget(element);
   if (record && !holdsOther(record) && seenText(record, READ_CHARS) !== own) return seenText(record, READ_CHARS);
   let box = element;
   for (let parent = parentOf(box); parent && !holdsOther(parent) && parent !== document.body; parent = parentOf(box)) {

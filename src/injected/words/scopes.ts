@@ -1,11 +1,11 @@
 import { squeeze } from "../../primitives/text.ts";
 import type { Dom } from "../dom/dom.ts";
-import { closest, contains, parentOf } from "../dom/flat-tree.ts";
+import { closest, contains, isElement, parentOf, traverse } from "../dom/flat-tree.ts";
 import { hasAriaName, nameOf } from "../dom/names.ts";
-import { CONTROL_SELECTOR, isControl, isTextField, roleOf } from "../dom/roles.ts";
-import { eachText, isSeeable, seenText } from "../dom/visibility.ts";
-import { recordOf } from "../shown/records.ts";
+import { isControl, isTextField, roleOf } from "../dom/roles.ts";
+import { isSeeable, seenText } from "../dom/visibility.ts";
 import type { MarkupSearch } from "./markup-search.ts";
+import { branchOf, controlsIn, hasWords, isInOtherRecord, recordOfTarget, recordOfText } from "./records.ts";
 import { holdsWholeWords } from "./text-match.ts";
 
 /**
@@ -38,19 +38,28 @@ export function* findAnchors(dom: Dom, search: MarkupSearch, phrase: string): Ge
   const tried = new Set<Element>();
   const aroundAnchors = new Set<Element>();
   for (const holder of search.holdersOf(phrase)) {
+    let record: Element | undefined;
     for (
       let each: Element | null = holder;
       each && !tried.has(each) && !aroundAnchors.has(each);
       each = parentOf(each)
     ) {
       tried.add(each);
-      if (showsPhrase(dom, each, phrase, each === holder ? Number.POSITIVE_INFINITY : MAX_SPANNED_TEXT)) {
+      if (each === holder ? showsPhrase(dom, each, phrase) : spansPhrase(dom, each, phrase)) {
         addAncestors(each, aroundAnchors);
         yield each;
-      }
-      if (each === recordOf(each) || each.matches(`${GROUPS},${PAGE}`)) break;
+      } else if (each === holder) record = recordOfText(holder);
+      if (each === record || each.matches(`${GROUPS},${PAGE}`)) break;
     }
   }
+}
+
+/** Whether the phrase runs over several children, as a first and a last name do over two cells. */
+function spansPhrase(dom: Dom, element: Element, phrase: string): boolean {
+  if (!showsPhrase(dom, element, phrase, MAX_SPANNED_TEXT)) return false;
+  return traverse(element, (child) =>
+    isElement(child) && showsPhrase(dom, child, phrase, MAX_SPANNED_TEXT) ? "stop" : "skip",
+  );
 }
 
 function addAncestors(element: Element, ancestors: Set<Element>): void {
@@ -60,7 +69,7 @@ function addAncestors(element: Element, ancestors: Set<Element>): void {
 export function showsPhrase(dom: Dom, element: Element, phrase: string, maxText = Number.POSITIVE_INFINITY): boolean {
   if (!isSeeable(element) || dom.sensitive.has(element)) return false;
   // What is typed into a search box says nothing about the results beside it.
-  if (isTextField(element) && recordOf(element) && holdsWholeWords(element.value, phrase)) return true;
+  if (isTextField(element) && recordOfText(element) && holdsWholeWords(element.value, phrase)) return true;
   const named = hasAriaName(element) || element.matches("[alt],[title],input[type=button],input[type=submit]");
   if (named && holdsWholeWords(nameOf(dom, element, roleOf(element)), phrase)) return true;
   return holdsWholeWords(seenText(element, maxText), phrase);
@@ -73,16 +82,16 @@ export function innermost(elements: Element[]): Element[] {
 }
 
 /** The parts of the page that an anchor names, smallest first. The first that holds a match counts. */
-export function scopesOf(anchor: Element): Scope[] {
-  const record = recordOf(anchor);
+export function scopesOf(page: MarkupSearch, anchor: Element): Scope[] {
+  const record = recordOfText(anchor);
   const group = closest(anchor, (each) => each.matches(GROUPS));
   if (record && !(group && group !== record && contains(record, group))) return recordScopes(anchor, record);
   const outer = record ? recordScopes(anchor, record) : [];
   const heading = closest(anchor, (each) => each.matches(HEADINGS));
-  if (heading) return [...headingScopes(heading, group), ...outer];
+  if (heading) return [...headingScopes(page, heading, group), ...outer];
   const isTitle = group !== null && (group === anchor || anchor.closest(GROUP_TITLES)?.parentElement === group);
   // A remark such as "No results for ORD-1" does not name the records that happen to be near it.
-  const isOutsideRecords = (element: Element): boolean => recordOf(element) === record;
+  const isOutsideRecords = (element: Element): boolean => !isInOtherRecord(element, anchor);
   const block = isTitle ? null : closest(anchor, (each) => each === group || holdsOtherControl(each, anchor));
   const scopes: Scope[] = [];
   if (block && block !== group && !block.matches(PAGE)) {
@@ -95,49 +104,42 @@ export function scopesOf(anchor: Element): Scope[] {
 
 /** A record that is only a tag or a cell of another kind of record names that one too. */
 function recordScopes(anchor: Element, record: Element): Scope[] {
-  const nested = (element: Element): boolean => {
-    const own = recordOf(element);
-    return own !== record && own?.localName === record.localName;
+  const isOwn = (element: Element): boolean => !isInOtherRecord(element, anchor) || !recordOfTarget(element);
+  const isInPart = (element: Element): boolean => {
+    const own = recordOfTarget(element);
+    return own?.localName !== record.localName || own.classList[0] !== record.classList[0];
   };
-  // A folder's own Delete comes before those of the files in it.
+  // An order also names what is in its lines, but a folder does not name the folders in it.
   const scopes: Scope[] = [
-    { root: record, isRecord: true, admits: (element) => recordOf(element) === record },
-    { root: record, isRecord: true, admits: (element) => !nested(element) || !hasSameClass(recordOf(element), record) },
+    { root: record, isRecord: true, admits: isOwn },
+    { root: record, isRecord: true, admits: isInPart },
   ];
   const parent = parentOf(record);
-  const outer = parent && recordOf(parent);
+  const outer = parent && recordOfText(parent);
   if (outer && outer.localName !== record.localName && squeeze(record.textContent) === squeeze(anchor.textContent))
-    scopes.push({ root: outer, isRecord: true, admits: (element) => recordOf(element) === outer });
+    scopes.push({ root: outer, isRecord: true, admits: (element) => !isInOtherRecord(element, anchor) });
   return scopes;
 }
 
-function hasSameClass(one: Element | null, other: Element): boolean {
-  return one?.classList[0] === other.classList[0];
-}
-
 /** A heading names what follows it up to the next of its rank, and what shares a box with it alone. */
-function headingScopes(heading: Element, group: Element | null): Scope[] {
+function headingScopes(page: MarkupSearch, heading: Element, group: Element | null): Scope[] {
   const scopes: Scope[] = [];
   for (let root = parentOf(heading); root; root = parentOf(root)) {
-    const rivals = [...root.querySelectorAll(HEADINGS)].filter(
-      (other) => other !== heading && rankOf(other) <= rankOf(heading) && isSeeable(other),
-    );
-    const next = rivals.find((other) => precedes(heading, other));
+    const rivals = page
+      .narrowedTo(root)
+      .selectAll(HEADINGS)
+      .filter((other) => other !== heading && other !== root && rankOf(other) <= rankOf(heading) && isSeeable(other));
+    const later = rivals.filter((other) => precedes(heading, other));
+    const next = later.reduce((first, other) => (first && precedes(first, other) ? first : other), later[0]);
     const isBox = rivals.length === 0 && !root.matches(PAGE);
     const admits = (element: Element): boolean =>
       isBox || (precedes(heading, element) && !(next && !precedes(element, branchOf(next, root))));
     // Where each heading has a box of its own, its section ends with that box.
-    if (rivals.length > 0 && scopes.some((scope) => holdsMoreThan(scope.root, heading))) break;
+    if (rivals.length > 0 && scopes.some((scope) => holdsOtherControl(scope.root, heading))) break;
     scopes.push({ root, isRecord: false, admits });
     if (root === group || rivals.length > 0 || root.matches(PAGE)) break;
   }
   return scopes;
-}
-
-function holdsMoreThan(box: Element, heading: Element): boolean {
-  return (
-    box.querySelector(CONTROL_SELECTOR) !== null && box.querySelector(CONTROL_SELECTOR)?.closest(HEADINGS) !== heading
-  );
 }
 
 function rankOf(heading: Element): number {
@@ -153,13 +155,10 @@ function precedes(first: Element, second: Element): boolean {
   return (earlier.compareDocumentPosition(later) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
 }
 
-/** The child of `root` that an element lies in. */
-function branchOf(element: Element, root: Element | null): Element {
-  return closest(element, (each) => parentOf(each) === root) ?? element;
-}
-
 function holdsOtherControl(block: Element, anchor: Element): boolean {
-  return [...block.querySelectorAll(CONTROL_SELECTOR)].some((control) => !contains(control, anchor));
+  return controlsIn(block).some(
+    (control) => !contains(control, anchor) && !(anchor.matches(HEADINGS) && contains(anchor, control)),
+  );
 }
 
 /** Whether an element stands with text of its own, apart from the anchor, and so belongs to that text. */
@@ -167,5 +166,5 @@ function hasOwnCaption(element: Element, block: Element, anchor: Element): boole
   const branch = branchOf(element, block);
   if (branch === element || contains(branch, anchor)) return false;
   const isPartOfControl = (each: Element): boolean => each === element || isControl(each) || each.matches("label");
-  return !isPartOfControl(branch) && !eachText(branch, ({ data }) => !/[\p{L}\p{N}]/u.test(data), isPartOfControl);
+  return !isPartOfControl(branch) && hasWords(branch, isPartOfControl);
 }

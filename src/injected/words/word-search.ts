@@ -12,20 +12,19 @@ import { hasAriaName } from "../dom/names.ts";
 import { CONTROL_SELECTOR, controlRole, isControl, isLabelledByContent } from "../dom/roles.ts";
 
 import { isRendered, isSeeable, seenText } from "../dom/visibility.ts";
-import { recordOf } from "../shown/records.ts";
-
 import { openModal } from "../views/dialogs.ts";
 import { describeCandidates } from "./candidates.ts";
 import { MarkupSearch } from "./markup-search.ts";
 import { asPrinted, matchName, type NameMatch } from "./naming.ts";
+import { recordOfTarget, recordOfText } from "./records.ts";
 import { findAnchors, innermost, scopesOf } from "./scopes.ts";
 
 export interface Match {
   element: Element;
   availability: Availability;
   how: NameMatch;
-  /** For words with `in`, the element that shows those words, and what they name. */
-  place?: { anchor: Element; root: Element };
+  /** For words with `in`, the element that shows those words, what they name, and the search that found them. */
+  place?: { anchor: Element; root: Element; page: MarkupSearch };
 }
 
 /** A label matches along with its field, so this is twice what is needed to know that there are many. */
@@ -94,19 +93,22 @@ export class WordSearch {
       [...found.inRecords.values()].filter(({ availability }) => availability === "visible").length;
     for (const anchor of findAnchors(this.#dom, this.#page, within)) {
       if (anchors.push(anchor) % PLENTY === 0 && visibleInRecords() >= MANY_MATCHES) break;
-      for (const { root, isRecord, admits } of scopesOf(anchor)) {
+      for (const { root, isRecord, admits } of scopesOf(this.#page, anchor)) {
         const named = namedIn.get(root) ?? this.#named(words, this.#page.narrowedTo(root), root);
         namedIn.set(root, named);
         const admitted = named.filter(({ element }) => admits(element));
         for (const match of admitted)
-          (isRecord ? found.inRecords : found.inGroups).set(match.element, { ...match, place: { anchor, root } });
+          (isRecord ? found.inRecords : found.inGroups).set(match.element, {
+            ...match,
+            place: { anchor, root, page: this.#page },
+          });
         if (admitted.length > 0) break;
       }
     }
     // Once one record of a list has the words, a heading that repeats them does not name the other records.
-    const lists = new Set(anchors.map((anchor) => recordOf(anchor)?.parentNode).filter(Boolean));
+    const lists = new Set(anchors.map((anchor) => recordOfText(anchor)?.parentNode).filter(Boolean));
     const inGroups = [...found.inGroups.values()].filter(
-      ({ element }) => !found.inRecords.has(element) && !lists.has(recordOf(element)?.parentNode),
+      ({ element }) => !found.inRecords.has(element) && !lists.has(recordOfTarget(element)?.parentNode),
     );
     return [...found.inRecords.values(), ...inGroups];
   }
@@ -158,7 +160,7 @@ export class WordSearch {
     if (!how || (how === "caption" && !scope)) return undefined;
     const availability = availabilityOf(this.#dom, element, this.#modal);
     if (availability !== "hidden") return { element, availability, how };
-    const container = this.#includeHidden && (scope ?? recordOf(parentOf(element) ?? element));
+    const container = this.#includeHidden && (scope ?? recordOfTarget(element));
     return container && isSeeable(container) && closest(element, isControl)
       ? { element, availability, how }
       : undefined;
