@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eachLink, succeeded } from "../support/index.ts";
 
@@ -44,6 +46,30 @@ eachLink(
       expect(await agent.read()).toContain("$480.00");
       succeeded(await agent.act(pay));
       await rig.site.waitFor("paid");
+    });
+
+    test.runIf(process.env.PILLION_EVERY_LINK)("words serve drags, files, scrolling and the shell", async () => {
+      const agent =
+        await rig.open(`<p draggable="true" ondragstart="event.dataTransfer.setData('text', 'card')">Card</p>
+        <p ondragover="event.preventDefault()" ondrop="hit('dropped')" style="height:80px">Done</p>
+        <label>Photo <input type="file" onchange="hit('file', files[0].name)"></label>
+        <a href="data:text/plain,figures" download="report.txt">Report</a>
+        <button style="margin-top:3000px" onclick="hit('sent')">Say "hi"</button>`);
+      const [photo, output] = [join(rig.pillion.cwd, "photo.txt"), join(rig.pillion.cwd, "saved.txt")];
+      writeFileSync(photo, "pixels");
+      const steps = [
+        { action: "drag", target: '"Card"', to: '"Done"' },
+        { action: "upload", target: 'file "Photo"', files: [photo] },
+        { action: "download", target: 'link "Report"', output },
+        { action: "scroll", target: `button 'Say "hi"'` },
+      ];
+
+      succeeded(await agent.act({ steps }));
+      await rig.cli("click", 'button "Say \\"hi\\""', "--session", agent.session, "--context-id", agent.contextId!);
+
+      await rig.site.waitFor("sent");
+      expect([rig.site.hits("dropped"), rig.site.hits("file")]).toEqual([[null], ["photo.txt"]]);
+      expect(readFileSync(output, "utf8")).toBe("figures");
     });
 
     test("words reach into visible frames, and must be unique across them", async () => {
