@@ -4,7 +4,7 @@ import type { ErrorBody } from "../protocol/errors.ts";
 type Data = Record<string, unknown>;
 
 /** Fields that hold a page's text, and are printed as it is. */
-const PASSAGES = new Set(["view", "changes", "content", "source"]);
+const PASSAGES = new Set(["view", "changes", "alerts", "content", "source"]);
 
 /** Texts that are compared literally, so that their spaces must show. */
 const COMPARED = ["seen", "expected", "actual"];

@@ -13,10 +13,12 @@ import { boxToParentFrame, visibleBoxOf } from "./screenshots/boxes.ts";
 import { amountsIn } from "./shown/amounts.ts";
 import { scanRows } from "./tables/find.ts";
 import { findPager } from "./tables/pager.ts";
+import { readAlerts } from "./views/alerts.ts";
 import { readContent } from "./views/content.ts";
 import { fileBehind, readBlob } from "./views/files.ts";
 import { describeNodes, selectorPath } from "./views/nodes.ts";
 import { isPageView, type ViewRecorder } from "./views/reader.ts";
+import { startupOf } from "./views/startup.ts";
 import { awaitQuiet } from "./waits/quiet.ts";
 import { isVisibleInPage } from "./waits/visible.ts";
 import { enableWords, findByWords, frameAvailability } from "./words/find.ts";
@@ -73,7 +75,15 @@ function createApi(kernel: Kernel): KernelApi {
       return owner ? selectorPath(owner, kernel.finder) : [];
     },
     messages: ({ after, upTo }) => kernel.messages.between(after, upTo),
-    changes: ({ maxChars }) => kernel.knownFocus.noteShown(changes.take(maxChars)),
+    async changes({ maxChars, late, refusal }) {
+      if (late) await changes.lateWork.done;
+      // The debugger's calls jump the queue, in which the page may have an answer to handle.
+      await scheduler.postTask(() => undefined);
+      dom.mutations.invalidate();
+      return kernel.knownFocus.noteShown(changes.take(maxChars, refusal));
+    },
+    alerts: ({ refDigits }) => ({ text: readAlerts(dom, changes.startRead(), refDigits), startup: startupOf(dom) }),
+    startup: () => startupOf(dom),
     refOf: (target) => dom.refs.refOf(dom.refs.resolve(target)),
     boxOf(target) {
       const { x, y, width, height } = dom.refs.resolve(target).getBoundingClientRect();
@@ -231,5 +241,6 @@ function readView(
   const view: ViewResult = { ...views.read(request, recorder), moved, messages: messages.count };
   if (!request.unseen) knownFocus.noteShown(view.text);
   if (window !== top) view.hasFigures = /; (?:value=|checked)/.test(view.text) || amountsIn(view.text).length > 0;
-  return request.observe ? { ...view, volatile: pageChecker.takeSnapshot() } : view;
+  if (!request.observe) return view;
+  return { ...view, volatile: pageChecker.takeSnapshot(), startup: window === top ? startupOf(dom) : "started" };
 }

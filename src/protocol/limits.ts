@@ -128,7 +128,7 @@ export const DEFAULTS = {
   /** The `max_chars` of a view or a scan. */
   viewChars: 12_000,
   /** Characters of `changes` in an action's reply. */
-  changesChars: 1_500,
+  changesChars: 3_000,
   /** The `max_chars` of a script's result. */
   scriptChars: 20_000,
   /** A wait's `quiet_ms`. */
@@ -150,6 +150,10 @@ export const DURATIONS = {
   requestsMs: 1_000,
   /** How long an editor may take to show the text that it was given. */
   lateCommitMs: 1_200,
+  /** How long a navigation's reply waits for an application that is still starting. */
+  startupMs: 12_000,
+  /** How long it waits for one that fetches nothing. */
+  idleStartupMs: 3_000,
   /** How long a reply waits for requests with `network_observation`. */
   observeNetworkMs: 5_000,
   /** How long a PDF may take to open. A scan ends after half of it, and says at which page. */

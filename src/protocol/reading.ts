@@ -8,6 +8,7 @@ export const NOTES = {
   behind: "(behind the dialog:)",
   dialog: "(dialog:)",
   page: "(the rest of the page:)",
+  folded: "(as on the last page:)",
   selection: "(selected text:)",
   top: "(from the top of the page:)",
   outline: "(further on:)",
@@ -25,6 +26,11 @@ export function withoutOutline(view: string): string {
   return start < 0 ? view : view.slice(0, start);
 }
 
+/** A line of a view as it would be on any page, whose refs have other numbers. */
+export function withoutRefNumbers(line: string): string {
+  return line.replace(/\[@e\d+/g, "[@e");
+}
+
 export function refsIn(view: string): number[] {
   return [...new Set([...withoutOutline(view).matchAll(MARK)].map(([, ref]) => Number(ref)))];
 }
@@ -39,6 +45,8 @@ export interface ReadRequest {
   links?: boolean | undefined;
   /** Records the page for whole-page checks in the same instant as it is read. */
   observe?: boolean | undefined;
+  /** The lines of the last page, without ref numbers. A header or menu that is among them is folded. */
+  lastPage?: string[] | undefined;
   /** The agent will not see all of this view, so it does not count as shown. */
   unseen?: boolean | undefined;
   /** How many digits a ref may have once the daemon has renumbered it. */
@@ -73,7 +81,14 @@ export interface ViewResult extends ReadResult {
   messages: number;
   /** Marks for the nodes that change by themselves, if the page was observed. */
   volatile?: string[];
+  /** The lines that have been folded away. */
+  folded?: string[];
+  /** Given if the page was observed. */
+  startup?: Startup;
 }
+
+/** Whether an application has drawn itself. `if_loading` is a bare page, which is starting only if it awaits data. */
+export type Startup = "started" | "starting" | "if_loading";
 
 export interface ContentRequest {
   format: "text" | "html";
@@ -110,7 +125,11 @@ export interface ReadingApi {
   framePath(frameId: string): string[];
   /** The messages numbered above `after`, up to `upTo`. */
   messages(range: { after: number; upTo: number }): string[];
-  changes(request: { maxChars: number }): string;
+  /** With `late`, it first waits for the work that the last action has left. What `refusal` prints is not shown. */
+  changes(request: { maxChars: number; late?: boolean; refusal?: boolean }): Promise<string>;
+  /** The messages on show, for a reply without a view. */
+  alerts(request: { refDigits: number }): { text: string; startup: Startup };
+  startup(): Startup;
 }
 
 export const TARGET_UNSEEN = "The target is in the page but is not on show, so it is not read.";

@@ -59,8 +59,9 @@ test("in a list that has re-sorted, clicks the same record or refuses", async ()
   const [ada = ""] = agent.refs("button", "Delete");
   await agent.click("#move");
   succeeded(await agent.click(ada));
-  await agent.click("#swap");
-  expect((await agent.click(ada)).error?.details.reason).toBe("record");
+  // In one batch, so that no reply tells of the swap.
+  const steps = ["#swap", ada].map((target) => ({ action: "click", target }));
+  expect((await agent.act({ steps })).error?.details.reason).toBe("record");
   expect(launch.site.hits("deleted")).toEqual(["Ada"]);
 });
 

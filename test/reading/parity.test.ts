@@ -11,9 +11,16 @@ const ROLES =
   `button link checkbox radio switch tab menuitem treeitem textbox searchbox combobox listbox slider spinbutton
   DisclosureTriangle`.split(/\s+/);
 
-/** The browser calls a file input a button. A mark shortens a long name, and keeps its own punctuation out of it. */
+/** The browser calls a file input a button. A mark shortens a long or doubled name, and keeps its own punctuation out of it. */
 const key = (role: string, name: string): string =>
-  `${role.replace(/DisclosureTriangle|file/, "button")} ${name.replace(/\s+/g, " ").trim().replace(/\[/g, "(").replace(/]/g, ")").replace(/;/g, ",").slice(0, 150)}`;
+  `${role.replace(/DisclosureTriangle|file/, "button")} ${name
+    .replace(/\s+/g, " ")
+    .trim()
+    .replace(/^(.+) \1(?= |$)/, "$1")
+    .replace(/\[/g, "(")
+    .replace(/]/g, ")")
+    .replace(/;/g, ",")
+    .slice(0, 150)}`;
 
 eachLink((rig) => {
   async function expectParity(urls: string[], atLeast: number): Promise<void> {

@@ -122,7 +122,7 @@ test("an action's changes tell of toasts, toggled panels and removed rows", asyn
 
   expect(await changes("button", "Save")).toBe("+ Saved (@e1 x]");
   const opened = await changes("button", "Panel");
-  expect(opened).toMatch(/^\+ Inside \[@e\d+ link Help\]\n~ \[@e\d+ button Panel; expanded\]$/);
+  expect(opened).toMatch(/^~ \[@e\d+ button Panel; expanded\]\n\+ Inside \[@e\d+ link Help\]$/);
   expect(nodesIn(opened, "link", "Help")).toHaveLength(1);
   expect(await changes("button", "Panel")).toMatch(/^~ \[@e\d+ button Panel; collapsed\]\n- Inside Help$/);
   expect(await changes("checkbox", "More")).toContain("+ By style alone");

@@ -22,6 +22,7 @@ export class FakePage extends Channel {
   readonly input: string[] = [];
   /** A method that is not here answers with nothing. One that throws a `PillionError` refuses. */
   readonly kernel: Record<string, (argument: Json) => unknown> = {
+    alerts: () => ({ text: "", startup: "started" }),
     readIfListenersKnown: () => ({ text: "[@e1 button Pay]", frames: [], limitations: [], moved: [], messages: 0 }),
     observe: () => [],
     arm: () => ({ state: "armed", gesture: CLICK, epoch: Date.now(), node: BUTTON }),

@@ -79,6 +79,10 @@ export class KernelPage {
   #inOneCall = false;
   #clockOffset: number | undefined;
 
+  get lastActionId(): number {
+    return this.#actionId;
+  }
+
   async start(teardown: Teardown): Promise<void> {
     const [source, browser] = await Promise.all([bundleKernel(), Chromium.start().then((it) => teardown.own(it))]);
     this.site = teardown.own(await Site.start());
@@ -186,7 +190,9 @@ export class KernelPage {
     if (armed.state !== "armed") throw PillionError.deserialize(armed.fault);
     await this.dispatch(armed);
     const { receipt, ...rest } = await this.call("confirm", { id: this.#actionId, changesChars: 1_500 });
-    return { ...receipt, ...rest };
+    // Where the page has put work off, the changes come once that is done.
+    const late = receipt.delivered && !rest.fault && rest.changes === undefined;
+    return { ...receipt, ...rest, ...(late && { changes: await this.call("changes", { maxChars: 1_500, late }) }) };
   }
 
   /** Sends the armed gesture and nothing else. */

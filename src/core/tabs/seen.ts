@@ -11,6 +11,10 @@ export interface LastSync {
   main: PageDocument;
   /** The lines of the last view that a sync of this document gave. */
   lines: string[] | undefined;
+  /** The lines that the view of this document has folded away. */
+  folded: string[];
+  /** The lines of the last view that any sync gave, folded or not, and the origin of its page. */
+  lastPage: { origin: string; lines: string[] } | undefined;
   /** The documents that the whole-page check covers. */
   documents: PageDocument[];
 }

@@ -1,4 +1,4 @@
-import type { PageDocument } from "../../browser/page/document.ts";
+import type { KernelArgument, PageDocument } from "../../browser/page/document.ts";
 import type { Stage } from "../../browser/page/navigation.ts";
 import type { Dialog, Page } from "../../browser/page/page.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
@@ -7,13 +7,14 @@ import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { advice, SYNC } from "../../protocol/advice.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf, type PillionError } from "../../protocol/errors.ts";
 import { DEFAULTS, DURATIONS } from "../../protocol/limits.ts";
 import type { Sync } from "../views/index.ts";
 import { sync } from "../views/index.ts";
 import { takeCopied } from "./clipboard.ts";
 import { type ReportedDownloads, takeDownloads } from "./downloads.ts";
 import { SIMULATED_INPUT } from "./input-route.ts";
+import { mergeChanges } from "./merge-changes.ts";
 import { warnOfPrompts } from "./prompts.ts";
 
 /** What an action brought about, as its reply says it. */
@@ -34,6 +35,12 @@ export interface ReportOptions {
   alwaysSync?: boolean;
 }
 
+type ChangesOptions = Omit<KernelArgument<"changes">, "maxChars">;
+
+/** After the other failures the page is the person's, cannot answer, or must be synced anyway. */
+const FAILURES_WITH_CHANGES = /^(?:TARGET_|PRECONDITION_FAILED|ACTION_FAILED)/;
+const FAILURE_MS = 500;
+const LEAST_FAILURE_MS = 100;
 const POPUP_MS = 1_000;
 const OTHER_FRAME_MS = 200;
 
@@ -49,6 +56,9 @@ export class ActionWatcher {
   #lastRequest: number;
   /** Whether the changes collected so far are all there are. */
   #upToDate = false;
+  #hasAskedMain = false;
+  /** The caller has said how far a page must have loaded, and wants no more waiting than that. */
+  #hasStage = false;
 
   constructor(action: ActionContext) {
     const { page, tab } = action;
@@ -69,6 +79,7 @@ export class ActionWatcher {
   actedIn(document: PageDocument, changes: string | undefined): void {
     this.#actedIn.add(document);
     this.#upToDate = changes !== undefined;
+    this.#hasAskedMain = false;
     if (changes) this.#changes.push(this.#action.tab.refs.renumber(document, changes));
   }
 
@@ -80,6 +91,7 @@ export class ActionWatcher {
     const action = this.#action;
     const { page } = action;
     const { navigation, requests, frames } = page;
+    this.#hasStage ||= stage !== undefined;
     const navigating = (): boolean =>
       navigation.isUnderWay() || [...this.#actedIn].some(({ frame }) => navigation.isUnderWay(frame.id));
     const unparsed = (): boolean =>
@@ -118,19 +130,21 @@ export class ActionWatcher {
   }
 
   /** Asks for the changes so far, which also lets the page finish what it is doing. */
-  async collectChanges(): Promise<void> {
+  async collectChanges(options: ChangesOptions = {}): Promise<void> {
     const { page, deadline } = this.#action;
     const documents = new Set(this.#main ? [...this.#actedIn, this.#main] : this.#actedIn);
-    const asked = Promise.all([...documents].map((document) => this.#collectFrom(document, deadline)));
+    const asked = Promise.all([...documents].map((document) => this.#collectFrom(document, deadline, options)));
     // A navigation holds up every call into the page until it commits.
     const answered = await page.notifier
       .resultUnless(asked, () => page.navigation.isUnderWay(), deadline)
       .catch(ignore);
-    this.#upToDate = answered !== undefined;
+    this.#upToDate = this.#hasAskedMain = answered !== undefined;
   }
 
-  async #collectFrom(document: PageDocument, deadline: Deadline): Promise<void> {
-    const changes = await document.call("changes", { maxChars: DEFAULTS.changesChars }, deadline).catch(ignore);
+  async #collectFrom(document: PageDocument, deadline: Deadline, options?: ChangesOptions): Promise<void> {
+    const changes = await document
+      .call("changes", { maxChars: DEFAULTS.changesChars, ...options }, deadline)
+      .catch(ignore);
     if (changes) this.#changes.push(this.#action.tab.refs.renumber(document, changes));
   }
 
@@ -142,12 +156,18 @@ export class ActionWatcher {
     const effects: ActionEffects = {};
     action.spendContext();
     try {
+      await this.#awaitLateWork();
       if (page.windowsOpened > this.#before.windowsOpened)
         await action.waitUpTo(POPUP_MS, () => session.newPopups.length > 0 || downloaded());
       if (page.blocker && !page.dialog) response.warn(page.blocker.message);
       else if (page.navigation.isUnderWay() && !page.dialog)
         response.warn(advice`A navigation is still under way: call ${SYNC} to see where it leads.`);
-      else if (this.navigated || alwaysSync) effects.sync = await sync(action, { view: view ?? true });
+      else if (this.navigated || alwaysSync)
+        effects.sync = await sync(action, {
+          view: view ?? true,
+          folds: this.navigated,
+          awaitsStartup: !this.#hasStage,
+        });
       else if (!page.dialog) effects.changes = await this.#allChanges();
       if (effects.changes !== undefined && deadline.signal.aborted)
         response.warn(advice`The page did not say in time what changed: call ${SYNC} to see it.`);
@@ -166,14 +186,39 @@ export class ActionWatcher {
     };
   }
 
+  /** What the page has put off, as it may a menu or a search, is part of the action. It may lead to requests or a navigation. */
+  async #awaitLateWork(): Promise<void> {
+    const { page } = this.#action;
+    if (this.#upToDate || this.#actedIn.size === 0 || this.navigated || page.blocker || page.navigation.isUnderWay())
+      return;
+    await this.collectChanges({ late: true });
+    await this.settle();
+  }
+
+  /** What has changed by the time that an action has failed, which often says why. */
+  async reportFailure({ code, effect }: PillionError): Promise<Pick<ActionEffects, "changes"> | undefined> {
+    const action = this.#action;
+    const { page, tab, deadline } = action;
+    const isReadable =
+      !this.navigated && !page.blocker && !page.navigation.isUnderWay() && !tab.control.turn.obstacle();
+    if (!FAILURES_WITH_CHANGES.test(code) || !isReadable) return undefined;
+    // The error must not be lost to a timeout for the sake of what comes with it.
+    if (deadline.remainingMs < LEAST_FAILURE_MS) return undefined;
+    const documents = new Set([this.#main, ...(tab.seen.lastSync?.documents ?? [])]);
+    const readable = [...documents].flatMap((each) => (each && !each.gone && action.mayRead(each.frame) ? each : []));
+    const collected = Deadline.within(Math.ceil(Math.min(FAILURE_MS, deadline.remainingMs / 3)), (brief) =>
+      Promise.all(readable.map((document) => this.#collectFrom(document, brief, { refusal: effect === "none" }))),
+    );
+    await deadline.race(collected).catch(ignore);
+    const changes = mergeChanges(this.#changes);
+    return changes ? { changes } : undefined;
+  }
+
   async #allChanges(): Promise<string> {
     const action = this.#action;
     const { tab, deadline } = action;
-    const asked = new Set<PageDocument | undefined>(this.#actedIn);
-    if (!this.#upToDate) {
-      asked.add(this.#main);
-      await this.collectChanges();
-    }
+    if (!this.#upToDate) await this.collectChanges();
+    const asked = new Set(this.#hasAskedMain ? [...this.#actedIn, this.#main] : this.#actedIn);
     const others = (tab.seen.lastSync?.documents ?? []).filter(
       (document) => !document.gone && !asked.has(document) && action.mayRead(document.frame),
     );
@@ -184,7 +229,7 @@ export class ActionWatcher {
       await deadline.race(collected).catch(ignore);
     }
     for (const document of this.#actedIn) tab.policies.mark(document);
-    return this.#changes.join("\n");
+    return mergeChanges(this.#changes);
   }
 }
 

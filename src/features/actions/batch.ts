@@ -47,6 +47,8 @@ export interface StepOutcome {
   trusted?: false;
   /** Of a `read`. */
   view?: string;
+  /** The messages on the page that this step led to. */
+  alerts?: string;
   /** The writes of this step that the server answered with an error. */
   rejected?: string[];
 }
@@ -126,7 +128,7 @@ class Batch {
         await this.#runAndSettle(step);
       }
     } catch (thrown) {
-      throw this.#options.alone ? thrown : await this.#stopped(thrown);
+      throw await (this.#options.alone ? this.#failed(thrown) : this.#stopped(thrown));
     }
     const view = this.#view ?? (this.#endsWithAnswer ? false : undefined);
     return { steps: this.#outcomes, ...(await this.#report(view)) };
@@ -152,12 +154,14 @@ class Batch {
   #continueFrom({ sync, changes: _changes, ...effects }: ActionEffects): void {
     const action = this.#action;
     Object.assign(this.#outcomes.at(-1) ?? {}, effects);
+    const isLast = this.#outcomes.length === this.#steps.length;
+    if (sync?.alerts && !isLast) Object.assign(this.#outcomes.at(-1) ?? {}, { alerts: sync.alerts });
     // The agent never gets this sync, so the next one must tell it what the person has done.
     for (const entry of sync?.activity ?? []) action.tab.control.activity.add(entry);
     this.#crossedPages = true;
     this.#watcher = new ActionWatcher(action);
     this.#hasEntries = this.#wroteInDocument = false;
-    if (this.#outcomes.length === this.#steps.length) return;
+    if (isLast) return;
     this.#action.requireUntouched();
     if (!sync?.context_id) throw action.page.blocker ?? documentChanged();
     action.continueWith(sync.context_id);
@@ -251,6 +255,12 @@ class Batch {
     return this.#watcher.report({ view, alwaysSync });
   }
 
+  async #failed(thrown: unknown): Promise<unknown> {
+    if (!(thrown instanceof PillionError)) return thrown;
+    this.#action.response.partialData ??= await this.#watcher.reportFailure(this.#action.failed(thrown));
+    return thrown;
+  }
+
   /** The error, with the account of what was done, what is unknown and what was not run. */
   async #stopped(thrown: unknown): Promise<PillionError> {
     const action = this.#action;
@@ -262,7 +272,8 @@ class Batch {
     const rest = this.#steps
       .slice(done.length)
       .map((step, index) => ({ action: step.action, status: index === 0 ? status : "skipped" }));
-    action.response.partialData = { steps: [...done, ...rest], ...(hasNews && (await this.#report(this.#view))) };
+    const effects = await (hasNews ? this.#report(this.#view) : this.#watcher.reportFailure(error));
+    action.response.partialData = { steps: [...done, ...rest], ...effects };
     return error.with({
       step: done.length,
       ...(done.length > 0 && error.effect === "none" && { effect_state: "committed" }),

@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import { isDocumentChange } from "../../browser/page/document.ts";
 import type { Dialog } from "../../browser/page/page.ts";
 import type { Activity } from "../../core/control/activity.ts";
 import type { Policy } from "../../core/control/contexts.ts";
@@ -11,6 +12,8 @@ import { clip } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { invalid } from "../../protocol/errors.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
+import { NOTES, withoutRefNumbers } from "../../protocol/reading.ts";
+import { isStarting, STILL_STARTING, waitForStartup } from "./startup.ts";
 import { acrossDocuments, readView, type View } from "./view.ts";
 
 export interface Sync {
@@ -23,6 +26,8 @@ export interface Sync {
   view?: string;
   /** In place of `view` when the document is the one of the last sync: lines added (+), gone (-) or of a changed meaning (~). */
   changes?: string;
+  /** In place of `view` where that was declined: the messages, errors and modal dialog on show. */
+  alerts?: string;
   cursor?: string;
   limitations?: string[];
   volatile?: string[];
@@ -35,6 +40,10 @@ export interface SyncOptions {
   /** False leaves the view out; true gives it whole even where changes would do. */
   view?: boolean | undefined;
   policy?: Policy | "auto" | undefined;
+  /** The sync follows a navigation, so what the last page also had is folded. */
+  folds?: boolean;
+  /** Waits for an application that is still starting. */
+  awaitsStartup?: boolean;
 }
 
 const MAX_GONE_LINES = 20;
@@ -69,7 +78,7 @@ export async function sync(inTab: ManagedTabContext, options: SyncOptions): Prom
     const { generation } = control.contexts;
     const observed = page.dialog
       ? undefined
-      : await observe(context, options.view !== false).catch((error: unknown) =>
+      : await observeStarted(context, options).catch((error: unknown) =>
           page.dialog || page.frames.obstacle ? ignore(error) : Promise.reject(error),
         );
     checkTabAccess(context, "sync");
@@ -87,33 +96,80 @@ export async function sync(inTab: ManagedTabContext, options: SyncOptions): Prom
   }
 }
 
+async function observeStarted(context: TabContext, options: SyncOptions): Promise<View> {
+  const view = await observe(context, options);
+  const [main] = view.documents;
+  if (!main || !options.awaitsStartup || !isStarting(context, view.startup)) return view;
+  await waitForStartup(context, main).catch((error: unknown) => isDocumentChange(error) || Promise.reject(error));
+  return observe(context, options);
+}
+
 /** Has each document record itself for the whole-page check, and reads the view in the same instant if it is wanted. */
-async function observe(context: TabContext, withView: boolean): Promise<View> {
-  const view: View = withView
-    ? await readView(context, { maxChars: DEFAULTS.viewChars, observe: true })
-    : await acrossDocuments(context.deadline, async () => {
-        const main = await context.mainDocument();
-        const volatile = (await context.callKernel(main, "observe", undefined)).map((node) =>
-          context.tab.refs.renumber(main, node),
-        );
-        return { text: "", cursor: undefined, limitations: [], moved: [], volatile, documents: [main] };
-      });
+async function observe(context: TabContext, { view: wanted, folds }: SyncOptions): Promise<View> {
+  const { refs } = context.tab;
+  const lastPage = folds ? lastPageOfOrigin(context) : undefined;
+  const view: View =
+    wanted !== false
+      ? await readView(context, { maxChars: DEFAULTS.viewChars, observe: true, lastPage })
+      : await acrossDocuments(context.deadline, async () => {
+          const main = await context.mainDocument();
+          const [volatile, { text, startup }] = await Promise.all([
+            context.callKernel(main, "observe", undefined),
+            context.callKernel(main, "alerts", { refDigits: refs.digitsFor(0) }),
+          ]);
+          return {
+            text: refs.renumber(main, text),
+            volatile: volatile.map((node) => refs.renumber(main, node)),
+            documents: [main],
+            startup,
+            ...{ cursor: undefined, limitations: [], moved: [], folded: [] },
+          };
+        });
   // Frames beyond the view are observed too, without waiting for one that may never answer.
   const others = context.documents.filter((document) => !view.documents.includes(document));
   for (const document of others) document.callNoWait("observe", undefined);
   return { ...view, documents: [...view.documents, ...others] };
 }
 
-function report({ tab, response }: TabContext, view: View, wanted: boolean | undefined): Partial<Sync> {
-  const { text, cursor, limitations, volatile, moved, documents } = view;
+/** One site's text is never sent into the page of another. */
+function lastPageOfOrigin(context: TabContext): string[] | undefined {
+  const lastPage = context.tab.seen.lastSync?.lastPage;
+  if (lastPage?.origin !== originOf(context)) return undefined;
+  return lastPage.lines.filter((line) => line.includes("[@e")).map(withoutRefNumbers);
+}
+
+function originOf({ page }: TabContext): string {
+  return page.frames.main.url.split("/", 3).join("/");
+}
+
+function report(context: TabContext, view: View, wanted: boolean | undefined): Partial<Sync> {
+  const { tab, response } = context;
+  const { text, cursor, limitations, volatile, moved, documents, folded } = view;
   const [main] = documents;
   const { lastSync } = tab.seen;
-  const earlier = lastSync?.main === main ? lastSync?.lines : undefined;
-  const lines = wanted === false ? earlier : text.split("\n");
-  if (main) response.onDelivered(tab.seen.showSync({ main, lines, documents }));
+  const earlier = lastSync?.main === main ? lastSync : undefined;
+  const lines = text.split("\n");
+  const shown =
+    wanted === false
+      ? { lines: earlier?.lines, folded: earlier?.folded ?? [], lastPage: lastSync?.lastPage }
+      : { lines, folded, lastPage: { origin: originOf(context), lines: [...lines, ...folded] } };
+  if (main) response.onDelivered(tab.seen.showSync({ main, documents, ...shown }));
+  if (isStarting(context, view.startup)) response.warn(STILL_STARTING);
+  const content = (): Partial<Sync> => {
+    if (wanted === false) return text ? { alerts: text } : {};
+    if (!earlier?.lines || wanted) return { view: text };
+    // What was folded, and is as it was, stays so.
+    const before = earlier.lines.filter((line) => !line.startsWith(NOTES.folded));
+    return {
+      changes: changedLines(
+        before,
+        lines.filter((line) => !earlier.folded.includes(line)),
+        moved,
+      ),
+    };
+  };
   return {
-    ...(wanted !== false &&
-      (earlier && lines && !wanted ? { changes: changedLines(earlier, lines, moved) } : { view: text })),
+    ...content(),
     ...(cursor && { cursor }),
     ...(limitations.length > 0 && { limitations }),
     ...(volatile.length > 0 && { volatile }),

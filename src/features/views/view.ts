@@ -7,7 +7,7 @@ import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import { FRAME_SLOT } from "../../protocol/kernel.ts";
-import { NOTES, type ReadRequest, type ViewResult } from "../../protocol/reading.ts";
+import { NOTES, type ReadRequest, type Startup, type ViewResult } from "../../protocol/reading.ts";
 import { ChildFrames } from "./child-frames.ts";
 import { pdfNotice } from "./files.ts";
 
@@ -22,6 +22,8 @@ export interface ViewOptions {
   observe?: boolean | undefined;
   /** The agent will not see all of the view, so it does not count as shown. */
   unseen?: boolean | undefined;
+  /** The lines of the page that the tab last showed, whose header and menus are then folded. */
+  lastPage?: string[] | undefined;
   /** Reads the part that an earlier view did. */
   start?: ViewPart | undefined;
 }
@@ -34,6 +36,9 @@ export interface View {
   moved: string[];
   volatile: string[];
   documents: PageDocument[];
+  /** The lines that have been folded away. */
+  folded: string[];
+  startup: Startup | undefined;
 }
 
 /** A view, with what it takes to read the same part again and compare. */
@@ -80,7 +85,7 @@ export function readView(context: TabContext, options: ViewOptions): Promise<Pla
 function startingPoints(
   context: TabContext,
   main: PageDocument,
-  { cursor, target, scope, query, interactiveOnly, links, observe, start }: ViewOptions,
+  { cursor, target, scope, query, interactiveOnly, links, observe, lastPage, start }: ViewOptions,
 ): [ViewPart, ...ViewPart[]] {
   if (start) return [start.document.gone ? { document: main, request: { from: "top" } } : start];
   if (cursor !== undefined) {
@@ -99,7 +104,15 @@ function startingPoints(
   return [
     {
       document,
-      request: { from: scope === "page" ? "top" : "viewport", target: node, query, interactiveOnly, links, observe },
+      request: {
+        from: scope === "page" ? "top" : "viewport",
+        target: node,
+        query,
+        interactiveOnly,
+        links,
+        observe,
+        lastPage,
+      },
     },
   ];
 }
@@ -131,16 +144,18 @@ class ViewBuilder {
         text += `\n${await this.#part(part)}`;
       }
     }
-    const anchor = this.#readings.get(first.document)?.anchor;
+    const { anchor, folded = [], startup } = this.#readings.get(first.document) ?? {};
     const from = anchor !== undefined ? { anchor } : first.request.from === "viewport" ? "top" : first.request.from;
     return {
       text,
       cursor: this.#cursor(),
       limitations: [...this.#children.limitations, ...pdfNotice(this.#context)],
       moved: this.#moved,
+      folded: folded.map((line) => this.#context.tab.refs.renumber(first.document, line)),
+      startup,
       volatile: this.#volatile,
       documents: [...this.#readings.keys()],
-      start: { document: first.document, request: { ...first.request, from, observe: undefined } },
+      start: { document: first.document, request: { ...first.request, from, observe: undefined, lastPage: undefined } },
       messages: new Map([...this.#readings].map(([document, { messages }]) => [document, messages])),
     };
   }

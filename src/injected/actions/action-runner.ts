@@ -113,6 +113,7 @@ export class ActionRunner {
     const { gesture, preliminary } = plan;
     if (gesture.input === "click") overlay.markClick(gesture.point);
     this.#parts.knownFocus.beforeAction();
+    this.#parts.changes.noteAction(recipient ?? focusedElement() ?? undefined);
     if (gesture.input !== "move") this.#parts.clipboard.beginTurn(request.clipboard);
     const epoch = pageTime();
     plan.keepChecks?.(checks);
@@ -234,7 +235,7 @@ export class ActionRunner {
     const { receipt } = guard;
     guard.noteEndOfInput();
     if (receipt.delivered || receipt.exposed) shown.beginAction(cause);
-    if (receipt.delivered) await waitForScheduledWork(schedulerIds);
+    const timers = receipt.delivered ? await waitForScheduledWork(schedulerIds) : 0;
     guard.retire();
     dom.volatility.noteInput();
     const outcome = receipt.exposed ? await plan.outcome?.() : undefined;
@@ -245,6 +246,9 @@ export class ActionRunner {
     if (recipient?.isConnected && cause.setsValue) shown.recordEntry(recipient);
     const result = { receipt, reformatted: outcome?.reformatted, warning: outcome?.warning };
     if (!changesChars || plan.preliminary) return result;
+    changes.lateWork.follow(action.element, timers);
+    // The daemon asks for the changes once that work is done.
+    if (changes.lateWork.done) return result;
     return { ...result, changes: knownFocus.noteShown(changes.take(changesChars)) };
   }
 }

@@ -10,8 +10,8 @@ const INPUT_CURSOR = /(?:^|, )(?:pointer|grab|move|all-scroll|crosshair|cell|zoo
 const INLINE_HANDLERS = "[onmousedown],[onmouseup],[onpointerdown],[ondblclick],[oncontextmenu]";
 const STATEFUL = "[aria-haspopup]:not([aria-haspopup=false]),[aria-expanded],[aria-pressed],[aria-selected]";
 const MARKUP_SIGNS = `[tabindex],${INLINE_HANDLERS},${STATEFUL}`;
-/** These take the focus so that the keyboard can scroll them, or reach what they hold. */
-const FOCUSABLE_PANES =
+/** These take the focus, or listen, for the sake of what they hold. */
+const PANES =
   "pre,code,table,main,dialog,ul,ol,[role=tabpanel],[role=region],[role=dialog],[role=alertdialog],[role=document],[role=grid],[role=tree],[role=tablist],[role=toolbar]";
 const ITEMS = "li,tr,[role=row],[role=listitem]";
 
@@ -19,6 +19,7 @@ const ITEMS = "li,tr,[role=row],[role=listitem]";
 const MAX_DELEGATION_DEPTH = 3;
 /** An element with more than this inside it is a part of the page, and is not searched for what it wraps. */
 const MAX_SEARCHED = 60;
+const MIN_ITEM_HEIGHT = 12;
 const MAX_FOCUSABLE_TEXT = 150;
 
 /** Why an element seems to take input. `declared` signs are meant for a person; the others may serve what it holds. */
@@ -55,16 +56,16 @@ export function impliedControl(dom: Dom, element: Element, placement: Placement)
 
 function signOf(dom: Dom, element: Element, placement: Placement): Sign | undefined {
   const sign = possibleSignOf(dom, element, placement);
-  return sign && (invitesClicks(element) || showsSomething(element, sign)) ? sign : undefined;
+  if (!sign || invitesClicks(element)) return sign;
+  return showsSomething(element, sign) && getComputedStyle(element).pointerEvents !== "none" ? sign : undefined;
 }
 
 function possibleSignOf(dom: Dom, element: Element, { tag, cursor, parentCursor }: Placement): Sign | undefined {
   if ((cursor !== parentCursor && INPUT_CURSOR.test(cursor)) || invitesClicks(element)) return "declared";
   const marked = element.hasAttributes() && element.matches(MARKUP_SIGNS);
   if (marked && element.matches(STATEFUL)) return "declared";
-  // A label's listener passes its clicks on to its field.
-  if (tag === "label") return undefined;
-  if (dom.listeners.kindOf(element) || (marked && element.matches(INLINE_HANDLERS))) return "listener";
+  if (dom.listeners.kindOf(element) || (marked && element.matches(INLINE_HANDLERS)))
+    return tag === "label" || element.matches(PANES) ? undefined : "listener";
   if (marked && isFocusableControl(element)) return "focusable";
   return dom.listeners.any && cursor !== "text" && delegateOf(dom, element) ? "item" : undefined;
 }
@@ -76,6 +77,8 @@ function showsSomething(element: Element, sign: Sign): boolean {
   if (element instanceof SVGElement) return width > 0 || height > 0;
   if (sign === "declared" && element.firstElementChild) return true;
   if (width <= 1 || height <= 1) return false;
+  // The separators of a menu are items too.
+  if (height < MIN_ITEM_HEIGHT && (sign === "item" || (sign === "focusable" && element.matches(ITEMS)))) return false;
   if (sign !== "item" || element.querySelector("img,svg")) return true;
   const { backgroundColor, backgroundImage, borderBottomWidth } = getComputedStyle(element);
   return backgroundColor !== "rgba(0, 0, 0, 0)" || backgroundImage !== "none" || borderBottomWidth !== "0px";
@@ -84,7 +87,7 @@ function showsSomething(element: Element, sign: Sign): boolean {
 function isFocusableControl(element: Element): boolean {
   // A grid keeps all but one of its cells out of the tab order.
   if (isCellRole(element.getAttribute("role"))) return true;
-  if (!(Number(element.getAttribute("tabindex")) >= 0) || element.matches(FOCUSABLE_PANES)) return false;
+  if (!(Number(element.getAttribute("tabindex")) >= 0) || element.matches(PANES)) return false;
   return element.textContent.length <= MAX_FOCUSABLE_TEXT;
 }
 
@@ -147,16 +150,22 @@ function needsOwnRef(dom: Dom, element: Element, sign: Sign, { controls, hasOwnT
   const [only] = controls.length === 1 && !hasOwnText && !isLarge ? controls : [];
   if (only) return isTrackOf(element, only) || element.getAttribute("draggable") === "true";
   if (controls.some((control) => isCellRole(control.getAttribute("role")))) return element.ariaSelected === "true";
-  if (sign === "declared") return true;
+  if (sign === "declared") return hasOwnText || isLarge || !isPlainWrapper(element);
   if (sign === "focusable") return false;
   if (sign === "item") {
     // A list that listens for clicks does so for its buttons. One that listens for presses is sorted or selected from.
     const delegate = delegateOf(dom, element);
-    return delegate !== undefined && dom.listeners.kindOf(delegate) === "press";
+    return delegate !== undefined && !(element instanceof SVGElement) && dom.listeners.kindOf(delegate) === "press";
   }
   if (isLarge || controls.some((control) => delegateOf(dom, control) === element)) return false;
-  const isDrawing = element instanceof SVGElement && dom.listeners.kindOf(element) === "press";
+  const isDrawing = element instanceof SVGSVGElement && dom.listeners.kindOf(element) === "press";
   return isDrawing || element.matches(ITEMS) || (hasOwnText && isOneOfMany(element));
+}
+
+/** A group of buttons often has their cursor, and does nothing by itself. */
+function isPlainWrapper(element: Element): boolean {
+  const saysMore = invitesClicks(element) || element.matches(`${STATEFUL},${ITEMS},[aria-label]`);
+  return !saysMore && getComputedStyle(element).cursor === "pointer";
 }
 
 /** Whether the one control in an element is a handle that moves along it, as in a slider. */

@@ -29,7 +29,8 @@ export function hintFor(element: Element): string {
   if (purpose) return purpose;
   const identity = first(testIdOf) ?? idOf(element);
   const looks = first(iconOf) ?? first(fileNameOf);
-  const guesses = looks || identity ? [looks, identity] : [isField(element) ? "" : first(classOf)];
+  const guesses =
+    looks || identity ? [looks, identity] : [isField(element) ? "" : (classOfGroup(element) ?? first(classOf))];
   const { cursor } = getComputedStyle(element);
   const gesture = DRAG_CURSOR.test(cursor) ? cursor : "";
   return [...new Set([...guesses, looks ? "" : colorOf(element), gesture])].filter(Boolean).join(" ");
@@ -84,6 +85,13 @@ function idOf(element: Element): string | undefined {
 function classOf(element: Element): string | undefined {
   const classes = [...element.classList].filter((name) => /[a-z]{4}/i.test(name) && !MEANINGLESS.test(name));
   return classes.sort((one, other) => other.length - one.length)[0];
+}
+
+/** A drawing tells its like shapes apart by the group around each. */
+function classOfGroup(element: Element): string | undefined {
+  const { parentElement: group } = element;
+  if (element instanceof SVGSVGElement) return classOf(element) ?? "drawing";
+  return group instanceof SVGGElement && group.childElementCount <= 2 ? classOf(group) : undefined;
 }
 
 /** Only a shape or a swatch is told from its neighbours by colour. */

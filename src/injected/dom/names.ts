@@ -46,13 +46,23 @@ export function nameOf(dom: Dom, element: Element, role: string): string {
     plainLabel(dom, element) ||
     accessibleName(dom, element, role, false) ||
     (fromContent ? accessibleName(dom, element, role, true) : "");
-  if (name) return name;
+  if (name) return withoutEcho(dom, element, name);
   if (fromContent || role === "clickable")
     return withoutIconGlyphs(seenText(element, MAX_CONTENT_NAME)) || hiddenName(dom, element);
   return (
     squeeze(element.getAttribute("placeholder") ?? element.getAttribute("aria-placeholder") ?? "") ||
     hiddenName(dom, element)
   );
+}
+
+/** An icon often repeats the words beside it, as in "Edit Edit", and a field may have two labels that say the same. */
+function withoutEcho(dom: Dom, element: Element, name: string): string {
+  const [doubled, words = ""] = (name.length <= MAX_CONTENT_NAME && /^(.+) \1(?= |$)/.exec(name)) || [];
+  if (!doubled || hasAriaName(element)) return name;
+  const shownTwice = [element, ...dom.labels.of(element)].some((each) =>
+    seenText(each, MAX_CONTENT_NAME).includes(doubled),
+  );
+  return shownTwice ? name : words + name.slice(doubled.length);
 }
 
 /** Most fields have one label of plain text, and an action asks for a field's name at every check. */

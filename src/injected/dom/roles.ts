@@ -25,6 +25,9 @@ export const CONTROL_SELECTOR = [
   ...[...LABELLED_BY_CONTENT, ...FIELDS].map((role) => `[role=${role}]`),
 ].join(",");
 
+/** What a combobox opens, and may hold. */
+export const POPUPS = "[role=listbox],[role=menu]";
+
 export function isLabelledByContent(role: string): boolean {
   return LABELLED_BY_CONTENT.has(role);
 }

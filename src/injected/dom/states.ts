@@ -1,6 +1,6 @@
 import { readEditor } from "./editors.ts";
 import { closest } from "./flat-tree.ts";
-import { isTextField, isToggleInput } from "./roles.ts";
+import { isTextField, isToggleInput, POPUPS } from "./roles.ts";
 import { seenText } from "./visibility.ts";
 
 function isDisabled(element: Element): boolean {
@@ -32,7 +32,7 @@ export function currentValue(element: Element): string | undefined {
   if (element instanceof HTMLTextAreaElement) return element.value;
   const stated = element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
   if (stated !== null) return stated;
-  return element.matches("[role=combobox],[role=textbox]") ? seenText(element, 200) : undefined;
+  return element.matches("[role=combobox],[role=textbox]") ? seenText(element, 200, POPUPS) : undefined;
 }
 
 const FLAGS: [attribute: string, whenTrue: string, whenFalse?: string][] = [
@@ -41,6 +41,9 @@ const FLAGS: [attribute: string, whenTrue: string, whenFalse?: string][] = [
   ["aria-pressed", "pressed"],
   ["aria-invalid", "invalid"],
 ];
+
+/** Many lists mark their selection only for the style sheet. */
+const SELECTED_CLASS = /(?:^| )(?:(?:[a-z]+-){0,2}(?:is|mod|ui|state|item|row)-{1,2}|[\w-]+--)?selected(?: |$)/;
 
 export function statesOf(element: Element): string[] {
   const states: string[] = [];
@@ -51,6 +54,12 @@ export function statesOf(element: Element): string[] {
     if (flag === "true") states.push(whenTrue);
     else if (flag === "false" && whenFalse) states.push(whenFalse);
   }
+  if (
+    SELECTED_CLASS.test(element.getAttribute("class") ?? "") &&
+    !element.matches("[aria-selected],[contenteditable]") &&
+    checked === undefined
+  )
+    states.push("selected");
   if ((element.getAttribute("aria-current") || "false") !== "false") states.push("current");
   if (element.localName === "summary")
     states.push(element.parentElement?.hasAttribute("open") ? "expanded" : "collapsed");

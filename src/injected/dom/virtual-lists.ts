@@ -21,7 +21,8 @@ export class VirtualLists {
 
 /** Whether a scroller's text covers only a small part of its height, as in a virtualized list. */
 export function isPartlyRendered(scroller: Element): boolean {
-  if (scroller.scrollHeight < scroller.clientHeight * 3) return false;
+  if (scroller.scrollHeight < scroller.clientHeight * 3 || scroller.firstElementChild instanceof SVGElement)
+    return false;
   const walker = document.createTreeWalker(scroller, NodeFilter.SHOW_TEXT, (node) =>
     /\S/.test(node.nodeValue ?? "") && node.parentElement?.checkVisibility()
       ? NodeFilter.FILTER_ACCEPT

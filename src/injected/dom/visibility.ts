@@ -153,8 +153,8 @@ function isLegible(text: Text, colors: ColorCache): boolean {
   return !parent || style?.visibility !== "visible" || !isIllegible(parent, style, colors);
 }
 
-/** The text that a person sees in an element, up to about `max` characters. */
-export function seenText(element: Element, max: number): string {
+/** The text that a person sees in an element, up to about `max` characters, less what matches the selector `without`. */
+export function seenText(element: Element, max: number, without?: string): string {
   let text = "";
   const colors = new ColorCache();
   /** For each element that has been entered, what parts its text from the text after it. */
@@ -163,6 +163,7 @@ export function seenText(element: Element, max: number): string {
     if (text.length > max && text.replace(/ +/g, " ").length > max + 2) return "stop";
     if (isText(node)) text += isLegible(node, colors) ? node.data.replace(/\s+/g, " ") : " ";
     if (!isElement(node) || isNeverRendered(node) || node instanceof HTMLTextAreaElement) return "skip";
+    if (without && node.matches(without)) return "skip";
     const style = getComputedStyle(node);
     const { display } = style;
     if (display === "none" || style.visibility !== "visible" || hidesContent(node, style, display)) return "skip";

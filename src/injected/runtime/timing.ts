@@ -26,13 +26,19 @@ export function takeSchedulerIds(): SchedulerIds {
   return { frame, timer };
 }
 
-/** Waits for the frame or the immediate timers that the page has asked for since `since`, and for nothing if it has not. */
-export async function waitForScheduledWork(since: SchedulerIds): Promise<void> {
+/**
+ * Waits for the frame or the immediate timers that the page has asked for since `since`, and for nothing if it has not.
+ * Returns how many timers the page has set, some of which may be due later.
+ */
+export async function waitForScheduledWork(since: SchedulerIds): Promise<number> {
   let before = since;
-  for (let round = 0; round < MAX_ROUNDS; round++) {
+  let timers = 0;
+  for (let round = 0; ; round++) {
     const now = takeSchedulerIds();
     const wantsFrame = now.frame > before.frame + 1;
-    if (!wantsFrame && now.timer <= before.timer + 1) return;
+    const newTimers = now.timer - before.timer - 1;
+    timers += newTimers;
+    if ((!wantsFrame && newTimers <= 0) || round === MAX_ROUNDS) return timers;
     // The ids that the wait itself takes are not the page's.
     before = wantsFrame ? { frame: now.frame + 1, timer: now.timer + 1 } : { frame: now.frame, timer: now.timer + 1 };
     await (wantsFrame ? nextFrame() : new Promise((resolve) => setTimeout(resolve, 1)));

@@ -55,10 +55,6 @@ export class ShownState {
   /** The row whose selection has just been recorded. */
   #lastRow: Place | undefined;
 
-  /** What was last printed after each control's ref, and in each text. `changes` leaves out what is no news. */
-  readonly #marks = new WeakMap<Element, string>();
-  readonly #texts = new WeakMap<Text, string>();
-
   constructor(dom: Dom, deferred: DeferredWork, walk: Walk) {
     this.reader = new FactReader(dom, walk);
     this.writes = new WriteLog(dom.mutations, () => this.update());
@@ -78,7 +74,6 @@ export class ShownState {
   }
 
   recordText(node: Text): void {
-    this.#texts.set(node, node.data);
     this.#record(() => this.reader.text(node));
   }
 
@@ -120,15 +115,14 @@ export class ShownState {
     });
   }
 
-  /** The reply says that this node has gone. Returns whether it was a text that had been printed. */
-  recordGone(node: Node): boolean {
+  /** The reply says that this node has gone. */
+  recordGone(node: Node): void {
     const fact = this.facts.factOf(node);
     if (fact) this.#printed.outdated.add(fact);
     if (isElement(node)) {
       for (const { seen } of this.facts.changes())
         for (const each of seen) if (liesIn(each.place, node)) this.#printed.outdated.add(each);
     }
-    return node instanceof Text && this.#texts.delete(node);
   }
 
   /** Whether a control has become another record's, or leads elsewhere, which its mark does not show. */
@@ -235,21 +229,6 @@ export class ShownState {
   /** Whether the address is not the one that the agent was last told. */
   get hasLeftRoute(): boolean {
     return this.route !== undefined && this.route !== this.#routeNow;
-  }
-
-  // For `changes`
-
-  markOf(element: Element): string | undefined {
-    return this.#marks.get(element);
-  }
-
-  recordMark(element: Element, body: string): void {
-    this.#marks.set(element, body);
-  }
-
-  /** Whether the text has been printed as it is now. */
-  knowsText(node: Text): boolean {
-    return this.#texts.get(node) === node.data;
   }
 
   #isLiveAmount(fact: Fact): boolean {

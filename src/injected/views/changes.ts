@@ -1,247 +1,250 @@
-import QuickLRU from "quick-lru";
-import { clip, squeeze } from "../../primitives/text.ts";
 import { FRAME_SLOT } from "../../protocol/kernel.ts";
 import { NOTES } from "../../protocol/reading.ts";
 import type { Dom } from "../dom/dom.ts";
-import { closest, parentOf } from "../dom/flat-tree.ts";
-import { describe } from "../dom/names.ts";
-import { isControl } from "../dom/roles.ts";
-import { fieldState } from "../dom/states.ts";
-import { withoutClocks } from "../dom/ticking.ts";
-import { eachText, isSeeable } from "../dom/visibility.ts";
+import { closest, contains, focusedElement, isElement, isText, parentOf, traverse } from "../dom/flat-tree.ts";
+import { isField } from "../dom/roles.ts";
+import { hasOnlyTicked, withoutClocks } from "../dom/ticking.ts";
+import { isRendered, isSeeable } from "../dom/visibility.ts";
 import type { ShownState } from "../shown/shown.ts";
-import { escapePageText, markBody } from "./marks.ts";
+import { type Activity, ChangeLog } from "./change-log.ts";
+import { ChangeReport, type Entry } from "./change-report.ts";
+import { isSmall, type Region, regionsOf } from "./changed-regions.ts";
+import { editorInputIn } from "./classify.ts";
+import { LateWork } from "./late-work.ts";
+import { contentOf, diffLines, type LineDiff, type OldLine } from "./line-diff.ts";
+import { type Line, LineCollector, type Piece, textsOf } from "./printed-lines.ts";
 import type { ViewRecorder } from "./reader.ts";
 import { walk } from "./walker.ts";
-import { type PrintRecorder, ViewWriter } from "./writer.ts";
+import { HIT, ViewWriter } from "./writer.ts";
 
-const MAX_TRACKED = 500;
-const MAX_PENDING = 2_000;
-const MAX_REMOVED_CHARS = 120;
+/** More is read than is printed, since much of what a page draws anew turns out to be as it was. */
+const MAX_READ_CHARS = 16_000;
+const MAX_REGIONS = 400;
+const MAX_NODES_SEARCHED = 30_000;
 
-/** Works out what has changed since the agent was last told, from mutation records rather than a second walk. */
+/** Tells what has changed since the agent was last told, as a diff of the view's lines. */
 export class ChangeTracker {
+  readonly lateWork: LateWork;
   readonly #dom: Dom;
   readonly #shown: ShownState;
-
-  // Styles and values change without a record, so the latest of these elements are looked at directly.
-  readonly #hidden = new QuickLRU<Element, true>({ maxSize: MAX_TRACKED });
-  readonly #revealed = new QuickLRU<Element, true>({ maxSize: MAX_TRACKED });
-  readonly #fields = new QuickLRU<Element, true>({ maxSize: MAX_TRACKED });
-  readonly #fieldStates = new WeakMap<Element, string>();
-
-  // What the records have said since the agent was last told.
-  readonly #added = new Set<Node>();
-  readonly #removed = new Set<Node>();
-  readonly #touched = new Set<Element>();
-  #overflowed = false;
+  readonly #log: ChangeLog;
+  /** What was last printed for each node. */
+  readonly #pieces = new WeakMap<Node, Piece>();
+  #printedAt = 0;
+  /** Where the agent knows the focus to be, and the option that it knows to be highlighted. */
+  #knownFocus: (Element | null | undefined)[] = [];
+  #target: Element | undefined;
 
   constructor(dom: Dom, shown: ShownState) {
     this.#dom = dom;
     this.#shown = shown;
-    dom.mutations.subscribe((records) => this.#note(records));
+    this.#log = new ChangeLog(dom.mutations);
+    this.lateWork = new LateWork(dom);
   }
 
   /**
    * Starts a read that the agent has asked for. What its recorder hears of counts as shown, and is watched for changes.
-   * `onDiffers` gets the nodes whose facts are not those that were shown before.
+   * `onDiffers` gets the controls that have come to mean something else since they were last shown.
    */
   startRead(onDiffers?: (element: Element) => void): ViewRecorder {
     const shown = this.#shown;
     shown.startRead();
-    return {
-      control: (described, body) => {
-        if (shown.meansSomethingElse(described.element)) onDiffers?.(described.element);
-        shown.recordControl(described);
-        this.#recordMark(described.element, body);
-      },
-      subject: (described) => shown.recordControlIfNew(described),
-      text: (node) => shown.recordText(node),
-      words: (element, text) => shown.recordImage(element, text),
-      covered: (root, start, end) => shown.recordCovered(root, start, end),
-      hidden: (element) => {
+    const lines = new LineCollector(
+      (element) => {
         shown.recordHidden(element);
-        this.#hidden.set(element, true);
+        this.#log.watchHidden(element);
       },
+      (piece) => {
+        if (piece.described && onDiffers && shown.meansSomethingElse(piece.described.element))
+          onDiffers(piece.described.element);
+        this.#record(piece);
+      },
+    );
+    const recorder: Pick<ViewRecorder, "subject" | "covered"> = {
+      subject: (described) => shown.recordControlIfNew(described),
+      covered: (root, start, end) => shown.recordCovered(root, start, end),
     };
+    return Object.assign(lines, recorder);
   }
 
-  /** Forgets the changes so far, because a view has just told the agent how the page is. */
+  /** Forgets the changes so far, because a view is about to tell the agent how the page is. */
   reset(): void {
-    this.#dom.mutations.flush();
-    this.#added.clear();
-    this.#removed.clear();
-    this.#touched.clear();
-    this.#overflowed = false;
+    this.#log.clear();
+    this.#printedAt = performance.now();
+    this.#knownFocus = focusAndHighlight();
   }
 
-  /** Lines that start with `+` (new), `~` (changed) or `-` (gone). */
-  take(maxChars: number): string {
+  /** An action on `target` is about to begin. */
+  noteAction(target: Element | undefined): void {
+    this.lateWork.abandon();
+    this.#log.noteAction();
+    this.#target = target;
+  }
+
+  /** Lines that start with `+` (new), `~` (changed) or `-` (gone), and with two spaces where they only give context. */
+  take(maxChars: number, isRefusal = false): string {
     this.#shown.update();
-    const gone = [...this.#removed].filter((node) => !node.isConnected);
-    const fresh = [...this.#added].filter((node) => node.isConnected);
-    for (const element of oldestFirst(this.#hidden)) {
-      if (element.isConnected && !isSeeable(element)) continue;
-      this.#hidden.delete(element);
-      if (!element.isConnected) continue;
-      fresh.push(element);
-      this.#revealed.set(element, true);
-    }
-    for (const element of new Set([...oldestFirst(this.#revealed), ...this.#touched])) {
-      if (!element.isConnected || this.#hidden.has(element) || isSeeable(element)) continue;
-      this.#revealed.delete(element);
-      if (!this.#hasMark(element) || !element.matches("input")) gone.push(element);
-      this.#hidden.set(element, true);
-    }
-    const lines = [...this.#additions(fresh, maxChars), ...this.#alterations(), ...this.#removals(gone)];
-    const more = this.#overflowed;
-    this.reset();
-    return bounded(lines, maxChars, more);
+    const activity = this.#log.take();
+    const { focusMoves, knownFocus } = this.#takeFocusMoves();
+    for (const element of focusMoves) activity.touched.add(element);
+    this.#noteHiddenParts(activity);
+    const regions = regionsOf(activity, (element) => this.#pieces.get(element)?.described !== undefined);
+    const { before, after, isWhole } = this.#readAgain(regions, knownFocus);
+    // What was hidden at a refusal may be on show again.
+    for (const node of activity.gone)
+      if (!isElement(node) || !node.isConnected || !isSeeable(node)) this.#gatherPieces(node, before);
+    const isForced = (node: Node): boolean =>
+      (isElement(node) && focusMoves.has(node)) ||
+      (activity.moved.size > 0 && closest(node, (each) => activity.moved.has(each)) !== null);
+    const diff = this.#withoutTicks(diffLines([...before], [...after.keys()], isForced), activity);
+    // What seems to have gone may lie in what there was no room to read.
+    if (!isWhole) diff.removed = [];
+    const textOf = (line: Line): string => after.get(line) ?? "";
+    const shownPiece = (node: Node): Piece | undefined => this.#pieces.get(node);
+    const changedByItself = (node: Node): boolean => this.#log.changedByItself(node);
+    const report = new ChangeReport({ dom: this.#dom, activity, textOf, shownPiece, changedByItself }, diff).entries(
+      maxChars,
+    );
+    if (isRefusal) this.#withhold(report.entries, activity);
+    else this.#commit(report.entries, diff);
+    const more = !isWhole || !report.isWhole || activity.overflowed;
+    return [...report.entries.map(({ text }) => text), more ? NOTES.more : ""].filter(Boolean).join("\n");
   }
 
-  #note(records: MutationRecord[]): void {
-    for (const { type, target, addedNodes, removedNodes } of records) {
-      if (this.#added.size + this.#removed.size + this.#touched.size > MAX_PENDING) {
-        this.#overflowed = true;
-        return;
-      }
-      if (type === "characterData") this.#added.add(target);
-      else if (target instanceof Element) this.#touched.add(target);
-      if (type === "attributes" && target instanceof HTMLDetailsElement) this.#noteToggled(target);
-      for (const node of addedNodes) this.#added.add(node);
-      for (const node of removedNodes) if (!this.#added.delete(node)) this.#removed.add(node);
-    }
-  }
-
-  /** Opening a `details` changes the state of its summary and shows its own text, and neither has a record. */
-  #noteToggled(details: HTMLDetailsElement): void {
-    for (const child of details.childNodes) {
-      if (child instanceof Element && child.localName === "summary") this.#touched.add(child);
-      else if (child instanceof Text && details.open) this.#added.add(child);
-    }
-  }
-
-  #recordMark(element: Element, body: string): void {
-    this.#shown.recordMark(element, body);
-    if (element.matches("input,select,textarea")) this.#fields.set(element, true);
-  }
-
-  #hasMark(element: Element): boolean {
-    return this.#shown.markOf(element) !== undefined;
-  }
-
-  *#additions(nodes: Node[], maxChars: number): Generator<string> {
-    const units = new Set(nodes.filter((node) => this.#isNews(node)).map((node) => this.#unitOf(node)));
-    const outermost = [...units].filter((unit) => !closest(parentOf(unit), (element) => units.has(element)));
-    const isVolatile = (unit: Node): boolean => this.#dom.volatility.isVolatile(unit);
-    let room = maxChars;
-    for (const unit of [...outermost.filter((unit) => !isVolatile(unit)), ...outermost.filter(isVolatile)]) {
-      if (unit instanceof Element && this.#hasMark(unit) && !nodes.includes(unit)) {
-        this.#touched.add(unit);
-        continue;
-      }
-      const holder = unit instanceof Element && !isControl(unit) ? unit : parentOf(unit);
-      if (!holder || !isSeeable(holder)) {
-        if (unit instanceof Element) this.#hidden.set(unit, true);
-        continue;
-      }
-      const { text, whole } = this.#render(unit, room);
-      const sign = unit instanceof Element && !nodes.includes(unit) ? "~" : "+";
-      for (const line of text.split("\n")) if (line) yield `${sign} ${line}`;
-      room -= text.length;
-      this.#overflowed ||= !whole;
-      if (!whole) return;
-    }
-  }
-
-  /** Blank text and a clock that has ticked are not worth the agent's tokens. */
-  #isNews(node: Node): boolean {
-    if (!(node instanceof Text)) return node instanceof Element;
-    const bare = withoutClocks(node.data);
-    const ticked = bare !== node.data && this.#dom.volatility.isVolatile(node);
-    return /\S/.test(bare) && !this.#shown.knowsText(node) && !ticked;
-  }
-
-  /** What to print for a node: changed text comes with its control, or with its line if that is short. */
-  #unitOf(node: Node): Node {
-    const control = closest(parentOf(node), (element) => this.#hasMark(element) && element.childElementCount < 5);
-    if (control && (node instanceof Text || control.matches("[contenteditable],select"))) return control;
-    if (!(node instanceof Text)) return node;
-    const line =
-      node.parentElement?.closest("tr,li") ?? closest(node, (each) => getComputedStyle(each).display !== "inline");
-    return line && line.childElementCount < 12 && line.textContent.length < 200 ? line : node;
-  }
-
-  #render(unit: Node, maxChars: number): { text: string; whole: boolean } {
-    const recorder: PrintRecorder = {
-      control: (described, body) => {
-        this.#shown.recordControl(described);
-        this.#recordMark(described.element, body);
-      },
-      text: (node) => this.#shown.recordText(node),
-      hidden: (element) => this.#hidden.set(element, true),
+  /** That the target of an action has taken the focus is no news. */
+  #takeFocusMoves(): { focusMoves: Set<Element>; knownFocus: Element | undefined } {
+    const now = focusAndHighlight();
+    const [focused] = now;
+    const target = this.#target;
+    const isTargets = target && focused && (contains(target, focused) || contains(focused, target));
+    const known = isTargets ? [...this.#knownFocus, focused] : this.#knownFocus;
+    this.#knownFocus = now;
+    this.#target = undefined;
+    return {
+      focusMoves: new Set(now.flatMap((each) => (each && each !== document.body && !known.includes(each) ? each : []))),
+      knownFocus: focused && known.includes(focused) ? focused : undefined,
     };
-    const writer = new ViewWriter(this.#dom, { maxChars, refDigits: 4, recorder });
-    const whole = maxChars > 40 && walk(this.#dom, unit, writer);
-    return { text: String(writer).replaceAll(FRAME_SLOT, ""), whole };
   }
 
-  *#alterations(): Generator<string> {
-    const dom = this.#dom;
-    const controls = [...this.#touched].map((element) => closest(element, (each) => this.#hasMark(each)));
-    for (const element of new Set([...controls, ...this.#editedFields()])) {
-      if (!element?.isConnected || (this.#hidden.has(element) && !element.matches("input"))) continue;
-      const described = describe(dom, element);
-      const before = this.#shown.markOf(element);
-      // A clickable container is listed without a name, and its text is printed by itself.
-      const listed = before === "clickable" ? { ...described, name: "" } : described;
-      const body = markBody(dom, listed);
-      if (body === before) continue;
-      this.#shown.recordControl(listed);
-      this.#shown.recordMark(element, body);
-      yield `~ [@e${dom.refs.refOf(element)} ${body}]`;
+  /** A small element that is hidden is found so when it is read again. A large one is not read again. */
+  #noteHiddenParts({ touched, gone }: Activity): void {
+    for (const element of touched) {
+      if (!element.isConnected || isSmall(element) || isSeeable(element)) continue;
+      gone.add(element);
+      this.#log.watchHidden(element);
     }
   }
 
-  *#editedFields(): Generator<Element> {
-    for (const field of oldestFirst(this.#fields)) {
-      if (!field.isConnected) this.#fields.delete(field);
-      const state = fieldState(field);
-      if (this.#fieldStates.get(field) !== state) yield field;
-      this.#fieldStates.set(field, state);
+  /** What the agent was shown of these regions, and their lines as they are now. */
+  #readAgain(regions: Region[], knownFocus: Element | undefined) {
+    const before = new Set<Piece>();
+    const after = new Map<Line, string>();
+    let room = MAX_READ_CHARS;
+    for (const [index, { root, markOnly, isNews }] of regions.entries()) {
+      if (room <= 0 || index >= MAX_REGIONS) return { before, after, isWhole: false };
+      const { size } = before;
+      this.#gatherPieces(root, before, markOnly);
+      if (before.size === size && !isNews) continue;
+      if (!mayShow(root)) {
+        if (isElement(root)) this.#log.watchHidden(root);
+        continue;
+      }
+      const collector = new LineCollector((element) => this.#log.watchHidden(element));
+      const writer = new ViewWriter(this.#dom, { maxChars: room, refDigits: 4, recorder: collector, knownFocus });
+      walk(this.#dom, root, writer, { end: (markOnly && root.firstChild) || undefined });
+      const written = String(writer).replaceAll(FRAME_SLOT, "");
+      const texts = textsOf(collector.lines, written);
+      for (const [place, line] of collector.lines.entries()) after.set(line, texts[place] ?? "");
+      if (writer.stoppedAt) return { before, after, isWhole: false };
+      room -= written.length;
+    }
+    return { before, after, isWhole: true };
+  }
+
+  #gatherPieces(root: Node, pieces: Set<Piece>, markOnly = false): void {
+    let searched = 0;
+    const gather = (node: Node): "enter" | "stop" => {
+      const piece = this.#pieces.get(node);
+      if (piece) pieces.add(piece);
+      return ++searched < MAX_NODES_SEARCHED ? "enter" : "stop";
+    };
+    gather(root);
+    if (isElement(root) && !markOnly) traverse(root, gather);
+  }
+
+  /** An age or a clock that has moved on is not worth the agent's tokens. */
+  #withoutTicks(diff: LineDiff, { fresh }: Activity): LineDiff {
+    const hasTicked = ({ line, old }: { line: Line; old: OldLine }): boolean => {
+      const [seen, now] = [contentOf(old.pieces), contentOf(line.pieces)];
+      const hasNewRefs = line.pieces.some(({ node, described }) => described && !this.#pieces.has(node));
+      if (hasNewRefs || !/\p{Nd}/u.test(now)) return false;
+      // An action may well set a time or a duration, so for those it matters who has changed them.
+      if (!/\d:\d\d/.test(now) && withoutClocks(seen) === withoutClocks(now)) return true;
+      const written = line.pieces.map(({ node }) => node).filter((node) => fresh.has(node));
+      const byItself = (node: Node): boolean =>
+        this.#log.changedByItself(node) || this.#dom.volatility.isVolatile(node);
+      return (
+        written.length > 0 && written.every(byItself) && hasOnlyTicked(seen, now, performance.now() - this.#printedAt)
+      );
+    };
+    const { ticked = [], changed = [] } = Object.groupBy(diff.changed, (pair) =>
+      hasTicked(pair) ? "ticked" : "changed",
+    );
+    return { ...diff, changed, same: [...diff.same, ...ticked] };
+  }
+
+  /** What comes with a refusal does not count as shown, or a blind retry would pass. So the next reply tells it again. */
+  #withhold(entries: Entry[], activity: Activity): void {
+    this.#log.putBack(activity);
+    for (const { described } of entries.flatMap(({ printed }) => printed))
+      if (described) this.#shown.recordControlIfNew(described);
+  }
+
+  #commit(entries: Entry[], { same, changed }: LineDiff): void {
+    for (const { gone } of entries) {
+      for (const { node } of gone) {
+        this.#pieces.delete(node);
+        this.#shown.recordGone(node);
+      }
+    }
+    for (const { old } of same) for (const { node } of old.outdated) this.#pieces.delete(node);
+    for (const { line, old } of [...same, ...changed]) {
+      line.above ??= old.line.above;
+      // A line that is read again by itself keeps its place among the others.
+      if (same.length + changed.length === 1) line.order = old.line.order;
+    }
+    for (const { line } of same) for (const piece of line.pieces) this.#pieces.set(piece.node, piece);
+    for (const { printed } of entries) {
+      const areOnlyMarks = printed.every(({ node, described }) => described && this.#pieces.has(node));
+      for (const piece of printed) {
+        // A control whose mark is printed by itself stays in the line that it was in.
+        const known = areOnlyMarks ? this.#pieces.get(piece.node) : undefined;
+        this.#record(known ? Object.assign(known, { text: piece.text, described: piece.described }) : piece);
+      }
     }
   }
 
-  /** Only what the agent has been shown can be said to have gone. */
-  *#removals(nodes: Node[]): Generator<string> {
-    for (const node of nodes.slice(0, 50)) {
-      // Text that gave way to other text has been printed as a change.
-      if (!(node instanceof Element)) continue;
-      let text = "";
-      const gather = (piece: Text): boolean => {
-        const control = piece.parentElement && closest(piece, (element) => this.#hasMark(element));
-        if (this.#shown.recordGone(piece) || (control && !control.matches("textarea,select"))) text += ` ${piece.data}`;
-        return text.length < MAX_REMOVED_CHARS * 2;
-      };
-      const mark = this.#shown.markOf(node);
-      if (mark !== undefined) this.#shown.recordGone(node);
-      if (mark !== undefined) yield `- [@e${this.#dom.refs.refOf(node)} ${mark.split(";")[0]}]`;
-      else eachText(node, gather);
-      if (/\S/.test(text)) yield `- ${escapePageText(clip(squeeze(text), MAX_REMOVED_CHARS))}`;
-    }
+  #record(piece: Piece): void {
+    const { node, described, text } = piece;
+    // The ref of a query's hit is not one that the view has.
+    if (!described || text !== HIT) this.#pieces.set(node, piece);
+    if (isText(node)) this.#shown.recordText(node);
+    if (!described) return;
+    this.#shown.recordControl(described);
+    if (isField(described.element)) this.#log.watchField(described.element);
   }
 }
 
-function oldestFirst(elements: QuickLRU<Element, true>): Element[] {
-  return Array.from(elements.entriesAscending(), ([element]) => element);
+function focusAndHighlight(): (Element | null | undefined)[] {
+  const focused = focusedElement();
+  return [focused, focused?.ariaActiveDescendantElement];
 }
 
-function bounded(lines: string[], maxChars: number, more: boolean): string {
-  let size = 0;
-  const kept = lines.filter((line) => {
-    size += line.length + 1;
-    return size <= maxChars * 1.25;
-  });
-  if (more || kept.length < lines.length) kept.push(NOTES.more);
-  return kept.join("\n");
+/** A walk judges its root and what that holds, and knows nothing of what lies around it. */
+function mayShow(root: Node): boolean {
+  const parent = parentOf(root);
+  if (!parent) return true;
+  // An editor's text area is listed although the box around it is hidden.
+  if (root instanceof HTMLTextAreaElement && editorInputIn(parent) === root) return true;
+  return isSeeable(parent) && (!isElement(root) || isField(root) || isRendered(root));
 }

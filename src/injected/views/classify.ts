@@ -16,12 +16,14 @@ import { isRendered, seenText } from "../dom/visibility.ts";
 
 /** How the walker classifies an element: its structure, its role, and whether it needs entering. */
 
-export type Structure = "block" | "gap" | "item" | "row" | "cell" | "break" | `h${number}`;
+export type Structure = "block" | "bar" | "gap" | "item" | "row" | "cell" | "break" | `h${number}`;
 
 /** Longer content is written out beside its control rather than as its name. */
 export const MAX_NAME_AS_CONTENT = 150;
 
 const MAX_SKIP_LINK = 30;
+/** Room for two lines of text, as a row of a list often has. */
+const MAX_BAR_HEIGHT = 72;
 
 export function isPreformatted(style: CSSStyleDeclaration): boolean {
   return style.whiteSpaceCollapse !== "collapse";
@@ -48,6 +50,15 @@ export function structureOf(element: Element, display: string, tag: string = ele
   if (role === "heading") return `h${Math.min(6, Number(element.getAttribute("aria-level")) || 2)}`;
   if (display === "inline" || display === "contents") return undefined;
   return display.startsWith("inline") || tag === "label" ? "gap" : "block";
+}
+
+/** Whether a block lays its children out side by side, so that a person reads them as one line. */
+export function isBar(element: Element, style: CSSStyleDeclaration, display: string, tag: string): boolean {
+  // A shape of a diagram, with its label and its handles.
+  if (tag === "g")
+    return element.matches(":has(> rect, > circle, > ellipse, > polygon):has(text):not(:has(> :nth-child(16)))");
+  if (display !== "flex" || element.childNodes.length < 2 || style.flexDirection !== "row") return false;
+  return element.getBoundingClientRect().height <= MAX_BAR_HEIGHT;
 }
 
 /** How far a progress bar or meter has got, which it shows without a word. */
@@ -122,7 +133,7 @@ export function skipLinkIn(hidden: Element, { position }: CSSStyleDeclaration): 
 
 /** Whether a label's text is printed as the name of its control, and so need not be printed again. */
 export function namesListedControl(dom: Dom, { control, textContent }: HTMLLabelElement): boolean {
-  if (!control || hasAriaName(control) || textContent.length > MAX_NAME_AS_CONTENT) return false;
+  if (!control || hasAriaName(control) || squeeze(textContent).length > MAX_NAME_AS_CONTENT) return false;
   return controlRole(control) !== undefined && (isRendered(control) || isHiddenRealInput(dom, control));
 }
 

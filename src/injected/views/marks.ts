@@ -56,7 +56,9 @@ export function markBody(dom: Dom, { element, role, name }: Described, whole = f
 
 /** A hint is Pillion's guess at what a control is for, where the page gives it no name that says so. */
 export function hintOf({ element, role, name }: Described): string {
-  if (role === "iframe" || role === "heading") return "";
+  if (role === "iframe" || role === "heading" || role === "listbox") return "";
+  // Every combobox has an arrow.
+  if (!name && role === "combobox") return hintFor(element).replace(/^\S*(?:caret|chevron|triangle|arrow)\S* ?/, "");
   // The text of a nameless container follows its mark, and says what it is unless it is a map or a drawing.
   if (!name && role === "clickable") return isLarge(element) || !seenText(element, 1) ? hintFor(element) : "";
   if (!name) return isCellRole(role) || role === "scrollable" ? "" : hintFor(element);
@@ -91,7 +93,8 @@ export function selectedText(): string {
 
 export function addressPart({ element, role }: Described): string {
   const href = role === "link" || role === "button" ? element.closest("a,area")?.getAttribute("href") : undefined;
-  const address = href && href !== "#" ? URL.parse(href, element.baseURI)?.href : undefined;
+  const address =
+    href && href !== "#" && URL.canParse(href, element.baseURI) ? new URL(href, element.baseURI).href : undefined;
   if (!address || !/^(?:https?|mailto|tel|ftp):/.test(address)) return "";
   return `; href=${clip(address.replace(/[[\] ]/g, encodeURIComponent), MAX_ADDRESS)}`;
 }

@@ -9,7 +9,9 @@ import { type Described, describe } from "../dom/names.ts";
 import { isControl } from "../dom/roles.ts";
 import { isSeeable, seenText } from "../dom/visibility.ts";
 import { openDialogs } from "./dialogs.ts";
+import { foldRepeated } from "./folding.ts";
 import { escapePageText, markBody, selectedText } from "./marks.ts";
+import { LineCollector, replay } from "./printed-lines.ts";
 import { findMatches, type Matches, matchingTexts } from "./query.ts";
 import { viewportAnchor } from "./viewport.ts";
 import { walk } from "./walker.ts";
@@ -60,6 +62,8 @@ export class ViewReader {
     const matches = query && page ? findMatches(dom, subject ?? page, query) : undefined;
     const passages = this.#passagesFor(request, subject, matches, request.maxChars - outlineChars);
     let current: Passage | undefined;
+    // Which lines are folded is known only at the end, and the recorder must hear of no others than are printed.
+    const held = request.lastPage && recorder && new LineCollector((element) => recorder.hidden?.(element));
     const writer = new ViewWriter(dom, {
       maxChars: request.maxChars - outlineChars,
       refDigits: request.refDigits,
@@ -68,7 +72,7 @@ export class ViewReader {
       matches,
       subject,
       resume: passages[0]?.start,
-      recorder,
+      recorder: held ?? recorder,
       skips: (element) => current?.without?.includes(element) ?? false,
     });
     const selection = isPageView(request) ? selectionNote(dom) : "";
@@ -88,7 +92,9 @@ export class ViewReader {
     if (subject && !isControl(subject)) recorder?.subject?.(describe(dom, subject));
     const { mayHaveClosedRoots, limitations } = dom.closedRoots.summary();
     if (request.query) limitations.push(...dom.virtualLists.limitationsIn(subject ?? document.documentElement));
-    const text = String(writer);
+    const folding = held && foldRepeated(dom, String(writer), held.lines, request.lastPage ?? []);
+    if (recorder) for (const line of folding?.kept ?? []) replay(line, recorder);
+    const text = folding?.text ?? String(writer);
     if (subject && !text && !isSeeable(subject)) limitations.push(TARGET_UNSEEN);
     const anchor = passages.find(({ heading }) => heading === NOTES.top)?.end;
     const view = {
@@ -96,6 +102,7 @@ export class ViewReader {
       frames: writer.frames,
       limitations: [...writer.limitations, ...limitations],
       mayHaveClosedRoots,
+      ...(folding && { folded: folding.folded }),
       anchor: anchor instanceof Element ? dom.refs.refOf(anchor) : undefined,
     };
     if (!writer.stoppedAt) return view;

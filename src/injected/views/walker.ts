@@ -10,6 +10,7 @@ import {
   editorInputIn,
   gaugeOf,
   hasShortText,
+  isBar,
   isHiddenRealInput,
   isLeafControl,
   isPreformatted,
@@ -110,6 +111,12 @@ function fieldRole(dom: Dom, element: Element, tag: string): string | undefined 
   return element.hasAttributes() && dom.sensitive.has(element) ? "textbox" : undefined;
 }
 
+/** A bar that is a row, an item or a heading is one line already. */
+function asBar(element: Element, display: string, tag: string): Structure {
+  const structure = structureOf(element, display, tag);
+  return !structure || structure === "block" ? "bar" : structure;
+}
+
 /** Keeps its own stack of open elements, as a page can nest them deeper than the call stack goes. */
 class Walk {
   readonly #dom: Dom;
@@ -200,7 +207,9 @@ class Walk {
     const role = visitor.verbatim ? fieldRole(this.#dom, element, tag) : controlRole(element, tag);
     if (display === "none" || display === "" || hidesContent(element, style, display))
       return this.#visitHidden({ element, tag, style, display }, role);
-    const structure = structureOf(element, display, tag);
+    const structure = isBar(element, style, display, tag)
+      ? asBar(element, display, tag)
+      : structureOf(element, display, tag);
     const merged = structure === "cell" ? this.#columns.around(element) : undefined;
     if (merged) this.#emptyCells(merged.before);
     if (structure) visitor.enter?.(structure);
@@ -288,7 +297,8 @@ class Walk {
     }
     const scroller = !resumed && !visitor.verbatim && visitor.scroller && scrolls(element, style, display);
     if (scroller && !visitor.scroller?.(element)) return false;
-    return this.#walkChildren(open, around);
+    // A menu inside a control is no part of its name.
+    return this.#walkChildren(open, stated === "menu" ? { ...around, muted: false, inControl: false } : around);
   }
 
   #placementOf(open: OpenElement): Placement {
@@ -305,7 +315,9 @@ class Walk {
     const name = nameOf(this.#dom, element, role);
     if (!this.#route.has(element) && !this.#visitor.control({ element, role, name })) return false;
     if (leaf && !showsMoreThanName(element, role, name)) return true;
-    const muted = !leaf && isLabelledByContent(role) && !hasAriaName(element) && name.length <= MAX_NAME_AS_CONTENT;
+    const textIsName = isLabelledByContent(role) && !hasAriaName(element) && name.length <= MAX_NAME_AS_CONTENT;
+    // The text of a combobox is its value.
+    const muted = !leaf && (textIsName || role === "combobox");
     // The options of a list box may have no role of their own.
     return this.#walkChildren(open, { ...around, muted, inControl: role !== "listbox" });
   }

@@ -32,6 +32,8 @@ export interface WriterOptions {
   maxChars: number;
   refDigits: number;
   interactiveOnly?: boolean | undefined;
+  /** An element that the agent knows to have the focus, whose mark then need not say so. */
+  knownFocus?: Element | null | undefined;
   /** Adds each link's address to its mark. */
   links?: boolean | undefined;
   /** What a query has found. Each hit gets a ref, and a very long text is cut down to its matches. */
@@ -77,7 +79,7 @@ export class ViewWriter implements Visitor {
   #line = 0;
   #prefix = "";
   #emptyCells = 0;
-  /** How many rows and list items are open. Inside one, blocks stay on its line. */
+  /** How many rows, bars and list items are open. Inside one, blocks stay on its line. */
   #records = 0;
   #inHeading = false;
   #lastText: Text | undefined;
@@ -139,15 +141,19 @@ export class ViewWriter implements Visitor {
   enter(structure: Structure): void {
     if (structure === "gap") this.#separate(SPACE);
     else if (structure === "cell") this.#separate(this.#separator === LINE ? LINE : CELL);
-    else if (structure === "block" || structure === "break")
+    else if (structure === "block" || structure === "bar" || structure === "break")
       this.#separate(this.#records > 0 || this.#inHeading ? SPACE : LINE);
     else this.#openLine(structure);
+    if (structure === "bar") this.#records++;
   }
 
   leave(structure: Structure): void {
     if (structure === "cell") {
       // An empty cell keeps its place, so that columns can be counted.
       if (this.#separator >= CELL && !this.#options.interactiveOnly) this.#emptyCells++;
+    } else if (structure === "bar") {
+      this.#records--;
+      this.enter("block");
     } else if (structure === "gap" || structure === "block" || structure === "break") this.enter(structure);
     else {
       if (structure === "row" || structure === "item") this.#records--;
@@ -221,7 +227,8 @@ export class ViewWriter implements Visitor {
     if (element === this.#hit) this.#hit = undefined;
     const body = markBody(this.dom, described, element === this.#options.subject);
     const address = this.#options.links ? addressPart(described) : "";
-    if (!this.#mark(element, body + address + focusParts(this.dom, element, this.#focused))) return false;
+    const focus = element === this.#options.knownFocus ? "" : focusParts(this.dom, element, this.#focused);
+    if (!this.#mark(element, body + address + focus)) return false;
     this.#options.recorder?.control(described, body);
     return true;
   }
@@ -250,6 +257,7 @@ export class ViewWriter implements Visitor {
     if (!hasVisibleArea(element)) return true;
     this.#separate(LINE);
     if (!this.#mark(element, markBody(this.dom, describe(this.dom, element, "iframe")))) return false;
+    this.#options.recorder?.words?.(element, "");
     if (this.frames.length === 0) this.#size += Math.floor(Math.max(0, this.#room()) * FRAMES_SHARE);
     this.slot(element);
     return true;
