@@ -17,7 +17,7 @@ let opened = 0;
 /** Shows the agent a page. Loading one takes far longer than a check, so most cases replace the body. */
 async function show(html: string): Promise<void> {
   if (opened++ % 25 === 0) await page.open("");
-  await page.change(`history.replaceState(null, "", "/orders/1"); log.length = 0; onclick = () => log.push("click");
+  await page.change(`history.replaceState(null, "", "/orders/1?tab=1"); log.length = 0; onclick = () => log.push("click");
     const body = document.createElement("body");
     body.innerHTML = ${JSON.stringify(html)};
     document.body.replaceWith(body)`);
@@ -65,6 +65,19 @@ describe("what an action rests on", () => {
     ["another card", cards("div"), `y1.textContent = "Zoe"`, "passes"],
     ["a card's id", cards("div", "data-id=1"), "go.parentNode.dataset.id = 9", "record"],
     ["a list that is sorted", cards("li"), "document.body.append(go.parentNode)", "passes"],
+    [
+      "a card moved to another column",
+      `<ul>${cards("li")}</ul><ul id=done></ul>`,
+      "done.append(go.parentNode)",
+      "record",
+    ],
+    ["an icon", `<button id=go><i id=x class="fa fa-save"></i></button>`, `x.className = "fa fa-trash"`, "label"],
+    [
+      "a button that is there twice",
+      `<div><p>Terms apply</p>${GO}</div><p>${TOTAL}</p><div><p>Terms apply</p><button type=button>Go</button></div>`,
+      set("$99"),
+      "amount",
+    ],
     ["a button moved to another row", cards("li"), "y1.after(go)", "record"],
     ["a detail pane", `<section data-id=1><h2 id=x>Ada</h2>${GO}</section>`, set("Bob"), "record"],
     ["a dialog", `<dialog open><p>Delete <b id=x>draft.txt</b>?</p>${GO}</dialog>`, set("thesis.docx"), "content"],
@@ -82,6 +95,9 @@ describe("what an action rests on", () => {
     ],
     ["a link's address", "<a id=go href=/delete-1>Delete</a>", `go.href = "/delete-2"`, "route"],
     ["the route", GO, `history.pushState(null, "", "#/mail/2")`, "route"],
+    ["an address that is tidied up", GO, `history.replaceState(null, "", "/orders/1")`, "passes"],
+    ["a parameter of the route", GO, `history.replaceState(null, "", "?tab=2")`, "route"],
+    ["a tooltip that is set up late", `<a id=x href=/a>Monday</a> ${GO}`, `x.ariaLabel = "4 January"`, "passes"],
     ["a plain anchor", GO, `history.pushState(null, "", "#notes")`, "passes"],
     ["the heading over a row", `<h2 id=x>Drafts</h2>${cards("li").replace("id=x", "")}`, set("Published"), "record"],
     [
@@ -153,6 +169,15 @@ describe("what an action rests on", () => {
   ])("%s on a still page is clicked", async ([, html]) => {
     await show(html!);
     expect(await page.act("#go")).toMatchObject({ delivered: true });
+  });
+
+  test("a selector that asks for a row's new name or id finds what it means", async () => {
+    await show(cards("li", "data-id=1"));
+    await page.change(`${set("Zoe")}; go.parentNode.dataset.id = 9; go.parentNode.title = "User Zoe"`);
+
+    expect(await verdict('[data-id="9"] button')).toBe("passes");
+    expect(await verdict('[title="User Zoe"] button')).toBe("passes");
+    expect(await verdict('[title^="User"] button')).toBe("record");
   });
 
   test("a selector by position is refused once another row stands there, until the list is read", async () => {
@@ -249,6 +274,9 @@ describe("what changes by itself", () => {
     ["an age", inRow("just now"), set("1 minute ago"), "passes"],
     ["an age in German", inRow("vor 59 Minuten"), set("vor 1 Stunde"), "passes"],
     ["an age in Japanese", inRow("3 分前"), set("4 分前"), "passes"],
+    ["another backup's age", inRow("2 days ago"), set("5 months ago"), "record"],
+    ["a quantity in a badge", `<li>Tea <i id=x class=badge>2</i> ${GO}`, set("9"), "record"],
+    ["a name that gives way to a spinner", around("To Ada"), set("Loading…"), "content"],
     ["a delivery date", around("Arrives in 2 days"), set("Arrives in 9 days"), "content"],
     ["a countdown in a label", inLabel("Go on (", "59", ")"), set("58"), "passes"],
     ["a countdown in seconds", inLabel("Resend in ", "30", " s"), set("27"), "passes"],
@@ -270,6 +298,14 @@ describe("what changes by itself", () => {
       "passes",
     ],
     ["a price", `${TOTAL} ${GO}`, `x.textContent = "$" + n`, "amount"],
+    [
+      "a row's number",
+      `<ul>${each(["x", "y"], (id) => `<li><i>Ticket</i> <b id=${id}>A-${id}</b> ${id === "x" ? GO : "<button>Go</button>"}`)}</ul>`,
+      `x.textContent = "B-" + n`,
+      "record",
+    ],
+    ["the heading of a pane", `<h2 id=x>Ada</h2>${GO}`, `x.textContent = ["", "Bob", "Cy", "Di"][n]`, "record"],
+    ["a name that is loaded", around("To Ada"), `x.textContent = ["", "", "Loading…", "To Eve"][n]`, "content"],
     ["a recycled row", cards("li"), `x.textContent = "Order " + n`, "record"],
     ["a label", `<button id=go>Save</button>`, `go.textContent = n % 2 ? "Delete" : "Save"`, "label"],
     [

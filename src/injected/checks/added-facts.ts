@@ -1,7 +1,6 @@
-import { squeeze } from "../../primitives/text.ts";
 import { closest, contains, isElement, parentOf } from "../dom/flat-tree.ts";
 import { controlRole, isField, takesText } from "../dom/roles.ts";
-import { eachText, isSeeable } from "../dom/visibility.ts";
+import { eachText, isSeeable, seenText } from "../dom/visibility.ts";
 import { mayBeInAmount } from "../shown/additions.ts";
 import { amountsIn, sizeOf } from "../shown/amounts.ts";
 import { amountsOf, type Fact, isAmount, isSelected, wordsOf } from "../shown/facts.ts";
@@ -120,7 +119,7 @@ export class AddedFacts {
       const [fact] = this.#isNews(element) ? shown.reader.value(element, "") : [];
       const record = fact?.place.listed?.element;
       if (fact && record && isSelected(fact) && around().bearingOf(fact, false))
-        yield { ...added("value", [fact]), of: squeeze(record.textContent) };
+        yield { ...added("value", [fact]), of: seenText(record, 60) };
     }
   }
 

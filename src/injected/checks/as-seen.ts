@@ -1,14 +1,13 @@
-import { squeeze } from "../../primitives/text.ts";
 import type { AnyIntent, ArmRequest, AroundRequest } from "../../protocol/kernel.ts";
 import type { Dom } from "../dom/dom.ts";
 import { closest, contains, isElement } from "../dom/flat-tree.ts";
 import { describe } from "../dom/names.ts";
 import { isControl } from "../dom/roles.ts";
-import { isSeeable } from "../dom/visibility.ts";
+import { isSeeable, seenText } from "../dom/visibility.ts";
 import { amountsIn } from "../shown/amounts.ts";
 import { amountsOf, type Fact, isAmount, isSelection, wordsOf } from "../shown/facts.ts";
 import type { Cause, Change } from "../shown/ledger.ts";
-import { nearest, partOf } from "../shown/places.ts";
+import { partOf } from "../shown/places.ts";
 import { currentRoute, type ShownState } from "../shown/shown.ts";
 import { AddedFacts } from "./added-facts.ts";
 import { Around } from "./around.ts";
@@ -178,12 +177,17 @@ export class AsSeenCheck implements Check {
     const [idsSeen, idsNow] = [seen.shownPlace.allIds, place.allIds];
     if (differInValue(idsSeen, idsNow) && !this.#stated.record())
       yield { reason: "record", seen: idsSeen, actual: idsNow, seenFacts: [], nowFacts: renewed() };
-    // One toolbar may be moved from row to row.
-    const left = seen.place.listed?.element;
-    if (left?.isConnected && !contains(left, target) && seen.node === target) {
-      const [before = "", after = ""] = [left, place.listed?.element].map((record) =>
-        squeeze(record?.textContent ?? ""),
-      );
+    // One toolbar may be moved from row to row, and a card from column to column.
+    const row = seen.node === target ? seen.place.listed : undefined;
+    const hasActed = (shown.lastAction?.at ?? 0) > seen.shownAt;
+    const [left, entered] =
+      row && !contains(row.element, target)
+        ? [row, place.listed]
+        : action.commits && !hasActed
+          ? [row?.parent, place.listed?.parent]
+          : [];
+    if (left?.element.isConnected && left.element !== entered?.element && (entered || left === row)) {
+      const [before = "", after = ""] = [left, entered].map((each) => (each ? seenText(each.element, 200) : ""));
       yield { reason: "record", seen: before, actual: after, seenFacts: [], nowFacts: renewed() };
     }
   }
@@ -279,7 +283,7 @@ export class AsSeenCheck implements Check {
 
   *#ofRoute(): Generator<Difference> {
     const { route = "", routeCause, hasLeftRoute } = this.#parts.shown;
-    if (!hasLeftRoute || routeCause === this.#options.cause) return;
+    if (!hasLeftRoute || routeCause === this.#options.cause || hasOnlyDroppedParameters(route, currentRoute())) return;
     // A filter or a search field keeps its text in the query. Words were chosen for the page that the batch leads to.
     const isOwnQuery = routeCause?.commits === false && route.split("?")[0] === currentRoute().split("?")[0];
     if (!isOwnQuery && !(routeCause && this.#stated.words))
@@ -288,7 +292,7 @@ export class AsSeenCheck implements Check {
 
   #nameOfField({ node, place }: Fact): string {
     const label = this.#parts.shown.facts.factOf(node)?.text;
-    return label || squeeze(nearest(place, (each) => each.listed === each)?.element.textContent ?? "");
+    return label || (place.listed ? seenText(place.listed.element, 60) : "");
   }
 }
 
@@ -309,6 +313,13 @@ export function checkAround(parts: AsSeenParts, { frameId, ...request }: AroundR
     isPressed: () => false,
     counts,
   }).verify();
+}
+
+/** A page tidies up its address, once it has used a parameter such as `?saved=1`. */
+function hasOnlyDroppedParameters(seen: string, now: string): boolean {
+  const [before, after] = [new URL(seen), new URL(now)];
+  const isKept = [...after.searchParams].every(([name, value]) => before.searchParams.has(name, value));
+  return isKept && before.pathname === after.pathname && before.hash === after.hash;
 }
 
 /** A page may give an element an id late, as when it is first hovered. That makes it no other record. */

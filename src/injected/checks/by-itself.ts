@@ -1,5 +1,5 @@
 import { isElement } from "../dom/flat-tree.ts";
-import { changedNumbers, hasOnlyTicked, withoutNumbers } from "../dom/ticking.ts";
+import { changedNumbers, hasOnlyTicked, isInProgress, withoutNumbers } from "../dom/ticking.ts";
 import type { Volatility } from "../dom/volatility.ts";
 import { nearest, type Place, partOf } from "../shown/places.ts";
 
@@ -16,20 +16,16 @@ export interface Rewrite {
 
 // Class names and ids are English on sites of any language.
 const PASSING =
-  /toast|snack-?bar|flash|growl|spinner|load(?:er|ing)|skeleton|shimmer|carousel|slideshow|swiper|marquee|ticker|auto-?save|saved?-?(?:state|status|indicator)|status-?bar|typing|presence|(?:^|[\s_-])(?:ads?|advert\w*)(?:$|[\s_-])/i;
-const COUNTING = /unread|notif|inbox|badge|(?:word|char\w*|view\w*|like|comment)s?[-_]?count|clock|timer|countdown/i;
+  /toast|snack-?bar|flash|growl|spinner|(?<![a-z])load(?:er|ing)(?![a-z])|skeleton|shimmer|carousel|slideshow|swiper|marquee|ticker|auto-?save|saved?-?(?:state|status|indicator)|status-?bar|typing|presence|(?:^|[\s_-])(?:ads?|advert\w*)(?:$|[\s_-])/i;
+const COUNTING = /unread|notif|(?:word|char\w*|view\w*|like|comment)s?[-_]?count|clock|timer|countdown/i;
+const BADGE = /badge|count/i;
 const SAYS_UNREAD =
   /unread|notifi|inbox|new (?:message|mail)|ungelesen|posteingang|benachrichtig|non lus?|réception|no leído|sin leer|bandeja|não lid|non lett|непрочит|входящие|уведомлен|未読|受信|通知|未读|收件箱|읽지 않|알림/i;
 const SAVE_STATE = /^(?:[\p{L} ]{0,20} )?(?:(?:auto|un)?saved|(?:auto)?saving)\b[^.!?]{0,30}[.…]*$/iu;
-const IN_PROGRESS = /^(?:\S+ ){0,3}\S*\p{L} ?(?:…|\.\.\.)$/u;
 /** How far up from a text its class names are looked at. */
 const HINT_LEVELS = 4;
 /** A live region with more text than this is content that is announced, and no status message. */
 const MAX_STATUS = 200;
-
-export function isInProgress(text: string): boolean {
-  return IN_PROGRESS.test(text);
-}
 
 /** A clock, an age or a countdown. */
 export function hasTicked({ seen, now, place, elapsedMs }: Rewrite): boolean {
@@ -38,11 +34,20 @@ export function hasTicked({ seen, now, place, elapsedMs }: Rewrite): boolean {
   return isShortAge || hasOnlyTicked(seen, now, elapsedMs);
 }
 
-/** A count of unread things, which may also appear or vanish. */
-export function isUnreadCount({ seen, now, place }: Rewrite): boolean {
+/**
+ * A count of unread things, which may also appear or vanish. A badge may as well hold a quantity, so it is believed only
+ * with `anyBadge`.
+ */
+export function isUnreadCount({ seen, now, place }: Rewrite, anyBadge = false): boolean {
   const words = (text: string): string => text.replace(/[([]?\p{Nd}{1,4}\+?[)\]]?|s\b|\s/gu, "");
   if (words(seen) !== words(now)) return false;
-  return SAYS_UNREAD.test(seen + now) || hasHint(place, COUNTING, 2) || holdsHint(place.element, COUNTING);
+  // "Delete 3 unread messages" is an action on that many.
+  const isInSentence = /\p{L} \p{Nd}+ \p{L}/u.test(now) && place.element.matches("button,[role=button]");
+  if (SAYS_UNREAD.test(seen + now)) return !isInSentence;
+  const isNamed = (hint: RegExp): boolean =>
+    hasHint(place, hint, words(now) === "" ? 2 : 1) || holdsHint(place.element, hint);
+  const isBareBadge = words(now) === "" && hasHint(place, /badge/i, 1);
+  return isNamed(COUNTING) || (anyBadge && (isBareBadge || holdsHint(place.element, BADGE)));
 }
 
 /** A count at the end of a label, in brackets or in an element of its own. */
@@ -58,7 +63,10 @@ export function isCountInLabel({ seen, now, place }: Rewrite): boolean {
 
 /** A toast, a spinner, a status line or a slide, by its markup or its words. `target` is never inside one. */
 export function isPassing({ seen, now, place }: Rewrite, holdsTarget: (element: Element) => boolean): boolean {
-  if (isInProgress(seen) || isInProgress(now) || (SAVE_STATE.test(seen) && (!now || SAVE_STATE.test(now)))) return true;
+  // A heading may be a name that has been cut short.
+  const wasInProgress = isInProgress(seen) && !(partOf(place, "heading") && seen.includes(" "));
+  if (wasInProgress || (!seen && isInProgress(now)) || (SAVE_STATE.test(seen) && (!now || SAVE_STATE.test(now))))
+    return true;
   if (SAVE_STATE.test(now) && seen.length < 30 && /sav|change|edit|draft/i.test(seen)) return true;
   const status = partOf(place, "status")?.element;
   if (status && !holdsTarget(status) && status.textContent.length <= MAX_STATUS && !partOf(place, "heading")) {
@@ -71,15 +79,13 @@ export function isPassing({ seen, now, place }: Rewrite, holdsTarget: (element: 
   return marked !== undefined && !holdsTarget(marked.element);
 }
 
-/** Whether the page has been seen to change this text again and again. */
-export function keepsChanging(
-  volatility: Volatility,
-  { seen, now, place }: Rewrite,
-  holdsTarget: (element: Element) => boolean,
-): boolean {
-  const isVolatile = ({ element }: Place): boolean =>
-    volatility.keepsRewriting(element, seen || now) || (volatility.isSlide(element) && !holdsTarget(element));
-  return nearest(place, isVolatile) !== undefined;
+/** Whether the page has been seen to rewrite this text again and again. */
+export function keepsChanging(volatility: Volatility, rewrite: Rewrite): boolean {
+  const { seen, now, place, elapsedMs } = rewrite;
+  const [shownAt, isNumber] = [performance.now() - elapsedMs, differsOnlyInNumbers(rewrite)];
+  return (
+    nearest(place, ({ element }) => volatility.keepsRewriting(element, seen || now, shownAt, isNumber)) !== undefined
+  );
 }
 
 export function differsOnlyInNumbers({ seen, now }: Rewrite): boolean {

@@ -2,10 +2,13 @@ import { squeeze } from "../../primitives/text.ts";
 import type { Dom } from "../dom/dom.ts";
 import { contains, isElement, parentOf } from "../dom/flat-tree.ts";
 import { isField } from "../dom/roles.ts";
+import { isInProgress } from "../dom/ticking.ts";
+import { isSeeable } from "../dom/visibility.ts";
 import { amountsAt } from "../shown/amounts.ts";
-import { type Fact, stateOf } from "../shown/facts.ts";
+import { type Fact, isHint, isSelection, stateOf } from "../shown/facts.ts";
 import { type Cause, type Change, inPageOrder } from "../shown/ledger.ts";
-import { liesIn, partOf } from "../shown/places.ts";
+import { liesIn, nearest, partOf } from "../shown/places.ts";
+import { likeSiblings } from "../shown/records.ts";
 import type { ShownState } from "../shown/shown.ts";
 import type { Bearing } from "./around.ts";
 import {
@@ -13,7 +16,6 @@ import {
   differsOnlyInNumbers,
   hasTicked,
   isCountInLabel,
-  isInProgress,
   isPassing,
   isUnreadCount,
   keepsChanging,
@@ -37,6 +39,7 @@ export class Excuses {
   readonly #dom: Dom;
   readonly #shown: ShownState;
   readonly #subject: Subject;
+  #naming: Fact[] | undefined;
 
   constructor(dom: Dom, shown: ShownState, subject: Subject) {
     this.#dom = dom;
@@ -51,10 +54,17 @@ export class Excuses {
     if (cause && !action.commits) return !cause.commits || cause.answered === true || !this.#subject.record;
     if (cause === action && isPressed && saysItIsAtWork(rewrite)) return true;
     if (seen.role !== now.role) return false;
-    if (rewrite.seen === rewrite.now || hasTicked(rewrite) || isUnreadCount(rewrite) || this.#countsEntry(rewrite))
+    // The classes that a hint is made from change under the pointer.
+    if (cause === action && isHint(seen) && isHint(now)) return true;
+    if (
+      rewrite.seen === rewrite.now ||
+      hasTicked(rewrite) ||
+      isUnreadCount(rewrite, !action.commits) ||
+      this.#countsEntry(rewrite)
+    )
       return true;
     if (!action.commits && !isField(now.place.element) && isCountInLabel(rewrite)) return true;
-    return differsOnlyInNumbers(rewrite) && this.#numberKeepsChanging(now.place.element) && !this.#namesRecord(seen);
+    return differsOnlyInNumbers(rewrite) && this.#labelKeepsChanging(rewrite) && !this.#namesRecord(seen);
   }
 
   cover(change: Relevant): boolean {
@@ -82,12 +92,12 @@ export class Excuses {
         isCountInLabel(rewrite) ||
         /^\p{Nd}/u.test(rewrite.now)
       );
-    const isFirst = seen.some((fact) => this.#namesRecord(fact));
+    const hasIds = this.#shown.reader.places.of(record).ids !== "";
+    const isFirst = !hasIds && seen.some((fact) => this.#namesRecord(fact));
     const isInside = cause.target !== undefined && contains(record, cause.target);
     if (!now.some(({ kind }) => kind !== "label") && !seen.some(({ kind }) => kind === "label" && now.length > 0))
       return isInside || !isFirst;
-    if (seen.every(({ kind }) => kind === "value") && /^(?:(?:un)?checked|(?:not )?selected)$/.test(rewrite.now))
-      return true;
+    if (seen.every(({ kind }) => kind === "value") && now.every(isSelection)) return true;
     if (!isInside) return false;
     if (!cause.commits) return !isFirst || echoes;
     // Deleting a row and showing the next one in its place is the action's own doing too, and makes it another record.
@@ -127,45 +137,61 @@ export class Excuses {
   }
 
   #coverInRecord({ seen, now }: Relevant, rewrite: Rewrite): boolean {
-    const isFirst = seen.some((fact) => this.#namesRecord(fact));
-    if (onlyOffersWent(seen, now) || hasTicked(rewrite) || this.#countsEntry(rewrite)) return true;
-    if (isFirst) return /^\S+$/.test(rewrite.seen) && isInProgress(rewrite.seen);
-    if (isUnreadCount(rewrite) || isInProgress(rewrite.seen) || partOf(rewrite.place, "popup")) return true;
-    const isSteadyRecord = !seen.some((fact) => this.#keepsChanging(rewriteOf([fact], now)) === false);
-    return isSteadyRecord && (differsOnlyInNumbers(rewrite) || this.#firstFact() !== undefined);
+    if (onlyOffersWent(seen, now) || hasTicked(rewrite)) return true;
+    if (seen.some((fact) => this.#namesRecord(fact)))
+      return isInProgress(rewrite.seen)
+        ? !rewrite.seen.includes(" ")
+        : /^\p{Nd}/u.test(rewrite.now) && this.#countsEntry(rewrite);
+    if (isUnreadCount(rewrite, !this.#subject.action.commits) || this.#countsEntry(rewrite)) return true;
+    if (isInProgress(rewrite.seen) || partOf(rewrite.place, "popup")) return true;
+    const isNamed = this.#namingFacts().length > 0;
+    const isLively = (fact: Fact): boolean => this.#keepsChanging(fact, now) || this.#isTurnedSlide(fact);
+    return (isNamed || differsOnlyInNumbers(rewrite)) && seen.every(isLively);
   }
 
   #coverAround(change: Relevant, rewrite: Rewrite): boolean {
     const { seen, now, bearing } = change;
-    const holdsTarget = (element: Element): boolean => contains(element, this.#subject.target);
+    const { target, record } = this.#subject;
+    const holdsTarget = (element: Element): boolean => contains(element, target);
     if (bearing !== "heading" && onlyOffersWent(seen, now)) return true;
-    const covers = (each: Rewrite): boolean => {
-      const layer = partOf(each.place, "popup") ?? partOf(each.place, "dialog");
-      if (layer && !holdsTarget(layer.element) && (layer.part === "popup" || now.length === 0)) return true;
-      return isPassing(each, holdsTarget) || this.#keepsChanging(each);
+    const isTransient = (fact: Fact): boolean => {
+      const layer = partOf(fact.place, "popup") ?? partOf(fact.place, "dialog");
+      const isOwnDialog = layer !== undefined && holdsTarget(layer.element);
+      if (layer && !isOwnDialog && (layer.part === "popup" || now.length === 0)) return true;
+      if (isPassing(rewriteOf([fact], now), holdsTarget) || this.#isTurnedSlide(fact, bearing === "heading" ? 3 : 2))
+        return true;
+      // A pane or a dialog that shows one thing after another is no ticker.
+      return bearing !== "heading" && (!isOwnDialog || differsOnlyInNumbers(rewrite)) && this.#keepsChanging(fact, now);
     };
-    if (seen.every((fact) => isOffer(fact) || covers({ ...rewriteOf([fact], now) })) && !seen.every(isOffer))
+    const stating = seen.filter((fact) => !isOffer(fact));
+    if ((stating.length > 0 ? stating : seen).every(isTransient) || isUnreadCount(rewrite, true) || hasTicked(rewrite))
       return true;
-    if (covers(rewrite) || isUnreadCount(rewrite) || hasTicked(rewrite)) return true;
-    if (bearing === "heading") return this.#subject.record !== undefined && isCountInLabel(rewrite);
-    if (seen.every(({ kind }) => kind === "label") && (isCountInLabel(rewrite) || this.#labelKeepsChanging(seen[0])))
-      return true;
+    // A tooltip that is set up late gives a link another name, and leaves its text alone.
+    if (seen.length === 1 && seen[0].content?.trim() && seen[0].content === now[0]?.content) return true;
+    if (bearing === "heading") return record !== undefined && isCountInLabel(rewrite);
+    if (seen.every(({ kind }) => kind === "label") && (isCountInLabel(rewrite) || seen.every(isHint))) return true;
     return this.#countsEntry(rewrite) || this.#echoesEntry(rewrite);
   }
 
-  #keepsChanging(rewrite: Rewrite): boolean {
-    return keepsChanging(this.#dom.volatility, rewrite, (element) => contains(element, this.#subject.target));
+  #keepsChanging(fact: Fact, now: Fact[]): boolean {
+    const rewrite = rewriteOf([fact], now);
+    return keepsChanging(this.#dom.volatility, rewrite) || (fact.kind === "label" && this.#labelKeepsChanging(rewrite));
   }
 
-  #labelKeepsChanging({ place: { element } }: Fact): boolean {
-    return [element, ...element.querySelectorAll("*")].some((each) => this.#dom.volatility.keepsRewriting(each, ""));
-  }
-
-  #numberKeepsChanging(element: Element): boolean {
-    const labels = this.#dom.labels.of(element);
-    return [element, ...labels].some((each) =>
-      [each, ...each.querySelectorAll("*")].some((inner) => this.#dom.volatility.keepsRewriting(inner, "")),
+  /** Whether a fact is only out of sight, as the slides around it take turns. */
+  #isTurnedSlide({ node, place }: Fact, times?: number): boolean {
+    const slide = nearest(place, ({ element }) => this.#dom.volatility.isSlide(element, times))?.element;
+    return (
+      slide !== undefined && node.isConnected && !contains(slide, this.#subject.target) && !isSeeable(place.element)
     );
+  }
+
+  #labelKeepsChanging(rewrite: Rewrite): boolean {
+    const { element } = rewrite.place;
+    const [shownAt, isNumber] = [performance.now() - rewrite.elapsedMs, differsOnlyInNumbers(rewrite)];
+    return [element, ...this.#dom.labels.of(element)]
+      .flatMap((each) => [each, ...each.querySelectorAll("*")])
+      .some((each) => this.#dom.volatility.keepsRewriting(each, "", shownAt, isNumber));
   }
 
   #countsEntry(rewrite: Rewrite): boolean {
@@ -180,25 +206,32 @@ export class Excuses {
     });
   }
 
-  /** Whether a fact is the first words of the target's record, which name it unless an attribute does. */
   #namesRecord(fact: Fact): boolean {
-    const { record } = this.#subject;
-    return record !== undefined && fact === this.#firstFact() && this.#shown.reader.places.of(record).ids === "";
+    return this.#namingFacts().includes(fact);
   }
 
-  #first: { fact: Fact | undefined } | undefined;
-
-  #firstFact(): Fact | undefined {
+  /** A record's first words name it, up to the first that its siblings do not have too: "Order", and then "1001". */
+  #namingFacts(): Fact[] {
     const { record } = this.#subject;
     const { facts } = this.#shown;
+    if (this.#naming || !record) return this.#naming ?? [];
     const isWords = (fact: Fact): boolean =>
-      record !== undefined &&
       liesIn(fact.place, record) &&
       !isOffer(fact) &&
-      /\p{L}{2}|\p{Nd}{3}|[^\0-\u024f]/u.test(fact.text) &&
-      (fact.kind === "value" ? !/checked$|selected$/.test(fact.text) : !(isElement(fact.node) && isField(fact.node)));
-    this.#first ??= { fact: inPageOrder([...facts.texts(), ...facts.values()].filter(isWords))[0] };
-    return this.#first.fact;
+      !isSelection(fact) &&
+      !(fact.kind === "label" && isElement(fact.node) && isField(fact.node)) &&
+      /[\p{L}\p{Nd}]/u.test(fact.text);
+    const all = inPageOrder([...facts.texts(), ...facts.values()].filter(isWords));
+    const siblings = likeSiblings(record).map(({ textContent }) => textContent);
+    const isDistinct = ({ text }: Fact, index: number): boolean => {
+      const isLead =
+        /[:#]$/.test(text) || (!/\p{Nd}/u.test(text) && /^#?\p{Nd}{3,}$/u.test(all[index + 1]?.text ?? ""));
+      const isShared = siblings.length > 0 && siblings.every((sibling) => sibling.includes(text));
+      return !isLead && !isShared && /\p{L}{2}|\p{Nd}{3}|[^\0-\u024f]/u.test(text);
+    };
+    const last = all.findIndex(isDistinct);
+    this.#naming = last < 0 ? all : all.slice(0, last + 1);
+    return this.#naming;
   }
 }
 

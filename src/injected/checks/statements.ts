@@ -11,11 +11,13 @@ import type { ShownState } from "../shown/shown.ts";
 import type { Relevant } from "./excuses.ts";
 
 /**
- * What a call states outright, in `expect` or in the words of its target, needs no showing. Whether it is true is for
+ * What a call states outright, in `expect` or in the words or the selector of its target, needs no showing. Whether it is true is for
  * the checks of conditions and words to say.
  */
 export class Statements {
   readonly words: Words | undefined;
+  /** The ids and the words of attribute values that a selector asks for. */
+  readonly #selectorWords: string[];
   readonly #shown: ShownState;
   readonly #target: Element;
   readonly #conditions: (Condition & { subject: Element })[];
@@ -27,6 +29,10 @@ export class Statements {
     { target, conditions }: Pick<ArmRequest, "target" | "conditions">,
   ) {
     this.words = target && "words" in target ? target.words : undefined;
+    const selector = target && "selector" in target ? target.selector : "";
+    this.#selectorWords = [...selector.matchAll(/#([\w-]+)|=\s*(?:"([^"]*)"|'([^']*)'|([\w-]+))/g)].flatMap(
+      ([, ...values]) => values.join("").split(/\s+/),
+    );
     this.#shown = shown;
     this.#target = element;
     this.#conditions = conditions.flatMap((condition) => {
@@ -49,7 +55,9 @@ export class Statements {
     const isQuoted = this.#conditions.some(
       ({ subject, equals }) => isAboutLabel(subject) && squeeze(String(equals)) === now.text,
     );
-    return this.words?.name !== undefined || (seen.role === now.role && isQuoted);
+    return (
+      this.words?.name !== undefined || (seen.role === now.role && (isQuoted || this.#selectsNew(seen.text, now.text)))
+    );
   }
 
   address(address: string): boolean {
@@ -60,22 +68,31 @@ export class Statements {
   record(): boolean {
     const { facts, reader } = this.#shown;
     const place = reader.places.of(this.#target);
-    const seenIds = facts.factOf(this.#target)?.shownPlace.allIds ?? "";
+    const seenIds = facts.factOf(this.#target)?.shownPlace.allIds ?? place.allIds;
     const namesById = this.#conditions.some(({ subject, attribute, equals }) => {
       const id = ` ${attribute}=${equals} `;
       return liesIn(place, subject) && ` ${place.allIds} `.includes(id) && !` ${seenIds} `.includes(id);
     });
-    const within = squeeze(this.words?.within ?? "").toLowerCase();
     const record = place.listed?.element;
-    if (namesById || !within || !record) return namesById;
-    const says = (each: Fact[]): boolean => wordsOf(each).toLowerCase().includes(within);
-    return facts
-      .changes()
-      .some(({ seen, now }) => says(now.filter((fact) => liesIn(fact.place, record))) && !says(seen));
+    if (namesById || this.#selectsNew(seenIds.replaceAll("=", " "), place.allIds.replaceAll("=", " "))) return true;
+    const within = squeeze(this.words?.within ?? "").toLowerCase();
+    const isNamed = (seen: string, now: string): boolean =>
+      (within !== "" && now.toLowerCase().includes(within) && !seen.toLowerCase().includes(within)) ||
+      this.#selectsNew(seen, now);
+    const inRecord = (each: Fact[]): Fact[] => each.filter((fact) => record && liesIn(fact.place, record));
+    const mayName = record !== undefined && (within !== "" || this.#selectorWords.length > 0);
+    return mayName && facts.changes().some(({ seen, now }) => isNamed(wordsOf(seen), wordsOf(inRecord(now))));
+  }
+
+  /** Whether the selector asks for a word that is new. */
+  #selectsNew(seen: string, now: string): boolean {
+    const [before, after] = [seen.split(" "), now.split(" ")];
+    return this.#selectorWords.some((word) => word !== "" && after.includes(word) && !before.includes(word));
   }
 
   change({ now, holder, bearing, cause }: Relevant): boolean {
-    if (this.#conditions.length === 0 && !this.words && cause?.entry === undefined) return false;
+    if (this.#conditions.length === 0 && !this.words && this.#selectorWords.length === 0 && cause?.entry === undefined)
+      return false;
     if (bearing === "record" && this.record() && (!now.some(isAmount) || now.every((fact) => this.amount(fact))))
       return true;
     if (now.length === 0) return this.node(holder);

@@ -51,7 +51,7 @@ export class Waiver {
       const replacements = removed && next?.added ? [...next.value] : [];
       for (const item of added || removed ? value : []) {
         const [fresh] = replacements;
-        if (fresh && inPage(item.owner).contains(fresh.owner) && isWaived(item, fresh, item)) {
+        if (fresh && isWaived(item, fresh, item) && isWaived(item, fresh, fresh)) {
           waived.add(item).add(fresh);
           replacements.shift();
         } else if (removed ? isWaived(item, undefined, item) : isWaived(undefined, item, item)) waived.add(item);

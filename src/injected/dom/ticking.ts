@@ -3,7 +3,9 @@ import { literally } from "../../primitives/text.ts";
 /** Tells from two versions of a text alone that it is a clock, an age or a countdown, before it has been seen to keep changing. */
 
 const LANGUAGES = "en ar bg cs da de el es fa fi fr he hi hu id it ja ko nb nl pl pt ro ru sv th tr uk vi zh zh-Hant";
-const UNITS = ["second", "minute", "hour", "day", "week", "month", "year"] as const;
+const UNITS = { second: 1, minute: 60, hour: 3_600, day: 86_400, week: 604_800, month: 2_592_000, year: 31_536_000 };
+/** What sites write and `Intl` does not. */
+const INFORMAL_AGES = { second: ["just now", "1 secs ago"], minute: ["1 mins ago"], hour: ["1 hrs ago"] };
 const STYLES = ["long", "short", "narrow"] as const;
 /** Enough numbers to meet each plural form. */
 const SAMPLES = [1, 2, 5, 21];
@@ -17,6 +19,11 @@ const CLOCK = /\b\d{1,2}:\d\d:\d\d(?:[.,]\d+)?|\b\d+ ?(?:s|secs?|seconds?|m|mins
 /** Takes out times with seconds and the commonest ages. It is quick enough for any text. */
 export function withoutClocks(text: string): string {
   return text.replace(CLOCK, "⏱");
+}
+
+/** As in "Loading…" or "Ada is typing...". */
+export function isInProgress(text: string): boolean {
+  return /^(?:\S+ ){0,2}\S*\p{L} ?(?:…|\.\.\.)$/u.test(text);
 }
 
 export function withoutNumbers(text: string): string {
@@ -49,7 +56,9 @@ export function hasOnlyTicked(seenText: string, nowText: string, elapsedMs: numb
   const [seenTimes, nowTimes] = [[...seen.matchAll(TIME)], [...now.matchAll(TIME)]];
   if (!seenTimes.every((time, index) => isTick(time, nowTimes[index], seconds))) return false;
   const [before, after] = [seen.replace(TIME, "⏱"), now.replace(TIME, "⏱")];
-  return before === after || isCountdown(before, after, seconds) || hasAged(before, after);
+  return (
+    before === after || isCountdown(before, after, seconds) || (/\p{L}/u.test(after) && hasAged(before, after, seconds))
+  );
 }
 
 /** An appointment that moves from 10:30 to 14:00, or to 10:00, has not ticked. */
@@ -66,28 +75,47 @@ function isTick(seen: RegExpExecArray, now: RegExpExecArray | undefined, seconds
 
 function isCountdown(seen: string, now: string, seconds: number): boolean {
   const numbers = changedNumbers(seen, now);
-  if (!numbers) return false;
+  if (!numbers || !/[\p{L}(]/u.test(now)) return false;
   const { inSeconds, inMinutes } = patterns();
+  const [[before, after] = [0, 0], ...others] = numbers;
+  const hasPassedMinute = others.length === 1 && after < before && before - after <= seconds / 60 + 1;
+  if (hasPassedMinute && inSeconds.test(now) && inMinutes.test(now)) return true;
   if (
     inSeconds.test(now) &&
     seen.replace(new RegExp(inSeconds, "giu"), "") === now.replace(new RegExp(inSeconds, "giu"), "")
   )
     return numbers.every(([before, after]) => after < before || after - before <= seconds + 2);
-  const [[before, after] = [0, 0], ...others] = numbers;
   if (inMinutes.test(now)) return others.length === 0 && Math.abs(after - before) <= seconds / 60 + 1;
   // A number in brackets that has gone down by one or two. Any that has run for longer has been seen to keep changing.
   return others.length === 0 && after >= 5 && before - after <= 2 && after < before && now.includes(`(${after})`);
 }
 
-function hasAged(seen: string, now: string): boolean {
-  const [before = "", after = ""] = [seen, now].map((text) => text.replace(patterns().age, "⏳"));
-  if (!after.includes("⏳")) return false;
-  if (before === after) return true;
+/** "2 days ago" does not become "5 months ago" by waiting. Any age may become a fresh one, as after a sync. */
+function hasAged(seen: string, now: string, seconds: number): boolean {
+  const [before, after] = [agesIn(seen), agesIn(now)];
+  const isPlausible = after.ages.every(({ count, unit }, index) => {
+    const earlier = before.ages[index] ?? { count: 0, unit: 1 };
+    const step = count * unit - earlier.count * earlier.unit;
+    return count * unit < 120 || (step >= -unit && step <= seconds + Math.max(3_600, 2 * unit));
+  });
+  if (after.ages.length === 0 || !isPlausible) return false;
+  if (before.rest === after.rest) return true;
   // Every site has its own words for "just now".
-  const [head = "", tail = "", ...more] = after.split("⏳");
-  const middle = before.slice(head.length, before.length - tail.length);
-  const fits = more.length === 0 && before.startsWith(head) && before.endsWith(tail);
+  const [head = "", tail = "", ...more] = after.rest.split("⏳");
+  const middle = before.rest.slice(head.length, before.rest.length - tail.length);
+  const fits = more.length === 0 && before.rest.startsWith(head) && before.rest.endsWith(tail);
   return fits && middle !== "" && middle.length <= MAX_VAGUE_AGE && !/\d/.test(middle);
+}
+
+/** The ages in a text, each with its unit in seconds, and the text without them. */
+function agesIn(text: string): { ages: { count: number; unit: number }[]; rest: string } {
+  const ages: { count: number; unit: number }[] = [];
+  const rest = text.replace(patterns().age, (age: string, ...groups: unknown[]) => {
+    const unit = Object.values(UNITS)[groups.findIndex((group) => group !== undefined)] ?? 1;
+    ages.push({ count: Number(/\d+/.exec(age)?.[0] ?? 1), unit });
+    return "⏳";
+  });
+  return { ages, rest };
 }
 
 interface Patterns {
@@ -106,28 +134,31 @@ function patterns(): Patterns {
     ...LANGUAGES.split(" "),
     ...(/^[a-z]{2,3}$/i.test(stated.split("-")[0] ?? "") ? stated.split("-", 1) : []),
   ];
-  const [ages, seconds, minutes] = [new Set(["just now"]), new Set(["1 secs"]), new Set(["1 mins"])];
-  for (const locale of locales) {
-    for (const style of STYLES) {
-      const relative = new Intl.RelativeTimeFormat(`${locale}-u-nu-latn`, { style });
-      for (const unit of UNITS) for (const count of SAMPLES) ages.add(relative.format(-count, unit));
-      for (const [unit, found] of [
-        ["second", seconds],
-        ["minute", minutes],
-      ] as const) {
-        const format = new Intl.NumberFormat(`${locale}-u-nu-latn`, { style: "unit", unit, unitDisplay: style });
-        for (const count of SAMPLES) found.add(format.format(count));
-      }
-    }
-    ages.add(new Intl.RelativeTimeFormat(locale, { numeric: "auto" }).format(-1, "day"));
-  }
+  const phrases = (format: (locale: string, style: (typeof STYLES)[number]) => (count: number) => string): string[] =>
+    locales.flatMap((locale) => STYLES.flatMap((style) => SAMPLES.map(format(`${locale}-u-nu-latn`, style))));
+  const relative = new Map<string, Intl.RelativeTimeFormat>();
+  const ages = Object.keys(UNITS).map((unit) => {
+    const found = phrases((locale, style) => {
+      const format = relative.get(locale + style) ?? new Intl.RelativeTimeFormat(locale, { style });
+      relative.set(locale + style, format);
+      return (count) => format.format(-count, unit as keyof typeof UNITS);
+    });
+    const informal: string[] = [...(Reflect.get(INFORMAL_AGES, unit) ?? [])];
+    if (unit === "day")
+      for (const locale of locales)
+        informal.push(new Intl.RelativeTimeFormat(locale, { numeric: "auto" }).format(-1, unit));
+    return `(${anyOf([...found, ...informal], String.raw`(?:\d+|(?:about )?an?|one)`)})`;
+  });
+  const duration = (unit: string, informal: string): RegExp => {
+    const found = phrases(
+      (locale, unitDisplay) => new Intl.NumberFormat(locale, { style: "unit", unit, unitDisplay }).format,
+    );
+    return new RegExp(anyOf([...found, informal], String.raw`\d+`), "iu");
+  };
   built = {
-    age: new RegExp(
-      anyOf([...ages, "1 mins ago", "1 secs ago", "1 hrs ago"], String.raw`(?:\d+|(?:about )?an?|one)`),
-      "giu",
-    ),
-    inSeconds: new RegExp(anyOf([...seconds], String.raw`\d+`), "iu"),
-    inMinutes: new RegExp(anyOf([...minutes], String.raw`\d+`), "iu"),
+    age: new RegExp(ages.join("|"), "giu"),
+    inSeconds: duration("second", "1 secs"),
+    inMinutes: duration("minute", "1 mins"),
   };
   return built;
 }

@@ -2,6 +2,7 @@ import QuickLRU from "quick-lru";
 import { squeeze } from "../../primitives/text.ts";
 import { closest, isElement, isText, parentOf, traverse } from "./flat-tree.ts";
 import type { Mutations } from "./mutations.ts";
+import { isInProgress } from "./ticking.ts";
 
 /** What changes this soon after input or scrolling did not change by itself. */
 const CAUSED_WITHIN_MS = 300;
@@ -16,6 +17,9 @@ const SHOWING_ATTRIBUTES = new Set<string | null>(["class", "style", "hidden", "
 /** How an element has changed by itself. */
 interface History {
   changes: number;
+  /** When it made the change before the latest one. */
+  earlierAt: number;
+  latestAt: number;
   /** Its texts after the latest write. Undefined if it is too large to follow. */
   texts: string[] | undefined;
   /** The texts that a change has left as they were. */
@@ -54,18 +58,21 @@ export class Volatility {
   }
 
   /**
-   * Whether this element keeps rewriting this text. A box that is drawn anew for the sake of its clock does not keep
-   * changing the name beside the clock.
+   * Whether this element keeps rewriting this text, which was shown at `shownAt`. A box that is drawn anew for the sake of
+   * its clock does not keep changing the name beside the clock. A page that has filled an element twice while it loaded
+   * does not keep changing it either, so words take more changes to be believed than numbers do.
    */
-  keepsRewriting(element: Element, text: string): boolean {
+  keepsRewriting(element: Element, text: string, shownAt: number, isNumber: boolean): boolean {
     const history = this.#histories.get(element);
-    return history?.texts !== undefined && history.changes >= VOLATILE_AFTER && !history.steady.has(text);
+    if (!history?.texts || history.steady.has(text)) return false;
+    const needed = VOLATILE_AFTER + (isNumber ? 0 : 1) + (history.earlierAt >= shownAt ? 0 : 2);
+    return history.changes >= needed;
   }
 
-  /** Whether an element is one of several that take turns at being shown. */
-  isSlide(element: Element): boolean {
+  /** Whether an element is one of several that take turns at being shown, and they have done so this often. */
+  isSlide(element: Element, times: number = VOLATILE_AFTER): boolean {
     const turns = element.parentElement && this.#turns.get(element.parentElement);
-    return Boolean(turns && turns.count >= VOLATILE_AFTER && turns.tag === kindOf(element));
+    return Boolean(turns && turns.count >= times && turns.tag === kindOf(element));
   }
 
   /** The volatile elements that have changed most recently. */
@@ -84,12 +91,15 @@ export class Volatility {
       const texts = textsOf(element);
       const known = this.#histories.get(element);
       const before = known ? known.texts : removedTexts(own);
-      const history = known ?? { changes: 0, texts, steady: new Set<string>() };
+      const history = known ?? { changes: 0, earlierAt: 0, latestAt: 0, texts, steady: new Set<string>() };
       history.texts = texts;
       this.#histories.set(element, history);
       if (texts && before?.join("\n") === texts.join("\n") && own.every(({ type }) => type !== "attributes")) continue;
       for (const text of texts ?? [])
         if (before?.includes(text) && history.steady.size < MAX_STEADY) history.steady.add(text);
+      // To be emptied or to say "Loading…" is the first half of a change.
+      if (own[0]?.type !== "attributes" && texts?.every(isInProgress)) continue;
+      [history.earlierAt, history.latestAt] = [history.latestAt, performance.now()];
       if (++history.changes >= VOLATILE_AFTER) this.#list(element);
     }
   }

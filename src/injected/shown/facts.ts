@@ -2,6 +2,7 @@ import { clip, squeeze } from "../../primitives/text.ts";
 import type { Dom } from "../dom/dom.ts";
 import { editorBoxOf } from "../dom/editors.ts";
 import { isElement, isText, parentOf } from "../dom/flat-tree.ts";
+import { hintFor } from "../dom/hints.ts";
 import { type Described, describe, hasAriaName } from "../dom/names.ts";
 import { isField, isLabelledByContent, isToggleInput } from "../dom/roles.ts";
 import { checkedOf } from "../dom/states.ts";
@@ -17,6 +18,8 @@ export interface Fact extends InContext {
   node: Node;
   /** The role of a control, and empty for the rest. */
   role: string;
+  /** The text inside a link or a button, which its name need not be. */
+  content?: string;
   /** Where a link leads. */
   address: string | undefined;
   /** The place of the element, or of a text's parent. */
@@ -42,6 +45,7 @@ export interface FactVisitor {
 export type Walk = (root: Node, visitor: FactVisitor) => unknown;
 
 const MAX_IMAGE_NAME = 150;
+const HINT = "hint=";
 const MAX_READ = 3_000;
 const CONTEXT_CHARS = 24;
 const SELECTION_STATES = ["aria-selected", "aria-pressed", "aria-current"];
@@ -71,7 +75,12 @@ export class FactReader {
   /** The label of a control, and its value if it has one. */
   control(described: Described): Fact[] {
     const { element, role } = described;
-    const label = { ...this.#fact("label", element, element, labelOf(described)), role, address: addressOf(element) };
+    const label = {
+      ...this.#fact("label", element, element, labelOf(described)),
+      role,
+      address: addressOf(element),
+      content: isLabelledByContent(role) ? element.textContent : "",
+    };
     return [label, ...this.value(element, role)];
   }
 
@@ -125,8 +134,10 @@ export class FactReader {
   }
 }
 
-/** The words on a button count even where an aria-label hides them from its name. */
+/** The words on a button count even where an aria-label hides them from its name. One with neither has its icon. */
 function labelOf({ element, role, name }: Described): string {
+  const hint = name === "" && role === "button" ? hintFor(element) : "";
+  if (hint) return `${HINT}${hint}`;
   if (!isLabelledByContent(role) || !hasAriaName(element) || !/\p{L}/u.test(element.textContent)) return name;
   const words = squeeze(seenText(element, 80).replace(/[^\p{L}]+/gu, " "));
   return words && !name.includes(words) ? `${name} (${words})` : name;
@@ -167,6 +178,10 @@ export function isAmount(fact: Fact): boolean {
 /** Facts as a refusal prints them. */
 export function wordsOf(facts: Fact[]): string {
   return squeeze(facts.map(({ kind, role, text }) => (kind === "label" ? `${role} ${text}` : text)).join(" "));
+}
+
+export function isHint({ kind, text }: Fact): boolean {
+  return kind === "label" && text.startsWith(HINT);
 }
 
 export function isSelection({ kind, text }: Pick<Fact, "kind" | "text">): boolean {

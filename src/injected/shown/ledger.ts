@@ -117,14 +117,16 @@ export class Ledger {
 
   /** Takes over the facts of another ledger, and forgets those whose replacements are all among them. */
   absorb(newer: Ledger, mustStay: (fact: Fact) => boolean): void {
-    for (const change of this.changes())
-      if (
+    // A control that showed words beside its name may now have them as its name.
+    const labelAround = ({ place }: Fact): Fact | undefined =>
+      newer.factOf(nearest(place, ({ element }) => Boolean(newer.factOf(element)?.role))?.element ?? document);
+    for (const change of this.changes()) {
+      const isReplaced = change.now.length > 0 && change.now.every((fact) => newer.has(fact)) && replacesInKind(change);
+      const isInLabel =
         change.now.length > 0 &&
-        change.now.every((fact) => newer.has(fact)) &&
-        replacesInKind(change) &&
-        !change.seen.some(mustStay)
-      )
-        this.deleteChange(change);
+        change.now.every((fact) => isText(fact.node) && labelAround(fact)?.text.includes(fact.text));
+      if ((isReplaced || isInLabel) && !change.seen.some(mustStay)) this.deleteChange(change);
+    }
     for (const fact of [...newer.texts(), ...newer.values()]) this.add(fact);
     for (const [fact, change] of newer.#changes) this.#changes.set(fact, change);
     for (const change of this.changes()) {

@@ -117,7 +117,10 @@ function recordKind(element: Element, target: Element): RecordAround["kind"] | u
   if ((!declared && like.length === 0) || (element !== target && holdsOnlyControls(element, target))) return undefined;
   if (element === target)
     return declared || isListed(element) ? (like.length > 0 ? "repeated" : "declared") : undefined;
-  if (like.some((sibling) => hasTwin(sibling, target, declared))) return "repeated";
+  // Two blocks that say the same, such as a button above and below a form, are one thing.
+  const isOther = (sibling: Element): boolean =>
+    declared || like.length > 1 || sibling.textContent !== element.textContent || element.textContent === "";
+  if (like.some((sibling) => hasTwin(sibling, target, declared) && isOther(sibling))) return "repeated";
   if (element.textContent.length > MAX_LONE_RECORD) return undefined;
   if (declared) return "declared";
   // The rows of a form are alike, but each has another field.
