@@ -89,8 +89,14 @@ export interface PointerApi {
   awaitDropAtRest(): Promise<void>;
   /** The points that the pointer has to pass before the drag can end. None if it can end where it is. */
   correctDrop(): Point[];
-  /** Runs the drag's checks and returns the stamp for its next input. The first frame to be asked chooses it. */
-  expectDragInput(request: { phase: DragPhase; epoch?: number | undefined }): number;
+  /**
+   * Runs the drag's checks and returns the stamp for its next input. The first frame to be asked chooses it.
+   * `followsPointer` says that the drag is well under way, and that the browser's own drag and drop has not taken it over.
+   */
+  expectDragInput(request: { phase: DragPhase; epoch?: number | undefined }): {
+    epoch: number;
+    followsPointer: boolean;
+  };
   /** Takes the drag back, and returns the stamp for the release that the browser still needs. */
   abandonDrag(request: { epoch?: number | undefined }): Promise<number>;
   confirmDrag(): Promise<DeliveryReport>;

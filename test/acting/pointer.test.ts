@@ -62,6 +62,23 @@ test("one capture serves a batch of points, after a change that the agent has ma
   expect(points.filter(([x, y]: [number, number]) => Math.abs(x - y) > 0.01)).toEqual([]);
 });
 
+test("a pixel of a button is stale once its row shows another record", async () => {
+  const row = (name: string) => `<li style="height: 30px"><button onclick="hit('deleted', this.nextSibling.textContent)"
+    style="float: right; width: 60px; height: 30px">Delete</button><b>${name}</b></li>`;
+  const agent = await rig.open(`<body style="margin: 0"><ul id="list" style="margin: 0; padding: 0; width: 200px"></ul>
+    <button id="load" onclick="list.innerHTML = rows.innerHTML">Load</button><template id="rows">${row("Ada")}${row("Bob")}</template>
+    <button id="next" onclick="list.querySelector('b').textContent = 'Cy'">Next</button>`);
+  succeeded(await agent.click("#load"));
+  const { capture_id } = succeeded(await agent.call("browser_screenshot")).data;
+  succeeded(await agent.click("#next"));
+
+  const clickRow = (index: number) => agent.act({ action: "click", capture_id, x: 170, y: 15 + 30 * index });
+
+  expect((await clickRow(0)).error?.details.reason).toBe("stale_capture");
+  succeeded(await clickRow(1));
+  expect(await rig.site.waitFor("deleted")).toBe("Bob");
+});
+
 test("a drag is not covered by its own highlight", async () => {
   const agent = await rig.open(`<style>p { height: 40px; margin: 0; user-select: none }</style>
     <p id="from">14:00</p><p>14:30</p><p id="to">15:00</p>

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { type Agent, succeeded, until, useRig } from "../support/index.ts";
+import { type Agent, eachLink, succeeded, until, useRig } from "../support/index.ts";
 import type { Fields } from "../support/json.ts";
 import { widgetPage } from "../support/widgets.ts";
 
@@ -75,17 +75,69 @@ test.for(Object.entries(LISTS))("puts an item on the asked side in a list that %
   }
 });
 
-test("SortableJS, with the browser's drag and drop and with the pointer", LONG, async () => {
-  const agent = await rig.open(await widgetPage(rig.site, "sortable"));
-  succeeded(await drag(agent, "Apple", "Damson", { side: "before" }));
-  succeeded(await drag(agent, "Damson", "Banana", { side: "after" }));
-  succeeded(await drag(agent, "Ash", "Douglas", { side: "before" }));
-  succeeded(await drag(agent, "Douglas", "Beech", { side: "after" }));
-  succeeded(await agent.click(`button "Save"`));
-  expect(await rig.site.waitFor("state")).toEqual({
-    native: ["Banana", "Damson", "Cherry", "Apple"],
-    pointer: ["Beech", "Douglas", "Cedar", "Ash"],
-  });
+test.for([
+  ["sortable", "native"],
+  ["sortable", "pointer"],
+  ["jquery-ui", "list"],
+  ["jquery-ui", "grid"],
+  ["react-lists", "grid"],
+  ["react-lists", "board"],
+] as const)("random moves end in the right order: %s, %s", LONG, async ([app, key]) => {
+  const agent = await rig.open(await widgetPage(rig.site, app));
+  const orderNow = async (count: number): Promise<string[]> => {
+    succeeded(await agent.click(`button "Save"`));
+    return (await rig.site.waitFor("state", count))[key];
+  };
+  let seed = 99;
+  const oneOf = <Each>(choices: Each[]) => {
+    seed = (seed * 48_271) % 2_147_483_647;
+    return choices[seed % choices.length]!;
+  };
+
+  let order = await orderNow(1);
+  for (let move = 0; move < 5; move++) {
+    const item = oneOf(order);
+    const rest = order.filter((each) => each !== item);
+    const [other, side] = [oneOf(rest), oneOf(["before", "after"])];
+    succeeded(await drag(agent, item, other, { side }));
+    order = rest.toSpliced(rest.indexOf(other) + (side === "after" ? 1 : 0), 0, item);
+  }
+
+  expect(await orderNow(2)).toEqual(order);
+});
+
+test("scrolls a long list to the destination", LONG, async () => {
+  const more = `<style>ul { height: 150px; overflow: auto }</style>
+    <script>for (const name of "FGHIJKLMNOPQRST") list.insertAdjacentHTML("beforeend", "<li>" + name)</script>`;
+  const agent = await rig.open(list(SWAPS_ON_ENTRY) + more);
+  succeeded(await drag(agent, "B", "R", { side: "before" }));
+  expect(await rig.site.waitFor("order")).toBe("ACDEFGHIJKLMNOPQBRST");
+});
+
+test("a drop that opens a dialog is completed", LONG, async () => {
+  const agent = await rig.open(`<p style="user-select: none">Card</p>
+    <p style="margin-top: 200px" onmouseup="hit('dropped', confirm('Archive it?'))">Archive</p>`);
+  expect(succeeded(await drag(agent, "Card", "Archive")).data.dialog.message).toBe("Archive it?");
+  succeeded(await agent.act({ action: "dialog", accept: true }));
+  expect(await rig.site.waitFor("dropped")).toBe(true);
+});
+
+test("a slider may change a price as it goes, and be dragged past its end", LONG, async () => {
+  const agent = await rig.open(`<input type="range" aria-label="Seats" value="0" style="width: 200px"
+    oninput="requestAnimationFrame(() => (price.textContent = '$' + this.value))" onchange="hit('seats', this.value)">
+    <p>Total <b id="price">$0</b></p>`);
+  succeeded(await agent.act({ action: "drag", target: `slider "Seats"`, x: 5, y: 8, path: [{ x: 3_000, y: 8 }] }));
+  expect(await rig.site.waitFor("seats")).toBe("100");
+});
+
+test("a drag is one action under the strict policy", LONG, async () => {
+  const agent = await rig.open(list(SWAPS_ON_ENTRY), { policy: "strict" });
+  succeeded(await drag(agent, "A", "C", { observation_id: agent.observationId }));
+  expect(await rig.site.waitFor("order")).toBe("BCADE");
+  await agent.sync();
+  const path = [{ x: 20, y: 50 }];
+  succeeded(await agent.act({ action: "drag", target: `"B"`, path, observation_id: agent.observationId }));
+  expect(await rig.site.waitFor("order", 2)).toBe("CBADE");
 });
 
 test("fails if the list puts the item on the other side", LONG, async () => {
@@ -200,6 +252,21 @@ describe("across frames", LONG, () => {
     expect((await agent.sync()).data.activity ?? []).toEqual([]);
   });
 
+  test.for(["page", "crossOriginPage"] as const)("a path that leaves a %s ends there all the same", async (serve) => {
+    const inner = rig.site[serve](`<p style="user-select: none" onpointerdown="this.setPointerCapture(event.pointerId)"
+      onpointerup="hit('released', Math.round(event.offsetX))">Card</p>`);
+    const agent = await open(`${frame(inner)}<p>Bin</p>`);
+    succeeded(await agent.act({ action: "drag", target: `"Card"`, path: [{ x: 500, y: 5 }] }));
+    expect(await rig.site.waitFor("released")).toBe(500);
+  });
+
+  test("the wheel reaches a map in a frame of another origin", async () => {
+    const inner = rig.site.crossOriginPage(`<p onwheel="event.preventDefault(); hit('wheel', event.deltaY)">Card</p>`);
+    const agent = await open(`${frame(inner)}<p>Bin</p>`);
+    succeeded(await agent.act({ action: "scroll", target: `"Card"`, amount: 70 }));
+    expect(await rig.site.waitFor("wheel")).toBe(70);
+  });
+
   test.for(["page", "crossOriginPage"] as const)("the pointer goes into a %s", async (serve) => {
     const inner = rig.site[serve](`<p onmouseup="hit('dropped')">Bin</p>`);
     const agent = await open(`<p style="user-select: none">Card</p>${frame(inner)}`);
@@ -207,3 +274,49 @@ describe("across frames", LONG, () => {
     await rig.site.waitFor("dropped");
   });
 });
+
+eachLink(
+  (rig) => {
+    /** The page holds still at the fifth move until the person has done something. */
+    async function dragWhile(personDoes: () => Promise<void>) {
+      const gate = rig.site.route("/gate", async () => {
+        await personDoes();
+        return "";
+      });
+      const agent = await rig.open(
+        `${list(SWAPS_ON_ENTRY)}<p id="blank" style="height: 300px"></p><script>let moves = 0;
+        addEventListener("mousemove", (event) => {
+          // As jQuery UI does, this takes a move without the button for a release that it has missed.
+          if (held && !event.buttons) report();
+          if (!held || ++moves !== 5) return;
+          const request = new XMLHttpRequest();
+          request.open("GET", "${gate}", false);
+          request.send();
+        })</script>`,
+        { show: true },
+      );
+      blank = await rig.person.pointAt(await rig.tabOf(agent), "#blank");
+      return drag(agent, "A", "E");
+    }
+    let blank = { x: 0, y: 0 };
+
+    test("the person's moves do not end a drag", LONG, async () => {
+      succeeded(await dragWhile(() => rig.person.moveTo({ x: blank.x + 40, y: blank.y })));
+      expect(await rig.site.waitFor("order")).toBe("BCDEA");
+    });
+
+    test("the person's click takes a drag back before the page sees it", LONG, async () => {
+      expect((await dragWhile(() => rig.person.clickAt(blank))).error?.code).toBe("USER_ACTIVE");
+      expect(await rig.site.waitFor("order")).toBe("ABCDE");
+    });
+
+    test("a button inside a link navigates its own tab, also behind the person's", LONG, async () => {
+      const next = rig.site.page("<h1>Next</h1>");
+      const agent = await rig.open(`<a href="${next}"><button>Continue</button></a>`);
+      await rig.browser.openTab(rig.site.page("The person's own"));
+      const { page, data } = succeeded(await agent.click(`button "Continue"`));
+      expect([page?.url, data.popups]).toEqual([next, undefined]);
+    });
+  },
+  { headed: true, links: ["extension"] },
+);

@@ -21,6 +21,11 @@ export function holdsButton(session: CdpSession): boolean {
   return holding.has(session);
 }
 
+/** For a drag that is released through the session of a frame. */
+export function forgetButton(session: CdpSession): void {
+  holding.delete(session);
+}
+
 /**
  * Sends all the events of a gesture at once, so that whatever goes down also comes up, and so that
  * none waits for a frame. `stampMs` is the time by which the kernel knows them for the agent's.

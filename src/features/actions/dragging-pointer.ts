@@ -1,12 +1,12 @@
 import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
-import { holdsButton, releaseButton, sendGesture } from "../../browser/page/input.ts";
+import { forgetButton, holdsButton, releaseButton, sendGesture } from "../../browser/page/input.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { DeliveryReport, Point } from "../../protocol/kernel.ts";
 import type { DragPhase } from "../../protocol/pointer.ts";
-import { blockElsewhere, pointsInMain } from "./frame-routing.ts";
+import { blockElsewhere, mappingToSession, pointsInMain } from "./frame-routing.ts";
 
 /** Browsers and libraries know a drag only from moves that are spread over time. */
 const PACE_MS = 25;
@@ -31,6 +31,11 @@ export class DraggingPointer {
   readonly #documents: PageDocument[];
   readonly #modifiers: string[] | undefined;
   #point: Point = { x: 0, y: 0 };
+  /**
+   * A real mouse stays with the frame in which it was pressed. The debugger's goes to whichever process is under it, so a
+   * path that starts in a frame of another process is sent to that frame, in these coordinates.
+   */
+  #toSource: ((point: Point) => Point) | undefined;
 
   constructor(action: ActionContext, source: PageDocument, destination: PageDocument, modifiers: string[] | undefined) {
     this.#action = action;
@@ -75,6 +80,8 @@ export class DraggingPointer {
 
   async follow(points: Point[]): Promise<void> {
     const start = this.#point;
+    if (this.#source.session !== this.#action.page.root)
+      this.#toSource = await mappingToSession(this.#action, this.#source);
     for (const [index, point] of points.entries()) {
       if (this.#point === start) await this.setOffTowards(point);
       if (index < points.length - 1) await this.#stride(point, 0);
@@ -137,12 +144,17 @@ export class DraggingPointer {
     const action = this.#action;
     const source = this.#source;
     const gesture = { input: "drag", phase, point, modifiers: this.#modifiers } as const;
-    const epoch = await action.callKernel(source, "expectDragInput", { phase });
+    const { epoch, followsPointer } = await action.callKernel(source, "expectDragInput", { phase });
     for (const other of this.#documents.slice(1)) await action.callKernel(other, "expectDragInput", { phase, epoch });
     if (phase === "release") await blockElsewhere(action, this.#documents, gesture, epoch);
     action.dispatching(source.frame.id);
     this.#point = point;
-    await source.whileResponsive(() => sendGesture(action.page.root, gesture, this.#stampFor(epoch)), action.deadline);
+    const inSource = followsPointer ? this.#toSource?.(point) : undefined;
+    const [session, routed] = inSource
+      ? [source.session, { ...gesture, point: inSource }]
+      : [action.page.root, gesture];
+    if (phase === "release") forgetButton(action.page.root);
+    await source.whileResponsive(() => sendGesture(session, routed, this.#stampFor(epoch)), action.deadline);
   }
 
   /** Lets go without dropping. It has a deadline of its own, as the call's may be what ended the drag. */

@@ -113,6 +113,27 @@ export async function revealThroughFrames(action: ActionContext, document: PageD
   await pointsTowardsMain(action, document, point, false);
 }
 
+/** The conversion from the main frame's client coordinates to those of a document's own CDP session. */
+export async function mappingToSession(
+  action: ActionContext,
+  document: PageDocument,
+): Promise<(point: Point) => Point> {
+  const { frames } = action.page;
+  let top = document;
+  for (let parent = frames.parentOf(top); parent?.session === document.session; parent = frames.parentOf(top))
+    top = parent;
+  const [origin, across, down] = await pointsInMain(action, top, [
+    { x: 0, y: 0 },
+    { x: 1, y: 0 },
+    { x: 0, y: 1 },
+  ]);
+  const [a, b, c, d] = [across.x - origin.x, across.y - origin.y, down.x - origin.x, down.y - origin.y];
+  return (point) => {
+    const [x, y] = [point.x - origin.x, point.y - origin.y];
+    return { x: (d * x - c * y) / (a * d - b * c), y: (a * y - b * x) / (a * d - b * c) };
+  };
+}
+
 /** Converts points of a document to the main frame's client coordinates, whatever lies over them. */
 export async function pointsInMain<const Points extends Point[]>(
   action: ActionContext,

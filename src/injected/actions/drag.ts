@@ -89,14 +89,14 @@ export class Drag {
   }
 
   /** Throws if the drag must not go on. Otherwise input with the stamp that is returned counts as the drag's. */
-  expect(phase: DragPhase, epoch: number | undefined): number {
+  expect(phase: DragPhase, epoch: number | undefined): { epoch: number; followsPointer: boolean } {
     if (!this.#expiry) this.begin();
     this.#keepAlive();
     this.#verify();
     if (phase === "release") this.destination?.requireUnderPointer();
     this.#moves++;
     this.#expected = { phase, epoch: epoch ?? pageTime() };
-    return this.#expected.epoch;
+    return { epoch: this.#expected.epoch, followsPointer: !this.#native && this.#moves > START_MOVES };
   }
 
   /** Calls the drag off. The browser still needs a release, with the stamp that is returned, which the page does not get. */

@@ -3,7 +3,6 @@ import { invalid, PillionError } from "../../protocol/errors.ts";
 import type { AnyIntent, ArmRequest, Intent, KeyStroke } from "../../protocol/kernel.ts";
 import type { Refusals } from "../checks/differences.ts";
 import { checkedOf, refusesInput } from "../dom/states.ts";
-import type { ShownState } from "../shown/shown.ts";
 import { focusLost } from "./actionability.ts";
 import type { AgentClipboard } from "./clipboard.ts";
 import type { CustomLists } from "./custom-lists.ts";
@@ -20,7 +19,6 @@ import type { Uploads } from "./uploads.ts";
 
 /** The parts of the kernel that plans are made with. */
 export interface PlannerParts extends PointerPlannerParts {
-  shown: ShownState;
   refusals: Refusals;
   customLists: CustomLists;
   uploads: Uploads;

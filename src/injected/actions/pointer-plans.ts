@@ -13,6 +13,7 @@ import type { Overlay } from "../person/overlay.ts";
 import type { Presence } from "../person/presence.ts";
 import type { Captures } from "../screenshots/captures.ts";
 import type { Wheel } from "../scrolling/wheel.ts";
+import type { ShownState } from "../shown/shown.ts";
 import type { Actionability } from "./actionability.ts";
 import { calledOff, Drag } from "./drag.ts";
 import { NodeDropTarget, PointDropTarget } from "./drop-target.ts";
@@ -22,6 +23,7 @@ import type { Plan } from "./plan.ts";
 
 export interface PointerPlannerParts {
   dom: Dom;
+  shown: ShownState;
   presence: Presence;
   overlay: Overlay;
   captures: Captures;
@@ -87,10 +89,13 @@ export class PointerPlanner {
   }
 
   #nodeAt({ capture, point }: ClientPoint): Element {
-    const { captures, overlay } = this.#parts;
+    const { captures, overlay, shown } = this.#parts;
     const hit = capture ? captures.elementAt(capture, point) : overlay.pageElementAt(point);
+    const control = operatedBy(hit);
+    const record = capture && control && !isFrame(control) && shown.reader.places.of(control).listed?.element;
+    if (record) captures.requireSameRecord(capture, record);
     // A path may end outside the window.
-    return operatedBy(hit) ?? hit ?? document.documentElement;
+    return control ?? hit ?? document.documentElement;
   }
 
   #aim(element: Element, position: Position | undefined): Aim {

@@ -2,8 +2,10 @@ import QuickLRU from "quick-lru";
 import type { Point } from "../../protocol/kernel.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { staleCapture } from "../../protocol/screenshots.ts";
-import { isOwn } from "../dom/flat-tree.ts";
+import { isOwn, parentOf } from "../dom/flat-tree.ts";
+import { pointsOn } from "../dom/hit-test.ts";
 import { controlRole, isLabelledByContent } from "../dom/roles.ts";
+import { eachText } from "../dom/visibility.ts";
 import type { Overlay } from "../person/overlay.ts";
 
 interface CapturedElement {
@@ -56,6 +58,26 @@ export class Captures {
     }
     return hit;
   }
+
+  /** A list may give a row to another record and leave its buttons as they were. The row's first words tell. */
+  requireSameRecord(name: string, record: Element): void {
+    const holder = holderOfFirstWords(record);
+    if (!holder) return;
+    const captured = this.#captures.get(name)?.inSight.get(holder);
+    if (captured ? captured.appearance !== appearanceOf(holder) : pointsOn(holder).length > 0)
+      throw staleCapture("node_changed");
+  }
+}
+
+/** A button's label is the same in every row, so it does not count. */
+function holderOfFirstWords(record: Element): Element | null {
+  let holder: Element | null = null;
+  const untilWords = (text: Text): boolean => {
+    if (/\S/.test(text.data)) holder = parentOf(text);
+    return holder === null;
+  };
+  eachText(record, untilWords, (element) => controlRole(element) === "button" || !element.checkVisibility());
+  return holder;
 }
 
 function elementsInSight(): Map<Element, CapturedElement> {
