@@ -8,6 +8,7 @@ const TESTS_OF = [
   ["src/main-world/hooks/", ["reverse"]],
   ["src/features/scripts/", ["scripts"]],
   ["src/main-world/script/", ["scripts"]],
+  ["src/main-world/bridge/", ["kernel", "acting", "live"]],
   ["src/features/waits/", ["scripts"]],
   ["src/features/logs/", ["scripts"]],
   ["src/features/runs/", ["scripts"]],

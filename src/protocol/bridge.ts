@@ -21,7 +21,6 @@ export interface BridgeApi {
   /** The whole text, with `\n` between lines. Null if the node belongs to no editor that the bridge knows. */
   editorText(): string | null;
   selectInEditor(range: TextRange): void;
-  rerouteClipboard(): void;
   silenceBeforeUnload(): void;
   openDeferredPopups(): void;
   /** Puts back whatever the bridge has changed, and stops listening. */

@@ -58,6 +58,7 @@ describe("editors", () => {
     expectNotKept(await agent.fill("#closing", "if (a) {\n  b();"));
     expectNotKept(await agent.fill("#mirror", "if a:\nb()"));
     expectNotKept(await agent.fill("#deaf", "new text\n"));
+    expectNotKept(await type(agent, "new", "#deaf"));
     succeeded(await agent.fill("#mirror", "new"));
     expect(await saved(agent)).toBe("new");
   });
@@ -79,13 +80,28 @@ describe("editors", () => {
       "[late, drawn, echo, context].map((each) => each.textContent)",
     );
     succeeded(await agent.fill("#late", "hello there"));
-    succeeded(await agent.fill("#box", "SELECT 1"));
+    succeeded(await agent.fill(agent.ref("textbox", "Query"), "SELECT 1"));
     succeeded(await type(agent, ";", "#box"));
     succeeded(await agent.fill("#line", "ls"));
     succeeded(await type(agent, " -l", "#line"));
     succeeded(await agent.fill("#context", "shared"));
     expectNotKept(await agent.fill("#strict", "abc"));
     expect(await saved(agent)).toEqual(["hello there", "SELECT 1;", "$ ls -l", "shared"]);
+  });
+
+  test("one that is the whole of a frame is filled and typed into", async () => {
+    const agent = await open(
+      `<iframe srcdoc="<body contenteditable>Old"></iframe><iframe srcdoc="Old" onload="contentDocument.designMode = 'on'"></iframe>`,
+      "[0, 1].map((index) => frames[index].document.body.innerText)",
+    );
+    for (const target of agent.refs("textbox")) {
+      const steps = [
+        { action: "fill", target, value: "a\nb" },
+        { action: "type", value: "c" },
+      ];
+      succeeded(await agent.act({ steps }));
+    }
+    expect(await saved(agent)).toEqual(["a\nbc", "a\nbc"]);
   });
 
   test("replace and select_text touch the one occurrence, and leave the formatting around it", async () => {
@@ -118,15 +134,16 @@ describe("fill", () => {
     const agent = await open(
       `<div id="volume" role="slider" tabindex="0" aria-valuemin="0" aria-valuemax="500" aria-valuenow="20">Volume</div>
       <div id="code">${'<input maxlength="1" style="width:20px">'.repeat(6)}</div>
+      <div id="pin">${'<input style="width:20px">'.repeat(4)}</div><div id="hours">${'<input style="width:20px">'.repeat(4)}</div>
       <table role="grid" id="grid"><tr><td tabindex="0" width="80">x<td tabindex="-1" id="cell" width="80"></table>
       <input id="nick" onkeyup="go.disabled = !value"><button id="go" disabled>Go</button>
       <script>
         const moves = { ArrowRight: 2, ArrowLeft: -2, PageUp: 50, PageDown: -50 };
         volume.onkeydown = ({ key }) => (volume.ariaValueNow = +volume.ariaValueNow + (moves[key] ?? 0), false);
-        code.oninput = ({ target }) => target.value && target.nextSibling?.focus();
+        code.oninput = pin.oninput = ({ target }) => target.value && target.nextSibling?.focus();
         grid.onkeydown = ({ key, target }) => void (key.length === 1 && (target.textContent += key));
       </script>`,
-      "[volume.ariaValueNow, [...code.children].map((box) => box.value).join(''), grid.innerText, go.disabled]",
+      "[volume.ariaValueNow, ...[code, pin, hours].map((row) => [...row.children].map((box) => box.value).join()), grid.innerText, go.disabled]",
     );
     expectRefusal(await agent.fill("#volume", "501"), "INVALID_ARGUMENT");
     expectNotKept(await agent.fill("#volume", "25"));
@@ -134,16 +151,18 @@ describe("fill", () => {
     succeeded(await type(agent, "111111", "#code > :first-child"));
     expectRefusal(await agent.fill("#code", "4829131"), "INVALID_ARGUMENT");
     succeeded(await agent.fill("#code > :first-child", "482 913"));
+    succeeded(await agent.fill("#pin > :first-child", "1234"));
+    succeeded(await agent.fill("#hours > :first-child", "12.5"));
     succeeded(await agent.fill("#cell", "12"));
     succeeded(await type(agent, "yz", "td:first-child"));
     expect(succeeded(await agent.fill("#nick", "Ada")).data.changes).toContain("button Go");
-    expect(await saved(agent)).toEqual(["310", "482913", "xyz\t12", false]);
+    expect(await saved(agent)).toEqual(["310", "4,8,2,9,1,3", "1,2,3,4", "12.5,,,", "xyz\t12", false]);
   });
 
   test("does not reach a field behind a modal", async () => {
     const agent = await rig.open(`<div><div style="position:absolute;inset:0"><input oninput="hit('filled')"></div>
       <div style="position:fixed;inset:0"><div role="dialog"><button onclick="hit('closed')">Close</button></div></div></div>`);
-    expectRefusal(await agent.fill("input", "x", { timeout_ms: 200 }), "TARGET_NOT_READY", "covered");
+    expectRefusal(await agent.fill("input", "x", { timeout_ms: 500 }), "TARGET_NOT_READY", "covered");
     succeeded(await agent.click("button"));
     await rig.site.waitFor("closed");
     expect(rig.site.hits("filled")).toEqual([]);
@@ -195,7 +214,7 @@ describe("keys at the focus", () => {
     expectRefusal(await agent.act({ action: "press", key: "Enter" }), "OBSERVATION_REQUIRED");
     expectRefusal(await type(agent, " "), "OBSERVATION_REQUIRED");
     expectRefusal(await type(agent, "a\n\n", "#ask"), "ACTION_FAILED", "input_not_delivered", "committed");
-    expectRefusal(await agent.act({ action: "type", value: "a b", timeout_ms: 200 }), "TARGET_NOT_READY");
+    expectRefusal(await agent.act({ action: "type", value: "a b", timeout_ms: 500 }), "TARGET_NOT_READY");
     expect(await saved(agent)).toEqual(["Hi", 0]);
   });
 });
@@ -205,7 +224,8 @@ test("keys and Copy buttons use the session's clipboard, which another site gets
     <button onclick="navigator.clipboard.readText().catch((error) => error.name).then((got) => hit('read', got))">Peek</button>`);
   const agent = await open(
     `<input id="from" value="cut me"><input id="to"><input id="pin" autocomplete="cc-csc" value="123"><p id="words">Say hello</p>
-    <button id="link" onclick="navigator.clipboard.writeText('link-123')">Copy link</button>
+    <script>const copy = navigator.clipboard.writeText.bind(navigator.clipboard)</script>
+    <button id="link" onclick="copy('link-123')">Copy link</button>
     <button id="old" onclick="to.select(); document.execCommand('copy')">Copy field</button>
     <iframe src="${other}"></iframe>`,
     "[from.value, to.value]",

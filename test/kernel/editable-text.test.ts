@@ -29,3 +29,10 @@ test("an editable element's text is read as its editor means it, and each word o
     }
   }
 });
+
+test("a scan keeps an editor's indentation and blank lines", async () => {
+  const [style, html, text] = CASES[0]!;
+  await page.open(`<div contenteditable style="${style}">${html}</div>`);
+  expect((await page.call("content", { format: "text" })).text).toBe(text);
+  expect((await page.call("content", { format: "html" })).text).toContain(`<pre><code>${text}</code></pre>`);
+});

@@ -108,6 +108,7 @@ export class ActionRunner {
       // What the page does about gaining the focus, at once or in a microtask, is the action's own doing.
       for (let turn = 0; turn < 4; turn++) await undefined;
       if (!hasFocus(recipient)) throw focusLost();
+      plan.afterFocus?.();
       for (const check of checks) if (check !== checks.at(-1) || !request.observation) check.accept();
     }
     const { gesture, preliminary } = plan;
@@ -176,11 +177,11 @@ export class ActionRunner {
     const { intent, target, asSeen, conditions, observation } = request;
     const { dom, pageChecker } = this.#parts;
     const earlier = continuesEntry(intent) ? this.#armed : undefined;
+    if (!element) return [];
     const isPressed = (): boolean => this.#armed?.cause === cause && this.#armed.guard.receipt.exposed;
-    const checks: Check[] =
-      element && asSeen ? [new AsSeenCheck(this.#parts, element, { request, cause, isPressed })] : [];
+    const checks: Check[] = asSeen ? [new AsSeenCheck(this.#parts, element, { request, cause, isPressed })] : [];
     // Each further gesture is held to the conditions as the entry so far has left them.
-    if (earlier && (earlier.recipient === element || !element))
+    if (earlier && earlier.recipient === element)
       return [...checks, ...earlier.checks.filter((check) => !(check instanceof AsSeenCheck))];
     // In the next field, what was stated about the page still holds. What was checked of the last field does not apply.
     if (earlier)

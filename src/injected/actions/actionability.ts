@@ -5,7 +5,7 @@ import { closest, contains, focusedElement, hasFocus, parentOf } from "../dom/fl
 import { pointInParent } from "../dom/frame-owners.ts";
 import { clickSurfacesOf, isDecorationOf, outermostCover, pointsOn, reaches, wrapperOf } from "../dom/hit-test.ts";
 import { imageOf } from "../dom/image-maps.ts";
-import { isEditingHost } from "../dom/roles.ts";
+import { isEditingHost, takesText } from "../dom/roles.ts";
 import { isRendered } from "../dom/visibility.ts";
 import type { Overlay } from "../person/overlay.ts";
 import { targetCovered, targetHidden, targetMoving } from "./not-ready.ts";
@@ -137,7 +137,10 @@ export class Actionability {
   /** `beforehand` runs only if the focus has to move. */
   focus(element: Element, beforehand?: () => void): void {
     this.findFieldPoint(element);
-    if (hasFocus(element)) return;
+    // An editable body is its document's active element even while the frame does not have the focus.
+    const isIdleBody = element === document.body && takesText(element) && !document.querySelector(":focus");
+    if (hasFocus(element) && !isIdleBody) return;
+    if (isIdleBody) window.focus();
     beforehand?.();
     const focusable = closest(element, (each) => each === element || isEditingHost(each));
     const host =

@@ -1,14 +1,14 @@
 import type { ClipboardApi, ClipboardContent } from "../../protocol/bridge.ts";
 import type { Dom } from "../dom/dom.ts";
 import { EditableText } from "../dom/editable-text.ts";
+import { editorBoxOf } from "../dom/editors.ts";
 import { focusedElement } from "../dom/flat-tree.ts";
 import { hasEditContext, isTextField } from "../dom/roles.ts";
-import { bridge } from "../runtime/bridge.ts";
 import { swallow } from "../runtime/events.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
 
-/** A page may use the clipboard for about this long after a click, as it does once it has fetched a link. */
-const TURN_MS = 5_000;
+/** A page may use the clipboard for 5 s after a click, as it does once it has fetched a link. */
+const TURN_MS = 6_000;
 
 /**
  * Keeps the agent's copying and pasting away from the system clipboard, which is the person's. The browser's own
@@ -26,14 +26,13 @@ export class AgentClipboard implements ClipboardApi {
 
   /** The agent is about to send input. */
   beginTurn(content: ClipboardContent | undefined): void {
-    if (this.#turnEnds === 0) bridge?.call("rerouteClipboard", undefined);
     this.#turnEnds = performance.now() + TURN_MS;
     this.#content = content;
   }
 
   /** The person has pressed a key or a button. */
   endTurn(): void {
-    this.#turnEnds &&= performance.now();
+    this.#turnEnds = 0;
     this.#content = undefined;
   }
 
@@ -136,7 +135,11 @@ export function paste(subject: Element, content: ClipboardContent): void {
   const input = { inputType: "insertFromPaste", ...carried, bubbles: true, cancelable: true, composed: true };
   if (!field.dispatchEvent(new InputEvent("beforeinput", input))) return;
   if (hasEditContext(field)) insertIntoEditContext(Reflect.get(field, "editContext"), text);
-  else document.execCommand("insertText", false, text);
+  else if (isTextField(field) && editorBoxOf(field)) {
+    // A terminal takes a paste without cancelling it, and would take inserted text a second time.
+    field.setRangeText(text, field.selectionStart ?? 0, field.selectionEnd ?? 0, "end");
+    field.dispatchEvent(new InputEvent("input", input));
+  } else document.execCommand("insertText", false, text);
 }
 
 interface EditContext extends EventTarget {

@@ -24,13 +24,16 @@ export const PICKED: Record<string, string> = {
   range: "a number between its min and max, on its step",
 };
 
-/** A label, a custom element, an editor's box, a cell and a row of code boxes each stand for a field that they hold. */
+/** A label, a custom element, an editor's box, a slider's track, a cell and a row of code boxes each stand for a field that they hold. */
 export function fieldOf(element: Element): Element {
   if (element instanceof HTMLLabelElement && element.control) return element.control;
   const inner = element.shadowRoot?.querySelectorAll("input:not([type=hidden]),textarea,select");
   if (inner?.length === 1 && inner[0]) return inner[0];
   const role = controlRole(element);
   if (takesText(element) || element === document.body || (role && role !== "textbox")) return element;
+  const sliders = element.querySelectorAll("[role=slider]");
+  if (sliders.length === 1 && sliders[0] && !element.querySelector("input,textarea,[contenteditable]"))
+    return sliders[0];
   const inputs = [...element.querySelectorAll("input")].filter((input) => isTextField(input) && isRendered(input));
   const [first] = inputs;
   const standsForFirst = isCell(element) ? inputs.length === 1 : inputs.length > 1 && inputs.every(isCodeBox);
@@ -47,8 +50,7 @@ export function isCell(element: Element): boolean {
   return (element.role === "gridcell" || inGrid) && !takesText(element);
 }
 
-export function isCodeBox(input: Element): input is HTMLInputElement {
-  if (!(input instanceof HTMLInputElement)) return false;
+export function isCodeBox(input: HTMLInputElement): boolean {
   return (
     input.maxLength === 1 || (input.autocomplete === "one-time-code" && input.offsetWidth < 2 * input.offsetHeight)
   );

@@ -14,7 +14,7 @@ import { codeBoxesFor, fillCodeBoxes } from "./code-box-plans.ts";
 import { announceChange, isCell, isPicked, PICKED, requireWritable, takesNoText } from "./fields.ts";
 import { requireNothingUnreadIsLost } from "./partial-reads.ts";
 import { keyGesture, type Outcome, type Plan, type Stage } from "./plan.ts";
-import { ReadBack } from "./read-back.ts";
+import { comesTrue, notKept, ReadBack } from "./read-back.ts";
 import {
   askForWholeText,
   askToSelectAll,
@@ -67,13 +67,16 @@ export class FillPlanner {
   #stagesFor(field: Element, filling: Filling): Iterator<Stage> {
     if (filling.replace !== undefined && (!takesText(field) || isPicked(field)))
       throw invalid("replace", "replace works only in a text field or an editor.");
+    // Whether a secret holds some text is no less a secret.
+    if (filling.replace !== undefined && this.#dom.sensitive.has(field))
+      throw invalid("replace", "Text in a sensitive field cannot be searched.");
     const only = (plan: () => Plan): Iterator<Stage> => [{ element: field, plan }].values();
     if (isPicked(field)) return only(() => this.#planPick(field, filling));
     if (isSlider(field)) return fillSlider(field, filling);
     if (isCell(field)) return fillCells(field, filling);
     if (!takesText(field)) throw takesNoText();
     const boxes = filling.replace === undefined && codeBoxesFor(field, filling.text);
-    if (boxes) return fillCodeBoxes(boxes, filling);
+    if (boxes) return fillCodeBoxes(boxes, filling, () => this.#fillField(field, filling));
     const reading = readEditor(field);
     if (reading && reading.source !== "dom") return only(() => this.#planEditor(field, reading, filling));
     return this.#fillField(field, filling);
@@ -94,17 +97,24 @@ export class FillPlanner {
     };
     // A rich editor takes a change of nothing but line breaks for the Enter key, which may send the text.
     const clearsFirst = !part && !isTextField(field) && text.includes("\n") && before.trim() !== "";
+    let isCleared = false;
     const stage = (plan: () => Plan): Stage => ({
       element: field,
       plan: (): Plan => {
-        this.#actionability.focus(field);
+        // An editor that has just been emptied may have no height.
+        if (!isCleared || !hasFocus(field)) this.#actionability.focus(field);
         if (text === "" && before === "") return { gesture: { input: "none" } };
-        select();
-        return plan();
+        return { ...plan(), afterFocus: select };
       },
     });
 
-    if (clearsFirst) yield stage(() => ({ gesture: BACKSPACE, preliminary: true }));
+    // If lines were left, the browser could replace them in the DOM behind the editor's back, which would read as a success.
+    const emptied = async (): Promise<Outcome> => {
+      const isEmpty = await comesTrue(this.#dom, () => !currentValue(field)?.trim(), filling.waitMs ?? 0);
+      return isEmpty ? {} : { fault: notKept("The editor could not be emptied.", undefined) };
+    };
+    if (clearsFirst) yield stage(() => ({ gesture: BACKSPACE, preliminary: true, outcome: emptied }));
+    isCleared = clearsFirst;
     yield stage(() => {
       const readBack = this.#startReadBack(field, filling);
       // A text area may only mirror an editor's model, whose selection follows the key and nothing else.

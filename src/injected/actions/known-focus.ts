@@ -48,7 +48,8 @@ export class KnownFocus {
     if (intent.kind === "hover") return;
     const focused = keyRecipient();
     const entersText = intent.kind === "fill" || (intent.kind === "type" && !/[\t\n]/.test(intent.text));
-    const isLeftThere = recipient !== undefined && recipient !== document.body && hasFocus(recipient);
+    const isLeftThere =
+      recipient !== undefined && (recipient !== document.body || takesText(recipient)) && hasFocus(recipient);
     if (isLeftThere || (!entersText && (focused !== this.#atStart || focused === document.body))) this.#known = focused;
     if (!entersText) this.#openingEnds = performance.now() + OPENING_MS;
   }

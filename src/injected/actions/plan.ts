@@ -18,6 +18,8 @@ export interface Plan {
   keepChecks?(checks: Check[]): void;
   /** More gestures may follow, so the intent must be carried out again. */
   preliminary?: boolean;
+  /** Runs once the page has answered the focus that planning gave the node, as an editor does by restoring its caret. */
+  afterFocus?(): void;
   /** Runs with the checks until the page has seen the event that acts. Throws if the plan no longer fits the page. */
   verify?(): void;
   /** Runs inside the guard, once the checks have passed and just before the page sees the event that acts. */

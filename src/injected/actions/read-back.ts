@@ -57,7 +57,10 @@ export class ReadBack {
       if (actual === undefined) return reading ? this.#judgeDrawn(reading.text, wanted) : {};
       // With nothing selected, an editor copies its present line and a line break.
       const isEmptied = reading?.source === "partial" && wanted === "" && actual === "\n";
-      if (!isEmptied && plain(actual) !== plain(wanted)) return this.#judgeDifference(actual, wanted);
+      // A final line break in an editable element's text draws no line, and so is not read.
+      const hidesBreak =
+        reading?.source === "dom" && wanted === `${actual}\n` && this.#field.textContent.endsWith("\n");
+      if (!isEmptied && !hidesBreak && plain(actual) !== plain(wanted)) return this.#judgeDifference(actual, wanted);
       this.#dom.knownValues.noteWhole(this.#field, actual);
       return {};
     });
@@ -68,8 +71,12 @@ export class ReadBack {
     return this.#whenSettled(() => {
       const reading = readEditor(this.#field);
       const actual = this.#valueNow();
-      // What an editor draws may be wrapped or scrolled away, so only the keys' arrival is known.
-      if (actual === undefined || reading?.source === "terminal" || reading?.source === "partial") return {};
+      if (actual === undefined || reading?.source === "terminal") return {};
+      // What an editor draws may be wrapped or scrolled away, so it only has to differ.
+      if (reading?.source === "partial")
+        return actual !== this.#before || actual === "" || actual.includes(text.trim())
+          ? {}
+          : this.#notKept(actual, text);
       const changed = this.#overwrites || actual !== this.#before;
       if (changed && plain(actual).includes(plain(text))) return {};
       if (text.includes("\n")) return this.#judgeLines(actual, text);

@@ -3,7 +3,8 @@ import { PillionError } from "../../protocol/errors.ts";
 import type { KeyStroke } from "../../protocol/kernel.ts";
 import { EditableText } from "../dom/editable-text.ts";
 import { editorBoxOf, readEditor } from "../dom/editors.ts";
-import { isTextField } from "../dom/roles.ts";
+import { hasFocus } from "../dom/flat-tree.ts";
+import { isEditingHost, isTextField } from "../dom/roles.ts";
 import { bridge } from "../runtime/bridge.ts";
 import { askForCopy } from "./clipboard.ts";
 
@@ -38,7 +39,17 @@ export function findOnce(text: string, sought: string, field: string): TextRange
 
 export function selectAll(field: Element): void {
   if (isTextField(field)) field.select();
-  else getSelection()?.selectAllChildren(field);
+  else {
+    // The command ends the selection inside the first and last lines, as the key does and as editors expect.
+    if (isEditingHost(field) && hasFocus(field)) document.execCommand("selectAll");
+    else getSelection()?.selectAllChildren(field);
+    announceSelection();
+  }
+}
+
+/** An editor learns of the selection from this event, and the browser's own may come after the next input. */
+function announceSelection(): void {
+  document.dispatchEvent(new Event("selectionchange"));
 }
 
 /** Selects a stretch of the text that a read of the node gives. Returns false if that cannot be done. */
@@ -57,8 +68,7 @@ export function selectRange(element: Element, range: TextRange): boolean {
   const found = new EditableText(element).rangeOf(range);
   if (!found) return false;
   getSelection()?.setBaseAndExtent(found.startContainer, found.startOffset, found.endContainer, found.endOffset);
-  // An editor learns of the selection from this event, and the browser's own may come after the next input.
-  document.dispatchEvent(new Event("selectionchange"));
+  announceSelection();
   return true;
 }
 
@@ -67,8 +77,9 @@ export function caretToEnd(field: Element): void {
   const reading = readEditor(field);
   if (reading?.source === "model") selectRange(field, { from: reading.text.length, to: reading.text.length });
   else if (!editorBoxOf(field)) {
-    selectAll(field);
+    getSelection()?.selectAllChildren(field);
     getSelection()?.modify("move", "forward", "documentboundary");
+    announceSelection();
   }
 }
 

@@ -21,6 +21,9 @@ const KEYS: Record<string, string> = { "\n": "Enter", "\t": "Tab" };
 /** Letters that are typed at one of these are lost, or taken for shortcuts. */
 const TAKES_NO_LETTERS = /^(?:button|link|checkbox|radio|switch|tab|file)$/;
 
+/** Rich editors such as Slate look at the selection only this often, and show no sign of having done so. */
+const SELECTION_THROTTLE_MS = 110;
+
 /** The text that has gone into one node since the focus came to it. */
 interface Run {
   element: Element;
@@ -109,18 +112,23 @@ export class TypePlanner {
       (takesText(element) || readEditor(element) ? currentValue(element) : undefined) ??
       String(new EditableText(element));
     findOnce(textNow(), sought, "value");
-    this.#actionability.findFieldPoint(element);
+    const focused = keyRecipient();
+    this.#actionability.focus(element);
+    // Keys would go on to a field that kept the focus, and a copy would take its selection.
+    if (!hasFocus(element) && takesText(focused) && focused instanceof HTMLElement) focused.blur();
     let isSelected = false;
     return {
       gesture: { input: "assign" },
-      prepare: (): void => {
-        const focused = keyRecipient();
-        // Keys would go on to a field that kept the focus, and a copy would take its selection.
-        if (!takesText(element) && takesText(focused) && focused instanceof HTMLElement) focused.blur();
-        this.#actionability.focus(element);
+      verify: () => findOnce(textNow(), sought, "value"),
+      prepare(): void {
         isSelected = selectRange(element, findOnce(textNow(), sought, "value"));
       },
-      outcome: () => (isSelected ? {} : { fault: notKept("The text could not be selected.", undefined) }),
+      async outcome(): Promise<Outcome> {
+        if (!isSelected) return { fault: notKept("The text could not be selected.", undefined) };
+        if (readEditor(element)?.source === "dom")
+          await new Promise((resolve) => setTimeout(resolve, SELECTION_THROTTLE_MS));
+        return {};
+      },
     };
   }
 

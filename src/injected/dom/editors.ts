@@ -1,7 +1,7 @@
 import { bridge } from "../runtime/bridge.ts";
 import { EditableText } from "./editable-text.ts";
 import { closest, parentOf } from "./flat-tree.ts";
-import { hasEditContext } from "./roles.ts";
+import { hasEditContext, isEditingHost } from "./roles.ts";
 import { isPartlyRendered } from "./virtual-lists.ts";
 
 /**
@@ -26,17 +26,20 @@ const LIBRARIES = [
     field: ".CodeMirror > div > textarea",
     root: ".CodeMirror",
     line: ".CodeMirror-code .CodeMirror-line",
-    drawing: ".CodeMirror-code,.CodeMirror-measure",
+    drawing: ".CodeMirror-scroll:not(:has(.CodeMirror-linewidget)),.CodeMirror-line,.CodeMirror-linenumber",
   },
   { field: ".ace_text-input", root: ".ace_editor", line: ".ace_line", drawing: ".ace_text-layer,.ace_gutter" },
   {
     field: ".monaco-editor :is(.inputarea,.native-edit-context)",
     root: ".monaco-editor",
     line: ".view-lines > .view-line",
-    drawing: ".view-lines,.margin-view-overlays",
+    drawing: ".view-lines,.margin-view-overlays,.ime-text-area,.minimap,.decorationsOverviewRuler",
   },
 ];
+const DRAWINGS = [".cm-lineNumbers", ...LIBRARIES.map(({ drawing }) => drawing)].join();
 type Library = (typeof LIBRARIES)[number];
+
+const RICH_CONTENT = "p,h1,h2,h3,h4,li,table,img,a";
 
 /** No person could type into a box that is this small in both directions. */
 const HIDDEN_FIELD_PX = 24;
@@ -80,6 +83,24 @@ export function editorFieldIn(element: Element): Element | undefined {
 export function drawingOf(field: Element): Element[] {
   const library = libraryOf(field);
   return library ? [...(field.closest(library.root)?.querySelectorAll(library.drawing) ?? [])] : [];
+}
+
+/** Whether a node lies in such a part. */
+export function isInDrawing(element: Element): boolean {
+  const drawing = element.closest(DRAWINGS);
+  return drawing !== null && editorFieldIn(drawing) !== undefined;
+}
+
+/** Whether this is the column of line numbers that CodeMirror 6 draws ahead of its text. */
+export function numbersLines(element: Element): boolean {
+  return element.classList.contains("cm-lineNumbers");
+}
+
+/** Whether a field is a code editor's, whose text a scan gives as it is. A rich editor is scanned like any other content. */
+export function holdsCode(field: Element): boolean {
+  if (libraryOf(field) || field.matches(".cm-content")) return true;
+  if (!isEditingHost(field) || getComputedStyle(field).whiteSpaceCollapse === "collapse") return false;
+  return field.localName !== "p" && !field.querySelector(RICH_CONTENT) && /\n/.test(readEditor(field)?.text ?? "");
 }
 
 /** Undefined for an ordinary field, whose value is its text, and for a node that is no field. */

@@ -32,6 +32,9 @@ export function hasAriaName(element: Element): boolean {
 
 export function nameOf(dom: Dom, element: Element, role: string): string {
   if (element instanceof HTMLAreaElement && !hasAriaName(element)) return squeeze(element.alt);
+  // The Ace editor ends its label with where its caret is, which is no part of a name.
+  if (role === "textbox" && element.classList.contains("ace_text-input"))
+    return (element.ariaLabel ?? "").split(", ").slice(0, -1).join(", ");
   // What a person reads on such an element comes before its tooltip.
   if (isNamedByText(role) && !hasAriaName(element)) {
     const text = withoutIconGlyphs(seenText(element, MAX_CONTENT_NAME));

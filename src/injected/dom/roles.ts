@@ -47,6 +47,7 @@ export function isEditingHost(element: Element): element is HTMLElement {
 
 /** The role of an element that markup alone makes a control. */
 export function controlRole(element: Element, tag: string = element.localName): string | undefined {
+  if (tag === "body" && document.designMode === "on") return "textbox";
   const native = CONTROL_TAGS.has(tag);
   if (!native && !element.hasAttributes()) return undefined;
   if (native || element.hasAttribute("role")) {

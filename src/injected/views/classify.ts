@@ -1,6 +1,7 @@
 import { squeeze } from "../../primitives/text.ts";
 import { contentsOf } from "../dom/clickables.ts";
 import type { Dom } from "../dom/dom.ts";
+import { holdsCode } from "../dom/editors.ts";
 import { type Described, hasAriaName } from "../dom/names.ts";
 import {
   CONTROL_SELECTOR,
@@ -74,6 +75,7 @@ export function gaugeOf(element: Element, tag: string, role: string | null): str
 export function isLeafControl(element: Element, role: string): boolean {
   if (element instanceof HTMLSelectElement || element instanceof HTMLTextAreaElement || role === "canvas") return true;
   if (role === "textbox" && element instanceof HTMLElement && element.isContentEditable) return true;
+  if (role === "textbox" && holdsCode(element)) return true;
   if (role === "listbox") return false;
   if (element.firstElementChild && element.querySelector(CONTROL_SELECTOR)) return false;
   if (role === "clickable" && (element.shadowRoot || structureOf(element, "inline") === "row")) return false;

@@ -30,7 +30,9 @@ class TextWriter extends ViewWriter {
   readonly verbatim = true;
 
   override control(described: Described): boolean {
-    return this.words(described.element, fieldText(this.dom, described));
+    const text = fieldText(this.dom, described);
+    if (text.includes("\n")) this.newLine();
+    return this.words(described.element, text);
   }
 
   override frame(element: Element): boolean {

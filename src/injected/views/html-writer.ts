@@ -96,7 +96,12 @@ export class HtmlWriter implements Visitor {
   }
 
   control(described: Described): boolean {
-    return this.#appendText(` ${fieldText(this.#dom, described)} `);
+    const text = fieldText(this.#dom, described);
+    if (!text.includes("\n")) return this.#appendText(` ${text} `);
+    this.#appendTag("<pre><code>");
+    const fits = this.#appendText(text);
+    this.#appendTag("</code></pre>");
+    return fits;
   }
 
   image(element: Element, name: string): boolean {

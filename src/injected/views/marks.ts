@@ -1,4 +1,5 @@
 import { clip, squeeze } from "../../primitives/text.ts";
+import { DEFAULTS } from "../../protocol/limits.ts";
 import { NOTES } from "../../protocol/reading.ts";
 import { withoutMarkSyntax } from "../../scrubber/escapes.ts";
 import type { Dom } from "../dom/dom.ts";
@@ -18,6 +19,8 @@ const MAX_HINT = 60;
 const MIN_SURFACE = 250;
 const MAX_SELECTION = 80;
 const MAX_ADDRESS = 2_000;
+/** About the most that a mark needs for its name, its states and a note. */
+const MARK_WITHOUT_VALUE = 400;
 const PARTIAL = "partial: only drawn lines; select all and copy to get the whole text";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: control characters are what is being removed
@@ -43,14 +46,15 @@ function escapeForMark(text: string, max: number): string {
   return escapePageText(withoutMarkSyntax(clip(text, max)));
 }
 
-/** What follows the ref in a mark. With `whole`, values and options are not shortened. */
-export function markBody(dom: Dom, { element, role, name }: Described, whole = false): string {
+/** What follows the ref in a mark. Given `room`, options are not shortened, and a value only to fit that. */
+export function markBody(dom: Dom, { element, role, name }: Described, room?: number): string {
   const parts = [name ? `${role} ${escapeForMark(name, MAX_NAME)}` : role, ...statesOf(element)];
   const hint = hintOf({ element, role, name });
   if (hint) parts.push(`hint=${escapeForMark(hint, MAX_HINT)}`);
-  const value = valuePart(dom, element, role, whole ? Number.POSITIVE_INFINITY : MAX_VALUE);
+  const value = valuePart(dom, element, role, room);
   if (value) parts.push(value);
-  if (element instanceof HTMLSelectElement) parts.push(optionsPart(element, whole ? element.length : MAX_OPTIONS));
+  if (element instanceof HTMLSelectElement)
+    parts.push(optionsPart(element, room !== undefined ? element.length : MAX_OPTIONS));
   return parts.join("; ");
 }
 
@@ -127,17 +131,33 @@ export function shownValue(
 export function fieldText(dom: Dom, { element, role, name }: Described): string {
   if (isToggleInput(element)) return element.checked ? "☑" : "☐";
   const shown = role === "button" ? { value: name } : shownValue(dom, element, role);
-  return !shown ? "" : "state" in shown ? `(${shown.state})` : shown.value;
+  if (!shown || "state" in shown) return shown ? `(${shown.state})` : "";
+  if (isPartial(element)) return `${shown.value}\n(${PARTIAL})`;
+  // A scan is cut into pages later, and the first is taken to be read.
+  dom.knownValues.noteRead(element, shown.value, DEFAULTS.viewChars);
+  return shown.value;
 }
 
-function valuePart(dom: Dom, element: Element, role: string, max: number): string | undefined {
+function valuePart(dom: Dom, element: Element, role: string, room: number | undefined): string | undefined {
   const shown = shownValue(dom, element, role);
   if (!shown || "state" in shown) return shown?.state;
   if (!shown.value) return undefined;
-  const isPartial = !(element instanceof HTMLInputElement) && readEditor(element)?.source === "partial";
-  if (!isPartial) dom.knownValues.noteRead(element, shown.value, max);
-  const rest = isPartial ? ` (${PARTIAL})` : shown.value.length > max ? " (cut: read it by target)" : "";
-  return `value=${JSON.stringify(escapePageText(clip(shown.value, max)))}${rest}`;
+  const max = room === undefined ? MAX_VALUE : lengthThatFits(shown.value, room - MARK_WITHOUT_VALUE);
+  const printed = `value=${JSON.stringify(escapePageText(clip(shown.value, max)))}`;
+  if (isPartial(element)) return `${printed} (${PARTIAL})`;
+  dom.knownValues.noteRead(element, shown.value, max);
+  if (shown.value.length <= max) return printed;
+  return `${printed} (cut: ${room === undefined ? "read it by target" : "raise max_chars, or scan it"})`;
+}
+
+/** How much of a text fits once its line breaks and quotes have been escaped. */
+function lengthThatFits(text: string, room: number): number {
+  const opening = text.slice(0, Math.max(0, room));
+  return Math.max(MAX_VALUE, room - (JSON.stringify(opening).length - opening.length));
+}
+
+function isPartial(field: Element): boolean {
+  return !(field instanceof HTMLInputElement) && readEditor(field)?.source === "partial";
 }
 
 function optionsPart(select: HTMLSelectElement, max: number): string {

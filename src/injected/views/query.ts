@@ -1,8 +1,10 @@
 import { literally, squeeze } from "../../primitives/text.ts";
 import type { Dom } from "../dom/dom.ts";
+import { editorBoxOf } from "../dom/editors.ts";
 import { allRoots, closest, contains } from "../dom/flat-tree.ts";
 import { isBoundLabel } from "../dom/labels.ts";
-import { isControl, isFrame, isTextField } from "../dom/roles.ts";
+import { isControl, isFrame, takesText } from "../dom/roles.ts";
+import { currentValue } from "../dom/states.ts";
 import { eachText, isNeverRendered, isSeeable } from "../dom/visibility.ts";
 import { recordOf } from "../shown/records.ts";
 
@@ -42,12 +44,12 @@ export function findMatches(dom: Dom, scope: Element, query: string): Matches {
       for (const child of deeper.reverse()) pending.push(child);
     }
     for (const element of root.querySelectorAll(
-      `input,textarea,iframe,frame,${NAMING_ATTRIBUTES.map((name) => `[${name}]`)}`,
+      `input,textarea,.cm-content,.native-edit-context,iframe,frame,${NAMING_ATTRIBUTES.map((name) => `[${name}]`)}`,
     )) {
       const named = NAMING_ATTRIBUTES.some((name) => holds(element.getAttribute(name)));
       const valued =
-        (isTextField(element) || element instanceof HTMLInputElement) &&
-        holds(element.value) &&
+        (takesText(element) || element instanceof HTMLInputElement) &&
+        holds(currentValue(element) ?? null) &&
         !dom.sensitive.has(element);
       if (named || valued || isFrame(element)) matches.push(element);
     }
@@ -101,7 +103,9 @@ function holdsOnlyUnread(dom: Dom, element: Element, holds: (text: string) => bo
 
 function passagesFor(match: Element): Element[] {
   const subject = closest(match, isControl) ?? match;
-  if (!isSeeable(subject)) return [];
+  const editor = editorBoxOf(subject);
+  if (!isSeeable(editor ?? subject)) return [];
+  if (editor) return [subject];
   if (isFrame(subject)) return [subject];
   const block = closest(subject, (element) => !getComputedStyle(element).display.startsWith("inline"));
   const context = [recordOf(subject), block].find((each) => each && each.textContent.length <= MAX_CONTEXT) ?? subject;

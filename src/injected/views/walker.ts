@@ -1,11 +1,12 @@
 import { cursorAround, type ImpliedControl, impliedControl, type Placement } from "../dom/clickables.ts";
 import type { Dom } from "../dom/dom.ts";
+import { drawingOf, holdsCode, isInDrawing, numbersLines } from "../dom/editors.ts";
 import { Children, isElement, isText, parentOf } from "../dom/flat-tree.ts";
 import { areasOf } from "../dom/image-maps.ts";
 import { isBoundLabel } from "../dom/labels.ts";
 import { type Described, describe, hasAriaName, nameOf } from "../dom/names.ts";
 import { controlRole, invitesClicks, isField, isFrame, isLabelledByContent } from "../dom/roles.ts";
-import { ColorCache, hidesContent, isIllegible, isNeverRendered } from "../dom/visibility.ts";
+import { ColorCache, hidesContent, isIllegible, isNeverRendered, isRendered } from "../dom/visibility.ts";
 import {
   editorInputIn,
   gaugeOf,
@@ -108,7 +109,9 @@ export function walk(dom: Dom, root: Node, visitor: Visitor, span: Span = {}): b
 /** The role of a control whose value, rather than its text, is what a scan gives. */
 function fieldRole(dom: Dom, element: Element, tag: string): string | undefined {
   if (isField(element)) return controlRole(element, tag);
-  return element.hasAttributes() && dom.sensitive.has(element) ? "textbox" : undefined;
+  if (!element.hasAttributes()) return undefined;
+  const mayBeEditor = element.hasAttribute("contenteditable") || element.role === "textbox";
+  return dom.sensitive.has(element) || (mayBeEditor && holdsCode(element)) ? "textbox" : undefined;
 }
 
 /** A bar that is a row, an item or a heading is one line already. */
@@ -127,6 +130,8 @@ class Walk {
   readonly #route = new Map<Node, Node>();
   readonly #ancestorsOfEnd = new Set<Node>();
   readonly #open: OpenElement[] = [];
+  /** The drawn lines of the editors that have been passed, whose text has been given with their fields. */
+  readonly #drawings = new Set<Element>();
   readonly #columns = new Columns();
   readonly #colors = new ColorCache();
   readonly #generated = new GeneratedText();
@@ -148,6 +153,8 @@ class Walk {
   run(): boolean {
     const root = this.#root;
     const parent = parentOf(root);
+    const around = root instanceof Element ? root : parent;
+    if (around && isInDrawing(around)) return true;
     const style = parent && getComputedStyle(parent);
     if (!(root instanceof Element)) {
       if (!(root instanceof Text) || !parent || !style || isIllegible(parent, style, this.#colors)) return true;
@@ -205,6 +212,8 @@ class Walk {
     // An element that its parent's shadow root gives no slot has no style at all.
     if (display === "" && element.parentElement) this.#dom.closedRoots.noteLikelyHost(element.parentElement);
     const role = visitor.verbatim ? fieldRole(this.#dom, element, tag) : controlRole(element, tag);
+    if (this.#drawings.has(element) || (display === "flex" && numbersLines(element))) return true;
+    if (role === "textbox") this.#skipDrawingOf(element);
     if (display === "none" || display === "" || hidesContent(element, style, display))
       return this.#visitHidden({ element, tag, style, display }, role);
     const structure = isBar(element, style, display, tag)
@@ -251,9 +260,18 @@ class Walk {
     }
   }
 
+  #skipDrawingOf(field: Element): void {
+    for (const part of drawingOf(field)) this.#drawings.add(part);
+  }
+
   /** Some hidden elements are listed all the same: the real input behind a styled control or an editor, and a skip link. */
   #visitHidden({ element, style, display }: Rendered, role: string | undefined): boolean {
     const visitor = this.#visitor;
+    const editor = display === "none" ? undefined : role === "textbox" ? element : editorInputIn(element);
+    if (editor && drawingOf(editor).length > 0 && isRendered(editor)) {
+      this.#skipDrawingOf(editor);
+      return visitor.control(describe(this.#dom, editor));
+    }
     if (role && !visitor.verbatim && isHiddenRealInput(this.#dom, element))
       return visitor.control(describe(this.#dom, element, role));
     if (display !== "none" && !visitor.verbatim) {

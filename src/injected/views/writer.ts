@@ -6,7 +6,7 @@ import { hasVisibleArea } from "../dom/frame-owners.ts";
 import { type Described, describe } from "../dom/names.ts";
 import { PARTLY_RENDERED } from "../dom/virtual-lists.ts";
 import type { Structure } from "./classify.ts";
-import { addressPart, escapePageText, focusParts, markBody } from "./marks.ts";
+import { addressPart, escapePageText, focusParts, MAX_VALUE, markBody, shownValue } from "./marks.ts";
 import { excerptsOf, type Matches } from "./query.ts";
 import { jointBetween } from "./typography.ts";
 import type { Visitor } from "./walker.ts";
@@ -225,12 +225,23 @@ export class ViewWriter implements Visitor {
   control(described: Described): boolean {
     const { element } = described;
     if (element === this.#hit) this.#hit = undefined;
-    const body = markBody(this.dom, described, element === this.#options.subject);
+    const body = markBody(this.dom, described, element === this.#options.subject ? this.#room() : undefined);
     const address = this.#options.links ? addressPart(described) : "";
     const focus = element === this.#options.knownFocus ? "" : focusParts(this.dom, element, this.#focused);
     if (!this.#mark(element, body + address + focus)) return false;
     this.#options.recorder?.control(described, body);
-    return true;
+    return this.#matchesInValue(described);
+  }
+
+  /** A mark shows only the opening of a long value, so the lines that a query has found in it follow. */
+  #matchesInValue({ element, role }: Described): boolean {
+    const pattern = this.#options.matches?.pattern;
+    const shown = pattern && shownValue(this.dom, element, role);
+    if (!shown || !("value" in shown) || shown.value.length <= MAX_VALUE || !pattern.test(shown.value)) return true;
+    this.#separate(LINE);
+    const fits = this.words(element, clip(excerptsOf(shown.value, pattern), Math.max(MAX_VALUE, this.#room())));
+    this.#separate(LINE);
+    return fits;
   }
 
   image(element: Element, name: string): boolean {

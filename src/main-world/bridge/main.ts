@@ -23,9 +23,6 @@ function editorAt(subject: EventTarget | undefined): Editor | undefined {
 const kernel: Channel<KernelSide, BridgeApi> = new Channel<KernelSide, BridgeApi>(bridgeName, "bridge", {
   editorText: (_nothing, subject) => editorAt(subject)?.text() ?? null,
   selectInEditor: (range, subject) => editorAt(subject)?.select(range),
-  rerouteClipboard(): void {
-    restoreClipboard ??= rerouteClipboard(kernel);
-  },
   silenceBeforeUnload,
   openDeferredPopups: () => popups.openAll(),
   leave(): void {
@@ -39,6 +36,8 @@ const kernel: Channel<KernelSide, BridgeApi> = new Channel<KernelSide, BridgeApi
 const probe = `${bridgeName}?`;
 if (dispatchEvent(new Event(probe, { cancelable: true }))) {
   addEventListener(probe, (event) => event.preventDefault(), { signal: lifetime.signal });
+  // A library may keep the functions that it finds as it loads, so this cannot wait for the first action.
+  restoreClipboard = rerouteClipboard(kernel);
   kernel.open(lifetime.signal);
   restorePrompts = standInForPrompts(kernel, popups);
 }
