@@ -52,6 +52,7 @@ export class Excuses {
     const { action } = this.#subject;
     const rewrite = rewriteOf([seen], [now]);
     if (cause && !action.commits) return !cause.commits || cause.answered === true || !this.#subject.record;
+    if (cause?.mayRenameTarget && cause.target === this.#subject.target && !cause.answered) return true;
     if (cause === action && isPressed && saysItIsAtWork(rewrite)) return true;
     if (seen.role !== now.role) return false;
     // The classes that a hint is made from change under the pointer.

@@ -1,6 +1,7 @@
 import type { AnyIntent } from "../../protocol/kernel.ts";
 import { closest } from "../dom/flat-tree.ts";
 import { controlRole, isField, takesText } from "../dom/roles.ts";
+import { currentValue } from "../dom/states.ts";
 import { seenText } from "../dom/visibility.ts";
 import type { Cause } from "../shown/ledger.ts";
 
@@ -30,7 +31,18 @@ export function causeOf(element: Element | undefined, intent: AnyIntent): Cause 
   const stakes = element ? stakesOf(element, intent) : "commit";
   const entry = intent.kind === "fill" || intent.kind === "type" ? intent.text : undefined;
   const setsValue = /^(?:fill|type|check|select)$/.test(intent.kind);
-  return { target: element, commits: stakes === "commit", isHarmless: stakes === "none", setsValue, entry };
+  const mayRenameTarget =
+    entry !== undefined &&
+    element !== undefined &&
+    (takesText(element) ? currentValue(element) === "" : element.matches("td,[role=gridcell]"));
+  return {
+    target: element,
+    commits: stakes === "commit",
+    isHarmless: stakes === "none",
+    setsValue,
+    entry,
+    mayRenameTarget,
+  };
 }
 
 function stakesOf(element: Element, intent: AnyIntent): Stakes {

@@ -16,6 +16,8 @@ export interface Cause {
   setsValue?: boolean;
   /** The text that it enters. */
   entry?: string | undefined;
+  /** It enters the first text of a field, which an editor may call empty until then, or text into a cell, which that names. */
+  mayRenameTarget?: boolean;
   /** The agent has had the reply of the call that it belonged to. */
   answered?: boolean;
 }
