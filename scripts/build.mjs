@@ -23,7 +23,8 @@ function sourceHash() {
   return hash.digest("hex").slice(0, 10);
 }
 
-const define = { PILLION_VERSION: JSON.stringify(version), PILLION_BUILD: JSON.stringify(sourceHash()) };
+const buildId = sourceHash();
+const define = { PILLION_VERSION: JSON.stringify(version), PILLION_BUILD: JSON.stringify(buildId) };
 /** @type {Record<string, string>} */
 const built = {};
 /** @type {Set<string>} */
@@ -48,7 +49,7 @@ async function bundle(options) {
 function forPage(entry) {
   return bundle({
     entryPoints: [entry],
-    target: "chrome125",
+    target: "chrome139",
     format: "iife",
     minify: true,
     write: false,
@@ -103,9 +104,12 @@ async function buildExtension({ kernel, reader }) {
   const entryPoints = ["worker.ts", "port-script.ts", "popup/popup.ts", "popup/popup.css"].map(
     (file) => `src/extension/${file}`,
   );
-  await bundle({ entryPoints, outdir, entryNames: "[name]", target: "chrome125", format: "iife" });
+  await bundle({ entryPoints, outdir, entryNames: "[name]", target: "chrome139", format: "iife" });
   const manifest = JSON.parse(readFileSync(inRepo("src/extension/manifest.json"), "utf8"));
-  writeFileSync(join(outdir, "manifest.json"), JSON.stringify({ ...manifest, version }, null, 2));
+  writeFileSync(
+    join(outdir, "manifest.json"),
+    JSON.stringify({ ...manifest, version, version_name: `${version} (${buildId})` }, null, 2),
+  );
   writeFileSync(join(outdir, "kernel.js"), kernel);
   writeFileSync(join(outdir, "reader.js"), reader);
   copyFileSync(inRepo("src/extension/popup/popup.html"), join(outdir, "popup.html"));

@@ -26,7 +26,10 @@ function run(check) {
 async function runAll(checks) {
   ensureDependencies();
   if (checks.some((check) => check.needsBrowser)) await ensureBrowser();
-  const skips = ensureExtras([...new Set(checks.flatMap((check) => check.extras ?? []))]);
+  const wanted = checks.flatMap(({ extras = [], thoroughExtras = [] }) =>
+    process.env.PILLION_EVERY_LINK ? [...extras, ...thoroughExtras] : extras,
+  );
+  const skips = ensureExtras([...new Set(wanted)]);
   const results = checks.map(run);
 
   console.log();

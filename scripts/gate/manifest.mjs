@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { APPLICATIONS } from "../setup/applications.mjs";
-import { desktop, dokuwiki, keepassxc, postgresManual, spreadsheet } from "../setup/extras.mjs";
+import { desktop, dokuwiki, keepassxc, openSsh, postgresManual, spreadsheet } from "../setup/extras.mjs";
+import { newerNodes } from "../setup/nodes.mjs";
 import { inRepo } from "../setup/paths.mjs";
 
 export const TIERS = ["fast", "check", "live", "platform", "apps", "all"];
@@ -18,6 +19,7 @@ export const THOROUGH_TIERS = ["platform", "all"];
  * @property {string[]} [tests] Folders or files for vitest.
  * @property {boolean} [needsBrowser] Whether it runs the built product in a browser.
  * @property {import("../setup/extras.mjs").Extra[]} [extras]
+ * @property {import("../setup/extras.mjs").Extra[]} [thoroughExtras] Those that only its long tests need.
  */
 
 /** A change to any of these can affect every check. */
@@ -91,6 +93,7 @@ export const CHECKS = [
     touchedBy: productOr(...PLATFORM, "docs/", "skill/", "README", "CHANGELOG"),
     tests: PLATFORM,
     needsBrowser: true,
+    thoroughExtras: [newerNodes, openSsh],
     extras: [dokuwiki],
   },
   {
@@ -114,6 +117,13 @@ export const CHECKS = [
     touchedBy: productOr("bench/"),
     commands: [["scripts/corpus.mjs"]],
     needsBrowser: true,
+  },
+  {
+    name: "the quick tier on newer versions of Node",
+    tiers: [],
+    touchedBy: /^src\//,
+    commands: [["scripts/newer-nodes.mjs"]],
+    extras: [newerNodes],
   },
   {
     name: "whole applications",

@@ -30,6 +30,15 @@ export const spreadsheet = {
   get: () => aptInstall(["libreoffice-calc"]),
 };
 
+/** @type {Extra} */
+export const openSsh = {
+  name: "OpenSSH, iproute2 and curl",
+  neededFor: "the test of an agent behind an SSH tunnel, which also needs root",
+  isPresent: () => existsSync("/usr/sbin/sshd") && ["ssh", "ip", "curl"].every(isOnPath),
+  // Installing an SSH server would start it, which is not for a test run to decide.
+  get: () => announce("To run the tunnel's test, install openssh-server, iproute2 and curl."),
+};
+
 export const dokuwikiRoot = inCache("dokuwiki");
 
 const DOKUWIKI_PACKAGES = [

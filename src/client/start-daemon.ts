@@ -26,7 +26,9 @@ export function daemonArguments(script: string, platform: NodeJS.Platform): stri
 export function startDaemon(home: Home, onExit: (code: number | null) => void): void {
   const path = join(home.dir(), "daemon.log");
   const log = openSync(path, (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES ? "w" : "a", 0o600);
-  spawn(process.execPath, daemonArguments(join(import.meta.dirname, "daemon.cjs"), process.platform), {
+  // A desktop client may run its servers inside itself, and its own program would then open another window.
+  const node = process.versions.electron && !process.env.ELECTRON_RUN_AS_NODE ? "node" : process.execPath;
+  spawn(node, daemonArguments(join(import.meta.dirname, "daemon.cjs"), process.platform), {
     cwd: home.root,
     env: { ...process.env, PILLION_HOME: home.root },
     detached: true,

@@ -67,3 +67,15 @@ test.each([
 
   expect(close).toHaveBeenCalledTimes(closings);
 });
+
+test("a launched browser at Google's sign-in says why that will fail", async () => {
+  const { call, page } = await fakeSession({ mode: "launch" });
+  page.fire("Page.navigatedWithinDocument", {
+    frameId: "main",
+    url: "https://accounts.google.com/v3/signin/identifier",
+  });
+
+  expect((await call("browser_session", { action: "status" })).warnings).toEqual([
+    expect.stringContaining("Google refuses"),
+  ]);
+});

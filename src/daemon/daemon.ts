@@ -91,6 +91,7 @@ class Daemon {
   async #operate(command: OperatorCommand, args: unknown): Promise<Envelope> {
     if (command === "migrate") return success(this.#runtime.store.migrate());
     if (command === "prune") return success(await this.#prune(parseArguments(pruneOptions, args)));
+    if (command === "pair") return success({ code: (await this.#runtime.browsers.hub())?.offerPairing() });
     if (command === "stop") setImmediate(() => void this.#end());
     return success(await this.#status(Reflect.get(Object(args), "waitForBrowsers") === true));
   }

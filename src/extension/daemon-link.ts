@@ -1,4 +1,3 @@
-import { ignore } from "../primitives/trace.ts";
 import { isProven, nonce, type Pairing, prove } from "../protocol/handshake.ts";
 import {
   EXTENSION_CAPABILITIES,
@@ -8,7 +7,9 @@ import {
   type RelayRequest,
 } from "../protocol/relay.ts";
 import { type Identity, identity, PROTOCOL } from "../protocol/version.ts";
+import { readPairing } from "./pairing.ts";
 import type { LinkState } from "./popup-messages.ts";
+import { reloadIfOutdated } from "./upgrading.ts";
 
 const PROBE_EVERY_MS = 500;
 /** An idle worker is ended after 30 s, and only an application message counts as activity. */
@@ -40,15 +41,11 @@ export async function stayConnected(handlers: LinkHandlers): Promise<never> {
   for (;;) {
     // Read each time, so that a new port or secret from `pillion setup` is found. It also keeps the worker awake.
     const [pairing, name] = await Promise.all([readPairing(), browserName()]);
-    if (pairing && (await isListening(pairing))) await handlers.onState(await serveConnection(pairing, name, handlers));
+    // A new daemon has replaced the files before it listens, so the reload comes before any session could start.
+    if (pairing && (await isListening(pairing)) && !(await reloadIfOutdated()))
+      await handlers.onState(await serveConnection(pairing, name, handlers));
     await new Promise((resolve) => setTimeout(resolve, PROBE_EVERY_MS));
   }
-}
-
-function readPairing(): Promise<Pairing | undefined> {
-  return fetch("pairing.json")
-    .then((response): Promise<Pairing> => response.json())
-    .catch(ignore);
 }
 
 /** The browser delays a WebSocket by seconds once several have failed, so a plain request goes first. */
@@ -91,6 +88,7 @@ function serveConnection(pairing: Pairing, name: string, handlers: LinkHandlers)
       proof,
       name,
       headless: navigator.userAgent.includes("Headless"),
+      mac: navigator.userAgent.includes("Macintosh"),
       identity: identity(EXTENSION_CAPABILITIES),
     });
     authenticated = socket;

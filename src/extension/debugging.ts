@@ -178,7 +178,8 @@ function exists(tabId: number): Promise<boolean> {
 export async function closeTab(tabId: string): Promise<void> {
   const id = Number(tabId);
   try {
-    requireManaged(tabId);
+    // If the window closes with the tab, the browser would save the group and leave a chip in the bookmarks bar.
+    if (!requireManaged(tabId)[1].adopted) await chrome.tabs.ungroup(id).catch(ignore);
     const gone = new Promise<void>((resolve) => closing.set(id, resolve));
     if (!(await closeByDebugger(id))) {
       // Opening a document anew removes its listeners, and with them its question.

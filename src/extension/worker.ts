@@ -7,6 +7,7 @@ import { perform } from "./operations.ts";
 import { servePerson, update } from "./person-ui.ts";
 import type { LinkState } from "./popup-messages.ts";
 import { acceptPorts } from "./ports.ts";
+import { watchForUpgrades } from "./upgrading.ts";
 
 /** The extension's service worker: it relays CDP to managed tabs and to no others. */
 
@@ -44,6 +45,7 @@ acceptPorts();
 watchNavigations();
 watchTabs();
 servePerson();
+watchForUpgrades();
 // These start the worker again should the browser end it.
 chrome.runtime.onStartup.addListener(releaseExpired);
 chrome.alarms.onAlarm.addListener(releaseExpired);

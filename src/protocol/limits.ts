@@ -27,8 +27,14 @@ export const LIMITS = {
   viewChars: 5_000_000,
   /** Characters of HTML in one block, such as a paragraph or a numbered list, that a scan turns into Markdown. */
   markdownSource: 1_500_000,
-  /** Pixels on a side of a returned screenshot. A larger one is scaled down. */
-  pictureSide: 2_000,
+  /** Pixels on the longer side of a returned screenshot. A larger one is scaled down, so that no client has to. */
+  pictureSide: 1_568,
+  /** Pixels on its shorter side. */
+  pictureShortSide: 768,
+  /** Pixels in all of it. */
+  picturePixels: 1_150_000,
+  /** Bytes in a returned screenshot. A larger one is sent as a JPEG. */
+  pictureBytes: 700_000,
   /** Pixels on a side of a saved screenshot. A larger one is cut, with a warning. */
   savedPictureSide: 32_000,
   /** Pixels in a saved screenshot. A larger one is cut, with a warning. */
@@ -54,6 +60,10 @@ export const LIMITS = {
   requestDepth: 32,
   /** Values, such as list items and fields, in a request or a `command`. */
   requestValues: 20_000,
+  /** The oldest version of Chrome, Edge or Chromium that has all the CDP fields in use. */
+  oldestBrowser: 139,
+  /** Attempts at one pairing code. */
+  pairingAttempts: 3,
   /** Sessions in one daemon. */
   sessions: 64,
   /** Pending and running jobs in one session. */
@@ -176,6 +186,8 @@ export const DURATIONS = {
   keepAliveMs: 20_000,
   /** How long a `url` from `browser_files` works. */
   fileLinkMs: 10 * 60_000,
+  /** How long a pairing code lasts, and `pillion setup` waits for a browser. */
+  pairingCodeMs: 5 * 60_000,
   /** How long a pause lasts without a debugger call. */
   pauseMs: 60_000,
   /** How long after an action an adopted tab may leave its origin. */

@@ -126,4 +126,4 @@ export type RelayReply = { id: number } & ({ result: unknown } | { fault: Serial
 export type HandshakeMessage =
   | { step: "hello"; nonce: string }
   | { step: "challenge"; nonce: string; proof: string; identity: Identity }
-  | { step: "proof"; proof: string; name: string; headless: boolean; identity: Identity };
+  | { step: "proof"; proof: string; name: string; headless: boolean; mac: boolean; identity: Identity };

@@ -17,7 +17,7 @@ export type ClientMessage =
   | { type: "cancel"; id: number };
 
 /** With `waitForBrowsers`, `status` answers once the browsers have had time to connect to a new daemon. */
-export const OPERATOR_COMMANDS = ["status", "stop", "migrate", "prune"] as const;
+export const OPERATOR_COMMANDS = ["status", "stop", "migrate", "prune", "pair"] as const;
 export type OperatorCommand = (typeof OPERATOR_COMMANDS)[number];
 
 export type DaemonMessage =

@@ -55,6 +55,14 @@ export function setJsoncKey(text: string, key: string, value: unknown): string {
   return missing === undefined ? text : setJsoncKey(append(text, old, JSON.stringify(missing)), key, value);
 }
 
+/** Adds an entry to the object under a top-level key, and that object if there is none. Nothing else changes. */
+export function addJsoncEntry(text: string, key: string, name: string, value: unknown): string {
+  const group = treeOf(text).children?.find((child) => keyOf(child) === key)?.children?.[1];
+  if (!group) return setJsoncKey(text, key, { [name]: value });
+  if (group.type !== "object") throw new Error(`its ${key} is not an object.`);
+  return append(text, group, `${JSON.stringify(name)}: ${JSON.stringify(value)}`);
+}
+
 /** Adds an item at the end of an object or array, on a line of its own if the closing bracket has one. */
 function append(text: string, container: Node, item: string): string {
   const newline = text.includes("\r\n") ? "\r\n" : "\n";

@@ -8,6 +8,8 @@ const pairingSchema = z.object({
   secret: z.string().min(32),
   /** The manifest's public key, which fixes the extension's id wherever its folder is. */
   key: z.base64(),
+  /** The ids of extensions that have paired by code. Each store gives the extension an id of its own. */
+  store_ids: z.array(z.string()).optional(),
 });
 
 export type StoredPairing = z.output<typeof pairingSchema>;

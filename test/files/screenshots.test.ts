@@ -72,7 +72,7 @@ function screenshots(rig: Rig): void {
         for (const fields of [{}, { target }]) {
           await agent.sync();
           const shot = await shoot(agent, fields);
-          expect(Math.max(shot.data.width, shot.data.height)).toBeLessThanOrEqual(2_000);
+          expect(Math.min(shot.data.width, shot.data.height)).toBeLessThanOrEqual(768);
           succeeded(await clickRed(agent, shot));
           expect(await rig.site.waitFor("click", ++clicks), `${host} ${target} ${JSON.stringify(fields)}`).toEqual({
             onSquare: true,
@@ -135,7 +135,7 @@ function screenshots(rig: Rig): void {
     expect(await redOf({ target: agent.ref("button", "Red") })).toEqual([40, 30, 1_200]);
     expect(await redOf({ target: "#low" })).toEqual([expect.closeTo(50, -0.5), 20, 1_000]);
     expect(await redOf({ clip: { x: 0, y: 0, width: 20, height: 20 } })).toEqual([20, 20, 100]);
-    expect((await redOf({ full_page: true }))[1]).toBe(2_000);
+    expect((await redOf({ full_page: true }))[1]).toBe(1_568);
     expect((await agent.call("browser_screenshot", { target: "#none" })).error?.code).toBe("TARGET_NOT_READY");
 
     const saved = await shoot(agent, { full_page: true, output: "shots/whole.png" });
@@ -145,6 +145,17 @@ function screenshots(rig: Rig): void {
     await shoot(agent, { output: "small.jpg" });
     expect(readFileSync(join(rig.pillion.cwd, "small.jpg")).toString("hex", 0, 2)).toBe("ffd8");
     expect((await agent.call("browser_screenshot", { output: "small.jpg" })).error?.details.reason).toBe("output");
+  });
+
+  test("a picture of noise stays under the megabyte that some clients take", async () => {
+    const agent = await rig.open(`<canvas id="c" width="1200" height="740"></canvas><script>
+      const noise = new ImageData(1200, 740);
+      noise.data.forEach((_, index) => (noise.data[index] = index % 4 === 3 ? 255 : Math.random() * 256));
+      c.getContext("2d").putImageData(noise, 0, 0)</script>`);
+
+    const { raw } = await shoot(agent);
+    expect(JSON.stringify(raw).length).toBeLessThan(1_000_000);
+    expect(raw.content[1]).toMatchObject({ mimeType: "image/jpeg", data: expect.stringMatching(/^\/9j\//) });
   });
 
   test("draws refs only when asked", async () => {

@@ -6,8 +6,9 @@ import { ignore } from "../../primitives/trace.ts";
 import { advice, field } from "../../protocol/advice.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import type { ConfigFile } from "../../store/config.ts";
+import { upgradeExtension } from "../../store/extension-files.ts";
 import type { Home } from "../../store/home.ts";
-import { readPairing } from "../../store/pairing.ts";
+import { readPairing, type StoredPairing } from "../../store/pairing.ts";
 import type { BrowserSpec } from "../../store/session-file.ts";
 import { confinedFolderOf, confinedFolders } from "../../store/system-folders.ts";
 import { CDP_LINK_NAME, connectTo } from "./endpoint.ts";
@@ -37,6 +38,7 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
   /** A profile can be opened again only once its last browser has exited. */
   readonly #closing = new Map<string, Promise<void>>();
   #hub: ExtensionHub | undefined;
+  #upgraded: Promise<void> | undefined;
 
   constructor(home: Home, config: ConfigFile, pairedNames: string[]) {
     super();
@@ -47,12 +49,16 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
 
   /** Listens for the extension if `pillion setup` has been run, on the port and secret that it wrote last. */
   async hub(): Promise<ExtensionHub | undefined> {
+    // An extension that finds a daemon looks for new files first, so they must be in place before the daemon listens.
+    this.#upgraded ??= upgradeExtension(this.#home).catch(ignore);
+    await this.#upgraded;
     const pairing = readPairing(this.#home);
-    if (JSON.stringify(pairing) !== JSON.stringify(this.#hub?.pairing)) {
+    const settingsOf = (each: StoredPairing | undefined): string => [each?.port, each?.secret, each?.key].join();
+    if (settingsOf(pairing) !== settingsOf(this.#hub?.pairing)) {
       const old = this.#hub;
       this.#hub =
         pairing &&
-        new ExtensionHub(pairing, (link) => {
+        new ExtensionHub(this.#home, pairing, (link) => {
           this.pairedNames.add(link.name);
           this.emit("link", link);
         });

@@ -1,5 +1,4 @@
 import { rm } from "node:fs/promises";
-import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import type { Protocol } from "devtools-protocol";
 import QuickLRU from "quick-lru";
@@ -14,6 +13,7 @@ import {
   NOTICE_LAG_MS,
 } from "../../protocol/files.ts";
 import { takeUnderFreeName } from "../../store/output-file.ts";
+import { downloadsFolder } from "../../store/system-folders.ts";
 import type { CdpSession } from "../cdp.ts";
 
 /** Says whether a frame is one of a tab's own. */
@@ -142,7 +142,7 @@ export class DirectDownloads {
 
 /** Puts a download where the browser would have, and returns where it is now. */
 async function sendHome(path: string, suggested: string): Promise<string> {
-  const saved = await takeUnderFreeName(join(homedir(), "Downloads", basename(suggested)), path).catch(ignore);
+  const saved = await takeUnderFreeName(join(downloadsFolder(), basename(suggested)), path).catch(ignore);
   if (saved) await rm(path).catch(ignore);
   return saved?.path ?? path;
 }

@@ -7,6 +7,7 @@ import { PillionError } from "../../protocol/errors.ts";
 import type { DownloadNotice, DownloadState, ExpectedDownload } from "../../protocol/files.ts";
 import { WORLD } from "../../protocol/kernel.ts";
 import { documentChanged, type Lease, leaseStateOf, NavigationTracker, newLease } from "../../protocol/lease.ts";
+import { LIMITS } from "../../protocol/limits.ts";
 import type { Claim, LeaseState, OneOffRead, TabInfo } from "../../protocol/relay.ts";
 import { CdpError, CdpSession, type Channel } from "../cdp.ts";
 import { Connection, type Transport } from "./connection.ts";
@@ -73,13 +74,14 @@ export class DirectLink extends Link {
           .send("Target.getBrowserContexts")
           .then(({ defaultBrowserContextId }) => link.#noteProfile(defaultBrowserContextId), ignore),
     ]);
+    link.onMac = userAgent.includes("Macintosh");
     link.headless = userAgent.includes("Headless");
     link.#unattended = (mode === "launch" && link.headless) || product.startsWith("Headless");
-    if (Number(/\/(\d+)/.exec(product)?.[1]) >= 125) return link;
+    if (Number(/\/(\d+)/.exec(product)?.[1]) >= LIMITS.oldestBrowser) return link;
     await link.close();
     throw new PillionError(
       "VERSION_MISMATCH",
-      `Pillion needs Chrome, Edge or Chromium 125 or later, and this is ${product}.`,
+      `Pillion needs Chrome, Edge or Chromium ${LIMITS.oldestBrowser} or later, and this is ${product}.`,
       {
         reason: "browser",
         recovery: "Ask the operator to upgrade the browser.",

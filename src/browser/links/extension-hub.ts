@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { json } from "node:stream/consumers";
 import { type WebSocket, WebSocketServer } from "ws";
 import * as z from "zod";
 import { ChangeNotifier } from "../../primitives/change-notifier.ts";
@@ -7,15 +8,19 @@ import type { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { hasCode, messageOf, PillionError } from "../../protocol/errors.ts";
 import { isProven, nonce, prove } from "../../protocol/handshake.ts";
+import { PAIRING_PATH } from "../../protocol/pairing-code.ts";
 import { EXTENSION_CAPABILITIES, type HandshakeMessage } from "../../protocol/relay.ts";
 import { identity, PROTOCOL } from "../../protocol/version.ts";
-import { extensionId, type StoredPairing } from "../../store/pairing.ts";
+import type { Home } from "../../store/home.ts";
+import { extensionId, readPairing, type StoredPairing, writePairing } from "../../store/pairing.ts";
 import { ExtensionLink } from "./extension-link.ts";
+import { PairingOffer } from "./pairing-offer.ts";
 
 const HANDSHAKE_MS = 5_000;
 /** The extension looks for a daemon twice a second. */
 const RECONNECT_MS = 1_500;
 const CONNECT_WAIT_MS = 3_000;
+const MAX_PAIRING_BYTES = 1_024;
 
 const hello = z.object({ step: z.literal("hello"), nonce: z.string().length(32) });
 const proof = z.object({
@@ -23,6 +28,7 @@ const proof = z.object({
   proof: z.string(),
   name: z.string().regex(/^[\w-]{1,40}$/),
   headless: z.boolean(),
+  mac: z.boolean().default(false),
   identity: z.object({
     protocol: z.number(),
     version: z.string(),
@@ -33,27 +39,34 @@ const proof = z.object({
 
 /** Listens on loopback for the extension, in each browser and profile that has it. */
 export class ExtensionHub {
-  readonly pairing: StoredPairing;
+  pairing: StoredPairing;
   /** Why the hub is not listening. */
   problem: string | undefined;
   readonly #links = new Map<string, ExtensionLink>();
   readonly #notifier = new ChangeNotifier();
   readonly #onLink: (link: ExtensionLink) => void;
   readonly #server: Server;
+  readonly #home: Home;
+  #offer: PairingOffer | undefined;
   #listeningSince = 0;
   #binding: Promise<void> | undefined;
 
-  constructor(pairing: StoredPairing, onLink: (link: ExtensionLink) => void) {
+  constructor(home: Home, pairing: StoredPairing, onLink: (link: ExtensionLink) => void) {
+    this.#home = home;
     this.pairing = pairing;
     this.#onLink = onLink;
     const sockets = new WebSocketServer({ noServer: true, perMessageDeflate: false, maxPayload: 256 * 1024 * 1024 });
-    // The extension probes with a plain request, as the browser slows down repeated failures of a WebSocket.
-    this.#server = createServer((request, response) =>
-      response.writeHead(this.#isForUs(request) ? 204 : 403, { connection: "close" }).end(),
-    );
+    this.#server = createServer((request, response) => {
+      response.setHeader("connection", "close");
+      if (!this.#isForUs(request)) response.writeHead(403).end();
+      else if (request.url === PAIRING_PATH) this.#pair(request, response).catch(() => response.destroy());
+      // The extension probes with a plain request, as the browser slows down repeated failures of a WebSocket.
+      else response.writeHead(204).end();
+    });
     this.#server.on("upgrade", (request, socket, head) => {
       socket.on("error", ignore);
-      if (this.#isForUs(request) && request.headers.origin === `chrome-extension://${extensionId(pairing)}`) {
+      const pairedIds = [extensionId(pairing), ...(this.pairing.store_ids ?? [])];
+      if (this.#isForUs(request) && pairedIds.includes(extensionIdOf(request) ?? "")) {
         sockets.handleUpgrade(request, socket, head, (accepted) =>
           this.#handshake(accepted).catch((error: unknown) => {
             ignore(error);
@@ -88,6 +101,27 @@ export class ExtensionHub {
 
   #isForUs({ headers }: IncomingMessage): boolean {
     return headers.host === `127.0.0.1:${this.pairing.port}`;
+  }
+
+  /** Makes a pairing code, in place of any earlier one. */
+  offerPairing(): string {
+    if (this.problem) throw unavailable("port_taken", `The daemon cannot listen for the extension. ${this.problem}`);
+    this.#offer = new PairingOffer(this.pairing.port);
+    return this.#offer.code;
+  }
+
+  /** A web page has no extension's origin, so it cannot even use up the attempts. */
+  async #pair(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const id = extensionIdOf(request);
+    const isSmall = Number(request.headers["content-length"]) <= MAX_PAIRING_BYTES;
+    const sealed = id && isSmall && (await this.#offer?.redeem(await json(request), this.pairing.secret));
+    if (!sealed) return void response.writeHead(403).end();
+    await writePairing(this.#home, {
+      ...this.pairing,
+      store_ids: [...new Set([...(this.pairing.store_ids ?? []), id])],
+    });
+    this.pairing = readPairing(this.#home) ?? this.pairing;
+    response.end(JSON.stringify(sealed));
   }
 
   async #handshake(socket: WebSocket): Promise<void> {
@@ -157,6 +191,10 @@ export class ExtensionHub {
     this.#server.close();
     await Promise.all(this.links.map((link) => link.close()));
   }
+}
+
+function extensionIdOf({ headers }: IncomingMessage): string | undefined {
+  return /^chrome-extension:\/\/([a-p]{32})$/.exec(headers.origin ?? "")?.[1];
 }
 
 function unavailable(reason: string, message: string): PillionError {

@@ -43,12 +43,13 @@ export class ExtensionLink extends Link {
 
   constructor(
     socket: WebSocket,
-    { name, identity, headless }: { name: string; identity: Identity; headless: boolean },
+    { name, identity, headless, mac }: { name: string; identity: Identity; headless: boolean; mac: boolean },
   ) {
     super();
     this.name = name;
     this.identity = identity;
     this.headless = headless;
+    this.onMac = mac;
     this.#socket = socket;
     socket.on("message", (data) => this.#receive(JSON.parse(String(data))));
     socket.once("close", () => {
@@ -153,7 +154,7 @@ export class ExtensionLink extends Link {
 
   keyToStayBehind(tabId: string): TabKey | undefined {
     if (this.headless || this.#inFront.includes(tabId)) return undefined;
-    return process.platform === "darwin" ? "Meta" : "Control";
+    return this.onMac ? "Meta" : "Control";
   }
 
   showTab(tabId: string): Promise<void> {

@@ -40,6 +40,8 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   /** Says whose tab ids these are, and stays the same across reconnections. See `nameOf`. */
   abstract readonly name: string;
   abstract readonly headless: boolean;
+  /** Whether the browser runs on macOS, as it may while the daemon does not. */
+  onMac = false;
   /** False for an endpoint on another machine. One on loopback may still be a tunnel. */
   mayBeLocal = true;
   abstract readonly connected: boolean;

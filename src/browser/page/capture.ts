@@ -22,13 +22,14 @@ export async function* browserStream(session: CdpSession, handle: string, deadli
 
 export interface CaptureOptions {
   format: "png" | "jpeg";
+  quality?: number;
   /** In CSS pixels from the corner of the page. Without it, the viewport is captured as it is. */
   clip?: (Box & { scale: number; beyondViewport: boolean }) | undefined;
 }
 
 /** Resolves to the image in base64. */
-export async function captureScreenshot({ root }: Page, { format, clip }: CaptureOptions): Promise<string> {
-  const request: Protocol.Page.CaptureScreenshotRequest = { format, optimizeForSpeed: true };
+export async function captureScreenshot({ root }: Page, { format, quality, clip }: CaptureOptions): Promise<string> {
+  const request: Protocol.Page.CaptureScreenshotRequest = { format, quality, optimizeForSpeed: true };
   if (clip) {
     // The browser measures a clip before the page's zoom.
     const { zoom = 1 } = (await root.send("Page.getLayoutMetrics")).cssVisualViewport;

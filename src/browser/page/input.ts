@@ -5,13 +5,12 @@ import { UNNAMED_KEY } from "../../protocol/kernel.ts";
 import type { PointerGesture } from "../../protocol/pointer.ts";
 import type { CdpSession } from "../cdp.ts";
 import { keyFields, MODIFIER_BITS } from "./keys.ts";
+import { macCommandFor } from "./mac-keys.ts";
 
 export type InputGesture = Exclude<Gesture, { input: "assign" | "none" }>;
 
 const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
 const RELEASE = { type: "mouseReleased", button: "left", buttons: 0, clickCount: 1 } as const;
-/** On macOS these are menu commands, which a key event alone does not run. */
-const MAC_COMMANDS: Record<string, string> = { a: "selectAll", c: "copy", x: "cut", v: "paste", z: "undo", Z: "redo" };
 
 /** The sessions in which a drag has the button down, with the keys that it holds. */
 const holding = new WeakMap<CdpSession, string[]>();
@@ -30,17 +29,22 @@ export function forgetButton(session: CdpSession): void {
  * Sends all the events of a gesture at once, so that whatever goes down also comes up, and so that
  * none waits for a frame. `stampMs` is the time by which the kernel knows them for the agent's.
  */
-export function sendGesture(session: CdpSession, gesture: InputGesture, stampMs: number): Promise<unknown> {
+export function sendGesture(
+  session: CdpSession,
+  gesture: InputGesture,
+  stampMs: number,
+  onMac = false,
+): Promise<unknown> {
   const timestamp = stampMs / 1_000;
   if (gesture.input === "text") {
     const release = { type: "keyUp", key: UNNAMED_KEY, windowsVirtualKeyCode: 229 } as const;
     return Promise.all([
-      ...sendKeys(session, gesture.first ? keyEvents(gesture.first) : [], timestamp),
+      ...sendKeys(session, gesture.first ? keyEvents(gesture.first, onMac) : [], timestamp),
       session.send("Input.insertText", { text: gesture.text }),
       ...sendKeys(session, gesture.keyUp ? [release] : [], timestamp),
     ]);
   }
-  if (gesture.input === "key") return Promise.all(sendKeys(session, keyEvents(gesture.stroke), timestamp));
+  if (gesture.input === "key") return Promise.all(sendKeys(session, keyEvents(gesture.stroke, onMac), timestamp));
   return sendPointerGesture(session, gesture, timestamp);
 }
 
@@ -129,11 +133,11 @@ function keysUp(modifiers: string[]): Protocol.Input.DispatchKeyEventRequest[] {
     .reverse();
 }
 
-function keyEvents({ key, modifiers }: KeyStroke): Protocol.Input.DispatchKeyEventRequest[] {
+function keyEvents({ key, modifiers }: KeyStroke, onMac: boolean): Protocol.Input.DispatchKeyEventRequest[] {
   const { text, ...main } = keyFields(key);
   const writes = text !== undefined && modifiers.every((name) => name === "Shift");
   const all = modifierBits(modifiers) | (/^[A-Z]$/.test(key) ? modifierBits(["Shift"]) : 0);
-  const command = modifiers.includes("Meta") && process.platform === "darwin" ? MAC_COMMANDS[key] : undefined;
+  const command = onMac ? macCommandFor({ key, modifiers }) : undefined;
   return [
     ...keysDown(modifiers),
     {

@@ -15,7 +15,6 @@ const ALIASES = new Map(
     cmd: "meta",
     command: "meta",
     option: "alt",
-    controlormeta: process.platform === "darwin" ? "meta" : "control",
     esc: "escape",
     return: "enter",
     del: "delete",
@@ -26,15 +25,16 @@ const ALIASES = new Map(
   }),
 );
 
-function named(name: string): string | undefined {
+function named(name: string, onMac: boolean): string | undefined {
   if (/^[ -~]$/.test(name)) return name;
   const lower = name.toLowerCase();
+  if (lower === "controlormeta") return onMac ? "Meta" : "Control";
   return BY_LOWER_CASE.get(ALIASES.get(lower) ?? lower)?.key;
 }
 
-/** Reads `Enter`, `a` or `Control+Shift+K`. */
-export function parseStroke(text: string): KeyStroke {
-  const names = text.split(/\+(?!$)/).map((name) => named(name.length > 1 ? name.trim() : name));
+/** Reads `Enter`, `a` or `Control+Shift+K`. `onMac` is about the browser, and decides what `ControlOrMeta` is. */
+export function parseStroke(text: string, onMac = false): KeyStroke {
+  const names = text.split(/\+(?!$)/).map((name) => named(name.length > 1 ? name.trim() : name, onMac));
   const main = names.pop();
   const modifiers = [...new Set(names)].flatMap((name) => (name && Object.hasOwn(MODIFIER_BITS, name) ? [name] : []));
   if (!main || !/^[ -~]+$/.test(main) || modifiers.length < new Set(names).size || modifiers.includes(main)) {

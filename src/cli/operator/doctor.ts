@@ -2,35 +2,22 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { findBrowser } from "../../browser/links/find-browser.ts";
 import { noBrowser } from "../../browser/links/launch.ts";
-import { DaemonSocket } from "../../client/daemon-socket.ts";
+import { DaemonSocket, sandboxRefusal } from "../../client/daemon-socket.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import { identity } from "../../protocol/version.ts";
 import type { DaemonStatus } from "../../protocol/wire.ts";
 import { type Config, ConfigFile } from "../../store/config.ts";
+import { extensionDir, outdatedFiles } from "../../store/extension-files.ts";
 import { Home } from "../../store/home.ts";
 import { readPairing, type StoredPairing } from "../../store/pairing.ts";
 import { damagedSessionFile } from "../../store/session-file.ts";
 import { type Outcome, setAction } from "./command.ts";
 import { sendCommand } from "./daemon.ts";
-import { extensionDir, outdatedFiles } from "./extension-files.ts";
+import { describeFindings, type Finding, failed, passed } from "./findings.ts";
 import { outdatedSkills } from "./skill.ts";
-
-interface Finding {
-  check: string;
-  ok: boolean;
-  detail: string;
-  fix?: string;
-}
+import { trial } from "./trial.ts";
 
 const RELOAD = "press Reload on Pillion's card in chrome://extensions or edge://extensions.";
-
-function passed(check: string, detail: string): Finding {
-  return { check, ok: true, detail };
-}
-
-function failed(check: string, detail: string, fix: string): Finding {
-  return { check, ok: false, detail, fix };
-}
 
 export function addDoctor(program: Command): void {
   setAction(program.command("doctor").description("Find what is broken between here and the browser"), doctor);
@@ -47,11 +34,13 @@ async function doctor(): Promise<Outcome> {
     try {
       return await get();
     } catch (thrown) {
-      findings.push(failed(check, PillionError.from(thrown).message, fix));
+      const { message, details } = (sandboxRefusal(thrown, home) ?? PillionError.from(thrown)).toBody();
+      // Another home would get past a sandbox, and would have none of the operator's site lists.
+      findings.push(failed(check, message, details.reason === "sandboxed" ? details.recovery : fix));
       return undefined;
     }
   };
-  const root = await attempt("home", "Set PILLION_HOME to a folder that you own.", () => home.dir());
+  const root = await attempt("home", `Make ${home.root} a folder that you own.`, () => home.dir());
   if (!root) return summary(findings);
   findings.push(passed("home", root));
   const config = await attempt("config", "Correct the file, or delete it for the defaults.", () =>
@@ -77,16 +66,16 @@ async function doctor(): Promise<Outcome> {
     );
   for (const copy of outdatedSkills())
     findings.push(failed("skill", `${copy} is not this version's guide.`, "Run `pillion install-skill`."));
+  if (status && findings.every(({ ok }) => ok)) {
+    const browsers = pairing ? status.extension.browsers.map(({ name }) => name) : [undefined];
+    for (const browser of browsers) findings.push(await trial(home, browser));
+  }
   return summary(findings);
 }
 
 function summary(findings: Finding[]): Outcome {
   const ok = findings.every((finding) => finding.ok);
-  const lines = findings.flatMap(({ check, ok: good, detail, fix }) => [
-    `${good ? "ok  " : "FAIL"} ${check.padEnd(15)} ${detail}`,
-    ...(fix ? [`${" ".repeat(21)}Fix: ${fix}`] : []),
-  ]);
-  return { json: { ok, checks: findings }, lines, failed: !ok };
+  return { json: { ok, checks: findings }, lines: describeFindings(findings), failed: !ok };
 }
 
 function checkBrowser(config: Config | undefined, paired: boolean): Finding {
@@ -113,7 +102,8 @@ function checkDaemon({ pid, version, build }: DaemonStatus): Finding {
 }
 
 function checkExtension(home: Home, pairing: StoredPairing, status: DaemonStatus | undefined): Finding[] {
-  const outdated = outdatedFiles(home, pairing);
+  const isUnpacked = existsSync(extensionDir(home));
+  const outdated = isUnpacked ? outdatedFiles(home, pairing) : [];
   const files =
     outdated.length > 0
       ? failed(
@@ -121,7 +111,7 @@ function checkExtension(home: Home, pairing: StoredPairing, status: DaemonStatus
           `These are not this version's: ${outdated.join(", ")}.`,
           `Run \`pillion setup\`, then ${RELOAD}`,
         )
-      : passed("extension files", extensionDir(home));
+      : passed("extension files", isUnpacked ? extensionDir(home) : "None: the extension comes from a store.");
   if (!status) return [files];
   const { problem, browsers } = status.extension;
   if (problem)
@@ -130,7 +120,7 @@ function checkExtension(home: Home, pairing: StoredPairing, status: DaemonStatus
       failed("port", problem, `End that program, or run \`pillion setup --port <another>\` and ${RELOAD}`),
     ];
   const connections = browsers.map(({ name, build }) =>
-    build === identity([]).build || !files.ok
+    build === identity([]).build || !files.ok || pairing.store_ids
       ? passed("extension", `${name} is connected.`)
       : failed(
           "extension",
@@ -141,7 +131,9 @@ function checkExtension(home: Home, pairing: StoredPairing, status: DaemonStatus
   const none = failed(
     "extension",
     "No browser is connected: it is closed, or the extension is not loaded or is turned off.",
-    `Open the browser; in chrome://extensions, turn on Developer mode and Load unpacked ${extensionDir(home)}.`,
+    isUnpacked
+      ? "Open the browser. To load the extension, run `pillion setup` for its folder, and choose Load unpacked in chrome://extensions."
+      : "Open the browser. To pair the extension, run `pillion setup --store`.",
   );
   return [
     files,

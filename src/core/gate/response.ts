@@ -9,6 +9,8 @@ import type { Runtime } from "../runtime.ts";
 import type { Session } from "../sessions/session.ts";
 import type { ManagedTab } from "../tabs/managed-tab.ts";
 
+const GOOGLE_SIGN_IN = /^https:\/\/accounts\.google\.com\/.*signin/;
+
 export interface ResponseOptions {
   /** The caller asked for `output_mode: "full"`. */
   full?: boolean;
@@ -114,6 +116,10 @@ export class Response {
   }
 
   #withExtras(envelope: Envelope): Envelope {
+    if (envelope.page?.source === "launch" && GOOGLE_SIGN_IN.test(envelope.page.url))
+      this.warn(
+        "Google refuses to sign in a launched browser, whoever types. Ask the person to run `pillion setup`, and use their own.",
+      );
     return { ...envelope, warnings: this.warnings, artifacts: this.artifacts };
   }
 

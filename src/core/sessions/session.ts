@@ -87,6 +87,10 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
     return this.#link?.headless === false;
   }
 
+  get onMac(): boolean {
+    return this.#link?.onMac ?? false;
+  }
+
   /** The link, if it is up; nothing is started or awaited for it. */
   get liveLink(): Link | undefined {
     return this.#link?.connected ? this.#link : undefined;

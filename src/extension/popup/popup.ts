@@ -1,5 +1,6 @@
 import { Controls, element } from "../../injected/person/controls.ts";
 import type { Approval, PopupMessage, PopupState } from "../popup-messages.ts";
+import { offerPairing } from "./pairing-form.ts";
 
 const LINK_WORDS: Record<PopupState["link"], [status: string, whenEmpty: string]> = {
   connected: ["Connected", "No agent is working in this browser."],
@@ -86,3 +87,6 @@ function draw({ link, name, sessions, approvals }: PopupState): void {
 }
 
 port.onMessage.addListener(draw);
+port.onMessage.addListener(({ link }: PopupState) => void offerPairing(link));
+if (navigator.platform.startsWith("Mac"))
+  for (const keys of document.querySelectorAll("kbd")) keys.textContent = keys.textContent.replace("Alt", "Control");

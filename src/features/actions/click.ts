@@ -23,7 +23,7 @@ export const click = defineAction({
     const { session, tab } = step.action;
     const { target, position } = await aimAt(step, place);
     const behind = session.liveLink?.keyToStayBehind(tab.id);
-    return perform(target, { kind: "click", button, clicks, position, modifiers: keysOf(modifiers), behind });
+    return perform(target, { kind: "click", button, clicks, position, modifiers: keysOf(modifiers, step), behind });
   },
 });
 

@@ -3,6 +3,7 @@ import type { ManagedTabContext } from "../../core/gate/call-context.ts";
 import { clip } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { DOWNLOAD_BEAT_MS, type DownloadNotice, type DownloadState } from "../../protocol/files.ts";
+import { fromBrowserPath } from "../../store/system-folders.ts";
 
 /** A download that the browser keeps in its own folder, because the action was not `download`. */
 export interface ReportedDownload {
@@ -57,5 +58,5 @@ async function follow(
   const path = "path" in state ? state.path : undefined;
   if (stage === "running") page.downloads.push({ ...notice, name, reported: true });
   if (stage === "running" && notice.reported) return undefined;
-  return { url, name, ...(path && { path }), ...(stage !== "complete" && { state: stage }) };
+  return { url, name, ...(path && { path: fromBrowserPath(path) }), ...(stage !== "complete" && { state: stage }) };
 }

@@ -61,8 +61,9 @@ export const drag = defineAction({
     ...POINT_FIELDS,
   },
   shell: { positional: ["[target]", "[to]"], examples: ["@e4 @e9 --side before --context-id <id>"] },
-  prepare: (args) => ({ place: placeOf(args, "drag"), end: endOf(args), modifiers: keysOf(args.modifiers) }),
-  async run({ place, end, modifiers }, step) {
+  prepare: (args) => ({ place: placeOf(args, "drag"), end: endOf(args), held: args.modifiers }),
+  async run({ place, end, held }, step) {
+    const modifiers = keysOf(held, step);
     const { action, watcher } = step;
     const id = ++lastDrag;
     const start = await aimAt(step, place);

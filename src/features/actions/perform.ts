@@ -175,7 +175,7 @@ async function dispatch(
       input.input === "assign"
         ? assign(action, document, id)
         : document.whileResponsive(
-            () => sendGesture(sessionFor(action, document, input), input, epoch - offset),
+            () => sendGesture(sessionFor(action, document, input), input, epoch - offset, action.session.onMac),
             deadline,
           );
     const changesChars = target.withChanges ? DEFAULTS.changesChars : undefined;

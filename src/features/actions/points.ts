@@ -44,8 +44,8 @@ export function placeOf({ target, capture_id: captureId, x, y }: PlaceArgs, acti
 }
 
 /** `KeyboardEvent.key` of each modifier, once. */
-export function keysOf(names: string[] | undefined): string[] | undefined {
-  return names?.length ? [...new Set(names.map((name) => parseStroke(name).key))] : undefined;
+export function keysOf(names: string[] | undefined, { action }: Step): string[] | undefined {
+  return names?.length ? [...new Set(names.map((name) => parseStroke(name, action.session.onMac).key))] : undefined;
 }
 
 export async function aimAt(step: Step, place: Place): Promise<Aimed> {

@@ -51,13 +51,14 @@ export const scroll = defineAction({
   shell: { positional: ["[target]"], examples: ['@e7 --until-text "ORD-1042" --context-id <id>'] },
   prepare(args) {
     const hasPoint = args.capture_id !== undefined || args.x !== undefined || args.y !== undefined;
-    const keys = keysOf(args.modifiers);
+    const hasKeys = Boolean(args.modifiers?.length);
     const stepwise = args.until_text !== undefined || args.collect === true;
-    if (stepwise && (hasPoint || keys))
-      throw invalid(keys ? "modifiers" : "x", "until_text and collect take neither a point nor modifiers.");
-    return { args, stepwise, keys, point: hasPoint ? placeOf(args, "scroll") : undefined };
+    if (stepwise && (hasPoint || hasKeys))
+      throw invalid(hasKeys ? "modifiers" : "x", "until_text and collect take neither a point nor modifiers.");
+    return { args, stepwise, point: hasPoint ? placeOf(args, "scroll") : undefined };
   },
-  async run({ args, stepwise, keys, point }, step) {
+  async run({ args, stepwise, point }, step) {
+    const keys = keysOf(args.modifiers, step);
     const { target: scroller, position } = await scrollerOf(step, args.target, point);
     const { action, document, conditions } = scroller;
     for (const [where, theirs] of conditions) await action.callKernel(where, "checkConditions", theirs);

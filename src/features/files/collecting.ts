@@ -1,4 +1,4 @@
-import { access, realpath, rm, stat } from "node:fs/promises";
+import { open, realpath, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Frame } from "../../browser/page/frames.ts";
 import { downloadInlineFiles } from "../../browser/page/inline-files.ts";
@@ -12,6 +12,7 @@ import { PillionError } from "../../protocol/errors.ts";
 import { type DownloadState, type ExpectedDownload, isWebPage, PDF_TYPE } from "../../protocol/files.ts";
 import { nonce } from "../../protocol/handshake.ts";
 import { OutputFile, type Saved } from "../../store/output-file.ts";
+import { fromBrowserPath } from "../../store/system-folders.ts";
 import { type FileSource, fileInFrame, withFile } from "../documents/index.ts";
 import type { Place } from "./placing.ts";
 import { progressReporter } from "./saving.ts";
@@ -79,7 +80,10 @@ export async function collect(
     if (!started) return undefined;
     if ("frame" in started) return await saveShown(action, started, place);
     if (/^https?:/.test(started.url)) runtime.requireSite(started.url);
-    const finished = await action.waitingFor("the download", waitForEnd(action, expected, started));
+    const browserPath = await action.waitingFor("the download", waitForEnd(action, expected, started));
+    // Until it has its place, the browser's copy is the only one.
+    keepsFile = true;
+    const finished = await reachable(browserPath);
     // This download is reported as the action's file, and any other that the click began as a download.
     page.downloads.push(...page.downloads.splice(earlier).filter(({ url, name }) => name && url !== started.url));
     const saved = await place(action, finished, started.name);
@@ -154,7 +158,7 @@ async function waitForEnd(
   action: ActionContext,
   expected: ExpectedDownload,
   started: StartedDownload,
-): Promise<string> {
+): Promise<string | undefined> {
   const { deadline } = action;
   const report = progressReporter(action, "Downloading");
   let state: DownloadState = started;
@@ -169,10 +173,19 @@ async function waitForEnd(
     });
   }
   report(state.received, state.received);
-  const { path } = state;
-  if (path && (await access(path).then(() => true, ignore))) return path;
+  return state.path;
+}
+
+/** The path by which Pillion can read what the browser has saved. */
+async function reachable(browserPath: string | undefined): Promise<string> {
+  const path = browserPath && fromBrowserPath(browserPath);
+  // macOS may say that a file in Downloads exists, and still refuse to open it.
+  if (path && (await open(path).then((file) => file.close().then(() => true), ignore))) return path;
   throw new PillionError("ACTION_FAILED", "The browser has saved the download where Pillion cannot reach it.", {
     reason: "download_unreachable",
-    recovery: "Report this: the browser is on another machine, in a sandbox, or too old to say where it saves.",
+    effect_state: "committed",
+    path: browserPath,
+    recovery:
+      "Do not download it again: tell the person where the file is. The browser is on another machine or in a sandbox, or the system keeps Pillion out of that folder.",
   });
 }

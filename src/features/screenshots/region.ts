@@ -47,7 +47,18 @@ export function fitted(wanted: Box, pixelRatio: number, fullSize = false): { reg
     Math.floor(fullSize ? LIMITS.savedPicturePixels / pixelRatio ** 2 / width : longest),
   );
   const region = width === wanted.width && height === wanted.height ? wanted : { ...wanted, width, height };
-  return { region, scale: Math.min(1, side / (Math.max(width, height) * pixelRatio)) };
+  return { region, scale: fullSize ? 1 : scaleForModels(width * pixelRatio, height * pixelRatio) };
+}
+
+/** A client that shrinks a picture does not say so, and its model then gives points in pixels that Pillion does not know. */
+function scaleForModels(width: number, height: number): number {
+  return Math.min(
+    1,
+    LIMITS.pictureSide / Math.max(width, height),
+    LIMITS.pictureShortSide / Math.min(width, height),
+    // The browser may round each side up.
+    Math.sqrt((LIMITS.picturePixels - 2 * LIMITS.pictureSide) / (width * height)),
+  );
 }
 
 export function cutNotice(region: Box, wanted: Box): string {

@@ -3,7 +3,7 @@ import { captureScreenshot, printToPdf } from "../../browser/page/capture.ts";
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { Box } from "../../protocol/kernel.ts";
-import { DEFAULTS } from "../../protocol/limits.ts";
+import { DEFAULTS, LIMITS } from "../../protocol/limits.ts";
 import type { Metrics, ScreenshotSetup } from "../../protocol/screenshots.ts";
 import { readView } from "../views/index.ts";
 import { whileMasked } from "./masking.ts";
@@ -17,7 +17,10 @@ export interface ScreenshotOptions extends RegionOptions {
   fullSize?: boolean | undefined;
 }
 
+const JPEG_QUALITIES = [80, 50, 20];
+
 export interface Screenshot {
+  format: "png" | "jpeg";
   bytes: Buffer;
   base64: string;
   width: number;
@@ -47,16 +50,20 @@ export async function screenshot(context: TabContext, options: ScreenshotOptions
     const inSight = isWithin(region, metrics.viewport);
     const clip =
       region === metrics.viewport && scale === 1 ? undefined : { ...region, scale, beyondViewport: !inSight };
-    const base64 = await main.whileResponsive(
-      () => captureScreenshot(page, { format: options.format, clip }),
-      deadline,
-    );
+    let { format } = options;
+    let base64 = await main.whileResponsive(() => captureScreenshot(page, { format, clip }), deadline);
+    // Some clients refuse a result of more than a megabyte.
+    for (const quality of options.fullSize ? [] : JPEG_QUALITIES) {
+      if (Buffer.byteLength(base64, "base64") <= LIMITS.pictureBytes) break;
+      format = "jpeg";
+      base64 = await main.whileResponsive(() => captureScreenshot(page, { format, quality, clip }), deadline);
+    }
     const bytes = Buffer.from(base64, "base64");
     const { width = 0, height = 0 } = imageMeta(bytes);
     const shown = { ...region, x: region.x - metrics.scroll.x, y: region.y - metrics.scroll.y };
     if (inSight) response.onDelivered(tab.seen.showCapture(capture, { main, region: shown, width, height }));
     if (region !== wanted) response.warn(cutNotice(region, wanted));
-    return { bytes, base64, width, height, captureId: inSight ? capture : undefined, view: annotation?.view };
+    return { format, bytes, base64, width, height, captureId: inSight ? capture : undefined, view: annotation?.view };
   });
 }
 

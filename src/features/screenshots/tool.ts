@@ -70,7 +70,15 @@ const takeScreenshot = defineOperation({
       return { bytes };
     }
     const fullSize = output !== undefined;
-    const { bytes, base64, width, height, captureId, view } = await screenshot(context, {
+    const {
+      format: taken,
+      bytes,
+      base64,
+      width,
+      height,
+      captureId,
+      view,
+    } = await screenshot(context, {
       format,
       target,
       clip,
@@ -78,8 +86,8 @@ const takeScreenshot = defineOperation({
       annotate,
       fullSize,
     });
-    const { path } = await save(`screenshot.${format}`, bytes);
-    artifacts.push({ kind: "image", mime_type: `image/${format}`, path, ...(!fullSize && { data: base64 }) });
+    const { path } = await save(`screenshot.${taken}`, bytes);
+    artifacts.push({ kind: "image", mime_type: `image/${taken}`, path, ...(!fullSize && { data: base64 }) });
     return { width, height, capture_id: captureId, view };
   },
 });

@@ -6,6 +6,12 @@ import type { Overlay } from "./overlay.ts";
 
 const SHORTCUTS: Record<string, Shortcut> = { KeyH: "toggle_hold", KeyS: "toggle_stop" };
 
+/** On macOS, Option with Shift types letters such as Í and Ó, so Control takes its place. */
+function holdsShortcutKeys({ altKey, ctrlKey, metaKey, shiftKey }: KeyboardEvent): boolean {
+  // AltGr, which types letters on other systems, arrives as Control with Alt.
+  return shiftKey && !metaKey && altKey !== ctrlKey && ctrlKey === navigator.platform.startsWith("Mac");
+}
+
 /** The badge: who has control, what the agent is doing, and the person's buttons. */
 export class Badge {
   readonly #overlay: Overlay;
@@ -46,7 +52,7 @@ export class Badge {
    * why neither a script nor the agent can press a button: the buttons have no listeners.
    */
   intercept(event: Event): boolean {
-    const shortcut = event instanceof KeyboardEvent && event.altKey && event.shiftKey && SHORTCUTS[event.code];
+    const shortcut = event instanceof KeyboardEvent && holdsShortcutKeys(event) && SHORTCUTS[event.code];
     if (shortcut) {
       swallow(event);
       if (event.type === "keydown" && !event.repeat) notifyDaemon({ type: "shortcut", shortcut });

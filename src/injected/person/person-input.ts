@@ -22,6 +22,7 @@ const SCROLL_KEYS = new Set([
 const BROWSER_KEYS = /^(?:Tab|PageUp|PageDown|[\d+=\-tnlfgc])$/i;
 const PICKERS = "select,[type=file],[type=color],[type^=date],[type=time],[type=month],[type=week]";
 const DRAG_DISTANCE_PX = 8;
+const OVERLAY_SCROLLBAR_PX = 16;
 
 /** Sorts the person's input into intervening and merely watching, and keeps `Presence` up to date. */
 export class PersonInput {
@@ -215,8 +216,15 @@ function usesKey(focused: Element, key: string): boolean {
 
 function isOnScrollbar({ offsetX, offsetY, clientX, clientY }: PointerEvent, element: Element): boolean {
   const root = document.documentElement;
-  if (element === root) return clientX >= root.clientWidth || clientY >= root.clientHeight;
-  const beside = element.scrollHeight > element.clientHeight && offsetX >= element.clientWidth;
-  const below = element.scrollWidth > element.clientWidth && offsetY >= element.clientHeight;
+  const isRoot = element === root;
+  const [x, y] = isRoot ? [clientX, clientY] : [offsetX, offsetY];
+  const { clientWidth, clientHeight, clientLeft } = element;
+  const { width, height } = isRoot ? { width: innerWidth, height: innerHeight } : element.getBoundingClientRect();
+  // An overlay scrollbar, as macOS has, takes no room and lies over the edge of the content.
+  const overlay = (outer: number, inner: number): number =>
+    outer - inner - 2 * clientLeft < 4 ? OVERLAY_SCROLLBAR_PX : 0;
+  const beside = element.scrollHeight > clientHeight && x >= clientWidth - overlay(width, clientWidth);
+  const below = element.scrollWidth > clientWidth && y >= clientHeight - overlay(height, clientHeight);
+  if (isRoot) return beside || below || x >= clientWidth || y >= clientHeight;
   return element.clientWidth > 0 && (beside || below) && /auto|scroll/.test(getComputedStyle(element).overflow);
 }

@@ -1,0 +1,45 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { Connection } from "../../client/connection.ts";
+import { PillionError } from "../../protocol/errors.ts";
+import type { Home } from "../../store/home.ts";
+import { type Finding, failed, passed } from "./findings.ts";
+
+const PAGE = `<!doctype html><title>Pillion's trial</title><form method="post"><button>Try</button></form>`;
+const POLICY_FIX =
+  "If the browser is managed, look in chrome://policy for ExtensionSettings (runtime_blocked_hosts), DisableScreenshots and DeveloperToolsAvailability. Each can forbid the debugger.";
+
+/**
+ * Does what an agent does first, on a page served from here: opens a tab, attaches and clicks. It passes only if the
+ * click arrives. Without the name of a connected browser, it launches one.
+ */
+export async function trial(home: Home, browser?: string): Promise<Finding> {
+  let wasClicked = false;
+  const server = createServer(({ method }, response) => {
+    wasClicked ||= method === "POST";
+    response.writeHead(200, { "content-type": "text/html", connection: "close" }).end(PAGE);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const connection = new Connection(home, `trial:${randomUUID()}`, "shell");
+  const reply = await connection.call("browser_session", {
+    action: "start",
+    ...(browser ? { mode: "extension", browser } : { mode: "launch", headless: true, profile: "throwaway" }),
+    task_id: "Pillion's trial",
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`,
+    steps: [{ action: "click", target: 'button "Try"' }],
+  });
+  await connection.call("browser_session", { action: "stop" });
+  await connection.close();
+  server.close().closeAllConnections();
+
+  const where = browser ?? "a launched browser";
+  if (reply.ok && wasClicked) return passed("trial", `Opened a page in ${where}, and its button received a click.`);
+  const { code, message, details } = reply.ok
+    ? new PillionError("ACTION_FAILED", "The page received no click.").toBody()
+    : reply.error;
+  if (details.reason === "site_denied") return passed("trial", "Not made, as the site lists rule out 127.0.0.1.");
+  const mayBePolicy = browser && code !== "VERSION_MISMATCH" && code !== "USER_ABORTED";
+  return failed("trial", `In ${where}: ${message}`, mayBePolicy ? POLICY_FIX : details.recovery);
+}
