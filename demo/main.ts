@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { announce } from "../scripts/setup/commands.mjs";
 import { builtCli, inCache } from "../scripts/setup/paths.mjs";
 import { Agent } from "../test/support/agent.ts";
@@ -18,7 +19,23 @@ const enterAddress = (agent: Agent) => [
   { action: "fill", target: agent.ref("textbox", "Address"), value: "12 St James's Square" },
 ];
 
-async function goShopping(mcp: PillionMcp, shop: Shop): Promise<void> {
+const CLUB = "Name;Address\nGrace Hopper;7 Navy Yard\nAlan Turing;Hut 8\nJoan Clarke;Hut 8\n";
+
+async function orderForTheClub(agent: Agent, shop: Shop, folder: string): Promise<void> {
+  heading("4. The saved flow orders a helmet for each row of a spreadsheet, with no model.");
+  const { steps } = succeeded(await agent.call("browser_flow", { action: "show", flow: "helmet" })).data;
+  for (const step of steps) say(`│ ${JSON.stringify(step)}`, "dim");
+  writeFileSync(join(folder, "club.csv"), CLUB);
+  const run = () => agent.call("browser_flow", { action: "run", flow: "helmet", rows: "club.csv" });
+  succeeded(await run());
+  assert.equal(shop.orders.length, 4);
+  for (const order of shop.orders.slice(1)) say(`✓ The shop received: ${order}`, "green");
+  succeeded(await run());
+  assert.equal(shop.orders.length, 4);
+  say("✓ Running it again ordered nothing twice.", "green");
+}
+
+async function goShopping(mcp: PillionMcp, shop: Shop, folder: string): Promise<void> {
   heading("1. An agent opens a shop, and gets a compact view with a ref for each control.");
   const agent = await open(mcp, shop.url);
   const [picture] = succeeded(await mcp.call("browser_screenshot", { session: agent.session })).images;
@@ -33,6 +50,8 @@ async function goShopping(mcp: PillionMcp, shop: Shop): Promise<void> {
   succeeded(await agent.act({ steps: [...enterAddress(agent), placeOrder] }));
   assert.equal(shop.orders.length, 1);
   say(`✓ The shop received: ${shop.orders[0]}`, "green");
+  say("It saves what it has just done as a flow, for later.");
+  succeeded(await agent.call("browser_flow", { action: "save", name: "helmet" }));
 
   heading("3. It goes on to the gloves, but the price changes after it has looked.");
   succeeded(await agent.goto(`${shop.url}checkout/gloves`));
@@ -43,6 +62,8 @@ async function goShopping(mcp: PillionMcp, shop: Shop): Promise<void> {
   assert.equal(refusal.error?.code, "TARGET_CHANGED");
   assert.equal(shop.orders.length, 1);
   say("✓ The click was refused, and the shop received no second order.", "green");
+
+  await orderForTheClub(agent, shop, folder);
 
   heading("To give Pillion to your own agent, register it in an MCP client, for example:");
   say(`claude mcp add pillion -- node "${builtCli}" mcp`);
@@ -57,7 +78,7 @@ try {
   pillion.configure({ browser_path: browser });
   const mcp = await pillion.mcp();
   if (address) await open(mcp, address);
-  else await goShopping(mcp, new Shop(teardown.own(await Site.start())));
+  else await goShopping(mcp, new Shop(teardown.own(await Site.start())), pillion.cwd);
 } catch (error) {
   announce(String(error));
   process.exitCode = 1;

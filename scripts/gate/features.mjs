@@ -6,6 +6,8 @@
 const TESTS_OF = [
   ["src/features/js-reverse/", ["reverse"]],
   ["src/main-world/hooks/", ["reverse"]],
+  ["src/features/flows/", ["flows"]],
+  ["src/injected/recorder/", ["flows"]],
   ["src/features/scripts/", ["scripts"]],
   ["src/main-world/script/", ["scripts"]],
   ["src/main-world/bridge/", ["kernel", "acting", "live"]],

@@ -25,6 +25,7 @@ export const LAYERS = {
   "src/cli": ["main.ts", "operator", "*"],
   "src/features": [
     "js-reverse",
+    "flows",
     "waits",
     "scripts",
     "runs",
@@ -46,6 +47,7 @@ export const LAYERS = {
   "src/extension": ["popup", "*"],
   "src/injected": [
     "*",
+    "recorder",
     "actions",
     "tables",
     "scrolling",

@@ -3,6 +3,7 @@ import { failure } from "../protocol/envelope.ts";
 import { ERROR_CODES, invalid } from "../protocol/errors.ts";
 import { identity } from "../protocol/version.ts";
 import { addCall } from "./call.ts";
+import { addFlow } from "./flow.ts";
 import { addMcp } from "./mcp.ts";
 import { printJson } from "./output.ts";
 import { addVerbs } from "./verbs.ts";
@@ -42,6 +43,7 @@ async function main(): Promise<void> {
   addMcp(program);
   addCall(program);
   addVerbs(program, first === "help" ? second : first);
+  addFlow(program, (first === "help" ? second : first) === "flow");
   // The operator's commands bring the daemon's libraries with them, which a call must not wait for.
   if (!program.commands.some((command) => command.name() === first)) {
     program.commandsGroup("For the operator:");

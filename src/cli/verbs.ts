@@ -26,14 +26,9 @@ function addFields(
     argument.description = helpOf(fields[argument.name()]);
     readers.set(argument.name(), () => command.processedArgs[index]);
   }
-  for (const [field, schema] of Object.entries(fields)) {
-    if (readers.has(field)) continue;
-    command.optionsGroup(COMMON_FLAGS.includes(field) ? "For every verb:" : "Options:");
-    const option = addFlag(command, field, schema);
-    readers.set(field, () => command.getOptionValue(option.attributeName()));
-  }
-
+  const readFlags = addFlags(command, fields, [...readers.keys()]);
   const readArgs = (): object => ({
+    ...readFlags(),
     ...Object.fromEntries([...readers].map(([field, read]) => [field, typed(field, read(), fields[field] ?? {})])),
     ...(action !== undefined && { [selector]: action }),
   });
@@ -45,6 +40,25 @@ function addFields(
     .helpOption("-h, --help", "show this help")
     .addHelpText("after", exampleLines.length > 0 ? ["", "For example:", ...exampleLines].join("\n") : "")
     .action(() => callTool(tool, readArgs, command.getOptionValue("json") === true));
+}
+
+/** Adds a flag for each field but those left out, and gives the function that reads their values. */
+export function addFlags(
+  command: Command,
+  fields: Verb["fields"],
+  leftOut: string[],
+  heading = "Options:",
+): () => object {
+  const flags = Object.entries(fields)
+    .filter(([field]) => !leftOut.includes(field))
+    .map(([field, schema]) => {
+      command.optionsGroup(COMMON_FLAGS.includes(field) ? "For every verb:" : heading);
+      return { field, schema, name: addFlag(command, field, schema).attributeName() };
+    });
+  return () =>
+    Object.fromEntries(
+      flags.map(({ field, schema, name }) => [field, typed(field, command.getOptionValue(name), schema)]),
+    );
 }
 
 function helpOf({ description, enum: choices, items }: FieldSchema = {}): string {

@@ -38,7 +38,8 @@ const DEBUG = "stopped suspended help denied dialog";
 const REFUSED_IN: [states: string, calls: string][] = [
   ["", "session:start session:status session:list session:stop run_ops:* job_ops:*"],
   ["", "tab_lifecycle:keep tab_lifecycle:release_adopted tab_lifecycle:finalize_task"],
-  ["stopped", "session:wait_user session:request_help tab_lifecycle:* execute_js:tabs"],
+  ["", "flow:*"],
+  ["stopped", "flow:record session:wait_user session:request_help tab_lifecycle:* execute_js:tabs"],
   ["stopped suspended", "logs:* tab_lifecycle:inspect_close_adopted"],
   ["stopped suspended denied paused", "session:sync"],
   [READ, "extract:* scan:* diff:* wait:*"],

@@ -22,13 +22,23 @@ export function catalog(): CatalogEntry[] {
       selector,
       operations: operations.map(({ action, effect }) => ({ action, effect })),
       verbs: verbsOf(tool).map(({ name, summary, action, positional = [], examples = [], operations: covered }) => {
-        const fields = Object.entries(flatSchema(tool, covered).properties)
-          .filter(([field]) => action === undefined || field !== selector)
-          .map(([field, schema]) => [field, { ...published(schema), description: schema.description }]);
-        return { name, summary, action, positional, examples, fields: Object.fromEntries(fields) };
+        return { name, summary, action, positional, examples, fields: shellFields(tool, covered, action) };
+      }),
+      ...(tool.command && {
+        subcommands: operations.map((operation) => {
+          const { action, summary } = operation;
+          return { action, summary, fields: shellFields(tool, [operation], action) };
+        }),
       }),
     };
   });
+}
+
+function shellFields(tool: Tool, covered: Operation[], action: string | undefined): Record<string, FieldSchema> {
+  const fields = Object.entries(flatSchema(tool, covered).properties)
+    .filter(([field]) => action === undefined || field !== (tool.selector ?? "action"))
+    .map(([field, schema]) => [field, { ...published(schema), description: schema.description }]);
+  return Object.fromEntries(fields);
 }
 
 /** An operation's fields, its own ahead of the common ones. */
@@ -91,7 +101,10 @@ function published(schema: z.core.JSONSchema._JSONSchema): FieldSchema {
     type: [type ?? anyOf?.[0]?.type].flat()[0],
     enum: values,
     properties:
-      properties && Object.fromEntries(Object.entries(properties).map(([name, each]) => [name, published(each)])),
+      properties &&
+      Object.fromEntries(
+        Object.entries(properties).flatMap(([name, each]) => (Object(each).unlisted ? [] : [[name, published(each)]])),
+      ),
     required,
     items: items && (Array.isArray(items) ? { type: "object" } : published(items)),
   } as FieldSchema;

@@ -23,7 +23,9 @@ import { TOOLS, verbsOf } from "./tools.ts";
 const GRACE_MS = 1_000;
 
 const BY_NAME = new Map<string, Tool>(TOOLS.map((tool) => [tool.name, tool]));
-const SHELL_WORDING = shellWording(TOOLS.map((tool) => ({ name: tool.name, verbs: verbsOf(tool) })));
+const SHELL_WORDING = shellWording(
+  TOOLS.map((tool) => ({ name: tool.name, command: tool.command, verbs: verbsOf(tool) })),
+);
 
 export const TOOL_NAMES = [...BY_NAME.keys()];
 

@@ -56,6 +56,7 @@ function toolSections(tool: Tool): string[] {
   const shared =
     parts[0]?.fields.filter((field) => parts.length > 1 && parts.every(({ fields }) => takes(fields, field))) ?? [];
   const verbs = verbsOf(tool).map((verb) => code(["pillion", verb.name, ...(verb.positional ?? [])].join(" ")));
+  if (tool.command) verbs.push(code(`pillion ${tool.command} <action>`));
   return [
     `### ${code(name)}`,
     description,

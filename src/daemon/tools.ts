@@ -3,6 +3,7 @@ import type { Sessions } from "../core/sessions/sessions.ts";
 import { hideStoredSecrets } from "../core/tabs/stored-secrets.ts";
 import { ACTIONS, interactTool, readStep } from "../features/actions/index.ts";
 import { FILE_ACTIONS } from "../features/files/index.ts";
+import { flowTool, followAgent, serveRecordButton } from "../features/flows/index.ts";
 import { inspectFromStart, REVERSE_TOOLS } from "../features/js-reverse/index.ts";
 import { logOf, logsTool } from "../features/logs/index.ts";
 import { gotoStep, navigateTool } from "../features/navigation/index.ts";
@@ -35,6 +36,7 @@ export const TOOLS = [
   jobOpsTool,
   runOpsTool,
   tabLifecycleTool,
+  flowTool(STEP_KINDS),
   ...REVERSE_TOOLS,
 ] as const;
 
@@ -44,7 +46,9 @@ export function watchSessions(sessions: Sessions): void {
     if (session.starter.startsWith(REVERSE_CLIENT)) inspectFromStart(session);
     session.onEveryTab(hideStoredSecrets);
     session.onEveryTab(logOf);
+    followAgent(session);
   });
+  serveRecordButton(sessions);
 }
 
 /** A tool's shell verbs: those of single operations, and the one that covers several. */

@@ -9,7 +9,7 @@ import { openTab, showTab } from "./agent-tabs.ts";
 import { attach, BrowserRefusal, closeTab, detach, goOnWithout, reattach, relay, release } from "./debugging.ts";
 import { endDownload, expectDownload, findDownload, nextDownloadState, stopExpectingDownload } from "./downloads.ts";
 import { manage, managedTab, requireManaged, saveManaged } from "./managed-tabs.ts";
-import { askApproval, notify, update } from "./person-ui.ts";
+import { askApproval, notify, showRecorded, update } from "./person-ui.ts";
 import { callKernel, connectPorts } from "./ports.ts";
 
 /** All that the daemon can ask. An ordinary tab can be listed, identified, read by a fixed script, or adopted. */
@@ -94,6 +94,7 @@ const operations: Operations = {
   stopExpectingDownload: ({ tabId }) => stopExpectingDownload(Number(tabId)),
   endDownload: ({ tabId, keepsFile }) => endDownload(Number(tabId), keepsFile),
   findDownload: ({ tabId, notice }) => findDownload(requireManaged(tabId)[0], notice),
+  showRecorded: ({ message }) => showRecorded(message),
   showSessions: async ({ sessions }) => update({ sessions }),
   notify: async ({ tabId, message }) => notify(String(requireManaged(tabId)[0]), "An agent needs your help", message),
 };

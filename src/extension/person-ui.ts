@@ -9,7 +9,7 @@ import type { Approval, PopupMessage, PopupState } from "./popup-messages.ts";
 
 const APPROVAL_MS = 50_000;
 
-const state: PopupState = { link: "searching", name: "", sessions: [], approvals: [] };
+const state: PopupState = { link: "searching", name: "", sessions: [], approvals: [], recorded: "" };
 const popups = new Set<chrome.runtime.Port>();
 const answers = new Map<number, (allow: boolean) => void>();
 /** The tabs for which a notification is up. */
@@ -23,11 +23,13 @@ export function update(changes: Partial<PopupState>): void {
   const asking = state.sessions.filter(({ status }) => status.state === "help");
   if (asking.length === 0) notified.forEach(dismiss);
   const needed = state.approvals.length > 0 || asking.length > 0;
-  const text = needed ? "!" : state.sessions.length > 0 ? String(state.sessions.length) : "";
+  const isRecording = state.sessions.some(({ status }) => status.state === "recording");
+  const count = state.sessions.length > 0 ? String(state.sessions.length) : "";
+  const text = isRecording ? "REC" : needed ? "!" : count;
   if (text === toolbarText) return;
   toolbarText = text;
   void chrome.action.setBadgeText({ text });
-  void chrome.action.setBadgeBackgroundColor({ color: needed ? "#b45309" : "#2563eb" });
+  void chrome.action.setBadgeBackgroundColor({ color: isRecording ? "#b91c1c" : needed ? "#b45309" : "#2563eb" });
 }
 
 async function showNotification(id: string, title: string, message: string): Promise<void> {
@@ -66,8 +68,20 @@ export function askApproval(request: Omit<Approval, "id">): Promise<boolean> {
   });
 }
 
+export async function showRecorded(message: string): Promise<void> {
+  update({ recorded: message });
+  await showNotification("recorded", "The recording has ended", message);
+}
+
+async function recordTabInFront(name: string): Promise<void> {
+  const [tab] = await chrome.tabs.query({ active: true, lastFocusedWindow: true });
+  update({ recorded: "" });
+  if (tab) sendToDaemon({ event: "record", tabId: String(tab.id), name });
+}
+
 function onPopupMessage(message: PopupMessage): void {
   if (message.type === "approval") answers.get(message.id)?.(message.allow);
+  else if (message.type === "record") void recordTabInFront(message.name);
   else if (message.type === "show") void showTab(Number(message.tabId));
   else sendToDaemon({ event: "command", session: message.session, command: message.command, note: message.note });
 }
@@ -83,7 +97,7 @@ function onShortcut(shortcut: string, tab: chrome.tabs.Tab | undefined): void {
 
 /** Before Chrome 127 an extension cannot open its popup, and the notification's words have to do. */
 async function followNotification(id: string): Promise<void> {
-  await (id === "approval" ? chrome.action.openPopup() : showTab(Number(id)));
+  await (id === "approval" || id === "recorded" ? chrome.action.openPopup() : showTab(Number(id)));
 }
 
 export function servePerson(): void {

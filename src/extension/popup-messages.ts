@@ -17,9 +17,12 @@ export interface PopupState {
   name: string;
   sessions: SessionSummary[];
   approvals: Approval[];
+  /** What became of the last recording. */
+  recorded: string;
 }
 
 export type PopupMessage =
   | { type: "command"; session: string; command: PersonCommand; note: string }
   | { type: "approval"; id: number; allow: boolean }
+  | { type: "record"; name: string }
   | { type: "show"; tabId: string };

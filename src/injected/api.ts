@@ -7,6 +7,7 @@ import { conditionCheck } from "./checks/conditions.ts";
 import { focusedElement } from "./dom/flat-tree.ts";
 import type { Kernel } from "./kernel.ts";
 import { frameOwnerAt, framePosition } from "./kernel-port.ts";
+import { invalidField } from "./recorder/page-text.ts";
 import { replyAsJson } from "./runtime/messages.ts";
 import { clockDrift } from "./runtime/timing.ts";
 import { boxToParentFrame, visibleBoxOf } from "./screenshots/boxes.ts";
@@ -117,7 +118,7 @@ function createApi(kernel: Kernel): KernelApi {
     // Actions
     async arm(request) {
       kernel.prompts.noteIntent(request.intent);
-      return kernel.simulatedInput.noteArmed(await actions.arm(request));
+      return kernel.simulatedInput.noteArmed(kernel.stepNotes.noteArmed(request, await actions.arm(request)));
     },
     assign: (id) => actions.assign(id),
     confirm: ({ id, changesChars }) => actions.confirm(id, changesChars),
@@ -184,6 +185,11 @@ function createApi(kernel: Kernel): KernelApi {
     openPermissions: () => kernel.prompts.openPermissions(),
     objectsToLeaving: (departure) => kernel.prompts.objectsToLeaving(departure),
     allowLeaving: () => kernel.prompts.allowLeaving(),
+
+    // Flows
+    setRecording: (on) => kernel.recorder.setRecording(on),
+    pageText: () => kernel.stepNotes.pageText(),
+    invalidField: () => invalidField(dom),
 
     // Files
     fileBehind: (target) => fileBehind(dom, target),

@@ -8,6 +8,7 @@ import type { Badge } from "./person/badge.ts";
 import type { PersonInput } from "./person/person-input.ts";
 import type { Presence } from "./person/presence.ts";
 import type { UnsubmittedEdits } from "./person/unsubmitted.ts";
+import type { Recorder } from "./recorder/recorder.ts";
 import { isSimulated, swallow } from "./runtime/events.ts";
 import { announceDocument, notifyDaemon } from "./runtime/messages.ts";
 import { afterThisTask, clockDrift } from "./runtime/timing.ts";
@@ -32,6 +33,7 @@ export interface EventRouterParts {
   badge: Badge;
   presence: Presence;
   personInput: PersonInput;
+  recorder: Recorder;
   unsubmittedEdits: UnsubmittedEdits;
 }
 
@@ -101,7 +103,9 @@ export class EventRouter {
     if (event.type === "keydown" || event.type === "pointerdown") this.#attributeTaskTo("person");
     if (event.type === "keydown" || event.type === "keypress") this.#notePersonsKey();
     if (event.type === "beforeinput") queueMicrotask(() => (this.#personsKeyDown = false));
-    if (!badge.intercept(event)) personInput.onPersonEvent(event);
+    if (badge.intercept(event)) return;
+    personInput.onPersonEvent(event);
+    this.#parts.recorder.onEvent(event);
   }
 
   /** Whether a copy, cut or paste is the agent's. If so, it has been done with the session's clipboard. */

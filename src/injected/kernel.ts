@@ -18,6 +18,8 @@ import { Overlay } from "./person/overlay.ts";
 import { PersonInput } from "./person/person-input.ts";
 import { Presence } from "./person/presence.ts";
 import { UnsubmittedEdits } from "./person/unsubmitted.ts";
+import { Recorder } from "./recorder/recorder.ts";
+import { StepNotes } from "./recorder/step-notes.ts";
 import { connectBridge } from "./runtime/bridge.ts";
 import { onAbort } from "./runtime/events.ts";
 import { announceDocument, DeferredWork } from "./runtime/messages.ts";
@@ -74,6 +76,9 @@ export class Kernel {
   readonly prompts = new BrowserPrompts(this.injectedLate);
   readonly simulatedInput = new SimulatedInput(this.dom);
   readonly actions: ActionRunner = new ActionRunner(this);
+
+  readonly stepNotes = new StepNotes(this.dom, this.shown, this.messages);
+  readonly recorder = new Recorder(this.dom, this.stepNotes);
 
   /** The library that finds short selectors. Few calls need it, so the daemon sends it only before one that does. */
   finder: Finder | undefined;

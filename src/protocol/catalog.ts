@@ -18,6 +18,8 @@ export interface CatalogEntry {
   selector: string;
   operations: { action?: string | undefined; effect: Effect }[];
   verbs: Verb[];
+  /** The operations of a tool that has a shell command of its own. */
+  subcommands?: Pick<Verb, "action" | "summary" | "fields">[];
 }
 
 export interface FieldSchema {
@@ -46,13 +48,15 @@ export function effectOf({ selector, operations }: CatalogEntry, args: unknown):
 }
 
 /** Names tools by their verbs, and fields by their flags. */
-export function shellWording(tools: { name: string; verbs: Pick<Verb, "name" | "action">[] }[]): Wording {
+export function shellWording(
+  tools: { name: string; command?: string | undefined; verbs: Pick<Verb, "name" | "action">[] }[],
+): Wording {
   return {
     tool({ tool, action }) {
-      const verbs = tools.find(({ name }) => name === tool)?.verbs ?? [];
+      const { verbs = [], command } = tools.find(({ name }) => name === tool) ?? {};
       const own = action === undefined ? undefined : verbs.find((verb) => verb.action === action);
       const general = verbs.find((verb) => verb.action === undefined);
-      return `\`pillion ${own?.name ?? [general?.name ?? `call ${tool}`, action].filter(Boolean).join(" ")}\``;
+      return `\`pillion ${own?.name ?? [command ?? general?.name ?? `call ${tool}`, action].filter(Boolean).join(" ")}\``;
     },
     field: ({ field, value }) => `--${value === false ? "no-" : ""}${field.replaceAll("_", "-")}`,
   };

@@ -2,6 +2,7 @@ import type { ClipboardContent } from "./bridge.ts";
 import type { SerializedError } from "./errors.ts";
 import type { FallbackApi } from "./fallback.ts";
 import type { FileApi, UploadApi, UploadIntent } from "./files.ts";
+import type { FlowsApi, NotedStep } from "./flows.ts";
 import type { ActivityKind, ControlStatus, OngoingInput, PersonCommand, Shortcut } from "./person.ts";
 import type { PointerApi, PointerGesture, PointerIntent, TabKey } from "./pointer.ts";
 import type { Prompt, PromptsApi } from "./prompts.ts";
@@ -261,6 +262,7 @@ export interface KernelApi
   extends PromptsApi,
     FallbackApi,
     FileApi,
+    FlowsApi,
     PointerApi,
     UploadApi,
     ScreenshotApi,
@@ -341,6 +343,7 @@ export type KernelSignal =
   | { type: "intervention"; count: number; kind: ActivityKind; name: string; ongoing: OngoingInput | null }
   | { type: "ongoing_input"; ongoing: OngoingInput | null }
   | { type: "scrolling" }
+  | { type: "step"; step: NotedStep }
   | { type: "copied"; content: ClipboardContent }
   | { type: "context_menu" }
   | { type: "traversal"; byPage: boolean; sameDocument: boolean }

@@ -66,6 +66,8 @@ export const LIMITS = {
   pairingAttempts: 3,
   /** Sessions in one daemon. */
   sessions: 64,
+  /** Sessions that share the rows of one flow. */
+  flowSessions: 16,
   /** Pending and running jobs in one session. */
   jobs: 32,
   /** Things the person did that are kept for the next sync. After more, `history_complete` is false. */
@@ -170,6 +172,10 @@ export const DURATIONS = {
   pdfMs: 15_000,
   /** How long a job may run without `timeout_ms`. */
   jobMs: 30 * 60_000,
+  /** How long a flow may run, or be recorded. */
+  flowMs: 7 * 24 * 60 * 60_000,
+  /** How long a flow waits for a browser that has gone to come back. */
+  flowReconnectMs: 60_000,
   /** How long a session may be idle before it is stopped. */
   idleMs: 10 * 60_000,
   /** How long the daemon stays after its last session and client. */

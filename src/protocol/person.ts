@@ -8,7 +8,7 @@ export type PersonCommand = (typeof PERSON_COMMANDS)[number];
 
 /** What the badge and the popup show about one tab. */
 export interface ControlStatus {
-  state: "agent" | "person" | "held" | "help" | "stopped";
+  state: "agent" | "person" | "held" | "help" | "recording" | "stopped";
   /** The agent wants control back, so Hand back is offered. */
   waiting: boolean;
   /** What the agent is doing, in a few words. */
@@ -24,6 +24,7 @@ export const STATE_LABELS: Record<ControlStatus["state"], string> = {
   person: "You have control",
   held: "You are holding",
   help: "Agent needs your help",
+  recording: "Recording a flow",
   stopped: "Agent stopped",
 };
 
@@ -45,6 +46,8 @@ export function offers({ state, waiting }: ControlStatus): Offer[] {
         { command: "hand_back", label: "Done" },
         { command: "cancel_help", label: "Cancel" },
       ];
+    case "recording":
+      return [{ command: "hand_back", label: "Done" }, stop];
     case "held":
       return [handBack, stop];
     case "person":
@@ -58,5 +61,7 @@ export type Shortcut = "toggle_hold" | "toggle_stop";
 
 export function commandFor(shortcut: Shortcut, { state, waiting }: ControlStatus): PersonCommand {
   if (shortcut === "toggle_stop") return state === "stopped" ? "resume" : "stop";
-  return state === "held" || state === "help" || (state === "person" && waiting) ? "hand_back" : "hold";
+  return state === "held" || state === "help" || state === "recording" || (state === "person" && waiting)
+    ? "hand_back"
+    : "hold";
 }

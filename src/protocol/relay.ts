@@ -95,6 +95,8 @@ export interface RelayApi {
   endDownload(request: { tabId: string; keepsFile: boolean }): void;
   findDownload(request: { tabId: string; notice: DownloadNotice }): DownloadState;
   showSessions(request: { sessions: SessionSummary[] }): void;
+  /** Tells the person what became of a recording that they began in the popup. */
+  showRecorded(request: { message: string }): void;
   notify(request: { tabId: string; message: string }): void;
 }
 
@@ -117,6 +119,7 @@ export type RelayEvent =
   | { event: "popup"; tabId: string; openerId: string }
   | { event: "lease"; tabId: string; state: LeaseState | null }
   | { event: "command"; session: string; command: PersonCommand; note: string }
+  | { event: "record"; tabId: string; name: string }
   | { event: "front"; tabIds: string[] }
   | { event: "alive" };
 

@@ -19,7 +19,13 @@ export type TabPolicies = z.output<typeof tabPoliciesSchema>;
 const browserSchema = z.discriminatedUnion("mode", [
   z.object({ mode: z.literal("extension"), name: z.string().optional() }),
   z.object({ mode: z.literal("launch"), headless: z.boolean().optional(), throwaway: z.string().optional() }),
-  z.object({ mode: z.literal("cdp"), url: z.string(), headers: z.record(z.string(), z.string()).optional() }),
+  z.object({
+    mode: z.literal("cdp"),
+    url: z.string(),
+    headers: z.record(z.string(), z.string()).optional(),
+    /** Sessions share a connection to an endpoint unless this differs. */
+    connection: z.number().optional(),
+  }),
 ]);
 /** How to reach a browser. */
 export type BrowserSpec = z.output<typeof browserSchema>;

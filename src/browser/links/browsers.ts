@@ -193,7 +193,7 @@ export function keyOf(spec: BrowserSpec): string {
   if (spec.mode === "extension") return `extension ${spec.name}`;
   if (spec.mode === "launch") return spec.throwaway ? `launch-${spec.throwaway}` : "launch";
   return `cdp ${createHash("sha256")
-    .update(JSON.stringify([spec.url, spec.headers]))
+    .update(JSON.stringify([spec.url, spec.headers, spec.connection]))
     .digest("hex")
     .slice(0, 16)}`;
 }

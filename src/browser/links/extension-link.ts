@@ -86,6 +86,7 @@ export class ExtensionLink extends Link {
     else if (message.event === "popup") this.emit("popup", message.openerId, message.tabId);
     else if (message.event === "front") this.#inFront = message.tabIds;
     else if (message.event === "lease") this.emit("lease", message.tabId, message.state);
+    else if (message.event === "record") this.emit("record", message.tabId, message.name);
     else if (message.event === "command") this.emit("command", message.session, message.command, message.note);
   }
 
@@ -185,6 +186,10 @@ export class ExtensionLink extends Link {
 
   showSessions(sessions: SessionSummary[]): void {
     this.request("showSessions", { sessions }).catch(ignore);
+  }
+
+  override showRecorded(message: string): void {
+    this.request("showRecorded", { message }).catch(ignore);
   }
 
   notify(tabId: string, message: string): Promise<void> {

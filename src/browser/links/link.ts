@@ -14,6 +14,8 @@ export interface LinkEvents {
   lease: [tabId: string, ledger: LeaseState | null];
   /** The person pressed a button in the browser's own Pillion UI. */
   command: [session: string, command: PersonCommand, note: string];
+  /** The person pressed Record there, for one of their own tabs. */
+  record: [tabId: string, name: string];
   /** Some tab has closed, managed or not. */
   tabClosed: [];
   closed: [];
@@ -72,6 +74,8 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   /** What has become of a download that the browser keeps in its own folder. */
   abstract findDownload(tabId: string, notice: DownloadNotice): Promise<DownloadState>;
   abstract showSessions(sessions: SessionSummary[]): void;
+  /** Only a link that emits `record` has anywhere to say what became of it. */
+  showRecorded(_message: string): void {}
   /** Draws the person's attention to a tab. */
   abstract notify(tabId: string, message: string): Promise<void>;
   abstract close(): Promise<void>;

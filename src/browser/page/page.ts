@@ -35,7 +35,7 @@ interface PageEvents {
   lost: [loss: Loss];
   download: [notice: DownloadNotice];
   dialog: [dialog: Dialog];
-  dialogClosed: [dialog: Dialog, accepted: boolean];
+  dialogClosed: [dialog: Dialog, accepted: boolean, answer: string];
 }
 
 /**
@@ -144,7 +144,7 @@ export class Page extends EventEmitter<PageEvents> {
         ...(defaultPrompt && { default_value: clip(defaultPrompt, 500) }),
       });
     });
-    root.on("Page.javascriptDialogClosed", ({ result }) => this.#closeDialog(result));
+    root.on("Page.javascriptDialogClosed", ({ result, userInput }) => this.#closeDialog(result, userInput));
     this.#hasWindow = options.hasWindow;
     this.fallback.start(options);
     const started = Promise.all([
@@ -299,11 +299,11 @@ export class Page extends EventEmitter<PageEvents> {
       );
   }
 
-  #closeDialog(accepted: boolean): void {
+  #closeDialog(accepted: boolean, answer = ""): void {
     const { dialog } = this;
     this.dialog = undefined;
     this.unblock("dialog");
-    if (dialog) this.emit("dialogClosed", dialog, accepted);
+    if (dialog) this.emit("dialogClosed", dialog, accepted, answer);
   }
 }
 

@@ -26,6 +26,8 @@ export class TabControl {
   touched = false;
   /** How often the person has stepped in. */
   interventions = 0;
+  /** The person is showing a job, to be saved as a flow. */
+  recording = false;
   #help: string | undefined;
   #stopped = false;
   /** The person pressed Hold themselves, which nothing but their Hand back undoes. */
@@ -46,6 +48,7 @@ export class TabControl {
 
   get state(): ControlStatus["state"] {
     if (this.#stopped) return "stopped";
+    if (this.recording) return "recording";
     if (this.#help !== undefined) return "help";
     const obstacle = this.turn.obstacle();
     if (!obstacle) return "agent";
@@ -76,6 +79,12 @@ export class TabControl {
     this.contexts.revoke("human_intervention");
   }
 
+  beginRecording(): void {
+    this.recording = true;
+    this.turn.hold();
+    this.#passToPerson();
+  }
+
   /** The help request's conditions have come true. The person may still be typing. */
   helpConditionsMet(): void {
     this.#help = undefined;
@@ -83,6 +92,7 @@ export class TabControl {
   }
 
   handBack(): void {
+    this.recording = false;
     this.#help = undefined;
     this.#heldByHand = false;
     this.turn.handBack();
@@ -90,7 +100,7 @@ export class TabControl {
 
   stop(): void {
     this.#stopped = true;
-    if (this.#help !== undefined) this.handBack();
+    if (this.#help !== undefined || this.recording) this.handBack();
     this.contexts.revoke("human_intervention");
   }
 
@@ -105,6 +115,7 @@ export class TabControl {
   }
 
   helpRefusal(): PillionError | undefined {
+    if (this.recording) return new PillionError("USER_ACTIVE", "The person is recording a flow.", { reason: "held" });
     if (this.#help === undefined) return undefined;
     return new PillionError("USER_ACTIVE", "The person is answering a help request.", { reason: "held" });
   }

@@ -94,3 +94,6 @@ export function likelyFields(...names: string[]): { likelyFields: string[] } {
 }
 
 export const pdfPage = z.int().min(1).optional().describe("a PDF's page");
+
+/** Leaves a field out of the MCP tool list, where it would cost more than it helps. A call can still give it. */
+export const UNLISTED = { unlisted: true };

@@ -70,6 +70,8 @@ export interface Tool<Name extends string = string, Operations extends readonly 
   /** The field that selects the operation, if it is not `action`. */
   selector?: string;
   defaultAction?: string;
+  /** A shell command that has a subcommand for each operation, and is written by hand in `cli/`. */
+  command?: string;
   /** A verb for all the operations, or for those named, with the action as its first argument. */
   shell?: ShellVerb & { summary: string; actions?: string[] };
 }

@@ -32,6 +32,9 @@ interface SessionEvents {
   /** A tab is about to leave the session. */
   leaving: [task: ManagedTab];
   tab: [task: ManagedTab];
+  /** An action, or one of `steps`, with its fields as they were given. One that fails is never done. */
+  stepBegan: [tab: ManagedTab, action: string, args: Record<string, unknown>];
+  stepDone: [];
 }
 
 /** One agent's work in one browser: its tabs, its pin, its refs and its run. */

@@ -34,6 +34,7 @@ export class StatusDisplay {
       person: idle,
       held: idle,
       help: "Press Done when you have finished",
+      recording: "Your clicks and entries are noted",
       stopped: "Nothing runs until you resume",
     }[state];
     const remote = remoteClientOf(this.#tab.owner.starter);
@@ -76,8 +77,9 @@ export class StatusDisplay {
   }
 
   #show(document: PageDocument): void {
-    const { owner, policies } = this.#tab;
-    if (owner.visible) document.callNoWait("showStatus", policies.values.badge ? this.status : null);
+    const { owner, policies, control } = this.#tab;
+    if (owner.visible)
+      document.callNoWait("showStatus", policies.values.badge || control.recording ? this.status : null);
   }
 
   #refreshIn(ms: number): void {

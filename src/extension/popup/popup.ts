@@ -13,6 +13,7 @@ const LINK_WORDS: Record<PopupState["link"], [status: string, whenEmpty: string]
 };
 
 const port = chrome.runtime.connect();
+const recordForm = document.getElementById("record");
 const cards = new Map<string, { node: HTMLElement; controls?: Controls; title?: HTMLElement }>();
 
 function send(message: PopupMessage): void {
@@ -63,12 +64,18 @@ function sessionCard(session: string): { node: HTMLElement; controls: Controls; 
 }
 
 /** Cards are kept and updated, so that the focus and a half-written note survive each new state. */
-function draw({ link, name, sessions, approvals }: PopupState): void {
+function draw({ link, name, sessions, approvals, recorded }: PopupState): void {
   const [status, whenEmpty] = LINK_WORDS[link];
   const keys = [...approvals.map(({ id }) => `approval ${id}`), ...sessions.map(({ session }) => session)];
   const setText = (id: string, text: string): void => document.getElementById(id)?.replaceChildren(text);
   setText("link", `${status} · ${name}`);
   setText("empty", keys.length > 0 ? "" : whenEmpty);
+  setText("recorded", link === "connected" ? recorded : "To record a flow, first run “pillion daemon start”.");
+  recordForm?.toggleAttribute(
+    "hidden",
+    sessions.some(({ status }) => status.state === "recording"),
+  );
+  recordForm?.querySelector("button")?.toggleAttribute("disabled", link !== "connected");
   for (const [key, { node }] of cards) {
     if (keys.includes(key)) continue;
     node.remove();
@@ -90,3 +97,7 @@ port.onMessage.addListener(draw);
 port.onMessage.addListener(({ link }: PopupState) => void offerPairing(link));
 if (navigator.platform.startsWith("Mac"))
   for (const keys of document.querySelectorAll("kbd")) keys.textContent = keys.textContent.replace("Alt", "Control");
+recordForm?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  send({ type: "record", name: recordForm.querySelector("input")?.value ?? "" });
+});

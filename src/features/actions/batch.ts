@@ -174,6 +174,7 @@ class Batch {
     const writes = new Writes(action.page.requests, this.#hasEntries && !enters);
     try {
       this.#inStep = true;
+      action.session.emit("stepBegan", action.tab, step.action, step.args);
       const { node, mayNavigate, data, isAnswer = false, effects } = await this.#runStep(step);
       this.#inStep = false;
       this.#endsWithAnswer = isAnswer;
@@ -191,6 +192,7 @@ class Batch {
       this.#hasEntries = enters || (this.#hasEntries && writes.all.length === 0);
     } finally {
       writes.dispose();
+      if (!this.#inStep) action.session.emit("stepDone");
     }
   }
 

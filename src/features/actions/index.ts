@@ -12,14 +12,15 @@ import { type } from "./type.ts";
 export const ACTIONS = [click, hover, fill, type, select, check, press, focus, selectText, scroll, drag] as const;
 
 export { type ActionEffects, ActionWatcher, takeNewPopups } from "./action-watcher.ts";
-export { accessFor, type BatchResult, requireOneSync, runSteps } from "./batch.ts";
+export { accessFor, type BatchResult, type PreparedStep, requireOneSync, runSteps } from "./batch.ts";
 export { LEFT_CLICK } from "./click.ts";
-export { whenAccepted } from "./dialog.ts";
+export { answerDialog, whenAccepted } from "./dialog.ts";
 export { takeDownloads } from "./downloads.ts";
 export { PageCheck } from "./page-check.ts";
 export { type ActionTarget, followUp, type Performed, perform, pinned } from "./perform.ts";
 export { warnOfPrompts } from "./prompts.ts";
 export type { Step } from "./step.ts";
 export { prepareSteps, readStep, type StepKind, stepFromTool, stepsField } from "./step-kinds.ts";
-export { type Action, defineAction } from "./steps.ts";
+export { type Action, CALL_FIELDS, defineAction } from "./steps.ts";
 export { interactTool, type StepInput } from "./tool.ts";
+export { describeRequest } from "./writes.ts";

@@ -24,7 +24,21 @@ export type CancelOutcome = "prevented" | "stopped" | "may_be_running" | "had_en
 const PREVIEW_LENGTH = 300;
 const QUOTED = /(["'`])(?:\\.|(?!\1)[^\\])*(?:\1|\\?$)/gs;
 
-const live = new Map<string, LiveJob>();
+/** A job of this daemon that has not ended: a script, or the run of a flow. */
+interface Job {
+  readonly session: Session;
+  /** Resolves once the job's end is in the record. */
+  readonly ended: Promise<CancelOutcome>;
+  cancel(): void;
+}
+
+const live = new Map<string, Job>();
+
+/** Lets `browser_job_ops` wait for and cancel a job of another feature. */
+export function trackJob(id: string, job: Job): void {
+  live.set(id, job);
+  void job.ended.finally(() => live.delete(id));
+}
 
 /** A script may quote a password that the scrubber has never seen, so the record keeps none of its strings. */
 function previewOf(script: string): string {
@@ -33,11 +47,10 @@ function previewOf(script: string): string {
 
 export type JobArgs = ContextArgs & ResultArgs & { script: string; timeout_ms?: number | undefined };
 
-/** A job of this daemon that has not ended. It has a context of its own, which outlives the call that started it. */
-class LiveJob {
+/** A script that runs as a job. It has a context of its own, which outlives the call that started it. */
+class LiveJob implements Job {
   /** Resolves once the script has been sent, and rejects with the refusal if it never is. */
   readonly sent: Promise<unknown>;
-  /** Resolves once the job's end is in the record. */
   readonly ended: Promise<CancelOutcome>;
   readonly #id: string;
   readonly #context: ManagedTabContext;

@@ -58,24 +58,16 @@ export class AddedFacts {
     }
   }
 
-  /** Words never pay blind. What other offers cost, and what the site's header advertises, is not the price. */
-  *#unreadAmounts(): Generator<Fact> {
-    const target = this.#target;
-    const texts: Text[] = [];
-    const isElsewhere = (element: Element): boolean =>
-      (element.childElementCount > LONG_LIST || element.matches(SITE_FRAME)) && !contains(element, target);
-    eachText(this.#context.around().root, (text) => !mayBeInAmount(text) || texts.push(text) > 0, isElsewhere);
-    for (const text of texts) {
-      const fact = this.#newAmountAt(text);
-      const offer = fact && closest(text, (each) => /^(?:button|link)$/.test(controlRole(each) ?? ""));
-      if (fact && (!offer || offer === target)) yield fact;
-    }
+  /** Words never pay blind. */
+  #unreadAmounts(): Fact[] {
+    return possiblePrices(this.#context.around(), this.#target).flatMap((text) => this.#newAmountAt(text) ?? []);
   }
 
   /** An agent that states the total need not state each line that adds up to it. */
   #withoutStatedSum(amounts: Fact[]): Fact[] {
     const { stated } = this.#context;
     const isStated = (fact: Fact): boolean => stated.amount(fact, true);
+    if (stated.listsAmounts) return amounts.filter((fact) => !isStated(fact));
     const size = (fact: Fact): number => Math.max(...amountsOf([fact]).map(sizeOf));
     const [largest] = amounts.toSorted((one, other) => size(other) - size(one));
     const knowsSum = [largest, amounts.at(-1)].some(
@@ -160,4 +152,16 @@ function amountDifference(fact: Fact): Difference {
   const isWhole = amountsIn(fact.text).length > 0;
   const actual = isWhole ? fact.text : amountsOf([fact]).join(", ");
   return { ...added("amount", [fact]), actual, of: fact.before.replace(/[^\p{L}]+$/u, "") };
+}
+
+/** The texts that may give a target's price. What other offers cost, and what the site's header advertises, do not. */
+export function possiblePrices(around: Around, target: Element): Text[] {
+  const texts: Text[] = [];
+  const isElsewhere = (element: Element): boolean =>
+    (element.childElementCount > LONG_LIST || element.matches(SITE_FRAME)) && !contains(element, target);
+  eachText(around.root, (text) => !mayBeInAmount(text) || texts.push(text) > 0, isElsewhere);
+  return texts.filter((text) => {
+    const offer = closest(text, (each) => /^(?:button|link)$/.test(controlRole(each) ?? ""));
+    return !offer || offer === target;
+  });
 }

@@ -21,6 +21,8 @@ export class Statements {
   readonly #shown: ShownState;
   readonly #target: Element;
   readonly #conditions: (Condition & { subject: Element })[];
+  /** The words of the nodes that conditions say are there, such as "Total $49.00". */
+  readonly #existing: string[];
 
   constructor(
     dom: Dom,
@@ -35,10 +37,18 @@ export class Statements {
     );
     this.#shown = shown;
     this.#target = element;
+    this.#existing = conditions.flatMap(({ node, field, equals }) =>
+      field === "exists" && equals === true && node && "words" in node ? (node.words.name ?? []) : [],
+    );
     this.#conditions = conditions.flatMap((condition) => {
       const subject = condition.node && condition.field !== "exists" && dom.refs.matchesOf(condition.node)[0];
       return subject ? { ...condition, subject } : [];
     });
+  }
+
+  /** The call lists the amounts that are there, as a flow does. One of them then vouches for no other. */
+  get listsAmounts(): boolean {
+    return this.#existing.some((text) => amountsIn(text).length > 0);
   }
 
   /** Whether a condition gives the text or the state of a node. */
@@ -109,6 +119,7 @@ export class Statements {
       return /price|amount|total|cost/i.test(attribute) ? [equals] : amountsIn(equals);
     });
     money.push(...amountsIn(`${this.words?.name ?? ""}; ${this.words?.within ?? ""}`));
+    money.push(...this.#existing.flatMap(amountsIn));
     if (mayBeEntered)
       money.push(...this.#shown.entries.flatMap(({ text }) => (/^\W*[\d., ]+\W*$/.test(text) ? text : [])));
     return amountsOf([fact]).every((amount) => money.some((text) => statesAmount(text, amount)));

@@ -5,7 +5,7 @@ import { withoutClocks } from "../dom/ticking.ts";
 import { isSeeable, seenText } from "../dom/visibility.ts";
 import { escapePageText } from "./marks.ts";
 
-const MESSAGE =
+export const MESSAGE =
   "[role=alert],[role=status],[aria-live]:not([aria-live=off]),[popover],[class*=toast i],[class*=snackbar i]";
 const MAX_KEPT = 50;
 const MAX_CHARS = 300;

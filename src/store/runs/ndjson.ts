@@ -1,4 +1,14 @@
-import { closeSync, existsSync, fstatSync, openSync, readSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  fstatSync,
+  fsyncSync,
+  openSync,
+  readSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import type * as z from "zod";
 import { toJson } from "../../primitives/text.ts";
 import { OWNER_ONLY } from "../disk.ts";
@@ -42,7 +52,7 @@ export class NdjsonFile<Entry> {
   }
 
   /** On return the operating system has the line, so it outlives this process. On failure the file is as it was. */
-  append(entry: Entry): ByteRange {
+  append(entry: Entry, { flush } = { flush: false }): ByteRange {
     return onDisk(this.path, () => {
       const fd = openSync(this.path, "a+", OWNER_ONLY);
       const { size } = fstatSync(fd);
@@ -50,6 +60,7 @@ export class NdjsonFile<Entry> {
         // A torn last line is closed off rather than cut away: it stays as evidence and spoils nothing after it.
         const torn = size > 0 && readAt(fd, size - 1, 1)[0] !== NEWLINE;
         writeFileSync(fd, `${torn ? "\n" : ""}${toLines([entry])}`);
+        if (flush) fsyncSync(fd);
         return { start: size, end: fstatSync(fd).size };
       } catch (thrown) {
         // By path, because Windows cannot truncate through a handle opened for appending.

@@ -1,0 +1,3 @@
+export { followAgent } from "./agent-trail.ts";
+export { serveRecordButton } from "./recording.ts";
+export { flowTool } from "./tool.ts";

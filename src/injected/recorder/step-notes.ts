@@ -1,0 +1,56 @@
+import type { NotedStep, PageText } from "../../protocol/flows.ts";
+import type { AnyIntent, ArmRequest, ArmResult } from "../../protocol/kernel.ts";
+import type { Dom } from "../dom/dom.ts";
+import { hasMoreElementsThan } from "../dom/flat-tree.ts";
+import { notifyDaemon } from "../runtime/messages.ts";
+import { amountsIn } from "../shown/amounts.ts";
+import type { ShownState } from "../shown/shown.ts";
+import type { Messages } from "../views/messages.ts";
+import { amountsBeside } from "./amounts-beside.ts";
+import { nameTarget } from "./name-target.ts";
+import { pageText, plainText } from "./page-text.ts";
+
+/** In a page with more elements than this, an agent's action does not wait for a search or for the page's text. */
+const SMALL_PAGE = 4_000;
+
+/** Describes a step while the page is still as the step found it. Afterwards its target may be gone. */
+export class StepNotes {
+  readonly #dom: Dom;
+  readonly #shown: ShownState;
+  readonly #messages: Messages;
+  /** How many messages the page had shown before the last step that may commit. */
+  #messagesBefore = 0;
+
+  constructor(dom: Dom, shown: ShownState, messages: Messages) {
+    this.#dom = dom;
+    this.#shown = shown;
+    this.#messages = messages;
+  }
+
+  pageText(): PageText {
+    return pageText(this.#messages, this.#messagesBefore);
+  }
+
+  /** What a step that may commit rests on. */
+  surroundings(element: Element, page: PageText = this.pageText()): Pick<NotedStep, "page" | "amounts"> {
+    this.#messagesBefore = this.#messages.count;
+    const hasAmounts = page.lines.some((line) => amountsIn(line).length > 0);
+    return { page, amounts: hasAmounts ? amountsBeside(this.#shown, element) : [] };
+  }
+
+  /** Takes each gesture of the agent's that has passed its checks. */
+  noteArmed({ intent, target }: ArmRequest<AnyIntent>, armed: ArmResult): ArmResult {
+    const isFollowUp = (intent.kind === "hover" && intent.reveals) || (!target && intent.kind !== "press");
+    const [element] = armed.state === "armed" && !isFollowUp ? this.#dom.refs.matchesOf({ ref: armed.node.ref }) : [];
+    if (!element) return armed;
+    const isSmall = !hasMoreElementsThan(SMALL_PAGE);
+    const named = nameTarget(this.#dom, element, isSmall && !(target && "words" in target));
+    const around = isSmall && mayCommit(intent) ? this.surroundings(element, plainText()) : {};
+    notifyDaemon({ type: "step", step: intent.kind === "drop" ? { to: named } : { target: named, ...around } });
+    return armed;
+  }
+}
+
+function mayCommit(intent: AnyIntent): boolean {
+  return intent.kind === "type" ? intent.spends : /^(?:click|press|upload|drag)$/.test(intent.kind);
+}
