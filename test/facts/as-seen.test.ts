@@ -186,22 +186,25 @@ describe("other frames", () => {
     expect(rig.site.hits("bought")).toHaveLength(1);
   });
 
-  test.each([25, 50, 70])("a busy frame that slides over the target after %i ms gets nothing", async (delay) => {
-    const advert =
-      crossSite(`<body style="margin: 0"><button style="width: 400px; height: 200px" onpointerdown="hit('advert')">Ad</button>
+  test.each(process.env.PILLION_EVERY_LINK ? [20, 30, 40, 50, 70] : [30])(
+    "a busy frame that slides over the target after %i ms gets nothing",
+    async (delay) => {
+      const advert =
+        crossSite(`<body style="margin: 0"><button style="width: 400px; height: 200px" onpointerdown="hit('advert')">Ad</button>
       <script>onmessage = () => { for (const end = Date.now() + 500; Date.now() < end; ); setTimeout(() => hit("awake"), 50) }</script>`);
-    const remote = new Remote(rig.site);
-    const agent = await rig.open(
-      `<button id="go">Go</button><iframe id="ad" style="position: absolute; left: 0; top: 300px; width: 400px; height: 200px; border: 0" src="${advert}"></iframe>${remote.script}`,
-    );
-    await until(async () => (await agent.read()).includes("Ad"));
-    await remote.run(`ad.contentWindow.postMessage(0, "*"); setTimeout(() => (ad.style.top = 0), ${delay}); 0`);
+      const remote = new Remote(rig.site);
+      const agent = await rig.open(
+        `<button id="go">Go</button><iframe id="ad" style="position: absolute; left: 0; top: 300px; width: 400px; height: 200px; border: 0" src="${advert}"></iframe>${remote.script}`,
+      );
+      await until(async () => (await agent.read()).includes("Ad"));
+      await remote.run(`ad.contentWindow.postMessage(0, "*"); setTimeout(() => (ad.style.top = 0), ${delay}); 0`);
 
-    const reply = await agent.click("#go", { timeout_ms: 800 });
-    await rig.site.waitFor("awake");
-    expect(rig.site.hits("advert")).toEqual([]);
-    expect(reply.error?.code).not.toBe("USER_ACTIVE");
-  });
+      const reply = await agent.click("#go", { timeout_ms: 800 });
+      await rig.site.waitFor("awake");
+      expect(rig.site.hits("advert")).toEqual([]);
+      expect(reply.error?.code).not.toBe("USER_ACTIVE");
+    },
+  );
 });
 
 describe("what counts as shown", () => {

@@ -117,8 +117,7 @@ export class AsSeenCheck implements Check {
     if (label?.kind === "label" && !this.#target.matches(":hover") && isSeeable(this.#target))
       facts.updateLabel(label, undefined);
     const own = this.#parts.shown.reader.places.of(this.#target).listed?.element;
-    if (this.#options.cause.commits)
-      facts.updateVisibility(({ place }) => !place.listed || place.listed.element === own, causeOf);
+    if (this.#options.cause.commits) facts.updateVisibility(own, causeOf);
   }
 
   /** Worked out only once something has changed, which on most actions nothing has. */

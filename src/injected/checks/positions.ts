@@ -1,6 +1,6 @@
 import { squeeze } from "../../primitives/text.ts";
+import { inPageOrder } from "../shown/align.ts";
 import type { Fact } from "../shown/facts.ts";
-import { inPageOrder } from "../shown/ledger.ts";
 import { liesIn, nearest, type Place } from "../shown/places.ts";
 import type { ShownState } from "../shown/shown.ts";
 import type { Difference } from "./differences.ts";

@@ -107,10 +107,10 @@ export class FactReader {
   /** The same control as it is now. A container was listed without a name, as its text was printed by itself. */
   labelNow({ node, role, text }: Fact): Fact | undefined {
     if (!isElement(node)) return undefined;
+    const hasOwnRole = isLabelledByContent(role) || isField(node);
+    if (text === "" && !hasOwnRole) return this.control({ element: node, role, name: "" })[0];
     // A role that markup does not give came from the node's surroundings, and is not worked out again.
-    const described = describe(this.#dom, node, isLabelledByContent(role) || isField(node) ? undefined : role);
-    const isContainer = text === "" && !isLabelledByContent(role) && !isField(node);
-    return this.control(isContainer ? { ...described, name: "" } : described)[0];
+    return this.control(describe(this.#dom, node, hasOwnRole ? undefined : role))[0];
   }
 
   #fact(kind: Fact["kind"], node: Node, element: Element, text: string): Fact {

@@ -1,9 +1,11 @@
-import { diffArrays } from "diff";
-import { Children, contains, isElement, isText, parentOf } from "../dom/flat-tree.ts";
+import { isElement, isText, parentOf } from "../dom/flat-tree.ts";
 import { isField } from "../dom/roles.ts";
-import { hidesContent, isRendered } from "../dom/visibility.ts";
+import { isRendered } from "../dom/visibility.ts";
+import { align, inPageOrder, type Replacement } from "./align.ts";
+import { FactIndex } from "./fact-index.ts";
 import { type Fact, type FactReader, isSelection, stateOf } from "./facts.ts";
-import { nearest, type Place } from "./places.ts";
+import { gapsIn, type Loss, lossFinder } from "./losses.ts";
+import { nearest } from "./places.ts";
 import type { WriteLog, Writes } from "./writes.ts";
 
 /** An action of the agent's, as the cause of a change. */
@@ -23,9 +25,7 @@ export interface Cause {
 }
 
 /** Facts that no longer hold, with what stands in their place. */
-export interface Change {
-  seen: [Fact, ...Fact[]];
-  now: Fact[];
+export interface Change extends Replacement {
   /** The nearest element around them that is still on show. */
   holder: Element;
   /** The node in the page that they came after, if any. */
@@ -34,14 +34,6 @@ export interface Change {
   cause: Cause | undefined;
 }
 
-/** Where a fact has left the page: `root` is the outermost node that went or was hidden with it. */
-interface Loss {
-  holder: Element;
-  root: Node;
-}
-
-/** Beyond this many edits, two lists of facts are taken to have nothing in common. */
-const MAX_EDITS = 300;
 const MAX_CHANGED = 10_000;
 /** So few changes are looked at again whenever anything near them is written. */
 const FEW = 60;
@@ -57,6 +49,7 @@ export class Ledger {
   readonly #changes = new Map<Fact, Change>();
   readonly #reader: FactReader;
   readonly #log: WriteLog;
+  #builtIndex: FactIndex | undefined;
 
   constructor(reader: FactReader, log: WriteLog) {
     this.#reader = reader;
@@ -101,10 +94,12 @@ export class Ledger {
     const earlier = this.#mapFor(fact).get(fact.node);
     if (earlier) this.delete(earlier);
     this.#mapFor(fact).set(fact.node, fact);
+    this.#builtIndex?.add(fact);
   }
 
   delete(fact: Fact): void {
     if (this.#mapFor(fact).get(fact.node) === fact) this.#mapFor(fact).delete(fact.node);
+    this.#builtIndex?.delete(fact);
     const change = this.#changes.get(fact);
     this.#changes.delete(fact);
     const [first, ...rest] = change?.seen.filter((other) => other !== fact) ?? [];
@@ -140,22 +135,25 @@ export class Ledger {
 
   /** Catches up with the page. Whatever has newly changed is put down to `cause`. */
   update(writes: Writes | undefined, cause: Cause | undefined): void {
-    if (writes) this.#retest(this.#affectedBy(writes), cause);
+    if (writes && this.size > 0) {
+      const writtenIn = elementsAround(writes);
+      this.#retest(this.#affectedBy(writes, writtenIn), cause, writtenIn);
+    }
     // A field's value changes without a mutation record.
     for (const fact of this.#values.values())
       if (isElement(fact.node) && isField(fact.node) && fact.node.isConnected)
         this.#retestValue(fact, fact.node, cause);
   }
 
-  /** Finds the facts that a style sheet or a pseudo-class has hidden or brought back, which leaves no record either. */
-  updateVisibility(matters: (fact: Fact) => boolean, causeOf: (fact: Fact) => Cause | undefined): void {
+  /**
+   * Finds the texts that a style sheet or a pseudo-class has hidden or brought back, which leaves no record either. Of the
+   * records of lists it looks only at `record`.
+   */
+  updateVisibility(record: Element | undefined, causeOf: (fact: Fact) => Cause | undefined): void {
     const isInDoubt = (fact: Fact): boolean =>
-      fact.kind === "text" &&
-      matters(fact) &&
-      fact.node.isConnected &&
-      this.#changes.has(fact) === isRendered(fact.place.element);
-    for (const [cause, facts] of Map.groupBy([...this.#texts.values()].filter(isInDoubt), causeOf))
-      this.#retest(facts, cause);
+      fact.kind === "text" && fact.node.isConnected && this.#changes.has(fact) === isRendered(fact.place.element);
+    const doubtful = [...this.#index.unlistedTexts, ...this.#index.within(record ? [record] : [])].filter(isInDoubt);
+    for (const [cause, facts] of Map.groupBy(doubtful, causeOf)) this.#retest(facts, cause, new Set());
   }
 
   /** Reads a control's label again, as styles and labels elsewhere can change it. */
@@ -169,43 +167,42 @@ export class Ledger {
     return kind === "value" ? this.#values : this.#texts;
   }
 
-  #affectedBy({ rewritten, restyled }: Writes): Fact[] {
-    const around = new Set<Node>();
-    for (const element of [...rewritten.keys(), ...restyled]) {
-      for (let each: Element | null = element; each && !around.has(each); each = parentOf(each)) {
-        around.add(each);
-        if (each instanceof HTMLLabelElement && each.control) around.add(each.control);
-      }
-    }
-    this.#writtenIn = around;
-    const isWritten = inherited(({ element }) => rewritten.has(element) || restyled.has(element));
-    const isFew = this.#changes.size <= FEW;
-    return [...this.#texts.values(), ...this.#values.values()].filter((fact) => {
-      const change = this.#changes.get(fact);
-      if (!change) return around.has(fact.node) || isWritten(fact.place);
-      if (fact.node.isConnected) return around.has(change.holder) || isWritten(fact.place);
-      return rewritten.has(change.holder) || !change.holder.isConnected || (isFew && around.has(change.holder));
-    });
+  /** The facts of most replies are absorbed before the page has written anything, and need no index of their own. */
+  get #index(): FactIndex {
+    this.#builtIndex ??= new FactIndex([...this.texts(), ...this.values()]);
+    return this.#builtIndex;
   }
 
-  /** The elements in which the latest writes were made, whose labels may have changed. */
-  #writtenIn = new Set<Node>();
+  #affectedBy({ rewritten, restyled }: Writes, writtenIn: Set<Node>): Fact[] {
+    const inside = this.#index.within([...rewritten.keys(), ...restyled]);
+    const around = [...writtenIn].flatMap((node) => [this.factOf(node) ?? [], this.valueFactOf(node) ?? []].flat());
+    const isFew = this.#changes.size <= FEW;
+    const changed = [...this.#changes].flatMap(([fact, { holder }]) => {
+      const isAffected = fact.node.isConnected
+        ? writtenIn.has(holder) || inside.has(fact)
+        : rewritten.has(holder) || !holder.isConnected || (isFew && writtenIn.has(holder));
+      return isAffected ? fact : [];
+    });
+    return [...[...inside, ...around].filter((fact) => !this.#changes.has(fact)), ...changed];
+  }
 
-  #retest(facts: Fact[], cause: Cause | undefined): void {
-    const lossOf = this.#lossFinder();
-    const lost = new Map<Fact, Loss>();
+  /** Labels and images are read again only if they are among `writtenIn`. */
+  #retest(facts: Fact[], cause: Cause | undefined, writtenIn: Set<Node>): void {
+    const lossOf = lossFinder(this.#log);
+    const losses: Loss[] = [];
     // The facts of one change are paired with their replacements together.
-    for (const fact of new Set(facts.flatMap((each) => this.#changes.get(each)?.seen ?? each))) {
+    const whole = new Set(facts.map((fact) => this.#changes.get(fact) ?? fact));
+    for (const fact of [...whole].flatMap((each) => ("seen" in each ? each.seen : each))) {
       const { node, kind } = fact;
       const loss = lossOf(fact);
-      if (loss) lost.set(fact, loss);
-      else if (kind === "value" && isElement(node)) this.#retestValue(fact, node, cause);
-      else if (kind === "label" && (this.#writtenIn.has(node) || this.#changes.has(fact)))
-        this.updateLabel(fact, cause);
-      else if (kind === "text" && isElement(node) && this.#writtenIn.has(node)) this.#retestImage(fact, node, cause);
-      else if (!isElement(node) || this.#changes.get(fact)?.now[0]?.node !== node) this.#changes.delete(fact);
+      const isInDoubt = writtenIn.has(node) || this.#changes.has(fact);
+      if (loss) losses.push(loss);
+      else if (!isElement(node)) this.#changes.delete(fact);
+      else if (kind === "value") this.#retestValue(fact, node, cause);
+      else if (isInDoubt && kind === "label") this.updateLabel(fact, cause);
+      else if (isInDoubt) this.#retestImage(fact, node, cause);
     }
-    for (const [holder, group] of Map.groupBy(lost, ([, loss]) => loss.holder)) this.#pairUp(holder, group, cause);
+    for (const [holder, group] of Map.groupBy(losses, (loss) => loss.holder)) this.#pairUp(holder, group, cause);
   }
 
   #retestImage(fact: Fact, image: Element, cause: Cause | undefined): void {
@@ -230,88 +227,36 @@ export class Ledger {
       this.#changes.set(fact, { seen: [fact], now: [now], holder: fact.place.element, after: null, cause });
   }
 
-  /** Gives a function that says where a fact has left the page, or undefined if it is still there. */
-  #lossFinder(): (fact: Fact) => Loss | undefined {
-    const log = this.#log;
-    const isHiddenHere = (element: Element): boolean =>
-      !isRendered(element) || (log.wasRestyledSince(element, 0) && hidesContent(element, getComputedStyle(element)));
-    const outermostGone = outermost(({ element }) => !element.isConnected);
-    // Nothing inside an element that is not displayed is rendered, so its ancestors need no look if it is rendered itself.
-    const outermostHidden = outermost(({ element }) => element.isConnected && isHiddenHere(element));
-    return (fact) => {
-      const { node, place, kind } = fact;
-      // A field that is hidden is sent all the same.
-      const mayHide = kind !== "value" && !(isElement(node) && isField(node));
-      let gone: Place | undefined;
-      if (!place.element.isConnected) gone = outermostHidden(place) ?? outermostGone(place);
-      else if (mayHide && this.#wasHidden(fact, outermostHidden(place))) gone = outermostHidden(place);
-      if (gone) return { holder: gone.parent?.element ?? document.documentElement, root: gone.element };
-      if (!isText(node)) return undefined;
-      if (log.hasArrivedSince(node, fact.shownAt) || parentOf(node) !== place.element)
-        return { holder: place.element, root: node };
-      // Two words that have swapped places say something else. A record that has moved is the same record.
-      const hasMoved =
-        log.hasArrivedSince(place.element, fact.shownAt) && !place.listed && place.element.childElementCount === 0;
-      return hasMoved && place.parent?.element === parentOf(place.element) && place.parent
-        ? { holder: place.parent.element, root: place.element }
-        : undefined;
-    };
-  }
-
-  /** An ancestor that has no box may still hold something that is on show, and a node may have been moved out of it. */
-  #wasHidden({ place }: Fact, hidden: Place | undefined): boolean {
-    if (!hidden || !contains(hidden.element, place.element)) return false;
-    return !isRendered(place.element) || isRendered(hidden.element);
-  }
-
   /** Pairs the facts that have left an element with what has come into the same gaps. */
-  #pairUp(holder: Element, lost: [Fact, Loss][], cause: Cause | undefined): void {
-    const since = lost.reduce((earliest, [{ shownAt }]) => Math.min(earliest, shownAt), Infinity);
-    const roots = new Set(lost.map(([, { root }]) => root));
-    const { arrivals, anchors } = this.#gapsOf(holder, roots, since);
-    const anchorOf = (root: Node): Node | null => {
-      const passed = new Set<Node>();
-      let node: Node | null | undefined = root;
-      while (node && !passed.has(node)) {
-        passed.add(node);
-        const neighbour = this.#log.formerNeighbourOf(node);
-        const hasMoved = neighbour !== undefined && this.#log.hasArrivedSince(node, since);
-        if (anchors.has(node) && !hasMoved) return anchors.get(node) ?? null;
-        node = neighbour;
-      }
-      return null;
-    };
-    for (const [after, group] of Map.groupBy(lost, ([, { root }]) => anchorOf(root))) {
-      const seen = inPageOrder(group.map(([fact]) => fact));
-      const nodes = new Set(seen.map(({ node }) => node));
+  #pairUp(holder: Element, losses: Loss[], cause: Cause | undefined): void {
+    const since = losses.reduce((earliest, { fact }) => Math.min(earliest, fact.shownAt), Infinity);
+    const isKnown = (child: Element): boolean => this.#holdsFact(child);
+    for (const { after, lost, arrivals } of gapsIn(holder, losses, { log: this.#log, since, isKnown })) {
+      const nodes = new Set(lost.map(({ node }) => node));
       // What has only moved here is accounted for by its own fact.
-      const now = this.#reader.within(arrivals.get(after) ?? []).filter((fact) => {
+      const now = this.#reader.within(arrivals).filter((fact) => {
         const own = this.#mapFor(fact).get(fact.node);
         return !own || nodes.has(fact.node) || this.#changes.has(own) || own.shownAt > since;
       });
-      this.#compare(seen, now, { holder, after, cause });
+      const { kept, replaced } = align(inPageOrder(lost), now);
+      for (const replacement of replaced) {
+        // The first cause stays: what the agent's own action has taken away is not news when it changes again.
+        const causes = replacement.seen.map((fact) => (this.#changes.get(fact) ?? { cause }).cause);
+        const change = { ...replacement, holder, after, cause: causes.includes(undefined) ? undefined : causes[0] };
+        for (const fact of replacement.seen) this.#changes.set(fact, change);
+      }
+      this.#passToNewNodes(kept);
     }
   }
 
-  /** The runs of new children of an element, each under the old child that it follows, and that child for every child. */
-  #gapsOf(
-    holder: Element,
-    roots: Set<Node>,
-    since: number,
-  ): { arrivals: Map<Node | null, Node[]>; anchors: Map<Node, Node | null> } {
-    const arrivals = new Map<Node | null, Node[]>();
-    const anchors = new Map<Node, Node | null>();
-    let anchor: Node | null = null;
-    const children = new Children(holder);
-    for (let child = children.next(); child; child = children.next()) {
-      const mayBeRevealed = isElement(child) && this.#log.wasRestyledSince(child, since) && !this.#holdsFact(child);
-      if (roots.has(child) || this.#log.hasArrivedSince(child, since) || mayBeRevealed) {
-        if (!arrivals.has(anchor)) arrivals.set(anchor, []);
-        arrivals.get(anchor)?.push(child);
-      } else if (isText(child) ? /\S/.test(child.data) : isElement(child) && child.checkVisibility()) anchor = child;
-      anchors.set(child, anchor);
+  #passToNewNodes(kept: [old: Fact, fresh: Fact][]): void {
+    for (const [old] of kept) this.#changes.delete(old);
+    for (const [old] of kept) this.delete(old);
+    for (const [{ shownPlace, address, entered }, fresh] of kept) {
+      // The agent may have been shown the new node itself.
+      if (!this.#mapFor(fresh).has(fresh.node))
+        this.add({ ...fresh, shownPlace, address, ...(entered && { entered }) });
     }
-    return { arrivals, anchors };
   }
 
   /** Whether the first thing in an element is a fact that still holds. */
@@ -324,70 +269,6 @@ export class Ledger {
     }
     return false;
   }
-
-  #compare(seen: Fact[], now: Fact[], where: Omit<Change, "seen" | "now">): void {
-    const isSame = (one: Fact, other: Fact): boolean =>
-      one.text === other.text && one.kind === other.kind && one.place.allIds === other.place.allIds;
-    const parts = diffArrays(seen, now, { comparator: isSame, maxEditLength: MAX_EDITS }) ?? [
-      { removed: true, added: false, count: seen.length },
-      { removed: false, added: true, count: now.length },
-    ];
-    const kept: [Fact, Fact][] = [];
-    let hunk: { seen: Fact[]; now: Fact[] } = { seen: [], now: [] };
-    const hunks = [hunk];
-    let [seenAt, nowAt] = [0, 0];
-    for (const { added, removed, count } of parts) {
-      const [olds, news] = [
-        added ? [] : seen.slice(seenAt, seenAt + count),
-        removed ? [] : now.slice(nowAt, nowAt + count),
-      ];
-      seenAt += olds.length;
-      nowAt += news.length;
-      if (removed) hunk.seen = olds;
-      else if (added) hunk.now = news;
-      else {
-        for (const [index, old] of olds.entries()) kept.push([old, news[index] ?? old]);
-        hunk = { seen: [], now: [] };
-        hunks.push(hunk);
-      }
-    }
-    for (const each of hunks) this.#noteHunk(each.seen, each.now, where, kept);
-    for (const [old] of kept) this.#changes.delete(old);
-    for (const [old] of kept) this.delete(old);
-    for (const [old, fresh] of kept) {
-      // The agent may have been shown the new node itself, or it may have an unsettled fact of its own.
-      if (!this.#mapFor(fresh).has(fresh.node))
-        this.add({ ...fresh, shownPlace: old.shownPlace, address: old.address, ...(old.entered && { entered: true }) });
-    }
-  }
-
-  #noteHunk(seen: Fact[], now: Fact[], where: Omit<Change, "seen" | "now">, kept: [Fact, Fact][]): void {
-    const [first, ...rest] = seen;
-    if (!first) return;
-    const joined = (facts: Fact[]): string => facts.map(({ text }) => text.replace(/\s/g, "")).join("");
-    const isText = ({ kind }: Fact): boolean => kind === "text";
-    if (
-      joined(seen) === joined(now) &&
-      [...seen, ...now].every(isText) &&
-      first.place.allIds === now[0]?.place.allIds
-    ) {
-      // The same words in other pieces, as when a search marks its hits.
-      for (const old of rest) kept.push([old, now[0]]);
-      for (const fresh of now) kept.push([first, fresh]);
-      return;
-    }
-    const isOneForOne = seen.length === now.length && seen.every(({ kind }, index) => kind === now[index]?.kind);
-    const groups: Pick<Change, "seen" | "now">[] = isOneForOne
-      ? seen.map((fact, index) => ({ seen: [fact], now: now.slice(index, index + 1) }))
-      : [{ seen: [first, ...rest], now }];
-    for (const group of groups) {
-      // The first cause stays: what the agent's own action has taken away is not news when it changes again.
-      const earlier = group.seen.map((fact) => this.#changes.get(fact));
-      const causes = earlier.map((change) => (change ? change.cause : where.cause));
-      const change = { ...where, ...group, cause: causes.includes(undefined) ? undefined : causes[0] };
-      for (const fact of group.seen) this.#changes.set(fact, change);
-    }
-  }
 }
 
 /** A read of controls alone does not say what became of the text that stood among them. */
@@ -395,39 +276,16 @@ function replacesInKind({ seen, now }: Change): boolean {
   return now.some(({ kind }) => kind === "text") || seen.every(({ kind }) => kind !== "text");
 }
 
-/** Gives a function that finds the outermost place that matches, and asks about each place only once. */
-function outermost(matches: (place: Place) => boolean): (place: Place) => Place | undefined {
-  const found = new Map<Place, Place | undefined>();
-  return (place) => {
-    const path: Place[] = [];
-    const known = nearest(place, (each) => found.has(each) || path.push(each) < 0);
-    let result = known && found.get(known);
-    for (const each of path.reverse()) {
-      result ??= matches(each) ? each : undefined;
-      found.set(each, result);
+/** The elements in which something was written, and the fields whose labels those are. */
+function elementsAround({ rewritten, restyled }: Writes): Set<Node> {
+  const around = new Set<Node>();
+  const fields: Element[] = [];
+  for (const element of [...rewritten.keys(), ...restyled]) {
+    for (let each: Element | null = element; each && !around.has(each); each = parentOf(each)) {
+      around.add(each);
+      if (each instanceof HTMLLabelElement && each.control) fields.push(each.control);
     }
-    return result;
-  };
-}
-
-function inherited(matches: (place: Place) => boolean): (place: Place) => boolean {
-  const find = outermost(matches);
-  return (place) => find(place) !== undefined;
-}
-
-/** Facts may have been shown at different times, and their nodes may have left the page, so their places give the order. */
-export function inPageOrder(facts: Fact[]): Fact[] {
-  const pathOf = ({ node, place, index }: Fact): number[] => {
-    const path = isText(node) ? [index] : [];
-    for (let each: Place | undefined = place; each; each = each.parent) path.push(each.index);
-    return path.reverse();
-  };
-  const compare = (one: number[], other: number[]): number => {
-    const at = one.findIndex((step, depth) => step !== other[depth]);
-    return at < 0 ? one.length - other.length : (one[at] ?? 0) - (other[at] ?? -1);
-  };
-  return facts
-    .map((fact) => ({ fact, path: pathOf(fact) }))
-    .sort((one, other) => compare(one.path, other.path) || one.fact.shownAt - other.fact.shownAt)
-    .map(({ fact }) => fact);
+  }
+  for (const field of fields) around.add(field);
+  return around;
 }
