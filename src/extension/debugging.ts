@@ -24,7 +24,10 @@ const NOT_ATTACHED = /^Debugger is not attached/;
 const CUT_OFF = /^Detached while/;
 
 /** The tabs that the daemon is following. `refused` means that it does so without the debugger. */
-const followed = new Map<number, { state: "attached" | "leaving" | "refused"; tracker: NavigationTracker }>();
+const followed = new Map<
+  number,
+  { state: "attached" | "leaving" | "refused"; tracker: NavigationTracker; hasReturned?: true }
+>();
 /** Who waits to hear why the debugger has left a tab. */
 const detachWaiters = new Set<{ tabId: number; wake(): void }>();
 /** Who waits for a tab to be gone. */
@@ -35,6 +38,11 @@ export class BrowserRefusal extends Error {}
 
 export function isAttached(tabId: number): boolean {
   return followed.get(tabId)?.state === "attached";
+}
+
+/** Whether the debugger has been attached without a gap, and so has missed nothing. */
+export function hasSeenAll(tabId: number): boolean {
+  return isAttached(tabId) && !followed.get(tabId)?.hasReturned;
 }
 
 async function targetIdOf(tabId: number): Promise<string | undefined> {
@@ -74,7 +82,7 @@ export async function reattach(tabId: number): Promise<boolean> {
     await chrome.debugger.attach({ tabId }, "1.3");
     // Until this is answered the debugger reports no navigation, so the tab still counts as refused.
     await answerInTime(chrome.debugger.sendCommand({ tabId }, "Page.enable"));
-    if (followed.get(tabId) === following) following.state = "attached";
+    if (followed.get(tabId) === following) Object.assign(following, { state: "attached", hasReturned: true });
   } catch (error) {
     ignore(error);
   }

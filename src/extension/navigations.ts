@@ -1,5 +1,5 @@
 import type { NavigationReport } from "../protocol/fallback.ts";
-import { isAttached, noteCommit, noteNavigationStart } from "./debugging.ts";
+import { hasSeenAll, isAttached, noteCommit, noteNavigationStart } from "./debugging.ts";
 import { noteRequested } from "./downloads.ts";
 import { managedTab } from "./managed-tabs.ts";
 import { report } from "./ports.ts";
@@ -51,7 +51,7 @@ export function watchNavigations(): void {
   const stages = { domcontentloaded: events.onDOMContentLoaded, load: events.onCompleted };
   for (const stage of ["domcontentloaded", "load"] as const) {
     stages[stage].addListener((details) => {
-      if (details.frameId === 0 && managedTab(details.tabId)) tell(details, { stage });
+      if (details.frameId === 0 && managedTab(details.tabId) && !hasSeenAll(details.tabId)) tell(details, { stage });
     });
   }
 }

@@ -48,15 +48,13 @@ eachPlace(
 
     test("simulated input says so, is guarded, and leaves the other extension's frame alone", async () => {
       const agent = await open(`${menuShown("always")}
-        <button id="save" onpointerover="textContent = 'Save'" onclick="hit('save')">Save</button>
         <button id="mail" onclick="hit('sent')">Archive</button>
-        <button onclick="mail.textContent = 'Send'">Relabel</button>
         <button onclick="hit('done', Boolean(document.getElementById('menu')))">Done</button>`);
       await until(async () => (await agent.call("browser_screenshot")).error?.details.reason === "debugger_refused");
 
-      expectWarning(await agent.click(agent.ref("button", "Relabel")), /simulated/);
+      await (await rig.tabOf(agent)).evaluate("mail.textContent = 'Send'");
       expectRefusal(await agent.click(agent.ref("button", "Archive")), "TARGET_CHANGED");
-      succeeded(await agent.click(agent.ref("button", "Done")));
+      expectWarning(await agent.click(agent.ref("button", "Done"), { as_seen: false }), /simulated/);
       expect([await rig.site.waitFor("done"), rig.site.hits("sent")]).toEqual([true, []]);
     });
 

@@ -52,8 +52,13 @@ eachPlace(({ rig, open, name }) => {
     );
     const agent = await open(`<a href="${url}">Join</a>${OTHER}`);
     expectWarning(await agent.click("a", PROMPTLY), /another app.*request_help.*labapp/);
-    const refusal = await until(async () => (await agent.click("#other", PROMPTLY)).error);
-    expect(refusal.details).toMatchObject({ effect_state: "none", recovery: expect.stringContaining("app link") });
+    // The prompt opens a moment later, and may do so in the middle of a click.
+    const refusal = await until(async () => {
+      await agent.sync();
+      const { error } = await agent.click("#other", PROMPTLY);
+      return error?.details.effect_state === "none" && error;
+    });
+    expect(refusal.details.recovery).toContain("app link");
     rig.site.forget();
     succeeded(await agent.goto(rig.site.crossOriginPage(OTHER), PROMPTLY));
     succeeded(await agent.call("browser_tab_lifecycle", { action: "create", url: rig.site.page(OTHER) }));

@@ -43,8 +43,6 @@ export class Navigation extends EventEmitter<{
   readonly #notifier: ChangeNotifier;
   readonly #fallback: Fallback;
   #agentNavigations = 0;
-  /** The present document began or went on loading while the debugger was away. */
-  #loadsUnwatched = false;
   #previousUrl: string | undefined;
   #url: string | undefined;
 
@@ -160,7 +158,6 @@ export class Navigation extends EventEmitter<{
 
   /** The debugger reports no more of the navigations that are under way. The browser still does of the main one. */
   debuggerLeft(): void {
-    this.#loadsUnwatched = true;
     for (const frameId of this.#pending.keys()) if (frameId !== this.#frames.main.id) this.#finish(frameId);
   }
 
@@ -181,8 +178,7 @@ export class Navigation extends EventEmitter<{
       const frame = { id, url, loaderId: `${id}-${this.moves}`, ...(error && { unreachableUrl: url }) };
       this.#root.deliver("Page.frameNavigated", { frame, type: error ? "BackForwardCacheRestore" : "Navigation" });
       this.#frames.main.netError = error;
-      this.#loadsUnwatched = true;
-    } else if (this.#loadsUnwatched && !this.hasReached(report.stage)) this.#reach(report.stage);
+    } else if (!this.hasReached(report.stage)) this.#reach(report.stage);
     this.#notifier.notify();
   }
 
@@ -285,7 +281,6 @@ export class Navigation extends EventEmitter<{
       if (main.url !== this.#url) this.#previousUrl = this.#url;
       this.#url = main.url;
       main.netError = pending?.netError;
-      this.#loadsUnwatched = false;
       this.moves++;
       this.stage = restored ? "load" : "commit";
       this.emit("committed", pending?.initiator ?? "page", pending?.requestedAt ?? performance.now());
