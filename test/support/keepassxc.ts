@@ -8,6 +8,9 @@ const WORKER_START = `
   globalThis.window = globalThis;
   globalThis.localStorage = { getItem: () => null, setItem() {} };
   globalThis.matchMedia = () => ({ matches: false });
+  globalThis.HTMLElement = class {};
+  globalThis.XMLHttpRequest = class { open() {} send() {} };
+  chrome.contextMenus.create = () => 0;
   chrome.browserAction = chrome.action;`;
 
 /**
@@ -24,9 +27,10 @@ export function keepassxcExtension(teardown: Teardown): string {
     ...original,
     manifest_version: 3,
     browser_action: undefined,
+    content_security_policy: undefined,
     action: original.browser_action,
     background: { service_worker: "worker.js" },
-    permissions: original.permissions.filter(isApi),
+    permissions: [...original.permissions.filter(isApi), "webRequestAuthProvider"],
     host_permissions: ["<all_urls>"],
     web_accessible_resources: [{ resources: original.web_accessible_resources, matches: ["<all_urls>"] }],
   };

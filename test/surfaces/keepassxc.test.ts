@@ -5,8 +5,8 @@ import { keepassxcExtension } from "../support/keepassxc.ts";
 import { menuShown } from "../support/neighbour.ts";
 import { extensionPlaces, isThorough, useNeighbourRig, useTeardown } from "./places.ts";
 
-/** KeePassXC puts its icon on the user name field once it has found the form. */
-const REPORT = `<script>setInterval(() => document.querySelector("[kpxc-username-field]") && hit("extensions"), 200)</script>`;
+/** KeePassXC adds an element for its icon once it has found the form. */
+const REPORT = `<script>setInterval(() => document.querySelector("form ~ div") && hit("extensions"), 200)</script>`;
 
 describe.runIf(isThorough && keepassxc.isPresent())("extension link", () => {
   const rig = useNeighbourRig(...(keepassxc.isPresent() ? [keepassxcExtension(useTeardown())] : []));

@@ -67,9 +67,10 @@ eachPlace(
         await agent.act({ action: "download", target: "a" }),
         await agent.act({ action: "download", url }),
       ];
-      succeeded(await agent.sync());
-      const clicked = succeeded(await agent.click("a")).data.download;
-      const { path } = clicked ?? (await until(async () => (await agent.sync()).data.download));
+      // The browser lets a tab begin only one download without real input.
+      const second = await open(`${menuShown("always")}<a href="${url}">Export</a>`);
+      const clicked = succeeded(await second.click("a")).data.download;
+      const { path } = clicked ?? (await until(async () => (await second.sync()).data.download));
       for (const each of [path, ...saved.map((reply) => succeeded(reply).data.file.path)])
         expect(readFileSync(each, "utf8")).toBe("a,b");
     });

@@ -179,11 +179,11 @@ export class Fallback {
     await this.#reattaching;
     if (await this.reattach()) return;
     this.#connect();
-    if (this.#showsPdf()) await this.#outwaitViewer();
+    if (this.#showsPdf()) await this.outwaitViewer();
   }
 
   /** The browser refuses the debugger for a moment more while its PDF viewer is loading. */
-  async #outwaitViewer(): Promise<void> {
+  async outwaitViewer(): Promise<void> {
     for (const ms of VIEWER_WAITS_MS) {
       await delay(ms, undefined, { ref: false });
       if (this.#page.loss || (await this.reattach())) return;
@@ -204,7 +204,7 @@ export class Fallback {
     if (report.type === "signal") {
       const document = frames.receiveByPort(report, this.#page.root);
       if (document) this.#connected.add(document);
-      if (report.signal.type === "ready" && report.signal.contentType === PDF_TYPE) void this.#outwaitViewer();
+      if (report.signal.type === "ready" && report.signal.contentType === PDF_TYPE) void this.outwaitViewer();
       this.#page.notifier.notify();
     } else if (report.type === "gone") {
       const document = frames.documents.find(({ kernelId }) => kernelId === report.kernelId);

@@ -138,6 +138,7 @@ export class Navigation extends EventEmitter<{
 
   /** Whether a form led to the main document. If the debugger cannot say, it may have. */
   async cameByForm(): Promise<boolean> {
+    if (this.#fallback.active) await this.#fallback.outwaitViewer();
     const history = await this.#root.send("Page.getNavigationHistory").catch(ignore);
     return !history || history.entries[history.currentIndex]?.transitionType === "form_submit";
   }

@@ -50,8 +50,9 @@ async function follow(
   const url = clip(notice.url, 300);
   if (!state || !("url" in state)) {
     if (notice.name !== undefined) return { url, name: notice.name };
-    // A new tab whose server has not answered yet may still become a download.
-    if (session.openTabs.some(({ person }) => person.awaitsFirstDocument)) page.downloads.push(notice);
+    // The browser may not have listed it yet, and a new tab whose server has not answered may still become a download.
+    const isRecent = Date.now() < notice.at + FINISH_MS;
+    if (isRecent || session.openTabs.some(({ person }) => person.awaitsFirstDocument)) page.downloads.push(notice);
     return undefined;
   }
   const { name, stage } = state;
