@@ -20,6 +20,8 @@ export interface ContextArgs {
 /** The context of an operation that sends something to the page. It knows what was sent, so that a failure can say. */
 export class ActionContext extends TabContext {
   readonly contextArgs: ContextArgs;
+  /** Nobody reads the reply, and each step waits for its own target, so a new page need not be read or waited for. */
+  isUnattended = false;
   readonly #effect = new EffectTracker();
   readonly #passedChecks = new Set<string>();
   readonly #waitedMs = new Map<string, number>();

@@ -167,6 +167,7 @@ export class ActionWatcher {
           view: view ?? true,
           folds: this.navigated,
           awaitsStartup: !this.#hasStage,
+          contextOnly: action.isUnattended,
         });
       else if (!page.dialog) effects.changes = await this.#allChanges();
       if (effects.changes !== undefined && deadline.signal.aborted)

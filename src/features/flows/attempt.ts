@@ -7,6 +7,7 @@ import { squeeze } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
+import { isWords } from "../../protocol/words.ts";
 import { answerDialog, describeRequest, type PreparedStep, runSteps } from "../actions/index.ts";
 import { sync } from "../views/index.ts";
 import { RowEffects } from "./effects.ts";
@@ -85,7 +86,10 @@ export class Attempt {
     try {
       await this.#inTab(this.tab, limitMs, async (context) => {
         const context_id = await this.#newContext(context);
-        await act(context, access, { context_id }, (action) => runSteps(action, steps, { view: false }));
+        await act(context, access, { context_id }, (action) => {
+          action.isUnattended = !planned.some((step, at) => needsDrawnPage(step, planned[at - 1]));
+          return runSteps(action, steps, { view: false });
+        });
       });
     } catch (error) {
       const [stoppedAt, next] = this.remaining;
@@ -163,7 +167,7 @@ export class Attempt {
     if (goesElsewhere) await context.tab.attached(context.deadline);
     const ids = goesElsewhere
       ? control.issue("target", control.contexts.generation)
-      : await sync(context, { view: false });
+      : await sync(context, { contextOnly: true });
     const wasUsed = (tab: ManagedTab): boolean => tab.control.interventions > (this.#interventions.get(tab) ?? 0);
     if (this.#tabs.some(wasUsed))
       throw new PillionError("CONTEXT_REVOKED", "The person has used the tab.", { reason: "human_intervention" });
@@ -228,6 +232,12 @@ export class Attempt {
     if (rejected)
       throw notAccepted("The server did not accept what was sent.", { rejected: describeRequest(rejected) });
   }
+}
+
+/** Words are waited for. A selector and a read take the page as it is, unless a wait has come just before. */
+function needsDrawnPage({ source }: PlannedStep, previous: PlannedStep | undefined): boolean {
+  const takesAsItIs = source.action === "read" || !(source.target === undefined || isWords(String(source.target)));
+  return takesAsItIs && previous?.source.action !== "wait";
 }
 
 function notAccepted(message: string, facts: object): PillionError {

@@ -9,7 +9,7 @@ import { waitsFor } from "./answers.ts";
 import { canCommit, isEntry } from "./commits.ts";
 import { FLOW_SCHEMA, type Flow, type FlowStep, NOT_IN_FLOWS, parseFlow } from "./format.ts";
 import { nameFromLabel, Parameters } from "./parameters.ts";
-import { escapeBraces, placeholdersIn } from "./template.ts";
+import { escapeBraces, placeholder, placeholdersIn } from "./template.ts";
 import type { TakenStep } from "./trail.ts";
 import { withoutWrongTurns } from "./wrong-turns.ts";
 
@@ -88,9 +88,13 @@ class Drafter {
       )
         this.#addWaits(taken, index, isLast || index === lastWrite);
     }
-    const { example } = this.#parameters;
+    const { example, unchecked } = this.#parameters;
     const params = Object.keys(example);
-    const shown = Object.fromEntries(Object.entries(example).filter(([, value]) => this.#scrub(value) === value));
+    const shown = Object.fromEntries(
+      Object.entries(example).filter(
+        ([name, value]) => this.#scrub(value) === value && !unchecked.has(placeholder(name)),
+      ),
+    );
     const flow = {
       schema: FLOW_SCHEMA,
       name: this.#name,
@@ -180,9 +184,16 @@ class Drafter {
     if (step.action === "download" || step.action === "export_rows")
       return { output: this.#fileName(String(step.output ?? download ?? "")) || undefined };
     if (typeof step.value !== "string" || step.value === "" || step.action === "select_text") return {};
-    // The keys that `type` presses between values are part of the step.
-    const value = step.action === "type" ? step.value.replace(/[^\t\r\n]+/g, (part) => add(part)) : add(step.value);
-    return { value };
+    const addUnchecked = (value: string): string => {
+      const added = add(value);
+      this.#parameters.unchecked.add(added);
+      return added;
+    };
+    if (step.action !== "type") return { value: step.action === "dialog" ? addUnchecked(step.value) : add(step.value) };
+    // The keys that `type` presses are part of the step, and lead to fields that have not been looked at.
+    return {
+      value: step.value.replace(/[^\t\r\n]+/g, (part, at) => (at === 0 && target ? add(part) : addUnchecked(part))),
+    };
   }
 
   #secretName(label: string, url: string): string {

@@ -18,6 +18,8 @@ export function nameFromLabel(label: string, fallback: string): string {
 /** The parameters of a draft: one for each value that was entered. */
 export class Parameters {
   readonly example: Values = {};
+  /** The placeholders of values that went where it is not known whether they are secret. */
+  readonly unchecked = new Set<string>();
 
   /** Returns its placeholder. The same value in "Email" and "Confirm email" is one parameter. */
   add(label: string, fallback: string, value: string): string {

@@ -53,6 +53,7 @@ function follow(events: EventEmitter<SessionEvents>, tab: ManagedTab, page: Page
   });
   frames.on("document", (document) => events.emit("document", tab, document));
   frames.on("signal", (document, signal) => events.emit("signal", tab, document, signal));
-  page.on("download", ({ name }) => events.emit("download", name ?? "download"));
+  // One without a name is only a new window that may turn out to be a download.
+  page.on("download", ({ name }) => name !== undefined && events.emit("download", name));
   page.on("dialogClosed", (dialog, accepted, answer) => events.emit("dialog", tab, dialog, accepted, answer));
 }

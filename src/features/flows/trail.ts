@@ -178,10 +178,13 @@ export class Trail {
     this.#popups.add(tab);
   }
 
-  #onRequest(_tab: ManagedTab, request: TrackedRequest): void {
-    if (!this.#latest) return;
-    this.#latest.taken.asked = true;
-    this.#latest.taken.wrote ||= isWrite(request);
+  #onRequest(tab: ManagedTab, request: TrackedRequest): void {
+    const taken = this.#latest?.taken;
+    if (!taken) return;
+    // What the next page sends as it loads, such as a heartbeat, is not what the step saved.
+    const isFromNextPage = tab.id === taken.tab && tab.page?.frames.main.document?.serial !== taken.page;
+    taken.asked = true;
+    taken.wrote ||= isWrite(request) && (request.type === "Document" || !isFromNextPage);
   }
 
   /** The page may be left before anything else looks at it, and a page that is being left answers no more. */

@@ -86,9 +86,10 @@ export class Worker {
       if (!mayBeSaved) mark("open");
       // The page that was there before the row may ask whether it is to be left.
       const isHeldBack = attempt.index <= 1 && tab.page?.dialog?.type === "beforeunload";
-      const wasInterrupted = !this.endedBy && (lostBrowser || isHeldBack || isPersons(error));
-      if (wasInterrupted && !isPersons(error)) await this.leaveTab();
-      if (wasInterrupted && !mayBeSaved && (isPersons(error) || ++losses < MAX_LOSSES)) continue;
+      const byPerson = isPersons(error) || (attempt.effects.personActed && mayBeSaved && !tab.loss);
+      const wasInterrupted = !this.endedBy && (lostBrowser || isHeldBack || byPerson);
+      if (wasInterrupted && !byPerson) await this.leaveTab();
+      if (wasInterrupted && !mayBeSaved && (byPerson || ++losses < MAX_LOSSES)) continue;
       const failure = { error, mayBeSaved, wasInterrupted: wasInterrupted && mayBeSaved, step: attempt.index };
       const remaining = attempt.remaining.map(({ source: { commit: _commit, ...step } }) => step);
       const view = wasInterrupted ? undefined : await this.#look(attempt.tab);

@@ -44,6 +44,8 @@ export interface SyncOptions {
   folds?: boolean;
   /** Waits for an application that is still starting. */
   awaitsStartup?: boolean;
+  /** Gives a context, and does not read the page at all. */
+  contextOnly?: boolean;
 }
 
 const MAX_GONE_LINES = 20;
@@ -76,11 +78,12 @@ export async function sync(inTab: ManagedTabContext, options: SyncOptions): Prom
     }
 
     const { generation } = control.contexts;
-    const observed = page.dialog
-      ? undefined
-      : await observeStarted(context, options).catch((error: unknown) =>
-          page.dialog || page.frames.obstacle ? ignore(error) : Promise.reject(error),
-        );
+    const observed =
+      page.dialog || options.contextOnly
+        ? undefined
+        : await observeStarted(context, options).catch((error: unknown) =>
+            page.dialog || page.frames.obstacle ? ignore(error) : Promise.reject(error),
+          );
     checkTabAccess(context, "sync");
     const ids = control.issue(control_policy, generation);
     if (!ids) continue;

@@ -73,6 +73,7 @@ export class Recorder {
   }
 
   #onMouse(event: MouseEvent, subject: Element): void {
+    if (event.type === "click" && subject.matches(SET_BY_BROWSER)) this.#lastClick = undefined;
     if (event.type === "pointerdown") this.#onPress(event, subject);
     else if (event.type === "pointerup" || event.type === "contextmenu") this.#onRelease(event);
     else if (event.type === "dblclick" && this.#lastClick && !takesText(subject))
@@ -91,7 +92,6 @@ export class Recorder {
     this.#noteValue();
     this.#editing = this.#press = undefined;
     const control = this.#controlAt(subject);
-    if (control?.matches(SET_BY_BROWSER)) this.#lastClick = undefined;
     const element = control ?? withoutControls(subject);
     if (!element || element.matches(SET_BY_BROWSER) || event.button > 2) return;
     const modifiers = MODIFIERS.filter((name) => event.getModifierState(name));
@@ -194,14 +194,14 @@ export class Recorder {
     }
   }
 
-  /** A hidden input is named by the button or the label that opened its chooser. */
+  /** An upload is named by the button or the label that opened its chooser, as the input is often hidden. */
   #onFiles(input: HTMLInputElement): void {
     const upload = { action: "upload", files: [...(input.files ?? [])].map(({ name }) => name) };
     if (upload.files.length === 0) return;
     const opener = this.#lastClick?.target;
     const label = isSeeable(input) ? undefined : [...(input.labels ?? [])].find(isSeeable);
     const noted = this.#describe(label ?? input, upload);
-    this.#send(opener && !isSeeable(input) ? { ...noted, target: opener, replacesClick: true } : noted);
+    this.#send(opener ? { ...noted, target: opener, replacesClick: true } : noted);
   }
 
   /** The value of a sensitive field never leaves the page this way. */

@@ -40,7 +40,9 @@ export class StepNotes {
 
   /** Takes each gesture of the agent's that has passed its checks. */
   noteArmed({ intent, target }: ArmRequest<AnyIntent>, armed: ArmResult): ArmResult {
-    const isFollowUp = (intent.kind === "hover" && intent.reveals) || (!target && intent.kind !== "press");
+    const isFollowUp =
+      (intent.kind === "hover" && intent.reveals) ||
+      (!target && intent.kind !== "press" && !(intent.kind === "type" && intent.first));
     const [element] = armed.state === "armed" && !isFollowUp ? this.#dom.refs.matchesOf({ ref: armed.node.ref }) : [];
     if (!element) return armed;
     const isSmall = !hasMoreElementsThan(SMALL_PAGE);
