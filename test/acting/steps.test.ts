@@ -87,6 +87,33 @@ eachLink(
       await rig.mcp.call("browser_session", { action: "stop", session });
     });
 
+    test("a Pay button beside a total that no delivered reply has shown stops the batch, though a step has read it", async () => {
+      const checkout = rig.site.page(
+        `<aside>Total: 1.299,00 €</aside><main><button onclick="hit('paid')">Pay</button></main>`,
+      );
+      const agent = await rig.open(`<a href="${checkout}">Checkout</a>`);
+      const reply = await agent.act({ steps: [click('link "Checkout"'), { action: "read" }, click('button "Pay"')] });
+
+      expect(reply.error).toMatchObject({ code: "TARGET_CHANGED", details: { reason: "amount", step: 2 } });
+      expect(JSON.stringify(reply.error)).toContain("1.299,00");
+      expect(rig.site.hits("paid")).toEqual([]);
+      succeeded(await agent.click('button "Pay"', { accept_changes: reply.error.details.change_id }));
+      await rig.site.waitFor("paid");
+    });
+
+    test("an error on a page that the batch passes through is in the outcome of the step that led there", async () => {
+      const notice = `<p role="status">Your trial ends soon</p>`;
+      const answer = rig.site.page(`${notice}<p role="alert">That name is taken</p>`);
+      const url = rig.site.page(`${notice}<form action="${answer}"><button>Add</button></form>`);
+      const goto = { action: "goto", url };
+      const { started } = await rig.open("about:blank", { steps: [goto, click('button "Add"'), goto] });
+      expect(started.data.steps).toEqual([
+        { action: "goto", alerts: "Your trial ends soon" },
+        { action: "click", alerts: "That name is taken" },
+        { action: "goto" },
+      ]);
+    });
+
     test.each(SLOW)("every record is saved when the server answers after %i ms, by %s", async (ms, method) => {
       rig.site.route("/save", () => sleep(ms, "saved"));
       const agent = await rig.open(adder(method === "GET" ? GET : POST));

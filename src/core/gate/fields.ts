@@ -23,11 +23,14 @@ export const maxChars = z.int().min(100).max(LIMITS.viewChars).describe("cut the
 export const listLimit = z.int().min(1).max(LIMITS.listItems).describe("return at most this many");
 export const view = z.boolean().optional().describe("whether to return the view of a new page");
 
+/** Leaves a field out of the MCP tool list, where it would cost more than it helps. A call can still give it. */
+export const UNLISTED = { unlisted: true };
+
 export const COMMON_FIELDS = {
   session: z.string().optional().describe("needed only with several sessions"),
   tab_id: z.string().optional().describe("a tab other than the pinned one"),
   timeout_ms: z.int().min(1).max(LIMITS.timeoutMs).optional().describe("how long the call may take"),
-  output_mode: z.enum(["compact", "full"]).optional().describe("how much of the envelope to return"),
+  output_mode: z.enum(["compact", "full"]).optional().meta(UNLISTED).describe("how much of the envelope to return"),
 };
 
 const condition = z
@@ -94,6 +97,3 @@ export function likelyFields(...names: string[]): { likelyFields: string[] } {
 }
 
 export const pdfPage = z.int().min(1).optional().describe("a PDF's page");
-
-/** Leaves a field out of the MCP tool list, where it would cost more than it helps. A call can still give it. */
-export const UNLISTED = { unlisted: true };

@@ -47,7 +47,7 @@ export interface StepOutcome {
   trusted?: false;
   /** Of a `read`. */
   view?: string;
-  /** The messages on the page that this step led to. */
+  /** The messages on the page that this step led to. Those of the last page are in its sync. */
   alerts?: string;
   /** The writes of this step that the server answered with an error. */
   rejected?: string[];
@@ -108,6 +108,7 @@ class Batch {
   /** Values have been entered that no later step has sent. */
   #hasEntries = false;
   #wroteInDocument = false;
+  #lastAlerts: string[] = [];
   #slowestMs = 0;
   #endsWithAnswer = false;
   /** The step after those in `#outcomes` has begun. */
@@ -155,7 +156,7 @@ class Batch {
     const action = this.#action;
     Object.assign(this.#outcomes.at(-1) ?? {}, effects);
     const isLast = this.#outcomes.length === this.#steps.length;
-    if (sync?.alerts && !isLast) Object.assign(this.#outcomes.at(-1) ?? {}, { alerts: sync.alerts });
+    if (!isLast) this.#passOnAlerts(sync?.alerts);
     // The agent never gets this sync, so the next one must tell it what the person has done.
     for (const entry of sync?.activity ?? []) action.tab.control.activity.add(entry);
     this.#crossedPages = true;
@@ -165,6 +166,15 @@ class Batch {
     this.#action.requireUntouched();
     if (!sync?.context_id) throw action.page.blocker ?? documentChanged();
     action.continueWith(sync.context_id);
+  }
+
+  /** A site may turn a form down on a page that the agent never sees. A notice that stands on every page is no news. */
+  #passOnAlerts(alerts = ""): void {
+    const lines = alerts.split("\n").filter(Boolean);
+    const news = lines.filter((line) => !this.#lastAlerts.includes(line));
+    const outcome = this.#outcomes.at(-1);
+    this.#lastAlerts = lines;
+    if (outcome && news.length > 0) outcome.alerts = news.join("\n");
   }
 
   async #runAndSettle(step: PreparedStep): Promise<void> {

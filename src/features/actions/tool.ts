@@ -15,7 +15,7 @@ export function interactTool<const Actions extends readonly Action[]>(actions: A
   return defineTool({
     name: "browser_interact",
     description:
-      "Act on target (@ref or CSS) with real input. Refused if its label, record or price is not as you saw it, or expect fails. Returns changes, or sync after a navigation. fill sets value (with replace: only that text), never submits; type and press (key) go to the focus without target; scroll finds until_text or collects a long list; drag takes to (and side) or path [{x,y}]. Mouse actions take x, y from target's corner, or in a screenshot's capture_id. upload takes files; download saves to output. export_rows writes a whole list to output (.csv, .json), turning pages by next. steps: up to 200 actions with these same fields, and goto (url), wait, read.",
+      'Act with real input on target: @ref, button "Save", "Some text", link "Open" in "row text", or CSS. Returns changes, or sync after a navigation. fill sets value (with replace: only that text); type and press (key) go to the focus without target; scroll finds until_text or collects a list; drag takes to (and side) or path [{x,y}]. Mouse actions take x, y from the corner of target, or in a capture_id. upload takes files; download saves target or url to output. export_rows writes a whole list to output (.csv, .json), turning pages by next. steps: up to 200 of these, and goto (url), wait (as browser_wait), read (as browser_extract).',
     servers: ["browser"],
     helpGroup: "Acting, with --context-id",
     operations: [...actions, answerDialog, stepsOperation<Actions[number]>(kinds)],
