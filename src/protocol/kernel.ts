@@ -204,8 +204,8 @@ export interface ScrollRequest {
   target?: NodeTarget | undefined;
   direction?: "up" | "down" | "left" | "right" | "top" | "bottom" | undefined;
   amount?: number | undefined;
-  /** A wheel has been turned over the target, and only what the page has left undone remains. */
-  afterWheel?: boolean | undefined;
+  /** A wheel has been turned over the target. This says what to do if the page has not used it. */
+  afterWheel?: "scroll" | "stay" | undefined;
   interventions: number;
   refDigits: number;
   maxChars: number;

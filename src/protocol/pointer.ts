@@ -72,6 +72,8 @@ export interface WheelRequest {
   sideways: boolean;
   /** The agent has named a point or a modifier, which only a wheel can honour. */
   required: boolean;
+  /** The agent has named no direction or amount, which for anything but a map in full sight asks to see the target. */
+  mayMeanReveal: boolean;
 }
 
 export interface PointerApi {

@@ -35,8 +35,9 @@ test("turns a real wheel over a map, and scrolls the page where nothing takes th
   const scroll = async (fields: object) => succeeded(await agent.act({ action: "scroll", ...fields })).data;
 
   expect(await scroll({ target: "#map", direction: "up" })).toMatchObject({ view: "zoom 13", wheel: true });
+  expect(await scroll({ target: "#map" })).toMatchObject({ view: "zoom 12", wheel: true });
   await scroll({ target: "#map", x: 200, y: 150, amount: 240, modifiers: ["Control"] });
-  expect(await rig.site.waitFor("wheel", 2)).toEqual([240, 200, 150, true, true]);
+  expect(await rig.site.waitFor("wheel", 3)).toEqual([240, 200, 150, true, true]);
 
   await scroll({ target: "#text", direction: "up", modifiers: ["Control"] });
   expect(await scroll({ target: "#text", amount: 150 })).toMatchObject({ at_end: false });

@@ -43,6 +43,31 @@ describe("a click is judged by what reached the page", () => {
     },
   );
 
+  test.for([
+    `<script>cell.onmouseover = () => (glow.style.display = "block")</script>`,
+    `<script>cell.onmousemove = () => (glow.style.display = "block")</script>`,
+    "<style>#grid:hover #glow { display: block }</style>",
+  ])("a cell that its hover covers with a highlight: %s", async (how) => {
+    await page.open(`<p id="away">Away</p><style>#glow { display: none; position: absolute; inset: 0 }</style>
+      <div id="grid" style="position: relative; margin-top: 400px" onclick="log.push('chosen')"><p id="cell">12</p><div id="glow"></div></div>`);
+    await page.act("#away", { kind: "hover" });
+    await page.change(`document.body.append(document.createRange().createContextualFragment(${JSON.stringify(how)}))`);
+
+    for (const _click of [1, 2]) expect(await page.act("#cell")).toMatchObject({ delivered: true });
+
+    expect(await page.log()).toEqual(["chosen", "chosen"]);
+  });
+
+  test("but not a cover without text that has come up by itself", async () => {
+    await page.open(`<p id="cell">12</p><div id="shield" hidden onclick="log.push('shield')"
+      style="position: absolute; inset: 0 0 auto; height: 60px"></div>`);
+    const armed = await page.arm("#cell");
+    await page.change("shield.hidden = false");
+
+    expect(await page.send(armed)).toMatchObject({ delivered: false });
+    expect([(await page.arm("#cell")).state, await page.log()]).toEqual(["waiting", []]);
+  });
+
   test("a double click on a cell that the first click frames", async () => {
     await page.open(`<div ondblclick="log.push('edit')"><p id="cell" onclick="frame.hidden = false">12</p>
       <div id="frame" hidden style="position: absolute; inset: 0 0 auto; height: 60px"></div></div>`);

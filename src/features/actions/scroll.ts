@@ -65,17 +65,16 @@ export const scroll = defineAction({
     if (stepwise) return { document, changes: "", data: await scrollAndCollect(scroller, args) };
 
     const required = point !== undefined || keys !== undefined;
-    const onlyIntoSight = args.target !== undefined && !args.direction && args.amount === undefined && !required;
+    const mayMeanReveal = args.target !== undefined && !args.direction && args.amount === undefined && !required;
     const delta = deltaOf(args);
-    const request = { target: scroller.node, sideways: delta.x !== 0, required };
+    const request = { target: scroller.node, sideways: delta.x !== 0, required, mayMeanReveal };
     // A wheel cannot be simulated, so without the debugger the page is scrolled directly.
-    const node =
-      onlyIntoSight || action.page.fallback.active ? null : await action.callKernel(document, "prepareWheel", request);
+    const node = action.page.fallback.active ? null : await action.callKernel(document, "prepareWheel", request);
     if (!node) return { document, changes: "", data: await scrollOnce(scroller, args) };
     const surface = { ...scroller, node, withChanges: false };
     await perform(surface, { kind: "wheel", delta, position, modifiers: keys });
     // A map answers some time later, so the reply also collects the changes.
-    return { document, data: await scrollOnce(surface, args, true) };
+    return { document, data: await scrollOnce(surface, args, mayMeanReveal ? "stay" : "scroll") };
   },
 });
 
@@ -91,7 +90,11 @@ function deltaOf({ direction = "down", amount = NOTCH_PX }: ScrollArgs): Point {
   return direction === "left" || direction === "right" ? { x: signed, y: 0 } : { x: 0, y: signed };
 }
 
-async function scrollOnce(scroller: ActionTarget, args: ScrollArgs, afterWheel = false): Promise<ScrollOutcome> {
+async function scrollOnce(
+  scroller: ActionTarget,
+  args: ScrollArgs,
+  afterWheel?: ScrollRequest["afterWheel"],
+): Promise<ScrollOutcome> {
   const { action, document } = scroller;
   const request = await nextRequest(scroller, args, args.max_chars ?? DEFAULTS.viewChars);
   const { lines, atEnd, wheelTaken } = await action.callKernel(document, "scroll", { ...request, afterWheel });

@@ -117,7 +117,9 @@ export class DragTraces {
       const change = this.#changes.get(each);
       // An item of the page that only lights up under the pointer is still what the drop would land on.
       if (!change || (isInFlow(each) && !this.#inserted.has(each))) return false;
-      return change.byDrag || isHighlight(each) || Boolean(source?.text && each.textContent === source.text);
+      return (
+        change.byDrag || isHighlight(each, destination) || Boolean(source?.text && each.textContent === source.text)
+      );
     };
     return isOwn(hit) || closest(hit, isPart) !== null;
   }

@@ -86,6 +86,8 @@ export class Guard {
   #verifiedAt: number | undefined;
   /** What has captured the pointer, and gets its events wherever it is. */
   #pointerCapturer: Element | undefined;
+  /** The pointer's move has arrived on the target, with nothing over it. */
+  #hovered = false;
   #pressed = false;
   /** The last release has reached the target. What follows comes in the same task, and goes where the release went. */
   #released = false;
@@ -164,11 +166,23 @@ export class Guard {
       for (const check of this.#options.checks) check.acceptStyles?.();
     }
     this.#letThrough(event);
-    if (this.#gesture.input !== "move" || this.receipt.delivered || !event.type.endsWith("move")) return;
+    const [first] = event.composedPath();
     const { recipient } = this.#options;
+    this.#hovered ||= recipient !== undefined && first instanceof Element && reaches(recipient, first);
+    if (event.type === "mousemove") this.#noteHighlight();
+    if (this.#gesture.input !== "move" || this.receipt.delivered || !event.type.endsWith("move")) return;
     const { x, y } = this.#gesture.point;
     if (recipient && (reaches(recipient, elementAt(x, y)) || isStillAt(this.#dom, recipient, { x, y })))
       this.#deliver();
+  }
+
+  /** A grid or a chart may lay a highlight over whatever the pointer enters. A person clicks that, too. */
+  #noteHighlight(): void {
+    const { recipient, plan } = this.#options;
+    if (!this.#hovered || this.#pressed || !recipient || !plan.highlights || !("point" in this.#gesture)) return;
+    const hit = elementAt(this.#gesture.point.x, this.#gesture.point.y);
+    if (hit && !contains(hit, recipient) && !contains(recipient, hit) && isHighlight(hit, recipient))
+      plan.highlights.set(recipient, hit);
   }
 
   /** Once the event that acts has been let through, the rest of the gesture only completes it. */
@@ -188,8 +202,8 @@ export class Guard {
     if (event.type === "pointerdown") {
       this.#presses++;
       // A second press must find the target, and not what the first has opened over it.
-      if (!this.#opened || !isHighlight(this.#opened) || !this.#options.recipient?.isConnected)
-        this.#opened = undefined;
+      const { recipient } = this.#options;
+      if (!this.#opened || !recipient?.isConnected || !isHighlight(this.#opened, recipient)) this.#opened = undefined;
     }
     try {
       this.#verify(event);
@@ -259,6 +273,7 @@ export class Guard {
     if (!recipient) return;
     const { point } = this.#gesture;
     const hit = this.#targetOf(event, recipient) ?? elementAt(point.x, point.y);
+    if (hit === this.#options.plan.highlights?.get(recipient) && isStillAt(this.#dom, recipient, point)) return;
     if (reaches(recipient, hit) || (this.#gesture.input === "wheel" && contains(recipient, hit))) return;
     throw this.#pressed && !isStillAt(this.#dom, recipient, point)
       ? movedAway()
@@ -281,6 +296,7 @@ export class Guard {
 
   #onMutation(): void {
     const cause = this.#cause;
+    if (cause?.eventPhase && HOVERS.has(cause.type)) this.#noteHighlight();
     if (!cause?.eventPhase || (this.receipt.delivered && this.#gesture.input !== "key")) return;
     const { recipient, checks } = this.#options;
     if (recipient && this.#pressed && !HOVERS.has(cause.type)) this.#noteAnswer(recipient);

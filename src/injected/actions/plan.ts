@@ -14,6 +14,8 @@ export interface Plan {
   gesture: Gesture;
   /** What is to get the input, where that is a part of the target: its handle, or the control at a point on it. */
   recipient?: Element;
+  /** For each node, the highlight that has come over it at the agent's hover, and now takes its clicks. */
+  highlights?: WeakMap<Element, Element>;
   /** Takes the action's checks, for a gesture that comes later and has to repeat them. */
   keepChecks?(checks: Check[]): void;
   /** More gestures may follow, so the intent must be carried out again. */

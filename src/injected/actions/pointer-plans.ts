@@ -6,7 +6,7 @@ import { conditionCheck } from "../checks/conditions.ts";
 import type { Dom } from "../dom/dom.ts";
 import { closest, contains } from "../dom/flat-tree.ts";
 import { pointInChild } from "../dom/frame-owners.ts";
-import { operatedBy, reaches } from "../dom/hit-test.ts";
+import { isHighlight, operatedBy, reaches } from "../dom/hit-test.ts";
 import { isFrame } from "../dom/roles.ts";
 import { refusesInput } from "../dom/states.ts";
 import type { Overlay } from "../person/overlay.ts";
@@ -48,6 +48,7 @@ export class PointerPlanner {
   /** The latest drag that this frame has a part in. */
   latestDrag: Drag | undefined;
   readonly #parts: PointerPlannerParts;
+  readonly #highlights = new WeakMap<Element, Element>();
 
   constructor(parts: PointerPlannerParts) {
     this.#parts = parts;
@@ -63,8 +64,10 @@ export class PointerPlanner {
     switch (intent.kind) {
       case "click":
         return this.#planClick(element, intent);
-      case "hover":
-        return { gesture: { input: "move", point: this.#pointAnywhereOn(element, intent.position) } };
+      case "hover": {
+        const point = this.#pointAnywhereOn(element, intent.position);
+        return { gesture: { input: "move", point }, highlights: this.#highlights };
+      }
       case "wheel": {
         const point = this.#pointAnywhereOn(element, intent.position);
         return {
@@ -100,7 +103,8 @@ export class PointerPlanner {
 
   #aim(element: Element, position: Position | undefined): Aim {
     const { actionability, overlay } = this.#parts;
-    if (!position) return { point: actionability.findClickPoint(element), recipient: element };
+    if (!position)
+      return { point: actionability.findClickPoint(element, (hit) => this.#reaches(element, hit)), recipient: element };
     if ("point" in position) {
       if (this.#nodeAt(position) !== element) throw staleCapture("node_changed");
       return { point: position.point, recipient: element };
@@ -115,7 +119,16 @@ export class PointerPlanner {
   /** For input that operates nothing, and so may go to a control inside the element. */
   #pointAnywhereOn(element: Element, position: Position | undefined): Point {
     if (position) return this.#aim(element, position).point;
-    return this.#parts.actionability.findClickPoint(element, (hit) => contains(element, hit) || reaches(element, hit));
+    return this.#parts.actionability.findClickPoint(
+      element,
+      (hit) => contains(element, hit) || this.#reaches(element, hit),
+    );
+  }
+
+  #reaches(element: Element, hit: Element | null): boolean {
+    return (
+      reaches(element, hit) || (hit !== null && hit === this.#highlights.get(element) && isHighlight(hit, element))
+    );
   }
 
   #planClick(element: Element, { clicks, button, modifiers, position, behind }: IntentOf<"click">): Plan {
@@ -127,6 +140,7 @@ export class PointerPlanner {
     return {
       gesture: { input: "click", point, clicks, button, modifiers, behind: mayHoldKey ? behind : undefined },
       recipient,
+      highlights: this.#highlights,
     };
   }
 

@@ -46,11 +46,13 @@ function takesClicks(element: Element): boolean {
   return isControl(element) || isFrame(element) || isBoundLabel(element);
 }
 
-/** Whether an element only marks a place, as the frame around a selected cell does. It says nothing and is no backdrop. */
-export function isHighlight(element: Element): boolean {
+/** Whether an element only marks another, as the frame around a selected cell does. It says nothing and is no backdrop. */
+export function isHighlight(element: Element, over: Element): boolean {
+  const control = operatedBy(element);
+  if (control && !contains(control, over)) return false;
   const { width, height } = element.getBoundingClientRect();
   const isBackdrop = width > innerWidth * 0.9 && height > innerHeight * 0.9;
-  return !isBackdrop && !/\S/.test(element.textContent) && !element.matches("img,svg,svg *") && !operatedBy(element);
+  return !isBackdrop && !/\S/.test(element.textContent) && !element.matches("img,svg,svg *");
 }
 
 /** Whether a click on `hit` operates `element`, and no other control on the way. */

@@ -42,7 +42,7 @@ export class Scroller {
     const [target] = request.target ? this.#dom.refs.matchesOf(request.target) : [];
     const axis = new Axis(this.#dom, over?.isConnected ? over : target, request.direction);
     const before = axis.position;
-    if (taken || modified) await waitForRows(this.#dom);
+    if (taken || modified || request.afterWheel === "stay") await waitForRows(this.#dom);
     else await axis.advance(distanceFor(axis, request));
     const moved = axis.position !== before;
     const wheelTaken = Boolean(taken || (answered && !moved));

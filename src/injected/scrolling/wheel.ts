@@ -39,10 +39,11 @@ export class Wheel {
     this.#dom = dom;
   }
 
-  async prepare({ target, sideways, required }: WheelRequest): Promise<NodeTarget | null> {
+  async prepare({ target, sideways, required, mayMeanReveal }: WheelRequest): Promise<NodeTarget | null> {
     const named = target && this.#dom.refs.resolve(target);
     const element = named ?? elementAt(innerWidth / 2, innerHeight / 2);
     if (!element || !(required || mayTakeWheel(element, named !== undefined, sideways))) return null;
+    if (mayMeanReveal && !(isSurface(element) && isInFullSight(element))) return null;
     this.finish();
     this.#listening = new AbortController();
     const signal = AbortSignal.any([this.#listening.signal, this.#dom.lifetime, AbortSignal.timeout(EXPECTED_MS)]);
@@ -84,14 +85,22 @@ export class Wheel {
   }
 }
 
+function isSurface(element: Element): boolean {
+  if (Math.min(element.clientWidth, element.clientHeight) < MIN_SURFACE_PX) return false;
+  return element.matches("canvas,svg") || /hidden|clip/.test(getComputedStyle(element).overflow);
+}
+
+function isInFullSight(element: Element): boolean {
+  const { left, top, right, bottom } = element.getBoundingClientRect();
+  const isInViewport = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+  return isInViewport && [top + 1, bottom - 1].every((y) => contains(element, elementAt((left + right) / 2, y)));
+}
+
 function mayTakeWheel(element: Element, isNamed: boolean, sideways: boolean): boolean {
   const scroller = scrollerFor(isNamed ? element : undefined, sideways);
   if (isFrame(element)) return false;
   if (!scrolls(scroller, sideways)) return pointsOn(element).length > 0;
   if (!isNamed || contains(element, scroller)) return false;
-  const isSurface = (each: Element): boolean =>
-    Math.min(each.clientWidth, each.clientHeight) >= MIN_SURFACE_PX &&
-    (each.matches("canvas,svg") || /hidden|clip/.test(getComputedStyle(each).overflow));
   // A row that stands for its list must not be brought back into sight for each further step.
   const nearest = closest(element, (each) => each === scroller || each === document.body || isSurface(each));
   if (nearest && nearest !== scroller && nearest !== document.body) return true;
