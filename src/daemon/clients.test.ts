@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { fakeSession } from "../../test/support/in-process-daemon.ts";
+import { PillionError } from "../protocol/errors.ts";
 
 const start = { action: "start", mode: "extension" };
 
@@ -78,4 +79,14 @@ test("a launched browser at Google's sign-in says why that will fail", async () 
   expect((await call("browser_session", { action: "status" })).warnings).toEqual([
     expect.stringContaining("Google refuses"),
   ]);
+});
+
+test("on an endpoint that opens no tabs, a start without an address lists those that there are", async () => {
+  const { call, session } = await fakeSession();
+  const refusal = new PillionError("BROWSER_UNAVAILABLE", "This browser opens no new tabs.", { reason: "no_new_tabs" });
+  vi.spyOn(session.liveLink!, "openTab").mockRejectedValue(refusal);
+
+  const { data } = await call("browser_session", { action: "start", mode: "cdp", cdp_url: "http://127.0.0.1:9222" });
+
+  expect(data.tabs).toContainEqual(expect.objectContaining({ tab_id: "own" }));
 });

@@ -1,13 +1,14 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocketServer } from "ws";
 import { listenOnLoopback } from "../../../test/support/ports.ts";
-import { DURATIONS } from "../../protocol/limits.ts";
+import { DURATIONS, LIMITS } from "../../protocol/limits.ts";
 import { connectTo } from "./endpoint.ts";
 
 /** Like the endpoint of chrome://inspect it has no `/json/version`, and like Electron it opens no tabs. */
-async function connectToBareEndpoint(credentials = "") {
+async function connectToBareEndpoint(credentials = "", product = "Chrome/144.0") {
   const authorizations: unknown[] = [];
   const server = createServer(({ headers }, response) => {
     authorizations.push(headers.authorization);
@@ -18,12 +19,13 @@ async function connectToBareEndpoint(credentials = "") {
     socket.on("message", (data) => {
       const { id, method } = JSON.parse(String(data));
       const refusal = method === "Target.createTarget" && { error: { message: "Not supported" } };
-      socket.send(JSON.stringify({ id, result: { product: "Chrome/144.0", userAgent: "" }, ...refusal }));
+      socket.send(JSON.stringify({ id, result: { product, userAgent: "" }, ...refusal }));
     });
   });
   const url = `http://${credentials}127.0.0.1:${await listenOnLoopback(server)}`;
+  onTestFinished(() => void server.close());
   const link = await connectTo({ url }, new AbortController().signal);
-  onTestFinished(() => link.close().then(() => void server.close()));
+  onTestFinished(() => link.close());
   return { link, authorizations, socket: [...sockets.clients][0]! };
 }
 
@@ -48,4 +50,10 @@ test("an idle connection is kept in use", async () => {
 
   vi.advanceTimersByTime(DURATIONS.keepAliveMs);
   expect(String(await once(socket, "message"))).toContain("Browser.getVersion");
+});
+
+test("a browser that lacks some of the CDP fields in use is refused, here as by the extension's manifest", async () => {
+  await expect(connectToBareEndpoint("", "Chrome/138.0")).rejects.toThrow("139 or later");
+  const manifest = JSON.parse(readFileSync(new URL("../../extension/manifest.json", import.meta.url), "utf8"));
+  expect(manifest.minimum_chrome_version).toBe(String(LIMITS.oldestBrowser));
 });

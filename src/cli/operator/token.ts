@@ -43,9 +43,10 @@ async function revoke(_options: unknown, name: string): Promise<Outcome> {
   for (const client of clients) {
     revokeToken(home, client);
     await stopSessions(home, client);
-    await rm(remoteFolder(home, client), { recursive: true, force: true });
+    for (const folder of [remoteFolder(home, client), home.path("flows", "remote", client.id)])
+      await rm(folder, { recursive: true, force: true });
   }
-  return { json: { revoked: name }, lines: [`Revoked ${name}, stopped its sessions and deleted its files.`] };
+  return { json: { revoked: name }, lines: [`Revoked ${name}, stopped its sessions and deleted its files and flows.`] };
 }
 
 /** A job or a long call would otherwise go on acting for the client. */
