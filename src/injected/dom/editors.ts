@@ -36,7 +36,7 @@ const LIBRARIES = [
     drawing: ".view-lines,.margin-view-overlays,.ime-text-area,.minimap,.decorationsOverviewRuler",
   },
 ];
-const DRAWINGS = [".cm-lineNumbers", ...LIBRARIES.map(({ drawing }) => drawing)].join();
+const ROOTS = [".cm-editor", ...LIBRARIES.map(({ root }) => root)].join();
 type Library = (typeof LIBRARIES)[number];
 
 const RICH_CONTENT = "p,h1,h2,h3,h4,li,table,img,a";
@@ -71,7 +71,7 @@ export function editorBoxOf(field: Element): Element | null {
 
 /** The field that takes the keys of the editor that this node draws, or is a drawn part of. */
 export function editorFieldIn(element: Element): Element | undefined {
-  const scope = element.closest([".cm-editor", ...LIBRARIES.map(({ root }) => root)].join()) ?? element;
+  const scope = element.closest(ROOTS) ?? element;
   const fields = [...scope.querySelectorAll("textarea,.cm-content,.native-edit-context")].filter(
     (field) =>
       field.ariaHidden !== "true" && (field.matches(".cm-content") || editorBoxOf(field)?.isConnected === true),
@@ -85,10 +85,11 @@ export function drawingOf(field: Element): Element[] {
   return library ? [...(field.closest(library.root)?.querySelectorAll(library.drawing) ?? [])] : [];
 }
 
-/** Whether a node lies in such a part. */
-export function isInDrawing(element: Element): boolean {
-  const drawing = element.closest(DRAWINGS);
-  return drawing !== null && editorFieldIn(drawing) !== undefined;
+/** The same, for a read that begins inside an editor and so never passes its field. */
+export function drawingAround(element: Element): Element[] {
+  const root = element.closest(ROOTS);
+  const field = root && editorFieldIn(root);
+  return field ? [...drawingOf(field), ...root.querySelectorAll(".cm-lineNumbers")] : [];
 }
 
 /** Whether this is the column of line numbers that CodeMirror 6 draws ahead of its text. */

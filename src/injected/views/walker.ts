@@ -1,6 +1,6 @@
 import { cursorAround, type ImpliedControl, impliedControl, type Placement } from "../dom/clickables.ts";
 import type { Dom } from "../dom/dom.ts";
-import { drawingOf, holdsCode, isInDrawing, numbersLines } from "../dom/editors.ts";
+import { drawingAround, drawingOf, holdsCode, numbersLines } from "../dom/editors.ts";
 import { Children, isElement, isText, parentOf } from "../dom/flat-tree.ts";
 import { areasOf } from "../dom/image-maps.ts";
 import { isBoundLabel } from "../dom/labels.ts";
@@ -154,7 +154,10 @@ class Walk {
     const root = this.#root;
     const parent = parentOf(root);
     const around = root instanceof Element ? root : parent;
-    if (around && isInDrawing(around)) return true;
+    for (const part of around ? drawingAround(around) : []) {
+      if (part.contains(root)) return true;
+      this.#drawings.add(part);
+    }
     const style = parent && getComputedStyle(parent);
     if (!(root instanceof Element)) {
       if (!(root instanceof Text) || !parent || !style || isIllegible(parent, style, this.#colors)) return true;
