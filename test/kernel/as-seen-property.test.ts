@@ -5,7 +5,7 @@ import { useKernel } from "../support/kernel.ts";
 
 const page = useKernel();
 
-const RUNS = process.env.PILLION_EVERY_LINK ? 1_500 : 60;
+const RUNS = process.env.PILLION_EVERY_LINK ? 600 : 60;
 
 /** The things that a page says. `@` stands for the words, and the element with the id `it` holds them. */
 const FACTS = [

@@ -98,6 +98,7 @@ describe("what an action rests on", () => {
     ["an address that is tidied up", GO, `history.replaceState(null, "", "/orders/1")`, "passes"],
     ["a parameter of the route", GO, `history.replaceState(null, "", "?tab=2")`, "route"],
     ["a tooltip that is set up late", `<a id=x href=/a>Monday</a> ${GO}`, `x.ariaLabel = "4 January"`, "passes"],
+    ["a picture", `<img id=x alt="Red shoe" width=40 height=40> ${GO}`, `x.alt = "Blue hat"`, "content"],
     ["a plain anchor", GO, `history.pushState(null, "", "#notes")`, "passes"],
     ["the heading over a row", `<h2 id=x>Drafts</h2>${cards("li").replace("id=x", "")}`, set("Published"), "record"],
     [
@@ -209,6 +210,12 @@ describe("amounts", () => {
     ],
     ["beside a plain link", `<li>Lamp <b id=x>$4</b> <a id=go href=/lamp>Open</a>`, set("$9"), "passes"],
     ["beside a way back", `<form>${TOTAL} <button id=go type=button>Go back</button></form>`, set("$99"), "passes"],
+    [
+      "beside a link that only leads on",
+      `${TOTAL} <a id=go href=# onclick="">Go to settings</a>`,
+      set("$99"),
+      "passes",
+    ],
     ["beside a scripted link", `${TOTAL} <a id=go href=#>Pay now</a>`, set("$99"), "amount"],
     ["revealed", `<p id=x hidden>Fee $5</p>${GO}`, "x.hidden = false", "amount"],
   ])("%s", judge);
@@ -240,6 +247,12 @@ describe("amounts", () => {
 
     expect(await page.act("#go")).toMatchObject({ delivered: false, blocked: { facts: { reason: "amount" } } });
     expect(await page.log()).toEqual([]);
+  });
+
+  test("that the reply to a fill has told are shown", async () => {
+    await show(`<input id=q oninput="x.textContent = '$20'"><p>${TOTAL}</p>${GO}`);
+    expect((await page.act("#q", fill("2"))).changes).toContain("$20");
+    expect(await verdict()).toBe("passes");
   });
 
   test("are never paid blind by words", async () => {
@@ -319,6 +332,13 @@ describe("what changes by itself", () => {
     await show(html);
     await keepChanging(change);
     expect(await verdict()).toBe(expected);
+  });
+
+  test("a message that appears on blur, and moves the button", async () => {
+    await show(`<input id=q onblur="x.innerHTML = '<p>Looks good</p>'"><div id=x></div>${GO}`);
+    await page.act("#q", fill("a"));
+    expect(await page.act("#go")).toMatchObject({ delivered: true });
+    expect(await page.log()).toEqual(["click"]);
   });
 
   test("a count of what the agent has typed, that comes late", async () => {

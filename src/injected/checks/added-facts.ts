@@ -35,15 +35,16 @@ export class AddedFacts {
     this.#target = target;
   }
 
-  /** `mayBeBlind` says that the agent may have named the target without having read what is around it. */
-  differences(mayBeBlind: boolean): Difference[] {
+  /** The amounts that were there all along are looked for only at an action's first check. */
+  differences(isFirst: boolean): Difference[] {
+    const mayBeBlind = isFirst && this.#context.stated.words !== undefined;
     const amounts = [...this.#addedAmounts(), ...(mayBeBlind ? this.#unreadAmounts() : [])];
     const distinct = [...new Map(amounts.map((fact) => [fact.node, fact])).values()];
     return [...this.#withoutStatedSum(distinct).map(amountDifference), ...this.#insertions(), ...this.#selections()];
   }
 
   *#addedAmounts(): Generator<Fact> {
-    const { shown, around } = this.#context;
+    const { shown, around, stated } = this.#context;
     for (const node of shown.additions.amounts) {
       const fact = this.#newAmountAt(node);
       if (!fact) continue;
@@ -54,7 +55,7 @@ export class AddedFacts {
         line &&
         !contains(line, this.#target) &&
         !neighbours.some((each) => each && amountsIn(each.textContent).length > 0);
-      if (around().isClose(fact) || (!isMessage && this.#liesNearShown(node))) yield fact;
+      if (around().isClose(fact) || (!isMessage && (stated.words || this.#liesNearShown(node)))) yield fact;
     }
   }
 

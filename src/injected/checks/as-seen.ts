@@ -7,7 +7,7 @@ import { isSeeable, seenText } from "../dom/visibility.ts";
 import { amountsIn } from "../shown/amounts.ts";
 import { amountsOf, type Fact, isAmount, isSelection, wordsOf } from "../shown/facts.ts";
 import type { Cause, Change } from "../shown/ledger.ts";
-import { partOf } from "../shown/places.ts";
+import { type Place, partOf } from "../shown/places.ts";
 import { currentRoute, type ShownState } from "../shown/shown.ts";
 import { AddedFacts } from "./added-facts.ts";
 import { Around } from "./around.ts";
@@ -98,13 +98,12 @@ export class AsSeenCheck implements Check {
 
   #differences(): Difference[] {
     const { shown } = this.#parts;
-    const { cause, request } = this.#options;
+    const { cause } = this.#options;
     this.#around = undefined;
     const differences = [...this.#ofTarget(), ...this.#ofChanges()];
     if (!cause.commits) return differences;
     const context = { shown, stated: this.#stated, around: () => this.#scope, excuses: () => this.#excuses() };
-    const mayBeBlind = this.#isFirst && request.target !== undefined && "words" in request.target;
-    return [...differences, ...this.#ofRoute(), ...new AddedFacts(context, this.#target).differences(mayBeBlind)];
+    return [...differences, ...this.#ofRoute(), ...new AddedFacts(context, this.#target).differences(this.#isFirst)];
   }
 
   /** Styles change what is on show without a mutation record. It takes a pointer or a script to change them again. */
@@ -176,19 +175,22 @@ export class AsSeenCheck implements Check {
     const [idsSeen, idsNow] = [seen.shownPlace.allIds, place.allIds];
     if (differInValue(idsSeen, idsNow) && !this.#stated.record())
       yield { reason: "record", seen: idsSeen, actual: idsNow, seenFacts: [], nowFacts: renewed() };
-    // One toolbar may be moved from row to row, and a card from column to column.
-    const row = seen.node === target ? seen.place.listed : undefined;
-    const hasActed = (shown.lastAction?.at ?? 0) > seen.shownAt;
-    const [left, entered] =
-      row && !contains(row.element, target)
-        ? [row, place.listed]
-        : action.commits && !hasActed
-          ? [row?.parent, place.listed?.parent]
-          : [];
-    if (left?.element.isConnected && left.element !== entered?.element && (entered || left === row)) {
-      const [before = "", after = ""] = [left, entered].map((each) => (each ? seenText(each.element, 200) : ""));
-      yield { reason: "record", seen: before, actual: after, seenFacts: [], nowFacts: renewed() };
+    const [left, entered] = seen.node === target ? this.#moveOf(seen, place) : [];
+    if (left) {
+      const actual = entered ? seenText(entered.element, 200) : "";
+      yield { reason: "record", seen: seenText(left.element, 200), actual, seenFacts: [], nowFacts: renewed() };
     }
+  }
+
+  /** What the target has left and entered, if anything. A toolbar may go from row to row, and a card from list to list. */
+  #moveOf(seen: Fact, now: Place): [left?: Place | undefined, entered?: Place | undefined] {
+    const row = seen.place.listed;
+    if (!row?.element.isConnected) return [];
+    if (!contains(row.element, this.#target)) return [row, now.listed];
+    const [left, entered] = [row.parent, now.listed?.parent];
+    const mayBeOwn = (this.#parts.shown.lastAction?.at ?? 0) > seen.shownAt;
+    const hasMoved = left?.element.isConnected && entered && left.element !== entered.element;
+    return hasMoved && this.#options.cause.commits && !mayBeOwn ? [left, entered] : [];
   }
 
   /** The text and values that were shown, and that have been rewritten or removed. */
@@ -208,13 +210,7 @@ export class AsSeenCheck implements Check {
       const [{ node, kind, before }] = seen;
       const isValue = seen.every((fact) => fact.kind === "value");
       const isOnlyAmount = isRepriced && (bearing !== "record" || isExcused);
-      const reason = isOnlyAmount
-        ? "amount"
-        : isValue && (bearing !== "record" || isSelection(seen[0]))
-          ? "value"
-          : bearing === "around"
-            ? "content"
-            : "record";
+      const reason = isOnlyAmount ? "amount" : reasonFor(change);
       const hasOnlyAmounts = isOnlyAmount && isExcused && amountsSeen !== "" && amountsNow !== "" && !isValue;
       yield {
         reason,
@@ -245,12 +241,10 @@ export class AsSeenCheck implements Check {
     const around = this.#scope;
     const hasAmount = action.commits && [...change.seen, ...change.now.slice(0, 50)].some(isAmount);
     const isSingle = change.seen.length === 1;
-    const bearingOf = (fact: Fact): Relevant["bearing"] | undefined =>
-      fact.node === target
-        ? isOwn(fact)
-          ? undefined
-          : "around"
-        : around.bearingOf(fact, hasAmount && (isSingle || isAmount(fact)));
+    const bearingOf = (fact: Fact): Relevant["bearing"] | undefined => {
+      if (fact.node === target) return isOwn(fact) ? undefined : "around";
+      return around.bearingOf(fact, hasAmount && (isSingle || isAmount(fact)));
+    };
     const bearings = change.seen.map(bearingOf);
     const [first, ...rest] = change.seen.filter((_, index) => bearings[index]);
     // A record that has been drawn anew holds the replacements, and no longer the facts.
@@ -312,6 +306,11 @@ export function checkAround(parts: AsSeenParts, { frameId, ...request }: AroundR
     isPressed: () => false,
     counts,
   }).verify();
+}
+
+function reasonFor({ seen, bearing }: Relevant): Difference["reason"] {
+  if (seen.every(({ kind }) => kind === "value") && (bearing !== "record" || isSelection(seen[0]))) return "value";
+  return bearing === "around" ? "content" : "record";
 }
 
 /** A page tidies up its address, once it has used a parameter such as `?saved=1`. */

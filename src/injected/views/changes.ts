@@ -229,6 +229,7 @@ export class ChangeTracker {
     // The ref of a query's hit is not one that the view has.
     if (!described || text !== HIT) this.#pieces.set(node, piece);
     if (isText(node)) this.#shown.recordText(node);
+    else if (!described && isElement(node)) this.#shown.recordImage(node, text);
     if (!described) return;
     this.#shown.recordControl(described);
     if (isField(described.element)) this.#log.watchField(described.element);
