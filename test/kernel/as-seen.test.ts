@@ -241,6 +241,12 @@ describe("amounts", () => {
     }
   });
 
+  test("that leaving a form's field changes refuse its button before the press", async () => {
+    await show(form(`<input><p><input id=zip onchange="x.textContent = '$49'"></p><p>${TOTAL}</p>`));
+    await page.act("#zip", fill("99501"));
+    expect(await verdict()).toBe("amount");
+  });
+
   test("that the press itself changes hold back the click", async () => {
     await show(`<input id=zip onchange="x.textContent = '$49'"> ${TOTAL} ${GO}`);
     await page.act("#zip", fill("99501"));
@@ -335,7 +341,7 @@ describe("what changes by itself", () => {
   });
 
   test("a message that appears on blur, and moves the button", async () => {
-    await show(`<input id=q onblur="x.innerHTML = '<p>Looks good</p>'"><div id=x></div>${GO}`);
+    await show(`<input id=q onblur="x.innerHTML = '<p>Looks good</p>'"><div id=x></div><button id=go>Go</button>`);
     await page.act("#q", fill("a"));
     expect(await page.act("#go")).toMatchObject({ delivered: true });
     expect(await page.log()).toEqual(["click"]);

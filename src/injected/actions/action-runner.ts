@@ -29,6 +29,7 @@ import { focusLost } from "./actionability.ts";
 import { ExpectedInput } from "./expected-input.ts";
 import { Guard } from "./guard.ts";
 import { HoverOnlyTargets } from "./hover-only.ts";
+import { shouldLeaveFieldFor } from "./leave-field.ts";
 import type { Plan } from "./plan.ts";
 import { isCustomList, Planner, type PlannerParts, recipientOf } from "./planner.ts";
 import type { PointerPlanner } from "./pointer-plans.ts";
@@ -91,6 +92,19 @@ export class ActionRunner {
     if (words && match) checks.unshift(this.#wordsCheck(words, match, intent));
     for (const check of checks) check.verify();
     this.#armed?.guard.retire();
+    const { shown } = this.#parts;
+    if (
+      intent.kind === "click" &&
+      cause.commits &&
+      !request.observation &&
+      element &&
+      shouldLeaveFieldFor(element, shown)
+    ) {
+      shown.beginAction(cause);
+      element.focus({ preventScroll: true });
+      for (let turn = 0; turn < 4; turn++) await undefined;
+      for (const check of checks) check.verify();
+    }
     dom.volatility.noteInput();
     const recipient = element && request.target ? recipientOf(element, intent) : element;
     let plan: Plan;
