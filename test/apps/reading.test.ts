@@ -70,7 +70,8 @@ describe.skipIf(!JupyterLab.isInstalled)("JupyterLab", LONG, () => {
     expect(dialog).toMatch(/^\(modal dialog:\)\n.*note-3\.txt/s);
     const { changes } = succeeded(await agent.click(nodeIn(dialog, "button", /Delete|Move to Trash/).ref)).data;
 
-    expect(await jupyterLab.files()).not.toContain("note-3.txt");
+    console.log(dialog,"\n--\n",changes);
+    await until(async () => !(await jupyterLab.files()).includes("note-3.txt"));
     const gone = changes
       .split("\n")
       .filter((line: string) => /^- .*(?:note-\d|steps)/.test(line) && !/sure/.test(line));

@@ -35,24 +35,21 @@ export function foldRepeated(dom: Dom, written: string, lines: Line[], lastPage:
   const output = [...texts];
   const folded = new Set<Line>();
   let run: number[] = [];
-  /** A menu that is mostly new is printed whole. */
-  let newLines = 0;
   const endRun = (): void => {
     const [first] = run;
     const inRun = run.flatMap((place) => lines[place] ?? []);
     const names = inRun.flatMap(({ pieces }) => pieces.flatMap(({ described }) => described?.name ?? []));
-    if (first !== undefined && names.length >= MIN_CONTROLS && run.length >= newLines) {
+    const isMostlyNew = (run.at(-1) ?? 0) - (first ?? 0) >= run.length * 2;
+    if (first !== undefined && names.length >= MIN_CONTROLS && !isMostlyNew) {
       for (const place of run) output[place] = "";
       for (const line of inRun) folded.add(line);
       output[first] = summaryOf(names);
     }
     run = [];
-    newLines = 0;
   };
   for (const [place, line] of lines.entries()) {
     if (!isAroundContent(line)) endRun();
     else if (known.has(withoutRefNumbers(texts[place] ?? "")) && isMenuLine(line)) run.push(place);
-    else if (run.length > 0 && isMenuLine(line)) newLines++;
   }
   endRun();
   return {
