@@ -1,11 +1,21 @@
 import { describe, expect, test } from "vitest";
 import { Gitea, JupyterLab, useApp, WordPress } from "../support/apps/index.ts";
-import { nodeIn, succeeded, until, useRig } from "../support/index.ts";
+import { type Agent, nodeIn, succeeded, until, useRig } from "../support/index.ts";
+import type { Fields } from "../support/json.ts";
 
 /** Jobs that rest on what views and replies say. They use no script and no selector. */
 
 const rig = useRig("extension");
 const LONG = { timeout: 120_000 };
+
+/** The changes of a click whose server may take longer than a reply waits by itself. */
+async function clickAndWait(agent: Agent, target: string, wait: Fields): Promise<string> {
+  const steps = [
+    { action: "click", target },
+    { action: "wait", type: "text", ...wait },
+  ];
+  return succeeded(await agent.act({ steps })).data.changes;
+}
 
 describe.skipIf(!Gitea.isInstalled)("Gitea", LONG, () => {
   const gitea = useApp(Gitea);
@@ -25,7 +35,9 @@ describe.skipIf(!Gitea.isInstalled)("Gitea", LONG, () => {
     const hovered = succeeded(await agent.act({ action: "hover", target: line })).data.changes;
     const form = succeeded(await agent.click(nodeIn(hovered, "button", "Add line comment").ref)).data.changes;
     succeeded(await agent.fill(nodeIn(form, "textbox").ref, "Can count be missing?"));
-    const posted = succeeded(await agent.click(nodeIn(form, "button", "Add single comment").ref)).data.changes;
+    const posted = await clickAndWait(agent, nodeIn(form, "button", "Add single comment").ref, {
+      text: "Resolve conversation",
+    });
 
     expect(posted).toContain("Can count be missing?");
     const review = await until(async () => (await gitea.api(`${gitea.repository}/pulls/122/reviews`))[0]);
@@ -68,9 +80,9 @@ describe.skipIf(!JupyterLab.isInstalled)("JupyterLab", LONG, () => {
     const menu = succeeded(await agent.click(agent.ref("clickable", /^note-3/), { button: "right" })).data.changes;
     const dialog = succeeded(await agent.click(nodeIn(menu, "menuitem", /^(?:Delete|Move to Trash)/).ref)).data.changes;
     expect(dialog).toMatch(/^\(modal dialog:\)\n.*note-3\.txt/s);
-    const { changes } = succeeded(await agent.click(nodeIn(dialog, "button", /Delete|Move to Trash/).ref)).data;
+    const confirm = nodeIn(dialog, "button", /Delete|Move to Trash/).ref;
+    const changes = await clickAndWait(agent, confirm, { text: "note-3.txt", gone: true });
 
-    console.log(dialog,"\n--\n",changes);
     await until(async () => !(await jupyterLab.files()).includes("note-3.txt"));
     const gone = changes
       .split("\n")

@@ -57,7 +57,9 @@ export function impliedControl(dom: Dom, element: Element, placement: Placement)
 function signOf(dom: Dom, element: Element, placement: Placement): Sign | undefined {
   const sign = possibleSignOf(dom, element, placement);
   if (!sign || invitesClicks(element)) return sign;
-  return showsSomething(element, sign) && getComputedStyle(element).pointerEvents !== "none" ? sign : undefined;
+  // A form that is being sent turns the pointer off for a moment, and its controls keep their refs.
+  const isDecoration = !dom.impliedRoles.has(element) && getComputedStyle(element).pointerEvents === "none";
+  return showsSomething(element, sign) && !isDecoration ? sign : undefined;
 }
 
 function possibleSignOf(dom: Dom, element: Element, { tag, cursor, parentCursor }: Placement): Sign | undefined {
