@@ -10,6 +10,7 @@ test("a reply holds the suggestions that a page fetches after a pause", async ()
   const agent = await rig.open(`<input aria-label="City" id="city"><ul id="list"></ul><script>
     city.oninput = () => {
       list.innerHTML = "<li>Searching";
+      fetch("${cities}");
       setTimeout(async () => (list.innerHTML = "<li>" + (await (await fetch("${cities}")).text())), 200);
     }</script>`);
 

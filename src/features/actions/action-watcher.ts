@@ -57,6 +57,8 @@ export class ActionWatcher {
   /** Whether the changes collected so far are all there are. */
   #upToDate = false;
   #hasAskedMain = false;
+  /** The last confirmation came without changes, as one does while the page has work pending. */
+  #mayHaveLateWork = false;
   /** The caller has said how far a page must have loaded, and wants no more waiting than that. */
   #hasStage = false;
 
@@ -80,6 +82,7 @@ export class ActionWatcher {
     this.#actedIn.add(document);
     this.#upToDate = changes !== undefined;
     this.#hasAskedMain = false;
+    this.#mayHaveLateWork = changes === undefined;
     if (changes) this.#changes.push(this.#action.tab.refs.renumber(document, changes));
   }
 
@@ -190,8 +193,7 @@ export class ActionWatcher {
   /** What the page has put off, as it may a menu or a search, is part of the action. It may lead to requests or a navigation. */
   async #awaitLateWork(): Promise<void> {
     const { page } = this.#action;
-    if (this.#upToDate || this.#actedIn.size === 0 || this.navigated || page.blocker || page.navigation.isUnderWay())
-      return;
+    if (!this.#mayHaveLateWork || this.navigated || page.blocker || page.navigation.isUnderWay()) return;
     await this.collectChanges({ late: true });
     await this.settle();
   }

@@ -23,7 +23,13 @@ function overtakes(later: string, earlier: string): boolean {
   if (!/^[+~] /.test(earlier)) return false;
   const ref = refOfLoneMark(later);
   if (ref !== undefined && /^[-~] /.test(later)) return ref === refOfLoneMark(earlier);
-  return later.startsWith("- ") && earlier.startsWith("+") && later.slice(2) === earlier.slice(2);
+  return later.startsWith("- ") && earlier.startsWith("+") && wordsOf(later) === wordsOf(earlier);
+}
+
+/** A line that has gone is told without its marks and its layout. */
+function wordsOf(line: string): string {
+  const named = line.slice(2).replace(MARK, (_mark, _ref, body: string) => /^[^ ;]+ ?([^;]*)/.exec(body)?.[1] ?? "");
+  return named.replace(/^(?:-|#+|\d+\.) /, "").replace(/[\s|]+/g, "");
 }
 
 function refOfLoneMark(line: string): string | undefined {
