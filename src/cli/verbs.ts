@@ -26,10 +26,15 @@ function addFields(
     argument.description = helpOf(fields[argument.name()]);
     readers.set(argument.name(), () => command.processedArgs[index]);
   }
-  const readFlags = addFlags(command, fields, [...readers.keys()]);
+  // An argument that may be left out can also be given as a flag.
+  const required = command.registeredArguments
+    .filter((each) => each.required || each.variadic)
+    .map((each) => each.name());
+  const readFlags = addFlags(command, fields, required);
+  const given = (): [string, () => unknown][] => [...readers].filter(([, read]) => read() !== undefined);
   const readArgs = (): object => ({
     ...readFlags(),
-    ...Object.fromEntries([...readers].map(([field, read]) => [field, typed(field, read(), fields[field] ?? {})])),
+    ...Object.fromEntries(given().map(([field, read]) => [field, typed(field, read(), fields[field] ?? {})])),
     ...(action !== undefined && { [selector]: action }),
   });
   const hasSwitch = Object.values(fields).some(({ type }) => type === "boolean");

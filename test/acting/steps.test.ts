@@ -167,6 +167,7 @@ eachLink(
       expect(await errorOf({ action: "wait", type: "txt" })).toMatch(/^steps\[1\]: type: .*did you mean text/);
       expect(await errorOf({ action: "read", url: "x" })).toMatch(/^steps\[1\]: read does not take url/);
       expect(await errorOf({ action: "goto", url: "file:///etc/hosts" })).toMatch(/^steps\[1\]: /);
+      expect(await errorOf({ action: "dialog", accept: true })).toMatch(/a call of its own/);
       expect(rig.site.hits("go")).toEqual([]);
     });
   },

@@ -285,6 +285,8 @@ class Batch {
       .slice(done.length)
       .map((step, index) => ({ action: step.action, status: index === 0 ? status : "skipped" }));
     const effects = await (hasNews ? this.#report(this.#view) : this.#watcher.reportFailure(error));
+    if (done.length > 0)
+      action.response.warn(`The steps before steps[${done.length}] are done: do not send them again.`);
     action.response.partialData = { steps: [...done, ...rest], ...effects };
     return error.with({
       step: done.length,

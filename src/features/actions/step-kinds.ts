@@ -34,6 +34,11 @@ export function prepareSteps(
 ): PreparedStep[] {
   return steps.map((fields, index) => {
     try {
+      if (Reflect.get(fields, "action") === "dialog")
+        throw invalid(
+          "action",
+          "dialog is not a step: a dialog is answered by a call of its own, once a reply has shown it.",
+        );
       const { operation, args } = parseVariant(
         { operations: kinds },
         { ...fields, timeout_ms: Reflect.get(fields, "timeout_ms") || timeout_ms },

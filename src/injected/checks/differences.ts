@@ -70,7 +70,7 @@ export class Refusals {
         changeId,
       ].join("."),
       recovery: isWhole
-        ? advice`If you still want this, repeat the call with ${field("accept_changes")} set to the change_id.`
+        ? advice`If you still want this, repeat the action with ${field("accept_changes")} set to the change_id.`
         : advice`Much has changed: read the page again with ${EXTRACT}, and decide whether you still want this.`,
     });
   }

@@ -19,10 +19,19 @@ export function scrolls(element: Element, sideways: boolean): boolean {
 export function scrollerFor(target: Element | undefined, sideways: boolean): Element {
   const page = pageScroller();
   const canScroll = (element: Element): boolean => scrolls(element, sideways);
-  if (!target) return canScroll(page) ? page : (closest(elementAt(innerWidth / 2, innerHeight / 2), canScroll) ?? page);
+  if (!target && canScroll(page)) return page;
+  if (!target) return closest(elementAt(innerWidth / 2, innerHeight / 2), canScroll) ?? largestPane(canScroll) ?? page;
   // A grid's ref stands for the viewport inside it.
   const inner = canScroll(target)
     ? target
     : [...target.querySelectorAll("*")].slice(0, MAX_INNER_SEARCH).find(canScroll);
   return inner ?? closest(target, canScroll) ?? page;
+}
+
+function largestPane(canScroll: (element: Element) => boolean): Element | undefined {
+  const areaOf = ({ clientWidth, clientHeight }: Element): number => clientWidth * clientHeight;
+  const panes = [...document.querySelectorAll(":not(textarea,select)")].filter(
+    (each) => canScroll(each) && each.checkVisibility(),
+  );
+  return panes.sort((a, b) => areaOf(b) - areaOf(a))[0];
 }
