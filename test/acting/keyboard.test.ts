@@ -104,6 +104,18 @@ describe("editors", () => {
     expect(await saved(agent)).toEqual(["a\nbc", "a\nbc"]);
   });
 
+  test("one that the page has moved into a frame is read and filled", async () => {
+    const agent = await open(
+      `<div id="note" contenteditable>Old</div><iframe srcdoc="<body>"></iframe>
+      <button id="move" onclick="frames[0].document.body.append(note)">Move</button>`,
+      "frames[0].document.body.textContent",
+    );
+    succeeded(await agent.click("#move"));
+    await agent.read();
+    succeeded(await agent.fill(agent.ref("textbox"), "New"));
+    expect(await saved(agent)).toBe("New");
+  });
+
   test("replace and select_text touch the one occurrence, and leave the formatting around it", async () => {
     const agent = await open(
       `<textarea id="area">one two\n  two three</textarea><input id="mail" type="email" value="ada@old.test">
