@@ -104,7 +104,7 @@ describe("editors", () => {
     expect(await saved(agent)).toEqual(["a\nbc", "a\nbc"]);
   });
 
-  test("one that the page has moved into a frame is read and filled", async () => {
+  test("one that the page has moved into a frame is read, filled and copied from", async () => {
     const agent = await open(
       `<div id="note" contenteditable>Old</div><iframe srcdoc="<body>"></iframe>
       <button id="move" onclick="frames[0].document.body.append(note)">Move</button>`,
@@ -114,6 +114,12 @@ describe("editors", () => {
     await agent.read();
     succeeded(await agent.fill(agent.ref("textbox"), "New"));
     expect(await saved(agent)).toBe("New");
+    const steps = ["A", "C"].map((key) => ({
+      action: "press",
+      target: agent.ref("textbox"),
+      key: `ControlOrMeta+${key}`,
+    }));
+    expect(succeeded(await agent.act({ steps })).data.copied).toBe("New");
   });
 
   test("replace and select_text touch the one occurrence, and leave the formatting around it", async () => {

@@ -6,6 +6,7 @@ import type { KernelSignal } from "../../protocol/kernel.ts";
 import { LIMITS } from "../../protocol/limits.ts";
 import { commandFor, type PersonCommand } from "../../protocol/person.ts";
 import type { Activity } from "../control/activity.ts";
+import { TabDocuments } from "./documents.ts";
 import type { ManagedTab } from "./managed-tab.ts";
 
 /** A navigation that the page starts this soon after the person's input is their doing. */
@@ -105,7 +106,8 @@ export class PersonWatcher {
         display.refresh();
         break;
       case "copied":
-        if (owner.runtime.mayShow(document.frame.url)) owner.clipboard.put(signal.content, document.frame.url);
+        if (!new TabDocuments(this.#tab, page).refusal(document.frame))
+          owner.clipboard.put(signal.content, document.frame.url);
         break;
       case "context_menu":
         this.#menuMayBeOpen = true;
