@@ -148,6 +148,8 @@ export interface ArmRequest<Wanted extends AnyIntent = Intent> {
   hasFrames?: boolean;
   conditions: Condition[];
   observation?: ObservationCheck | undefined;
+  /** The step is a flow's own, so nothing need be noted for drafting one. */
+  unnoted?: boolean;
   /** Whether a hidden target may be answered with a node to hover. */
   mayHover?: boolean | undefined;
   /** The session's clipboard, if the page may have it during this action. */

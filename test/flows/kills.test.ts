@@ -43,7 +43,11 @@ async function runUnder(faults: Faults, count: number, rig: Rig, directory: Dire
   let inflicted = 0;
   for (const [index, ms] of delays.entries()) {
     const due = Math.max(directory.members.length + 1, Math.floor(((index + 0.5) * ROWS * 0.85) / count));
-    await until(() => isOver || directory.members.length >= due, 90_000);
+    for (let saved = 0; !isOver && saved < due; saved = directory.members.length) {
+      await until(() => isOver || directory.members.length > saved, 70_000).catch(async () => {
+        expect.fail(`The run has stalled after ${index} faults: ${(await rig.cli("sessions", "--json")).stdout}`);
+      });
+    }
     if (isOver) break;
     await pause(ms);
     await Object.values(faults)[index % Object.keys(faults).length]!();

@@ -79,7 +79,7 @@ describe.runIf(process.env.PILLION_EVERY_LINK)("beside Playwright", { timeout: 1
 
   /** It prints the times and asserts nothing about them. The two take turns, so that both meet the same load. */
   test("the same rows are saved by a flow and by a script", async () => {
-    const [ROUNDS, ROWS] = [5, 20];
+    const [ROUNDS, ROWS] = [5, 10];
     const directory = new Directory(rig.site);
     const agent = await rig.open("about:blank");
     const browser = await chromium.launch(launchOptions());

@@ -120,6 +120,31 @@ describe.runIf(hasDesktop && process.env.PILLION_EVERY_LINK)("the person's demon
     expect(readFileSync(join(rig.pillion.cwd, "receipt-Hedy.txt"), "utf8")).toBe("For Hedy");
   });
 
+  test("is not noted before Record, and Stop saves nothing", async () => {
+    const agent = await rig.open(layout(PARTS), { show: true });
+    const tab = await rig.tabOf(agent);
+    await rig.person.clickInto(tab, "#name");
+    await rig.person.type("Unrecorded\t");
+    succeeded(await agent.call("browser_flow", { action: "record", name: "late", timeout_ms: 1_000 }));
+    await controlBecomes(agent, "recording");
+    await rig.person.clickInto(tab, "#email");
+    await rig.person.type("noted");
+    await rig.person.click(tab, DONE);
+    expect((await agent.call("browser_flow", { action: "record", name: "late" })).data.example).toEqual({
+      email: "noted",
+    });
+
+    const stopped = agent.call("browser_flow", { action: "record", name: "dropped" });
+    await controlBecomes(agent, "recording");
+    await rig.person.click(tab, "#add");
+    await rig.person.click(tab, { role: "button", name: "Stop" });
+    expect((await stopped).error.code).toBe("USER_ABORTED");
+    expect((await rig.cli("flow", "show", "dropped")).code).toBe(1);
+    await rig.person.click(tab, { role: "button", name: "Resume" });
+    await controlBecomes(agent, "agent");
+  });
+
+  // This comes last, as its notification covers the badge for a while.
   test("begins with the popup's Record button in their own tab, and says that it is on", async () => {
     const { person, browser } = rig;
     const directory = new Directory(rig.site);
@@ -146,29 +171,5 @@ describe.runIf(hasDesktop && process.env.PILLION_EVERY_LINK)("the person's demon
     expect(run.code, run.stderr).toBe(0);
     expect(directory.members).toEqual([member("Ada", "Reader"), member("Bob", "Reader")]);
     expect(await tab.evaluate("document.body.innerText")).toContain("Added Ada");
-  });
-
-  test("is not noted before Record, and Stop saves nothing", async () => {
-    const agent = await rig.open(layout(PARTS), { show: true });
-    const tab = await rig.tabOf(agent);
-    await rig.person.clickInto(tab, "#name");
-    await rig.person.type("Unrecorded\t");
-    succeeded(await agent.call("browser_flow", { action: "record", name: "late", timeout_ms: 1_000 }));
-    await controlBecomes(agent, "recording");
-    await rig.person.clickInto(tab, "#email");
-    await rig.person.type("noted");
-    await rig.person.click(tab, DONE);
-    expect((await agent.call("browser_flow", { action: "record", name: "late" })).data.example).toEqual({
-      email: "noted",
-    });
-
-    const stopped = agent.call("browser_flow", { action: "record", name: "dropped" });
-    await controlBecomes(agent, "recording");
-    await rig.person.click(tab, "#add");
-    await rig.person.click(tab, { role: "button", name: "Stop" });
-    expect((await stopped).error.code).toBe("USER_ABORTED");
-    expect((await rig.cli("flow", "show", "dropped")).code).toBe(1);
-    await rig.person.click(tab, { role: "button", name: "Resume" });
-    await controlBecomes(agent, "agent");
   });
 });

@@ -132,6 +132,7 @@ async function arm(target: ActionTarget, intent: AnyIntent, id: number, mayHover
     hasFrames: action.page.frames.documents.length > 1,
     conditions: conditions.get(document) ?? [],
     observation: pageCheck?.partFor(document),
+    unnoted: action.isUnattended,
     mayHover,
     clipboard: clipboardFor(action, document, intent),
     interventions: document.interventions,

@@ -39,7 +39,8 @@ export class StepNotes {
   }
 
   /** Takes each gesture of the agent's that has passed its checks. */
-  noteArmed({ intent, target }: ArmRequest<AnyIntent>, armed: ArmResult): ArmResult {
+  noteArmed({ intent, target, unnoted }: ArmRequest<AnyIntent>, armed: ArmResult): ArmResult {
+    if (unnoted) return armed;
     const isFollowUp =
       (intent.kind === "hover" && intent.reveals) ||
       (!target && intent.kind !== "press" && !(intent.kind === "type" && intent.first));
