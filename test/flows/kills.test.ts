@@ -10,7 +10,7 @@ import { type Chromium, hasDesktop, type Rig, rig as startRig, Teardown, until }
 import { Target } from "../support/target.ts";
 import { csvOf, Directory, layout, member, PARTS, put } from "./directory.ts";
 
-const ROWS = 200;
+const ROWS = Number(process.env.PILLION_FLOW_ROWS ?? 200);
 const LONG = { timeout: 600_000 };
 
 type Faults = Record<string, () => Promise<unknown>>;

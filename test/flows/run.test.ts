@@ -66,6 +66,18 @@ test("a renamed button stops the run with the view and the remaining steps, and 
   expect(directory.names).toEqual(["Ada", "Bob", "Cy"]);
 });
 
+test("a row that the agent finishes by hand is not sent again", async () => {
+  const { steps } = directory.flow();
+  Object.assign(steps[4]!, { target: 'button "Enrol"', timeout_ms: 100 });
+  const fields = { flow: newFlow({ steps }), params: member("Ada") };
+  const [click, ...rest] = (await flow("run", fields)).data.remaining;
+
+  succeeded(await agent.act({ steps: [{ ...click, target: 'button "Add member"', timeout_ms: 5_000 }, ...rest] }));
+
+  expect(succeeded(await flow("run", fields)).data).toMatchObject({ done: 1, done_earlier: 1 });
+  expect(directory.names).toEqual(["Ada"]);
+});
+
 test("a row that the server refuses is unknown, and no later run sends it", async () => {
   directory.refuse = ({ name }) => (name === "Bob" ? { status: 500, html: "<p>Added Bob" } : undefined);
   const fields = { flow: newFlow(), rows: rowsOf("Bob", "Cy") };
@@ -167,6 +179,19 @@ describe.runIf(process.env.PILLION_EVERY_LINK)("at length", () => {
     letThrough();
     expect((await cancelled).data.state).toBe("cancelled");
     expect((await flow("wait", { job_id })).data).toMatchObject({ done: 1, pending: 1 });
+  });
+
+  test("signing in again after a stop leaves the row free to run", async () => {
+    const fields = { flow: newFlow({ timeout_ms: 1_000 }), params: member("Ada") };
+    directory.form = () =>
+      `<form method="post" action="/hit/in"><label>User <input></label><button>Sign in</button></form>`;
+    expect((await flow("run", fields)).data).toMatchObject({ failed: 1 });
+    succeeded(await agent.fill(agent.ref("textbox", "User"), "root"));
+    succeeded(await agent.click(agent.ref("button", "Sign in")));
+
+    directory.form = () => layout(PARTS);
+    succeeded(await flow("run", fields));
+    expect(directory.names).toEqual(["Ada"]);
   });
 
   test("a flow without a wait is not done where the page marks a field as invalid", async () => {

@@ -33,7 +33,7 @@ export class Attempt {
   /** What the `read` steps have read, and where downloads were saved. */
   readonly read: string[] = [];
   /** The first tab, and then each popup that the row is in. */
-  readonly #tabs: ManagedTab[];
+  readonly tabs: ManagedTab[];
   readonly #session: Session;
   readonly #steps: PlannedStep[];
   readonly #inTab: InTab;
@@ -43,7 +43,7 @@ export class Attempt {
 
   constructor(session: Session, tab: ManagedTab, steps: PlannedStep[], inTab: InTab, onRisk: () => void) {
     this.#session = session;
-    this.#tabs = [tab];
+    this.tabs = [tab];
     this.#steps = steps;
     this.#inTab = inTab;
     this.effects = new RowEffects(session, steps, onRisk);
@@ -51,7 +51,7 @@ export class Attempt {
   }
 
   get tab(): ManagedTab {
-    return this.#tabs.at(-1) as ManagedTab;
+    return this.tabs.at(-1) as ManagedTab;
   }
 
   get remaining(): PlannedStep[] {
@@ -104,7 +104,7 @@ export class Attempt {
         return;
       }
       // A popup may close itself at its last step.
-      const isClosedPopup = this.#tabs.length > 1 && this.tab.loss === "closed";
+      const isClosedPopup = this.tabs.length > 1 && this.tab.loss === "closed";
       if (!(isClosedPopup && this.index === first + steps.length)) throw error;
     }
   }
@@ -169,7 +169,7 @@ export class Attempt {
       ? control.issue("target", control.contexts.generation)
       : await sync(context, { contextOnly: true });
     const wasUsed = (tab: ManagedTab): boolean => tab.control.interventions > (this.#interventions.get(tab) ?? 0);
-    if (this.#tabs.some(wasUsed))
+    if (this.tabs.some(wasUsed))
       throw new PillionError("CONTEXT_REVOKED", "The person has used the tab.", { reason: "human_intervention" });
     return ids?.context_id;
   }
@@ -192,7 +192,7 @@ export class Attempt {
 
   async #switchTab({ session, tab, deadline }: ManagedTabContext, { tab: to, timeout_ms }: TabStep): Promise<void> {
     if (to === "opener") {
-      if (this.#tabs.length > 1) this.#tabs.pop();
+      if (this.tabs.length > 1) this.tabs.pop();
       return;
     }
     const opened = (): ManagedTab[] => session.openTabs.filter((each) => !this.#visited.has(each));
@@ -201,7 +201,7 @@ export class Attempt {
     if (!popup) throw new PillionError("TARGET_MISSING", "No popup has opened.", { reason: "no_popup" });
     if (another) throw new PillionError("TARGET_AMBIGUOUS", "Several popups have opened.", { reason: "many_matches" });
     this.#visited.add(popup);
-    this.#tabs.push(popup);
+    this.tabs.push(popup);
     const page = await popup.attached(deadline);
     const hasArrived = (): unknown =>
       page.blocker ||
@@ -217,7 +217,7 @@ export class Attempt {
     const lastCommit = this.#steps.findLastIndex(({ mayCommit }) => mayCommit);
     if (lastCommit < 0 || this.#steps.slice(lastCommit).some(({ source }) => source.action === "wait")) return;
     // The flow does not say what success looks like, so the page is at least asked whether it objects.
-    if (tab.loss === "closed" && this.#tabs.length > 1) return;
+    if (tab.loss === "closed" && this.tabs.length > 1) return;
     const page = await tab.attached(deadline);
     if (page.blocker) throw page.blocker;
     const complaints = await Promise.all(

@@ -1,5 +1,6 @@
 import type { TrackedRequest } from "../../browser/page/requests.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
+import type { KernelSignal } from "../../protocol/kernel.ts";
 import type { FlowStep } from "./format.ts";
 
 /** Which steps and requests may save something on a site. */
@@ -32,4 +33,9 @@ export function isDeliberate(tab: ManagedTab, request: TrackedRequest): boolean 
 
 export function isWrite({ method }: TrackedRequest): boolean {
   return !/^(?:GET|HEAD|OPTIONS)$/.test(method);
+}
+
+/** Whether the person has done something that could send or change a form. A click on no control does neither. */
+export function isPersonsInput(signal: KernelSignal): boolean {
+  return signal.type === "intervention" && !(signal.kind === "click" && signal.name === "");
 }

@@ -2,7 +2,7 @@ import type { TrackedRequest } from "../../browser/page/requests.ts";
 import type { Session } from "../../core/sessions/session.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import type { KernelSignal } from "../../protocol/kernel.ts";
-import { canCommit, isEntry, isWrite } from "./commits.ts";
+import { canCommit, isEntry, isPersonsInput, isWrite } from "./commits.ts";
 import type { PlannedStep } from "./plan.ts";
 import { eventsOf } from "./session-events.ts";
 
@@ -105,8 +105,7 @@ export class RowEffects {
   readonly #onSignal = (_tab: ManagedTab, _document: unknown, signal: KernelSignal): void => {
     if (signal.type !== "intervention") return;
     this.personActed = true;
-    const isIdleClick = signal.kind === "click" && signal.name === "";
-    if (this.#hasEntries && !isIdleClick) this.#notePerson();
+    if (this.#hasEntries && isPersonsInput(signal)) this.#notePerson();
   };
 
   readonly #onNavigation = (_tab: ManagedTab, _url: string, by: "agent" | "person"): void => {

@@ -10,7 +10,7 @@ import { fillStep, type Values } from "./template.ts";
 /** Turns a flow and a row into steps that are ready to run. */
 
 /** A confirmation that has not come by then is not coming, as the step before it has waited for the server. */
-const WAIT_MS = 15_000;
+export const WAIT_MS = 15_000;
 
 /** In a session these are calls of their own, since a list of steps stays in one tab and ends at a dialog. */
 const dialog = z.strictObject({

@@ -57,12 +57,15 @@ export class Recording {
     events.on("popup", this.#include).on("document", onDocument);
     session.on("status", wake);
     try {
+      const { page } = first;
       this.#include(first);
       const isDone = (): unknown => first.loss || [...this.#tabs].some(({ control }) => !control.recording);
       await first.notifier.waitFor(isDone, deadline);
       deadline.signal.throwIfAborted();
       const steps = await trail.finish(deadline);
       const draft = draftFlow(this.name, steps, (text) => runtime.scrubber.text(text));
+      if (first.page && first.page !== page)
+        draft.notes.push("The browser was out of reach for a while: steps may be missing.");
       return { ...draft, path: (await saveFlow(home, draft.flow)).path };
     } finally {
       trail.dispose();

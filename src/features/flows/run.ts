@@ -9,8 +9,9 @@ import { failureOf } from "../../store/runs/events.ts";
 import type { StepKind } from "../actions/index.ts";
 import { type CancelOutcome, trackJob } from "../scripts/index.ts";
 import type { Flow } from "./format.ts";
+import { HandedBackRow } from "./handed-back.ts";
 import type { Journal, RowIdentity } from "./journal.ts";
-import { planRow } from "./plan.ts";
+import { type PlannedStep, planRow } from "./plan.ts";
 import { type RowReport, type Summary, summarize, writeReport } from "./report.ts";
 import type { Row } from "./rows.ts";
 import { type RowFailure, Worker } from "./worker.ts";
@@ -154,6 +155,7 @@ export class FlowRun {
         this.#failuresInARow = 0;
         journal.mark(task.identity, "done", read);
       }
+      if (failure) this.#handBack(task, steps, worker);
       const error = failure && failureOf(failure.error.toBody());
       worker.session.record({
         type: "call",
@@ -176,6 +178,16 @@ export class FlowRun {
     const mayBeTheRow = error.code !== "TAB_LOST" && ++this.#failuresInARow < MAX_FAILURES_IN_A_ROW;
     if (this.#request.keepGoing && mayBeTheRow) await worker.leaveTab();
     else this.stop ??= { ...failure, row: task.number, session: worker.session };
+  }
+
+  #handBack(task: Task, planned: PlannedStep[], { session }: Worker): void {
+    if (this.stop?.row !== task.number || session !== this.session) return;
+    const mark = (state: "sending" | "done"): void => this.#request.journal.mark(task.identity, state);
+    HandedBackRow.follow(this.#call, session, {
+      steps: planned.map(({ source }) => source),
+      stoppedAt: this.stop.step,
+      mark,
+    });
   }
 
   async #record(): Promise<void> {

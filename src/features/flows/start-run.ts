@@ -14,6 +14,7 @@ import type { Sync } from "../views/index.ts";
 import { pauseTrail } from "./agent-trail.ts";
 import { mayCommit } from "./commits.ts";
 import { type Flow, type FlowStep, naming, sampleValues } from "./format.ts";
+import { HandedBackRow } from "./handed-back.ts";
 import { Journal } from "./journal.ts";
 import { findFlow, flowsHome, readRows } from "./library.ts";
 import { planRow } from "./plan.ts";
@@ -105,6 +106,7 @@ export async function startRun(
         "session",
         "A flow needs a session with the target policy, as under strict each action needs a sync.",
       );
+    await HandedBackRow.forget(context.session);
     const journal = new Journal(flowsHome(call), flow);
     const other = running.get(journal.path) ?? [...running.values()].find(({ session }) => session === context.session);
     if (other) {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Link } from "../../browser/links/link.ts";
 import { type CallContext, joinSession, type SessionContext } from "../../core/gate/call-context.ts";
 import { Response } from "../../core/gate/response.ts";
-import { closeTab } from "../../core/sessions/close-tabs.ts";
+import { closeTab, releaseTab } from "../../core/sessions/close-tabs.ts";
 import { createTab } from "../../core/sessions/open-tabs.ts";
 import type { Session } from "../../core/sessions/session.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
@@ -113,7 +113,8 @@ export class Worker {
   async #waitForPerson(): Promise<void> {
     const { deadline, runtime } = this.#context;
     const inUse = (tab: ManagedTab): unknown => !tab.loss && tab.control.turn.obstacle();
-    for (let tab = this.session.openTabs.find(inUse); tab; tab = this.session.openTabs.find(inUse)) {
+    const tabs = this.#attempt?.tabs ?? (this.#tab ? [this.#tab] : []);
+    for (let tab = tabs.find(inUse); tab; tab = tabs.find(inUse)) {
       const { turn } = tab.control;
       const { reason, until = Number.POSITIVE_INFINITY } = turn.obstacle() ?? { until: 0 };
       const isOver = (): unknown => !inUse(tab) || turn.obstacle()?.reason !== reason;
@@ -174,12 +175,14 @@ export class Worker {
     if (old) await this.#close([old]);
   }
 
+  /** A tab that the person has used stays open, as an ordinary one. */
   async #close(tabs: ManagedTab[]): Promise<void> {
     const link = this.session.liveLink;
-    for (const tab of tabs.filter(
-      ({ control, keep, origin }) => origin === "agent_created" && !control.touched && !keep,
-    ))
-      if (link) await Deadline.within(TAB_MS, (deadline) => closeTab(this.session, tab, link, deadline)).catch(ignore);
+    if (!link) return;
+    for (const tab of tabs.filter(({ keep, origin }) => origin === "agent_created" && !keep)) {
+      if (tab.control.touched) await releaseTab(this.session, tab, link);
+      else await Deadline.within(TAB_MS, (deadline) => closeTab(this.session, tab, link, deadline)).catch(ignore);
+    }
   }
 
   /** The page as the row has left it, with a context for whoever goes on by hand. */
