@@ -30,6 +30,15 @@ describe("a list that writes its rows into the nodes that it has", () => {
     );
   });
 
+  test("names the deleted row although the others have aged", async () => {
+    const rows = ["a", "b", "c"].map((name) => `<li onclick="">${name} 1s ago`).join("");
+    const code = `u.lastChild.remove(); u.children[0].textContent = "b 4s ago"; u.children[1].textContent = "c 4s ago"`;
+
+    expect(await changesOf(`<ul id="u">${rows}</ul>`, code)).toBe(
+      "~ - [clickable b 4s ago]\n~ - [clickable c 4s ago]\n- a 1s ago",
+    );
+  });
+
   test("gives a new order", async () => {
     expect(await changesOf(list(""), "files.sort(); draw()")).toBe("~ - report\n~ - thesis");
   });

@@ -2,7 +2,7 @@ import { clip } from "../../primitives/text.ts";
 import { MARK, NOTES } from "../../protocol/reading.ts";
 import type { Dom } from "../dom/dom.ts";
 import { closest, contains, isText } from "../dom/flat-tree.ts";
-import { seenText } from "../dom/visibility.ts";
+import { isSeeable, seenText } from "../dom/visibility.ts";
 import type { Activity } from "./change-log.ts";
 import { openDialogs } from "./dialogs.ts";
 import type { LineDiff, OldLine } from "./line-diff.ts";
@@ -148,7 +148,9 @@ export class ChangeReport {
   #removal(gone: Piece[]): string {
     const [first] = gone;
     const words = escapePageText(clip(wordsOf(gone), MAX_REMOVED_CHARS));
-    const control = gone.length === 1 || !words ? first?.described?.element : undefined;
+    const lone = gone.length === 1 || !words ? first?.described?.element : undefined;
+    // A node that is still on show has been given to another row, and its ref with it.
+    const control = lone && !isSeeable(lone) ? lone : undefined;
     if (control) return `- [@e${this.#parts.dom.refs.refOf(control)} ${first?.text.split(";")[0]}]`;
     return words && `- ${words}`;
   }

@@ -176,7 +176,9 @@ export class ChangeTracker {
   #withoutTicks(diff: LineDiff, { fresh }: Activity): LineDiff {
     const hasTicked = ({ line, old }: { line: Line; old: OldLine }): boolean => {
       const [seen, now] = [contentOf(old.pieces), contentOf(line.pieces)];
-      const hasNewRefs = line.pieces.some(({ node, described }) => described && !this.#pieces.has(node));
+      const hasNewRefs = line.pieces.some(
+        ({ node, described }) => described && !old.pieces.some((each) => each.node === node),
+      );
       if (hasNewRefs || !/\p{Nd}/u.test(now)) return false;
       // An action may well set a time or a duration, so for those it matters who has changed them.
       if (!/\d:\d\d/.test(now) && withoutClocks(seen) === withoutClocks(now)) return true;

@@ -1,5 +1,6 @@
 import { squeeze } from "../../primitives/text.ts";
-import type { Line, Piece } from "./printed-lines.ts";
+import { withoutClocks } from "../dom/ticking.ts";
+import { type Line, type Piece, wordsOf } from "./printed-lines.ts";
 
 /** The part of a line that the agent was shown, and that lies in what has been read again or has gone. */
 export interface OldLine {
@@ -54,7 +55,9 @@ export function diffLines(before: Piece[], after: Line[], forced: (node: Node) =
     return { paired, rest };
   };
   const alike = pairUp(fresh, (_line, pieces) => [contentOf(pieces)]);
-  const inPlace = pairUp(alike.rest, ({ holder }, pieces) => [
+  // A row that has moved to other nodes may also have aged, or have been selected there.
+  const similar = pairUp(alike.rest, (_line, pieces) => [withoutClocks(wordsOf(pieces))].filter(Boolean));
+  const inPlace = pairUp(similar.rest, ({ holder }, pieces) => [
     ...pieces.map(({ node }) => node),
     ...(holder ? [holder] : []),
   ]);
@@ -68,7 +71,7 @@ export function diffLines(before: Piece[], after: Line[], forced: (node: Node) =
     );
   return {
     added: inPlace.rest,
-    changed: inPlace.paired,
+    changed: [...similar.paired, ...inPlace.paired],
     redrawn: alike.paired.filter(isRedrawn),
     same: alike.paired.filter((pair) => !isRedrawn(pair)),
     removed: [...unpaired],
