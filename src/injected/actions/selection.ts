@@ -77,7 +77,8 @@ export function caretToEnd(field: Element): void {
   const reading = readEditor(field);
   if (reading?.source === "model") selectRange(field, { from: reading.text.length, to: reading.text.length });
   else if (!editorBoxOf(field)) {
-    getSelection()?.selectAllChildren(field);
+    if (isTextField(field)) field.select();
+    else getSelection()?.selectAllChildren(field);
     getSelection()?.modify("move", "forward", "documentboundary");
     announceSelection();
   }
