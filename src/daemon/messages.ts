@@ -24,20 +24,20 @@ export type Received = { message: ClientMessage } | { id: number; error: Pillion
 
 /** Reads one line from a client. A fault is answered under the line's id, if that much of it can be read. */
 export function readMessage(line: string | { tooLong: string }): Received {
-  const fault = (error: PillionError): Received => {
+  const refuse = (error: PillionError): Received => {
     const start = typeof line === "string" ? line.slice(0, 100) : line.tooLong;
     return { id: Number(/"id":(\d{1,15})/.exec(start)?.[1] ?? 0), error };
   };
   if (typeof line !== "string")
-    return fault(overLimit("request_bytes", `A request may have ${LIMITS.requestBytes} bytes.`));
+    return refuse(overLimit("request_bytes", `A request may have ${LIMITS.requestBytes} bytes.`));
   const tooLarge = sizeFault(line);
-  if (tooLarge) return fault(tooLarge);
+  if (tooLarge) return refuse(tooLarge);
   let json: unknown;
   try {
     json = JSON.parse(line);
   } catch {
-    return fault(invalid("json", "The request is not valid JSON."));
+    return refuse(invalid("json", "The request is not valid JSON."));
   }
   const { data } = messageSchema.safeParse(json);
-  return data ? { message: data } : fault(invalid("message", "The request is not one that the daemon knows."));
+  return data ? { message: data } : refuse(invalid("message", "The request is not one that the daemon knows."));
 }

@@ -18,13 +18,13 @@ test("a click is sent once, and its reply names the node", async () => {
 });
 
 test.each([
-  ["blocked before the page saw it", { blocked: changed, exposed: false }, "TARGET_CHANGED", "none"],
-  ["blocked after the page saw the press", { blocked: changed, exposed: true }, "TARGET_CHANGED", "unknown"],
-  ["never seen by the guard", { exposed: false }, "ACTION_FAILED", "unknown"],
+  ["blocked before the page saw it", { blocked: changed, reachedPage: false }, "TARGET_CHANGED", "none"],
+  ["blocked after the page saw the press", { blocked: changed, reachedPage: true }, "TARGET_CHANGED", "unknown"],
+  ["never seen by the guard", { reachedPage: false }, "ACTION_FAILED", "unknown"],
 ])("a click that is %s", async (_case, report, code, effect) => {
   const { click, page } = await fakeSession();
   const { confirm } = page.kernel;
-  page.kernel.confirm = ({ id }) => ({ receipt: { id, delivered: false, ...report } });
+  page.kernel.confirm = ({ id }) => ({ report: { id, delivered: false, ...report } });
 
   expectRefusal(await click(), code, undefined, effect);
   page.kernel.confirm = confirm!;
@@ -36,7 +36,7 @@ test.each([
 
 test("a target that never becomes ready gets no input, and the refusal says what was checked and waited for", async () => {
   const { click, page } = await fakeSession();
-  page.kernel.arm = () => ({ state: "waiting", fault: covered, node: BUTTON });
+  page.kernel.arm = () => ({ state: "waiting", error: covered, node: BUTTON });
 
   const reply = await click({ timeout_ms: 400, expect: [{ target: "#a", field: "exists", equals: true }] });
 

@@ -1,6 +1,6 @@
 import QuickLRU from "quick-lru";
 import { ignore } from "../primitives/trace.ts";
-import { DOWNLOAD_BEAT_MS, type DownloadNotice, type DownloadState, NOTICE_LAG_MS } from "../protocol/files.ts";
+import { DOWNLOAD_POLL_MS, type DownloadNotice, type DownloadState, NOTICE_LAG_MS } from "../protocol/files.ts";
 import { LIMITS } from "../protocol/limits.ts";
 
 /**
@@ -130,7 +130,7 @@ export async function nextDownloadState(tabId: number, lastStage: DownloadState[
   const expectation = expectations.get(tabId);
   const changed = new Promise<void>((resolve) => {
     if (expectation) expectation.wake = resolve;
-    setTimeout(resolve, DOWNLOAD_BEAT_MS);
+    setTimeout(resolve, DOWNLOAD_POLL_MS);
   });
   const state = await stateOf(expectation);
   return state.stage === lastStage ? changed.then(() => stateOf(expectation)) : state;

@@ -110,6 +110,6 @@ export async function perform({ id, op, args }: RelayRequest): Promise<RelayRepl
       error instanceof PillionError
         ? error
         : new PillionError("BROWSER_UNAVAILABLE", `The browser refused: ${messageOf(error)}`, { reason: op });
-    return { id, fault: failure.serialize() };
+    return { id, error: failure.serialize() };
   }
 }

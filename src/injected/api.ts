@@ -123,7 +123,7 @@ function createApi(kernel: Kernel): KernelApi {
     assign: (id) => actions.assign(id),
     confirm: ({ id, changesChars }) => actions.confirm(id, changesChars),
     disarm: () => actions.disarm(),
-    blockInput: ({ gesture, epoch }) => actions.blockInput(gesture, epoch),
+    blockInput: ({ gesture, pageStamp }) => actions.blockInput(gesture, pageStamp),
     shieldFrames: (frameIds) => dom.frames.shield(frameIds),
     toParentFrame: ({ frameId, point, forKeys }) => kernel.actionability.toParentFrame(frameId, point, forKeys),
     listOptions: ({ owner, option, options }) =>
@@ -138,7 +138,7 @@ function createApi(kernel: Kernel): KernelApi {
       shown.beginScrolling();
       return kernel.collector.scrollAndCollect(request);
     },
-    drift: clockDrift,
+    clockDrift,
     takeFocus: () => window.focus(),
 
     // Tables
@@ -163,8 +163,8 @@ function createApi(kernel: Kernel): KernelApi {
     aimDrop: ({ scroll }) => actions.pointer.drag.nodeDestination.aim(scroll),
     awaitDropAtRest: () => actions.pointer.drag.nodeDestination.untilAtRest(),
     correctDrop: () => actions.pointer.drag.nodeDestination.correct(),
-    expectDragInput: ({ phase, epoch }) => actions.pointer.drag.expect(phase, epoch),
-    abandonDrag: ({ epoch }) => actions.pointer.drag.abandon(epoch),
+    expectDragInput: ({ phase, pageStamp }) => actions.pointer.drag.expect(phase, pageStamp),
+    abandonDrag: ({ pageStamp }) => actions.pointer.drag.abandon(pageStamp),
     confirmDrag: () => actions.pointer.drag.confirm(),
     dragOutcome: () => actions.pointer.drag.outcome(),
 
@@ -206,7 +206,7 @@ function createApi(kernel: Kernel): KernelApi {
 
     // Waits
     nextChange: (ms) => dom.mutations.nextChange(ms),
-    sees: (sought) => isVisibleInPage(dom, sought),
+    isVisible: (sought) => isVisibleInPage(dom, sought),
     awaitQuiet: (request) => awaitQuiet(dom, request),
 
     // Screenshots
@@ -241,11 +241,11 @@ function readView(
 ): ViewResult {
   if (isPageView(request)) changes.reset();
   const moved: number[] = [];
-  const recorder: ViewRecorder = request.unseen
+  const recorder: ViewRecorder = request.undelivered
     ? { control: (described) => shown.recordControlIfNew(described) }
     : changes.startRead((element) => moved.push(dom.refs.refOf(element)));
   const view: ViewResult = { ...views.read(request, recorder), moved, messages: messages.count };
-  if (!request.unseen) knownFocus.noteShown(view.text);
+  if (!request.undelivered) knownFocus.noteShown(view.text);
   if (window !== top) view.hasFigures = /; (?:value=|checked)/.test(view.text) || amountsIn(view.text).length > 0;
   if (!request.observe) return view;
   return { ...view, volatile: pageChecker.takeSnapshot(), startup: window === top ? startupOf(dom) : "started" };

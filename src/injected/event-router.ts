@@ -78,7 +78,7 @@ export class EventRouter {
     if (event instanceof KeyboardEvent && event.key === PROBE_KEY) {
       swallow(event);
       if (event.ctrlKey || event.metaKey) this.#parts.prompts.openDeferredPopups();
-      else notifyDaemon({ type: "clock", epoch: performance.timeOrigin + event.timeStamp, drift: clockDrift() });
+      else notifyDaemon({ type: "clock", pageStamp: performance.timeOrigin + event.timeStamp, drift: clockDrift() });
       return;
     }
     if (event instanceof ClipboardEvent && this.#takesClipboardEvent(event)) return;

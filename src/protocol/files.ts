@@ -87,4 +87,4 @@ export interface DownloadNotice {
 export const NOTICE_LAG_MS = 500;
 
 /** How long `next` waits for a change. */
-export const DOWNLOAD_BEAT_MS = 250;
+export const DOWNLOAD_POLL_MS = 250;

@@ -4,7 +4,7 @@ import type { FallbackApi } from "./fallback.ts";
 import type { FileApi, UploadApi, UploadIntent } from "./files.ts";
 import type { FlowsApi, NotedStep } from "./flows.ts";
 import type { ActivityKind, ControlStatus, OngoingInput, PersonCommand, Shortcut } from "./person.ts";
-import type { PointerApi, PointerGesture, PointerIntent, TabKey } from "./pointer.ts";
+import type { NewTabModifier, PointerApi, PointerGesture, PointerIntent } from "./pointer.ts";
 import type { Prompt, PromptsApi } from "./prompts.ts";
 import type { ReadingApi } from "./reading.ts";
 import type { ScreenshotApi } from "./screenshots.ts";
@@ -107,7 +107,7 @@ export interface TypeIntent extends Entry {
   /** It is the last character, or the last before an Enter or a Tab, so the field is read back. */
   endsRun?: boolean;
   /** Somewhere in the text is a key that may send a form or press a button. */
-  spends: boolean;
+  mayCommit: boolean;
   /** There is no target, so the focus must be where the agent has put it or was shown it. */
   needsKnownFocus?: boolean;
 }
@@ -175,10 +175,17 @@ export interface NodeLabel {
 }
 
 export type ArmResult =
-  /** `epoch` is the page's present time, with which the input must be stamped. `field` is where a frame shows what takes the keys. */
-  | { state: "armed"; gesture: Gesture; epoch: number; node: NodeLabel; field?: Point | undefined; secret?: boolean }
+  /** `pageStamp` is the page's present time, with which the input must be stamped. `field` is where a frame shows what takes the keys. */
+  | {
+      state: "armed";
+      gesture: Gesture;
+      pageStamp: number;
+      node: NodeLabel;
+      field?: Point | undefined;
+      secret?: boolean;
+    }
   /** `hover` is a node that may bring out the target when the pointer is on it. */
-  | { state: "waiting"; fault: SerializedError; node: NodeLabel; hover?: number | undefined };
+  | { state: "waiting"; error: SerializedError; node: NodeLabel; hover?: number | undefined };
 
 /** What the guard saw of a gesture. */
 export interface DeliveryReport {
@@ -187,14 +194,14 @@ export interface DeliveryReport {
   /** The target got no click after the press, and nothing suggests that the press was all that it wanted. */
   pressOnly?: boolean;
   /** The page's own handlers may have seen an event that acts. */
-  exposed: boolean;
+  reachedPage: boolean;
   blocked?: SerializedError | undefined;
 }
 
 export interface ActionResult {
-  receipt: DeliveryReport;
+  report: DeliveryReport;
   /** Set when the input arrived but the node is not as asked. */
-  fault?: SerializedError | undefined;
+  error?: SerializedError | undefined;
   /** The value as the page rewrote it. */
   reformatted?: string | undefined;
   /** What could not be confirmed. */
@@ -279,7 +286,7 @@ export interface KernelApi
   focusedFrame(): string | null;
   arm(request: ArmRequest<AnyIntent>): Promise<ArmResult>;
   /** Makes this frame swallow a gesture that is meant for another. */
-  blockInput(request: { gesture: Gesture; epoch: number }): void;
+  blockInput(request: { gesture: Gesture; pageStamp: number }): void;
   /** Converts a point in a child frame to the coordinates of this one, and checks that nothing here covers it. */
   toParentFrame(request: { frameId: string; point: Point; forKeys?: boolean }): Point;
   /** Keeps the pointer out of child frames that have not confirmed `blockInput`. Resolves once the browser knows. */
@@ -295,14 +302,14 @@ export interface KernelApi
   scroll(request: ScrollRequest): Promise<ScrollResult>;
   /** Resolves at the next mutation, or after `ms`. */
   nextChange(ms: number): Promise<void>;
-  sees(sought: NodeTarget | { text: string }): boolean;
+  isVisible(sought: NodeTarget | { text: string }): boolean;
   awaitQuiet(request: QuietRequest): Promise<boolean>;
   /** Tells the scrubber the values of all the sensitive fields, and of credentials in cookies and web storage. */
   reportSensitiveFields(): void;
   /** Makes sensitive the fields in which one of these secrets has been left. */
   markFieldsHolding(secrets: string[]): void;
   /** How far this document's clock is from the wall clock. */
-  drift(): number;
+  clockDrift(): number;
   takeFocus(): void;
   restoreFocus(): void;
   showStatus(status: ControlStatus | null): void;
@@ -330,18 +337,18 @@ export const READS: ReadonlySet<KernelMethod> = new Set([
   "findByWords",
 ]);
 
-export type KernelReply = { issued: number; title: string } & ({ value: unknown } | { fault: SerializedError });
+export type KernelReply = { issued: number; title: string } & ({ value: unknown } | { error: SerializedError });
 
 /** What a kernel tells the daemon unasked. */
 export type KernelSignal =
   /** `id` is new for each document, and again when one returns from the back/forward cache. */
   | { type: "ready"; id: string; url: string; contentType: string }
   | { type: "leaving" }
-  | { type: "popup_deferred"; key: TabKey }
+  | { type: "popup_deferred"; key: NewTabModifier }
   | { type: "prompt"; prompt: Prompt }
   | { type: "loaded"; title: string }
-  | { type: "receipt"; receipt: DeliveryReport }
-  | { type: "clock"; epoch: number; drift: number }
+  | { type: "delivery"; report: DeliveryReport }
+  | { type: "clock"; pageStamp: number; drift: number }
   | { type: "intervention"; count: number; kind: ActivityKind; name: string; ongoing: OngoingInput | null }
   | { type: "ongoing_input"; ongoing: OngoingInput | null }
   | { type: "scrolling" }

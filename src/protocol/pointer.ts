@@ -5,7 +5,7 @@ import type { DeliveryReport, NodeTarget, Point } from "./kernel.ts";
 export type MouseButton = "left" | "middle" | "right";
 
 /** The key that, held on the release of a click, keeps any tab that it opens behind the one in front. */
-export type TabKey = "Control" | "Meta";
+export type NewTabModifier = "Control" | "Meta";
 
 /** A point in a frame's client coordinates. With `capture`, all that lies there must be as in that screenshot. */
 export interface ClientPoint {
@@ -27,7 +27,7 @@ interface Pointing {
 
 export type PointerIntent = Pointing &
   (
-    | { kind: "click"; clicks: number; button: MouseButton; behind?: TabKey | undefined }
+    | { kind: "click"; clicks: number; button: MouseButton; behind?: NewTabModifier | undefined }
     /** `reveals` marks a hover that Pillion adds by itself, to bring out the real target. */
     | { kind: "hover"; reveals?: boolean }
     | { kind: "wheel"; delta: Point }
@@ -43,7 +43,7 @@ export type PointerIntent = Pointing &
 export type DragPhase = "press" | "move" | "release";
 
 export type PointerGesture = { point: Point; modifiers?: string[] | undefined } & (
-  | { input: "click"; clicks: number; button: MouseButton; behind?: TabKey | undefined }
+  | { input: "click"; clicks: number; button: MouseButton; behind?: NewTabModifier | undefined }
   | { input: "move" }
   | { input: "wheel"; delta: Point }
   | { input: "drag"; phase: DragPhase }
@@ -95,12 +95,12 @@ export interface PointerApi {
    * Runs the drag's checks and returns the stamp for its next input. The first frame to be asked chooses it.
    * `followsPointer` says that the drag is well under way, and that the browser's own drag and drop has not taken it over.
    */
-  expectDragInput(request: { phase: DragPhase; epoch?: number | undefined }): {
-    epoch: number;
+  expectDragInput(request: { phase: DragPhase; pageStamp?: number | undefined }): {
+    pageStamp: number;
     followsPointer: boolean;
   };
   /** Takes the drag back, and returns the stamp for the release that the browser still needs. */
-  abandonDrag(request: { epoch?: number | undefined }): Promise<number>;
+  abandonDrag(request: { pageStamp?: number | undefined }): Promise<number>;
   confirmDrag(): Promise<DeliveryReport>;
   dragOutcome(): Promise<DragOutcome>;
 }

@@ -48,7 +48,7 @@ export interface ReadRequest {
   /** The lines of the last page, without ref numbers. A header or menu that is among them is folded. */
   lastPage?: string[] | undefined;
   /** The agent will not see all of this view, so it does not count as shown. */
-  unseen?: boolean | undefined;
+  undelivered?: boolean | undefined;
   /** How many digits a ref may have once the daemon has renumbered it. */
   refDigits: number;
 }
@@ -132,4 +132,4 @@ export interface ReadingApi {
   startup(): Startup;
 }
 
-export const TARGET_UNSEEN = "The target is in the page but is not on show, so it is not read.";
+export const TARGET_NOT_VISIBLE = "The target is in the page but is not on show, so it is not read.";

@@ -124,7 +124,7 @@ export type RelayEvent =
   | { event: "alive" };
 
 /** `refused` is the browser's own answer to a CDP command. */
-export type RelayReply = { id: number } & ({ result: unknown } | { fault: SerializedError } | { refused: string });
+export type RelayReply = { id: number } & ({ result: unknown } | { error: SerializedError } | { refused: string });
 
 export type HandshakeMessage =
   | { step: "hello"; nonce: string }

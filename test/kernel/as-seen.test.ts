@@ -363,7 +363,7 @@ describe("what counts as shown", () => {
     ["a query for it", { query: "Total" }, "passes"],
     ["a view of the controls", { interactiveOnly: true }, "amount"],
     ["a view of the button", { target: { selector: "#go" } }, "amount"],
-    ["a view that is only compared", { unseen: true }, "amount"],
+    ["a view that is only compared", { undelivered: true }, "amount"],
   ] as const)("after %s", async ([, read, expected]) => {
     await show(SHOP);
     await page.change(set("$99"));

@@ -16,7 +16,7 @@ describe("the guard", () => {
   test("delivers a click on a page that stays as it was", async () => {
     await open();
 
-    expect(await page.act("#buy")).toMatchObject({ delivered: true, exposed: true });
+    expect(await page.act("#buy")).toMatchObject({ delivered: true, reachedPage: true });
     expect(await page.log()).toEqual(["pointerdown", "click"]);
   });
 
@@ -31,7 +31,11 @@ describe("the guard", () => {
     const armed = await page.arm("#buy");
     await page.change(code);
 
-    expect(await page.send(armed)).toMatchObject({ delivered: false, exposed: false, blocked: { facts: { reason } } });
+    expect(await page.send(armed)).toMatchObject({
+      delivered: false,
+      reachedPage: false,
+      blocked: { facts: { reason } },
+    });
     expect(await page.log()).toEqual([]);
   });
 

@@ -98,7 +98,7 @@ describe("a point on a target", () => {
   test("is waited for while something else lies there", async () => {
     await page.open(`<canvas id="board"></canvas><button style="position: fixed; left: 0; top: 0">Delete</button>`);
 
-    expect(await page.arm("#board", at(3, 3))).toMatchObject({ fault: { facts: { reason: "covered" } } });
+    expect(await page.arm("#board", at(3, 3))).toMatchObject({ error: { facts: { reason: "covered" } } });
   });
 
   test("goes to the control that is there, and to no other that takes its place", async () => {

@@ -46,7 +46,7 @@ test.for([
 
   expect(await page.arm("#it", { kind: "fill", text: "x" })).toMatchObject({
     state: "waiting",
-    fault: { code: "TARGET_NOT_READY", facts: { reason, found: expect.stringContaining(found) } },
+    error: { code: "TARGET_NOT_READY", facts: { reason, found: expect.stringContaining(found) } },
   });
 });
 

@@ -32,7 +32,7 @@ test("a simulated click is swallowed if the label changes on its way", async () 
 
 test("a call that is repeated under its serial runs once", async () => {
   await page.open("<p>Text</p>");
-  const calls = `Promise.all([7, 7, 8].map((serial) => pillion.call("drift", undefined, serial)))`;
+  const calls = `Promise.all([7, 7, 8].map((serial) => pillion.call("clockDrift", undefined, serial)))`;
   await page.inKernel(`(() => { let now = 0; Date.now = () => ++now * 1e6 })()`);
 
   const [first, repeat, next] = await page.inKernel(calls);

@@ -164,8 +164,8 @@ test("a wait finds the hidden input that a view lists", async () => {
   await page.open(`<textarea style="position: absolute; height: 1px; padding: 0; border: 0; overflow: hidden"></textarea>
     <input hidden>`);
 
-  expect(await page.call("sees", { selector: "textarea" })).toBe(true);
-  expect(await page.call("sees", { selector: "input" })).toBe(false);
+  expect(await page.call("isVisible", { selector: "textarea" })).toBe(true);
+  expect(await page.call("isVisible", { selector: "input" })).toBe(false);
 });
 
 test("an image map's area, a straight line and a bent one take clicks", async () => {

@@ -57,7 +57,7 @@ describe("2,000 nested elements", () => {
     expect(await page.view({ query: "Deep" })).toContain("Deep $5");
     for (const format of ["text", "html"] as const)
       expect((await page.call("content", { format })).text).toContain("Deep $5");
-    expect(await page.call("sees", { text: "Deep" })).toBe(true);
+    expect(await page.call("isVisible", { text: "Deep" })).toBe(true);
     expect(await page.call("nodes", [1])).toHaveLength(1);
     await page.call("prepareForScreenshot", {
       capture: "c",

@@ -59,14 +59,14 @@ describe("the extension's connection", () => {
       ["showTab", {}],
       ["permit", { ms: 1 }],
     ] as const) {
-      expect((await daemon.ask(op, { tabId, ...args })).fault.code).toBe("TAB_NOT_MANAGED");
+      expect((await daemon.ask(op, { tabId, ...args })).error.code).toBe("TAB_NOT_MANAGED");
     }
     expect((await daemon.ask("renew", { tabId, ...claim })).result).toBeNull();
     const managed = (await daemon.ask("openTab", { ...claim, show: false, group: "g" })).result;
     await daemon.ask("attach", { tabId: managed, disposeEventName: "x" });
     for (const method of ["Target.attachToTarget", "Target.closeTarget", "Target.setAutoAttach"]) {
       expect(
-        (await daemon.ask("cdp", { tabId: managed, method, params: { targetId: own.id, flatten: true } })).fault.code,
+        (await daemon.ask("cdp", { tabId: managed, method, params: { targetId: own.id, flatten: true } })).error.code,
       ).toBe("FORBIDDEN");
     }
     await daemon.ask("closeTab", { tabId: managed });

@@ -25,8 +25,8 @@ export class FakePage extends Channel {
     alerts: () => ({ text: "", startup: "started" }),
     readIfListenersKnown: () => ({ text: "[@e1 button Pay]", frames: [], limitations: [], moved: [], messages: 0 }),
     observe: () => [],
-    arm: () => ({ state: "armed", gesture: CLICK, epoch: Date.now(), node: BUTTON }),
-    confirm: ({ id }) => ({ receipt: { id, delivered: true, exposed: true }, changes: "" }),
+    arm: () => ({ state: "armed", gesture: CLICK, pageStamp: Date.now(), node: BUTTON }),
+    confirm: ({ id }) => ({ report: { id, delivered: true, reachedPage: true }, changes: "" }),
     nextChange: () => new Promise((resolve) => setTimeout(resolve, 5)),
   };
   url = "https://shop.test/";
@@ -66,14 +66,14 @@ export class FakePage extends Channel {
       this.fire("Page.javascriptDialogClosed", { result: params.accept });
     }
     if (method === "Input.dispatchMouseEvent") this.input.push(params.type);
-    if (params?.key === PROBE_KEY) this.signal({ type: "clock", epoch: Date.now(), drift: 0 });
+    if (params?.key === PROBE_KEY) this.signal({ type: "clock", pageStamp: Date.now(), drift: 0 });
     return {};
   }
 
   async #callKernel({ functionDeclaration, arguments: [argument] }: Json): Promise<unknown> {
     const method = /\("(\w+)"/.exec(functionDeclaration)?.[1] ?? "";
     const outcome = await (async () => ({ value: (await this.kernel[method]?.(argument.value)) ?? null }))().catch(
-      (error) => ({ fault: PillionError.from(error).serialize() }),
+      (error) => ({ error: PillionError.from(error).serialize() }),
     );
     const value = JSON.stringify({ issued: 1, title: "Shop", ...outcome });
     return { result: { value, deepSerializedValue: { value: [{ value }] } } };

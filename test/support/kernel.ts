@@ -136,9 +136,9 @@ export class KernelPage {
   ): Promise<Awaited<ReturnType<KernelApi[Method]>>> {
     const values = [method, argument, undefined, this.#lastReply].map((value) => JSON.stringify(value) ?? "undefined");
     const reply = JSON.parse(await this.#evaluate(`pillion.call(${values.join()})`));
-    const endsCall = !this.#inOneCall && (reply.fault || ENDING_METHODS.has(method));
+    const endsCall = !this.#inOneCall && (reply.error || ENDING_METHODS.has(method));
     this.#lastReply = endsCall ? "delivered" : undefined;
-    if (reply.fault) throw PillionError.deserialize(reply.fault);
+    if (reply.error) throw PillionError.deserialize(reply.error);
     return reply.value;
   }
 
@@ -187,18 +187,18 @@ export class KernelPage {
 
   /** The second half: sends the armed gesture as real input, and gives the guard's report with the rest of the result. */
   async send(armed: ArmResult) {
-    if (armed.state !== "armed") throw PillionError.deserialize(armed.fault);
+    if (armed.state !== "armed") throw PillionError.deserialize(armed.error);
     await this.dispatch(armed);
-    const { receipt, ...rest } = await this.call("confirm", { id: this.#actionId, changesChars: 1_500 });
+    const { report, ...rest } = await this.call("confirm", { id: this.#actionId, changesChars: 1_500 });
     // Where the page has put work off, the changes come once that is done.
-    const late = receipt.delivered && !rest.fault && rest.changes === undefined;
-    return { ...receipt, ...rest, ...(late && { changes: await this.call("changes", { maxChars: 1_500, late }) }) };
+    const late = report.delivered && !rest.error && rest.changes === undefined;
+    return { ...report, ...rest, ...(late && { changes: await this.call("changes", { maxChars: 1_500, late }) }) };
   }
 
   /** Sends the armed gesture and nothing else. */
-  async dispatch({ gesture, epoch }: Armed): Promise<void> {
+  async dispatch({ gesture, pageStamp }: Armed): Promise<void> {
     if (gesture.input === "assign") await this.call("assign", this.#actionId);
-    else await this.#input(gesture, epoch - (this.#clockOffset ?? 0));
+    else await this.#input(gesture, pageStamp - (this.#clockOffset ?? 0));
   }
 
   /** A whole action, which waits for its target to be ready. */
@@ -224,8 +224,8 @@ export class KernelPage {
   async #measureClockOffset(): Promise<number> {
     const stampMs = Date.now();
     await this.cdp.send("Input.dispatchKeyEvent", { type: "keyUp", key: PROBE_KEY, timestamp: stampMs / 1_000 });
-    const { epoch } = await until(async () => (await this.signals()).find((signal) => signal.type === "clock"));
-    return epoch - stampMs;
+    const { pageStamp } = await until(async () => (await this.signals()).find((signal) => signal.type === "clock"));
+    return pageStamp - stampMs;
   }
 
   async #evaluate(expression: string): Promise<Json> {

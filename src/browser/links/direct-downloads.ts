@@ -6,7 +6,7 @@ import { ChangeNotifier } from "../../primitives/change-notifier.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import {
-  DOWNLOAD_BEAT_MS,
+  DOWNLOAD_POLL_MS,
   type DownloadNotice,
   type DownloadState,
   type ExpectedDownload,
@@ -74,7 +74,7 @@ export class DirectDownloads {
     let reported = expectation.state;
     return {
       next: async () => {
-        await Deadline.within(DOWNLOAD_BEAT_MS, (brief) =>
+        await Deadline.within(DOWNLOAD_POLL_MS, (brief) =>
           this.#notifier.waitFor(() => expectation.state !== reported, brief),
         ).catch(ignore);
         reported = expectation.state;

@@ -4,7 +4,7 @@ import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { DownloadNotice, DownloadState, ExpectedDownload } from "../../protocol/files.ts";
 import { DURATIONS } from "../../protocol/limits.ts";
-import type { TabKey } from "../../protocol/pointer.ts";
+import type { NewTabModifier } from "../../protocol/pointer.ts";
 import type {
   Claim,
   LeaseState,
@@ -72,8 +72,8 @@ export class ExtensionLink extends Link {
   #receive(message: RelayReply | RelayEvent): void {
     if ("id" in message) {
       const error =
-        "fault" in message
-          ? PillionError.deserialize(message.fault)
+        "error" in message
+          ? PillionError.deserialize(message.error)
           : "refused" in message && new CdpError(message.refused);
       this.#replies.settle(message.id, error || { result: "result" in message ? message.result : undefined });
     } else if (message.event === "cdp") {
@@ -153,7 +153,7 @@ export class ExtensionLink extends Link {
     return this.request("closeTab", { tabId });
   }
 
-  keyToStayBehind(tabId: string): TabKey | undefined {
+  keyToStayBehind(tabId: string): NewTabModifier | undefined {
     if (this.headless || this.#inFront.includes(tabId)) return undefined;
     return this.onMac ? "Meta" : "Control";
   }

@@ -4,7 +4,7 @@ import type { Mode } from "../../protocol/envelope.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { DownloadNotice, DownloadState, ExpectedDownload } from "../../protocol/files.ts";
 import type { PersonCommand } from "../../protocol/person.ts";
-import type { TabKey } from "../../protocol/pointer.ts";
+import type { NewTabModifier } from "../../protocol/pointer.ts";
 import type { Claim, LeaseState, OneOffRead, SessionSummary, TabInfo } from "../../protocol/relay.ts";
 import type { Channel } from "../cdp.ts";
 
@@ -65,7 +65,7 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   /** Resolves once the tab has gone, as it may have already. The page is not asked. */
   abstract closeTab(tabId: string): Promise<void>;
   /** For a tab that is behind one of the person's, the key that keeps what it opens there too. */
-  abstract keyToStayBehind(tabId: string): TabKey | undefined;
+  abstract keyToStayBehind(tabId: string): NewTabModifier | undefined;
   abstract showTab(tabId: string): Promise<void>;
   /** Reads a tab that is not managed; the answer is a kernel reply. */
   abstract read(tabId: string, read: OneOffRead): Promise<string>;

@@ -16,7 +16,7 @@ const SAME_CLOCK_MS = 2;
 export async function clockOffset(page: Page, document: PageDocument, deadline: Deadline): Promise<number> {
   if (document.clockOffset !== undefined && !page.prompts.mayBlockInput) return document.clockOffset;
   const stamp = Date.now();
-  const answers: { from: PageDocument; epoch: number; drift: number }[] = [];
+  const answers: { from: PageDocument; pageStamp: number; drift: number }[] = [];
   const listener = (from: PageDocument, signal: KernelSignal): unknown =>
     signal.type === "clock" && answers.push({ from, ...signal });
   page.frames.on("signal", listener);
@@ -43,7 +43,7 @@ export async function clockOffset(page: Page, document: PageDocument, deadline: 
         "The browser may be showing a prompt of its own, as for an app link. Try again, go on in a new tab, or ask the person for help.",
     });
   }
-  const apart = answer.from === document ? 0 : (await document.call("drift", undefined, deadline)) - answer.drift;
-  document.clockOffset = answer.epoch - stamp + (Math.abs(apart) > SAME_CLOCK_MS ? apart : 0);
+  const apart = answer.from === document ? 0 : (await document.call("clockDrift", undefined, deadline)) - answer.drift;
+  document.clockOffset = answer.pageStamp - stamp + (Math.abs(apart) > SAME_CLOCK_MS ? apart : 0);
   return document.clockOffset;
 }

@@ -130,7 +130,7 @@ export class PageDocument {
     deadline: Deadline,
   ): Promise<KernelResult<Method>> {
     const reply = await this.whileResponsive(() => this.#invoke(method, argument), deadline);
-    if ("fault" in reply) throw PillionError.deserialize(reply.fault);
+    if ("error" in reply) throw PillionError.deserialize(reply.error);
     return reply.value as KernelResult<Method>;
   }
 

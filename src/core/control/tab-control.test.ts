@@ -81,8 +81,8 @@ test("an action is admitted exactly when the agent has control and has looked si
         else if (event.type === "time") now += event.ms;
         else if (event.type === "look") look = { generation: control.contexts.generation, at };
         else if (event.type === "issue") {
-          const receipts = control.issue(policy, look.generation);
-          if (receipts) contexts.unshift({ id: receipts.context_id, lookedAt: look.at });
+          const issued = control.issue(policy, look.generation);
+          if (issued) contexts.unshift({ id: issued.context_id, lookedAt: look.at });
         } else if (event.type === "act") {
           const context = contexts[event.age];
           const held = person.holding || person.helping;

@@ -91,8 +91,8 @@ export class PersonWatcher {
   #onSignal(page: Page, document: PageDocument, signal: KernelSignal): void {
     const { control, owner, display } = this.#tab;
     switch (signal.type) {
-      case "receipt":
-        document.deliveryReport = signal.receipt;
+      case "delivery":
+        document.deliveryReport = signal.report;
         break;
       case "intervention":
         document.interventions = signal.count;

@@ -49,12 +49,14 @@ export async function confirm({ page, deadline }: ActionContext, sent: SentGestu
   if (page.dialog) interrupted.set(page, sent);
   if (!reported() && !deadline.signal.aborted) await page.notifier.waitFor(reported, deadline, REPORT_LAG_MS);
   // The guard reports before the page's handlers run, and a crash may have come between.
-  const receipt = page.loss === "crashed" ? undefined : reported();
+  const report = page.loss === "crashed" ? undefined : reported();
   // A press that itself opens a dialog or takes the page away has done what a person's would.
   const byPress =
-    receipt?.exposed && !receipt.blocked && (page.dialog || (page.blocker && !page.loss) || isDocumentChange(failure));
-  if (receipt && (receipt.delivered || receipt.blocked || byPress))
-    return { receipt: { ...receipt, delivered: !receipt.blocked } };
+    report?.reachedPage &&
+    !report.blocked &&
+    (page.dialog || (page.blocker && !page.loss) || isDocumentChange(failure));
+  if (report && (report.delivered || report.blocked || byPress))
+    return { report: { ...report, delivered: !report.blocked } };
   throw failure;
 }
 

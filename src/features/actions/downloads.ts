@@ -2,7 +2,7 @@ import type { Page } from "../../browser/page/page.ts";
 import type { ManagedTabContext } from "../../core/gate/call-context.ts";
 import { clip } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
-import { DOWNLOAD_BEAT_MS, type DownloadNotice, type DownloadState } from "../../protocol/files.ts";
+import { DOWNLOAD_POLL_MS, type DownloadNotice, type DownloadState } from "../../protocol/files.ts";
 import { fromBrowserPath } from "../../store/system-folders.ts";
 
 /** A download that the browser keeps in its own folder, because the action was not `download`. */
@@ -44,7 +44,7 @@ async function follow(
   const isUnderWay = (): boolean =>
     state?.stage === "running" || (state?.stage === "expected" && notice.name !== undefined);
   while (isUnderWay() && performance.now() < endsAt) {
-    await page.notifier.waitFor(() => false, deadline, DOWNLOAD_BEAT_MS / 10).catch(ignore);
+    await page.notifier.waitFor(() => false, deadline, DOWNLOAD_POLL_MS / 10).catch(ignore);
     state = await deadline.race(ask()).catch(ignore);
   }
   const url = clip(notice.url, 300);

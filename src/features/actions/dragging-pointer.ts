@@ -144,9 +144,10 @@ export class DraggingPointer {
     const action = this.#action;
     const source = this.#source;
     const gesture = { input: "drag", phase, point, modifiers: this.#modifiers } as const;
-    const { epoch, followsPointer } = await action.callKernel(source, "expectDragInput", { phase });
-    for (const other of this.#documents.slice(1)) await action.callKernel(other, "expectDragInput", { phase, epoch });
-    if (phase === "release") await blockElsewhere(action, this.#documents, gesture, epoch);
+    const { pageStamp, followsPointer } = await action.callKernel(source, "expectDragInput", { phase });
+    for (const other of this.#documents.slice(1))
+      await action.callKernel(other, "expectDragInput", { phase, pageStamp });
+    if (phase === "release") await blockElsewhere(action, this.#documents, gesture, pageStamp);
     action.dispatching(source.frame.id);
     this.#point = point;
     const inSource = followsPointer ? this.#toSource?.(point) : undefined;
@@ -154,23 +155,23 @@ export class DraggingPointer {
       ? [source.session, { ...gesture, point: inSource }]
       : [action.page.root, gesture];
     if (phase === "release") forgetButton(action.page.root);
-    await source.whileResponsive(() => sendGesture(session, routed, this.#stampFor(epoch)), action.deadline);
+    await source.whileResponsive(() => sendGesture(session, routed, this.#stampFor(pageStamp)), action.deadline);
   }
 
   /** Lets go without dropping. It has a deadline of its own, as the call's may be what ended the drag. */
   async #abandon(): Promise<void> {
     const { root } = this.#action.page;
-    let epoch: number | undefined;
+    let pageStamp: number | undefined;
     for (const document of this.#documents) {
-      const asked = Deadline.within(ABANDON_MS, (brief) => document.call("abandonDrag", { epoch }, brief));
-      epoch = (await asked.catch(ignore)) ?? epoch;
+      const asked = Deadline.within(ABANDON_MS, (brief) => document.call("abandonDrag", { pageStamp }, brief));
+      pageStamp = (await asked.catch(ignore)) ?? pageStamp;
     }
     if (!holdsButton(root)) return;
-    const released = releaseButton(root, epoch ? this.#stampFor(epoch) : Date.now()).catch(ignore);
+    const released = releaseButton(root, pageStamp ? this.#stampFor(pageStamp) : Date.now()).catch(ignore);
     await Deadline.within(ABANDON_MS, (brief) => this.#source.whileResponsive(() => released, brief)).catch(ignore);
   }
 
-  #stampFor(epoch: number): number {
-    return epoch - (this.#source.clockOffset ?? 0);
+  #stampFor(pageStamp: number): number {
+    return pageStamp - (this.#source.clockOffset ?? 0);
   }
 }

@@ -7,7 +7,7 @@ import { masked } from "../../protocol/masked-input.ts";
 
 interface ArmedGesture {
   gesture: Gesture;
-  epoch: number;
+  pageStamp: number;
   field?: Point | undefined;
   /** The input goes into a sensitive field. */
   secret?: boolean;
@@ -44,7 +44,7 @@ async function pointsTowardsMain(
 export async function routeThroughFrames(
   action: ActionContext,
   document: PageDocument,
-  { gesture, epoch, field, secret }: ArmedGesture,
+  { gesture, pageStamp, field, secret }: ArmedGesture,
 ): Promise<Gesture> {
   // Keys need no position, but a person could not type into a frame that something lies over.
   if (field) await pointsTowardsMain(action, document, field, true);
@@ -58,7 +58,7 @@ export async function routeThroughFrames(
         routed = { ...gesture, point };
     }
   }
-  await blockElsewhere(action, [document], secret ? masked(gesture) : gesture, epoch);
+  await blockElsewhere(action, [document], secret ? masked(gesture) : gesture, pageStamp);
   return routed;
 }
 
@@ -67,14 +67,14 @@ export async function blockElsewhere(
   { page, deadline }: ActionContext,
   meant: PageDocument[],
   gesture: Gesture,
-  epoch: number,
+  pageStamp: number,
 ): Promise<void> {
   const others = page.frames.documents.filter((other) => !meant.includes(other));
   const silent = new Set(others);
   for (const other of others) {
     if (!silentSince.has(other)) silentSince.set(other, performance.now());
     void other
-      .call("blockInput", { gesture, epoch }, deadline)
+      .call("blockInput", { gesture, pageStamp }, deadline)
       .then(
         () => silentSince.delete(other),
         (error: unknown) => ignore(error),

@@ -93,7 +93,7 @@ export async function perform(target: ActionTarget, intent: AnyIntent): Promise<
       const outcome =
         armed.state === "armed"
           ? await dispatch(target, intent, id, armed, offset)
-          : tab.renumbered(document, PillionError.deserialize(armed.fault));
+          : tab.renumbered(document, PillionError.deserialize(armed.error));
       if (!(outcome instanceof PillionError)) return outcome;
       if (performance.now() >= readyBy) throw outcome.with({ target: tab.refs.name(document, armed.node.ref) });
       await action.waitingFor("the target to be ready", document.call("nextChange", RECHECK_MS, deadline));
@@ -161,7 +161,7 @@ async function dispatch(
 ): Promise<Performed | PillionError> {
   const { action, document } = target;
   const { tab, deadline, response } = action;
-  const { node, epoch } = armed;
+  const { node, pageStamp } = armed;
   response.actedOn = node;
   const gesture = await routeThroughFrames(action, document, armed).catch((error: unknown) => {
     if (error instanceof PillionError && error.code === "TARGET_NOT_READY") return error;
@@ -176,7 +176,7 @@ async function dispatch(
       input.input === "assign"
         ? assign(action, document, id)
         : document.whileResponsive(
-            () => sendGesture(sessionFor(action, document, input), input, epoch - offset, action.session.onMac),
+            () => sendGesture(sessionFor(action, document, input), input, pageStamp - offset, action.session.onMac),
             deadline,
           );
     const changesChars = target.withChanges ? DEFAULTS.changesChars : undefined;
@@ -186,14 +186,10 @@ async function dispatch(
     );
   };
   const hasModifier = gesture.input === "click" && gesture.behind !== undefined;
-  const unhide = hasModifier ? await hideModifier(document, epoch, deadline) : undefined;
-  const {
-    receipt: report,
-    fault,
-    reformatted,
-    warning,
-    changes,
-  } = await send(hasModifier && !unhide ? { ...gesture, behind: undefined } : gesture).finally(unhide);
+  const unhide = hasModifier ? await hideModifier(document, pageStamp, deadline) : undefined;
+  const { report, error, reformatted, warning, changes } = await send(
+    hasModifier && !unhide ? { ...gesture, behind: undefined } : gesture,
+  ).finally(unhide);
 
   if (report.delivered) {
     // The person's own click in another frame also keeps a click from following.
@@ -205,13 +201,13 @@ async function dispatch(
     }
     if (report.pressOnly) response.warn("The press disabled, moved or replaced the target, so no click followed it.");
     if (warning) response.warn(warning);
-    if (fault) throw PillionError.deserialize(fault);
+    if (error) throw PillionError.deserialize(error);
     return { document, node, input: gesture.input, reformatted, changes };
   }
   // A hover does nothing by itself, and one that went to another frame was blocked there.
-  if ((report.blocked && !report.exposed) || gesture.input === "move") action.hadNoEffect();
+  if ((report.blocked && !report.reachedPage) || gesture.input === "move") action.hadNoEffect();
   const refusal = report.blocked && tab.renumbered(document, PillionError.deserialize(report.blocked));
-  if (refusal?.code === "TARGET_NOT_READY" && !report.exposed) return refusal;
+  if (refusal?.code === "TARGET_NOT_READY" && !report.reachedPage) return refusal;
   if (refusal) throw refusal;
   action.requireTurn();
   throw new PillionError("ACTION_FAILED", "The input was sent, but did not reach the target.", {

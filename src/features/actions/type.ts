@@ -46,7 +46,7 @@ async function typeCharacters(step: Step, start: ActionTarget, { text, secretFor
         kind: "type",
         text: characters[index] ?? "",
         endsRun: next === undefined || MOVES.test(next),
-        spends: /\n|(?:^|\t) /.test(text),
+        mayCommit: /\n|(?:^|\t) /.test(text),
         waitMs: commitWaitMs(step.action),
         secretFor,
         ...more,

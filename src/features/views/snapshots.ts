@@ -61,7 +61,7 @@ export async function diff(
   const [from, before] = snapshotOf(tab, "from", request.from);
   const main = await acrossDocuments(deadline, () => context.mainDocument());
   if (request.to === undefined && (before.start.document.gone || before.main !== main)) {
-    const options = { maxChars: DEFAULTS.viewChars, unseen: true };
+    const options = { maxChars: DEFAULTS.viewChars, undelivered: true };
     return {
       from,
       to: keepSnapshot(tab, await readView(context, options), options),
@@ -104,7 +104,7 @@ async function retake(context: TabContext, before: Snapshot): Promise<[id: strin
   const { tab } = context;
   const { options, start, text, cursor } = before;
   const room = cursor === undefined ? text.length * 2 + 100_000 : options.maxChars * 2;
-  const again = { maxChars: Math.min(room, LIMITS.viewChars), unseen: true, start };
+  const again = { maxChars: Math.min(room, LIMITS.viewChars), undelivered: true, start };
   const view = await readView(context, again);
   return snapshotOf(tab, "to", keepSnapshot(tab, view, options));
 }

@@ -18,7 +18,7 @@ export async function readOnce<Value>(
   const link = await session.link(deadline);
   const reply: KernelReply = JSON.parse(await deadline.race(link.read(tab.id, read)));
   // The refs of candidates would be taken for the session's own.
-  if ("fault" in reply) throw PillionError.deserialize(reply.fault).with({ candidates: undefined });
+  if ("error" in reply) throw PillionError.deserialize(reply.error).with({ candidates: undefined });
   const { url, sensitive, result } = reply.value as OneOffReply<Value>;
   // The tab may have moved on since it was listed.
   runtime.requireSite(url);

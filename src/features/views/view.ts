@@ -21,7 +21,7 @@ export interface ViewOptions {
   links?: boolean | undefined;
   observe?: boolean | undefined;
   /** The agent will not see all of the view, so it does not count as shown. */
-  unseen?: boolean | undefined;
+  undelivered?: boolean | undefined;
   /** The lines of the page that the tab last showed, whose header and menus are then folded. */
   lastPage?: string[] | undefined;
   /** Reads the part that an earlier view did. */
@@ -121,17 +121,17 @@ function startingPoints(
 class ViewBuilder {
   readonly #context: TabContext;
   readonly #children: ChildFrames;
-  readonly #unseen: boolean | undefined;
+  readonly #undelivered: boolean | undefined;
   readonly #readings = new Map<PageDocument, ViewResult>();
   readonly #moved: string[] = [];
   readonly #volatile: string[] = [];
   readonly #leftOver: ViewPart[] = [];
   #room: number;
 
-  constructor(context: TabContext, { maxChars, unseen }: ViewOptions) {
+  constructor(context: TabContext, { maxChars, undelivered }: ViewOptions) {
     this.#context = context;
     this.#room = maxChars;
-    this.#unseen = unseen;
+    this.#undelivered = undelivered;
     this.#children = new ChildFrames(context);
   }
 
@@ -179,7 +179,7 @@ class ViewBuilder {
     const { tab, page } = this.#context;
     await page.frames.registerChildFrames(document, deadline);
     const maxChars = this.#room;
-    const asked = { ...request, maxChars, unseen: this.#unseen, refDigits: tab.refs.digitsFor(maxChars) };
+    const asked = { ...request, maxChars, undelivered: this.#undelivered, refDigits: tab.refs.digitsFor(maxChars) };
     const reading = await withClosedRoots(document, deadline, async () => {
       const attempt = await this.#readWithListeners(document, asked, deadline);
       this.#moved.push(...attempt.moved.map((ref) => tab.refs.name(document, ref)));

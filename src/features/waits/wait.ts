@@ -55,7 +55,7 @@ export class Wait {
     const isVisible = async (main: PageDocument): Promise<boolean> => {
       if (words) return context.words.isVisible(words);
       const found = context.tryLocate(main, target);
-      return found !== undefined && context.callKernel(found.document, "sees", found.node);
+      return found !== undefined && context.callKernel(found.document, "isVisible", found.node);
     };
     return this.#poll(async (main) => {
       const seen = await isVisible(main);
@@ -68,8 +68,8 @@ export class Wait {
     return this.#poll(async (main) => {
       const inFrames = context.documents
         .filter((document) => document !== main)
-        .map((frame) => Deadline.within(FRAME_MS, (brief) => frame.call("sees", { text }, brief)).catch(ignore));
-      if (await context.callKernel(main, "sees", { text })) return !gone;
+        .map((frame) => Deadline.within(FRAME_MS, (brief) => frame.call("isVisible", { text }, brief)).catch(ignore));
+      if (await context.callKernel(main, "isVisible", { text })) return !gone;
       const answers = await context.deadline.race(Promise.all(inFrames));
       return gone ? answers.every((seen) => seen === false) && this.#hasArrived() : answers.includes(true);
     });

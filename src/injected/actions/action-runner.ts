@@ -116,7 +116,7 @@ export class ActionRunner {
         field = actionability.findFieldPoint(recipient);
     } catch (error) {
       if (!(error instanceof PillionError) || error.code !== "TARGET_NOT_READY") throw error;
-      return { state: "waiting", fault: error.serialize(), node };
+      return { state: "waiting", error: error.serialize(), node };
     }
     if (recipient && (plan.gesture.input === "key" || plan.gesture.input === "text")) {
       // What the page does about gaining the focus, at once or in a microtask, is the action's own doing.
@@ -130,12 +130,12 @@ export class ActionRunner {
     this.#parts.knownFocus.beforeAction();
     this.#parts.changes.noteAction(recipient ?? focusedElement() ?? undefined);
     if (gesture.input !== "move") this.#parts.clipboard.beginTurn(request.clipboard);
-    const epoch = pageTime();
+    const pageStamp = pageTime();
     plan.keepChecks?.(checks);
     const guard = new Guard(dom, {
       id,
       plan,
-      epoch,
+      pageStamp,
       recipient: plan.recipient ?? recipient,
       checks,
       requireControl,
@@ -146,7 +146,7 @@ export class ActionRunner {
     const custom = intent.kind === "select" && isCustomList(recipient);
     const typedInto = "point" in gesture ? undefined : (recipient ?? focusedElement());
     const secret = typedInto ? dom.sensitive.has(typedInto) : false;
-    return { state: "armed", gesture, epoch, field, secret, node: { ...node, custom, preliminary, restsOnPage } };
+    return { state: "armed", gesture, pageStamp, field, secret, node: { ...node, custom, preliminary, restsOnPage } };
   }
 
   assign(id: number): void {
@@ -165,8 +165,8 @@ export class ActionRunner {
     this.#armed?.guard.retire();
   }
 
-  blockInput(gesture: Gesture, epoch: number): void {
-    this.#blockedInput = new ExpectedInput(gesture, epoch, false);
+  blockInput(gesture: Gesture, pageStamp: number): void {
+    this.#blockedInput = new ExpectedInput(gesture, pageStamp, false);
     // What this frame does in answer to the action is the agent's own doing.
     this.#parts.shown.update();
     this.#parts.shown.beginAction({ target: undefined, commits: gesture.input === "click" });
@@ -192,7 +192,7 @@ export class ActionRunner {
     const { dom, pageChecker } = this.#parts;
     const earlier = continuesEntry(intent) ? this.#armed : undefined;
     if (!element) return [];
-    const isPressed = (): boolean => this.#armed?.cause === cause && this.#armed.guard.receipt.exposed;
+    const isPressed = (): boolean => this.#armed?.cause === cause && this.#armed.guard.report.reachedPage;
     const checks: Check[] = asSeen ? [new AsSeenCheck(this.#parts, element, { request, cause, isPressed })] : [];
     // Each further gesture is held to the conditions as the entry so far has left them.
     if (earlier && earlier.recipient === element)
@@ -221,7 +221,7 @@ export class ActionRunner {
   #wordsCheck(words: Words, match: Match, { kind }: AnyIntent): Check {
     const check: Check = new WordsCheck(this.#parts.dom, words, match, {
       entersText: kind === "type" || kind === "fill",
-      isPressed: () => this.#armed?.checks.includes(check) === true && this.#armed.guard.receipt.exposed,
+      isPressed: () => this.#armed?.checks.includes(check) === true && this.#armed.guard.report.reachedPage,
     });
     return check;
   }
@@ -231,7 +231,7 @@ export class ActionRunner {
     let pressed = false;
     const wrapped: Check = {
       verify: (): void => {
-        pressed ||= this.#armed?.checks.includes(wrapped) === true && this.#armed.guard.receipt.exposed;
+        pressed ||= this.#armed?.checks.includes(wrapped) === true && this.#armed.guard.report.reachedPage;
         if (!pressed) check.verify();
       },
       accept: () => check.accept(),
@@ -240,26 +240,26 @@ export class ActionRunner {
   }
 
   #armedAction(id: number): ArmedAction {
-    if (this.#armed?.guard.receipt.id !== id) throw new PillionError("CANCELLED", "The action was called off.");
+    if (this.#armed?.guard.report.id !== id) throw new PillionError("CANCELLED", "The action was called off.");
     return this.#armed;
   }
 
   async #readResult(action: ArmedAction, changesChars?: number): Promise<ActionResult> {
     const { dom, shown, changes, knownFocus } = this.#parts;
     const { guard, plan, schedulerIds, recipient, cause } = action;
-    const { receipt } = guard;
+    const { report } = guard;
     guard.noteEndOfInput();
-    if (receipt.delivered || receipt.exposed) shown.beginAction(cause);
-    const timers = receipt.delivered ? await waitForScheduledWork(schedulerIds) : 0;
+    if (report.delivered || report.reachedPage) shown.beginAction(cause);
+    const timers = report.delivered ? await waitForScheduledWork(schedulerIds) : 0;
     guard.retire();
     dom.volatility.noteInput();
-    const outcome = receipt.exposed ? await plan.outcome?.() : undefined;
+    const outcome = report.reachedPage ? await plan.outcome?.() : undefined;
     shown.update();
-    if (!receipt.delivered) return { receipt };
+    if (!report.delivered) return { report };
     knownFocus.afterAction(recipient, action.intent);
-    if (outcome?.fault) return { receipt, fault: outcome.fault.serialize() };
+    if (outcome?.error) return { report, error: outcome.error.serialize() };
     if (recipient?.isConnected && cause.setsValue) shown.recordEntry(recipient);
-    const result = { receipt, reformatted: outcome?.reformatted, warning: outcome?.warning };
+    const result = { report, reformatted: outcome?.reformatted, warning: outcome?.warning };
     if (!changesChars || plan.preliminary) return result;
     changes.lateWork.follow(action.element, timers);
     // The daemon asks for the changes once that work is done.

@@ -1,5 +1,5 @@
 import type { AnyIntent } from "../../protocol/kernel.ts";
-import type { TabKey } from "../../protocol/pointer.ts";
+import type { NewTabModifier } from "../../protocol/pointer.ts";
 import {
   appSchemeOf,
   type Departure,
@@ -24,7 +24,7 @@ export class BrowserPrompts implements PagePromptsApi {
   #hasWindow = false;
   #leavesBy = 0;
   /** Set while the tab is behind one of the person's. */
-  #tabKey: TabKey | undefined;
+  #tabKey: NewTabModifier | undefined;
   #latestInput: Event | undefined;
 
   constructor(injectedLate: boolean) {

@@ -36,7 +36,7 @@ export function* fillCells(cell: Element, filling: Filling): Generator<Stage> {
   const text = plain(filling.text).replace(/\n$/, "");
   const block = new Block(cell, text);
   const readBack = async (): Promise<Outcome> => {
-    await comesTrue(dom, () => !block.judge().fault, waitMs);
+    await comesTrue(dom, () => !block.judge().error, waitMs);
     return block.judge();
   };
   const atFocus = (plan: Plan): Stage => ({ element: keyRecipient(), plan: () => plan });
@@ -101,7 +101,7 @@ class Block {
         if (!cell) undrawn++;
         else if (!holds(cell, wanted)) {
           const where = `row ${down + 1}, column ${across + 1} of the value`;
-          return { fault: notKept(`The cell for ${where} did not keep it.`, clip(squeeze(cell.textContent), 100)) };
+          return { error: notKept(`The cell for ${where} did not keep it.`, clip(squeeze(cell.textContent), 100)) };
         }
       }
     }

@@ -74,7 +74,7 @@ export function* fillCodeBoxes(
     const outcome = async (): Promise<Outcome> => {
       if (await comesTrue(dom, isKept, waitMs)) return {};
       const actual = dom.sensitive.has(box) ? REDACTED : boxes.map((each) => each.box.value).join("");
-      return { fault: notKept("The boxes did not keep the code.", actual) };
+      return { error: notKept("The boxes did not keep the code.", actual) };
     };
     const plan = (): Plan => {
       requireWritable(dom, box, secretFor);

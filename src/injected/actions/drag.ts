@@ -34,7 +34,7 @@ export class Drag {
   readonly #requireControl: () => void;
   readonly #ended = new AbortController();
   #expiry: AbortSignal | undefined;
-  #expected: { phase: DragPhase; epoch: number } | undefined;
+  #expected: { phase: DragPhase; pageStamp: number } | undefined;
   #moves = 0;
   /** The move at which the pointer first reached the destination. */
   #arrivedAt: number | undefined;
@@ -89,22 +89,22 @@ export class Drag {
   }
 
   /** Throws if the drag must not go on. Otherwise input with the stamp that is returned counts as the drag's. */
-  expect(phase: DragPhase, epoch: number | undefined): { epoch: number; followsPointer: boolean } {
+  expect(phase: DragPhase, pageStamp: number | undefined): { pageStamp: number; followsPointer: boolean } {
     if (!this.#expiry) this.begin();
     this.#keepAlive();
     this.#verify();
     if (phase === "release") this.destination?.requireUnderPointer();
     this.#moves++;
-    this.#expected = { phase, epoch: epoch ?? pageTime() };
-    return { epoch: this.#expected.epoch, followsPointer: !this.#native && this.#moves > START_MOVES };
+    this.#expected = { phase, pageStamp: pageStamp ?? pageTime() };
+    return { pageStamp: this.#expected.pageStamp, followsPointer: !this.#native && this.#moves > START_MOVES };
   }
 
   /** Calls the drag off. The browser still needs a release, with the stamp that is returned, which the page does not get. */
-  async abandon(epoch: number | undefined): Promise<number> {
+  async abandon(pageStamp: number | undefined): Promise<number> {
     await this.#takeBack(calledOff(), this.#hasControl());
     this.#ended.abort();
-    this.#expected = { phase: "release", epoch: epoch ?? pageTime() };
-    return this.#expected.epoch;
+    this.#expected = { phase: "release", pageStamp: pageStamp ?? pageTime() };
+    return this.#expected.pageStamp;
   }
 
   async confirm(): Promise<DeliveryReport> {
@@ -112,7 +112,7 @@ export class Drag {
     // A list that has reordered itself on the way needs no `drop` event.
     const delivered = !this.#blocked && (this.#released || (this.#native && this.traces.hasMovedItem));
     this.#ended.abort();
-    return { id: this.id, exposed: true, delivered, blocked: this.#blocked?.serialize() };
+    return { id: this.id, reachedPage: true, delivered, blocked: this.#blocked?.serialize() };
   }
 
   async outcome(): Promise<DragOutcome> {
@@ -132,8 +132,8 @@ export class Drag {
   }
 
   #isExpected(event: MouseEvent): boolean {
-    const { phase, epoch = 0 } = this.#expected ?? {};
-    return hasStamp(event, epoch) && (MOVES.test(event.type) || (phase === "release" && RELEASES.test(event.type)));
+    const { phase, pageStamp = 0 } = this.#expected ?? {};
+    return hasStamp(event, pageStamp) && (MOVES.test(event.type) || (phase === "release" && RELEASES.test(event.type)));
   }
 
   #isOwnDrop({ type, clientX, clientY }: DragEvent): boolean {
@@ -160,7 +160,7 @@ export class Drag {
       this.destination?.requireUnderPointer();
       this.#released = true;
       // The drop may open a dialog or take the page away.
-      notifyDaemon({ type: "receipt", receipt: { id: this.id, delivered: true, exposed: true } });
+      notifyDaemon({ type: "delivery", report: { id: this.id, delivered: true, reachedPage: true } });
     } catch (error) {
       this.#blocked = PillionError.from(error);
     }

@@ -9,8 +9,8 @@ const POSITION_TOLERANCE_PX = 2;
 /** Text carries no stamp, so it is expected only briefly. */
 const TEXT_EXPECTED_MS = 10_000;
 
-export function hasStamp({ timeStamp }: Event, epoch: number): boolean {
-  return Math.abs(performance.timeOrigin + timeStamp - epoch) <= STAMP_TOLERANCE_MS;
+export function hasStamp({ timeStamp }: Event, pageStamp: number): boolean {
+  return Math.abs(performance.timeOrigin + timeStamp - pageStamp) <= STAMP_TOLERANCE_MS;
 }
 
 /**
@@ -19,14 +19,14 @@ export function hasStamp({ timeStamp }: Event, epoch: number): boolean {
  */
 export class ExpectedInput {
   readonly #gesture: Gesture;
-  readonly #epoch: number;
+  readonly #pageStamp: number;
   /** False in a frame that the gesture is not meant for, where its position is not known. */
   readonly #exact: boolean;
   readonly #counts = new Map<string, number>();
 
-  constructor(gesture: Gesture, epoch: number, exact: boolean) {
+  constructor(gesture: Gesture, pageStamp: number, exact: boolean) {
     this.#gesture = gesture;
-    this.#epoch = epoch;
+    this.#pageStamp = pageStamp;
     this.#exact = exact;
   }
 
@@ -34,7 +34,7 @@ export class ExpectedInput {
     const gesture = this.#gesture;
     if (gesture.input === "text" && !(event instanceof KeyboardEvent))
       return event instanceof InputEvent && this.#isText(event, gesture.text) && this.#take(event.type, 1);
-    if (!hasStamp(event, this.#epoch)) return false;
+    if (!hasStamp(event, this.#pageStamp)) return false;
     if (gesture.input === "key" || gesture.input === "text") {
       if (!(event instanceof KeyboardEvent)) return false;
       const stroke = gesture.input === "key" ? gesture.stroke : gesture.first;
@@ -57,7 +57,7 @@ export class ExpectedInput {
   }
 
   #isText({ type, inputType, data }: InputEvent, text: string): boolean {
-    const fresh = pageTime() - this.#epoch < TEXT_EXPECTED_MS;
+    const fresh = pageTime() - this.#pageStamp < TEXT_EXPECTED_MS;
     const breaksLine = text === "\n" && /^insert(?:Paragraph|LineBreak)$/.test(inputType);
     return fresh && type === "beforeinput" && (breaksLine || (inputType === "insertText" && fitsMask(data, text)));
   }

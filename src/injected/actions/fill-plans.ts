@@ -111,7 +111,7 @@ export class FillPlanner {
     // If lines were left, the browser could replace them in the DOM behind the editor's back, which would read as a success.
     const emptied = async (): Promise<Outcome> => {
       const isEmpty = await comesTrue(this.#dom, () => !currentValue(field)?.trim(), filling.waitMs ?? 0);
-      return isEmpty ? {} : { fault: notKept("The editor could not be emptied.", undefined) };
+      return isEmpty ? {} : { error: notKept("The editor could not be emptied.", undefined) };
     };
     if (clearsFirst) yield stage(() => ({ gesture: BACKSPACE, preliminary: true, outcome: emptied }));
     isCleared = clearsFirst;

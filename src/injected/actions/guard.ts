@@ -17,7 +17,7 @@ import type { Plan } from "./plan.ts";
 export interface GuardOptions {
   id: number;
   plan: Plan;
-  epoch: number;
+  pageStamp: number;
   /** Undefined for keys that go wherever the focus is. */
   recipient: Element | undefined;
   checks: Check[];
@@ -65,12 +65,12 @@ function movedAway(): PillionError {
  *
  * - armed: no event that acts has arrived yet.
  * - pressed (`#pressed`): the page has seen the first such event, so a refusal can no longer say that nothing happened.
- * - delivered (`receipt.delivered`): the event that completes the gesture was let through. The rest pass unchecked.
- * - blocked (`receipt.blocked`): a check failed. The rest are swallowed, but a key that went down still comes up.
+ * - delivered (`report.delivered`): the event that completes the gesture was let through. The rest pass unchecked.
+ * - blocked (`report.blocked`): a check failed. The rest are swallowed, but a key that went down still comes up.
  * - retired (`#retired`): the action is over. If it was not delivered, input that arrives late is swallowed.
  */
 export class Guard {
-  readonly receipt: DeliveryReport;
+  readonly report: DeliveryReport;
   readonly #dom: Dom;
   readonly #options: GuardOptions;
   readonly #gesture: Gesture;
@@ -101,8 +101,8 @@ export class Guard {
     this.#armedAt = dom.mutations.revision();
     this.#options = options;
     this.#gesture = options.plan.gesture;
-    this.#input = new ExpectedInput(this.#gesture, options.epoch, true);
-    this.receipt = { id: options.id, delivered: this.#gesture.input === "none", exposed: false };
+    this.#input = new ExpectedInput(this.#gesture, options.pageStamp, true);
+    this.report = { id: options.id, delivered: this.#gesture.input === "none", reachedPage: false };
     this.#stopWatching = dom.mutations.subscribe(() => this.#onMutation());
   }
 
@@ -118,7 +118,7 @@ export class Guard {
     this.#dom.volatility.noteInput();
     if (HOVERS.has(event.type)) this.#hover(event);
     else if (event instanceof KeyboardEvent && "point" in this.#gesture) this.#letThrough(event);
-    else if (this.receipt.blocked || (this.#retired && !this.receipt.delivered)) this.#suppress(event);
+    else if (this.report.blocked || (this.#retired && !this.report.delivered)) this.#suppress(event);
     else if (this.#needsNoCheck(event)) this.#letThrough(event);
     else this.#inspect(event);
     return true;
@@ -131,17 +131,17 @@ export class Guard {
 
   /** The browser sends no click to a node that the press has moved in the tree, though it got both press and release. */
   noteEndOfInput(): void {
-    if (!this.#released || this.receipt.delivered || this.receipt.blocked) return;
-    this.receipt.delivered = true;
-    this.receipt.pressOnly = true;
+    if (!this.#released || this.report.delivered || this.report.blocked) return;
+    this.report.delivered = true;
+    this.report.pressOnly = true;
   }
 
   /** Sets a control that takes no real input, under the same checks. */
   assign(): void {
     this.#verify(undefined);
-    this.receipt.exposed = true;
+    this.report.reachedPage = true;
     // A handler may open a dialog, which blocks every later message.
-    notifyDaemon({ type: "receipt", receipt: this.receipt });
+    notifyDaemon({ type: "delivery", report: this.report });
     this.#options.plan.prepare?.();
     this.#deliver();
   }
@@ -170,7 +170,7 @@ export class Guard {
     const { recipient } = this.#options;
     this.#hovered ||= recipient !== undefined && first instanceof Element && reaches(recipient, first);
     if (event.type === "mousemove") this.#noteHighlight();
-    if (this.#gesture.input !== "move" || this.receipt.delivered || !event.type.endsWith("move")) return;
+    if (this.#gesture.input !== "move" || this.report.delivered || !event.type.endsWith("move")) return;
     const { x, y } = this.#gesture.point;
     if (recipient && (reaches(recipient, elementAt(x, y)) || isStillAt(this.#dom, recipient, { x, y })))
       this.#deliver();
@@ -189,7 +189,7 @@ export class Guard {
   #needsNoCheck(event: Event): boolean {
     // The keys around inserted text only select and release.
     if (event instanceof KeyboardEvent && this.#gesture.input === "text") return true;
-    if (!(event instanceof KeyboardEvent) || this.#gesture.input !== "key") return this.receipt.delivered;
+    if (!(event instanceof KeyboardEvent) || this.#gesture.input !== "key") return this.report.delivered;
     const { key } = this.#gesture.stroke;
     if (event.type === "keypress") return true;
     // Space presses a button when it is released.
@@ -208,24 +208,24 @@ export class Guard {
     try {
       this.#verify(event);
     } catch (error) {
-      this.receipt.blocked = PillionError.from(error).serialize();
-      this.receipt.exposed ||= this.#options.injectedLate;
-      this.receipt.delivered = false;
+      this.report.blocked = PillionError.from(error).serialize();
+      this.report.reachedPage ||= this.#options.injectedLate;
+      this.report.delivered = false;
       this.#suppress(event);
       if (this.#pressed && event instanceof MouseEvent) this.#cancelPress();
-      notifyDaemon({ type: "receipt", receipt: this.receipt });
+      notifyDaemon({ type: "delivery", report: this.report });
       return;
     }
     if (!this.#pressed) this.#options.plan.prepare?.();
     this.#pressed = true;
     this.#cause = event;
-    this.receipt.exposed = true;
+    this.report.reachedPage = true;
     this.#askedForMenu ||= event.type === "contextmenu";
     if (this.#gesture.input === "click" && event.type === "pointerup")
       this.#released = this.#presses === this.#gesture.clicks;
     if (this.#completes(event)) this.#deliver();
     // The press may take the page away, and the daemon must know that it arrived.
-    else if (event.type === "pointerdown") notifyDaemon({ type: "receipt", receipt: this.receipt });
+    else if (event.type === "pointerdown") notifyDaemon({ type: "delivery", report: this.report });
   }
 
   #completes(event: Event): boolean {
@@ -236,8 +236,8 @@ export class Guard {
   }
 
   #deliver(): void {
-    this.receipt.delivered = true;
-    notifyDaemon({ type: "receipt", receipt: this.receipt });
+    this.report.delivered = true;
+    notifyDaemon({ type: "delivery", report: this.report });
   }
 
   #verify(event: Event | undefined): void {
@@ -297,7 +297,7 @@ export class Guard {
   #onMutation(): void {
     const cause = this.#cause;
     if (cause?.eventPhase && HOVERS.has(cause.type)) this.#noteHighlight();
-    if (!cause?.eventPhase || (this.receipt.delivered && this.#gesture.input !== "key")) return;
+    if (!cause?.eventPhase || (this.report.delivered && this.#gesture.input !== "key")) return;
     const { recipient, checks } = this.#options;
     if (recipient && this.#pressed && !HOVERS.has(cause.type)) this.#noteAnswer(recipient);
     if (!recipient || recipient.isConnected) for (const check of checks) check.accept();
@@ -317,7 +317,7 @@ export class Guard {
     if (displaced || refusesInput(recipient)) this.#opened = hit;
     // A control that has left has done its job. One that has only been drawn anew may still be waiting for its click.
     const isRedrawn = !recipient.isConnected && closest(hit, (each) => isAlike(each, recipient)) !== null;
-    this.receipt.pressOnly = this.#gesture.input === "click" && (isRedrawn || refusesInput(recipient));
+    this.report.pressOnly = this.#gesture.input === "click" && (isRedrawn || refusesInput(recipient));
   }
 
   #suppress(event: Event): void {

@@ -25,7 +25,7 @@ export class HoverOnlyTargets {
   }
 
   /** For a target of the mouse that is hidden, the node to hover: what comes just before the hidden part, or what holds it. */
-  hoverFor(target: Element, request: ArmRequest<AnyIntent>): { hover: number; fault: SerializedError } | undefined {
+  hoverFor(target: Element, request: ArmRequest<AnyIntent>): { hover: number; error: SerializedError } | undefined {
     const { intent, mayHover } = request;
     if (!/^(?:click|check|hover|drag)$/.test(intent.kind) || (intent.kind === "hover" && intent.reveals))
       return undefined;
@@ -40,7 +40,7 @@ export class HoverOnlyTargets {
     const host = [part.previousElementSibling, holder].find(isOffered);
     if (!host || host.matches(":hover")) return undefined;
     this.#revealed = { target, part, holder, placement: placementOf(part) };
-    return { hover: this.#dom.refs.refOf(host), fault: targetHidden(target).serialize() };
+    return { hover: this.#dom.refs.refOf(host), error: targetHidden(target).serialize() };
   }
 }
 

@@ -3,7 +3,7 @@ import type { Gesture } from "../../protocol/kernel.ts";
 import type { Check } from "../checks/check.ts";
 
 export interface Outcome {
-  fault?: PillionError | undefined;
+  error?: PillionError | undefined;
   reformatted?: string | undefined;
   /** What could not be confirmed, in Pillion's own words. */
   warning?: string | undefined;

@@ -113,7 +113,7 @@ export class Planner {
       outcome: () =>
         checkedOf(element) === checked || !element.isConnected
           ? {}
-          : { fault: notKept("The box did not keep its state.", checkedOf(element)) },
+          : { error: notKept("The box did not keep its state.", checkedOf(element)) },
     };
   }
 }

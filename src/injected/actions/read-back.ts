@@ -97,7 +97,7 @@ export class ReadBack {
     this.#dom.sensitive.report(field);
     this.#dom.mutations.flush();
     let outcome = judge();
-    while (outcome.fault && field.isConnected && mayBeLate() && performance.now() < giveUpAt) {
+    while (outcome.error && field.isConnected && mayBeLate() && performance.now() < giveUpAt) {
       await new Promise((resolve) => setTimeout(resolve, RECHECK_MS));
       outcome = judge();
     }
@@ -154,7 +154,7 @@ export class ReadBack {
   }
 
   #notKept(actual: string, wanted: string): Outcome {
-    return { fault: notKept("The field did not keep the text.", this.#reportable(actual, wanted)) };
+    return { error: notKept("The field did not keep the text.", this.#reportable(actual, wanted)) };
   }
 
   /** Of a long text, the lines around its first difference from what was wanted. */

@@ -29,7 +29,7 @@ export class SelectPlanner {
       isAsAsked()
         ? {}
         : {
-            fault: notKept(
+            error: notKept(
               "The list did not keep the choice.",
               [...select.selectedOptions].map(({ label }) => label),
             ),

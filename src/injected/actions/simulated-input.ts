@@ -30,7 +30,7 @@ export class SimulatedInput {
   }
 
   noteArmed(result: ArmResult): ArmResult {
-    if (result.state === "armed") this.#armed = { gesture: result.gesture, stamp: result.epoch };
+    if (result.state === "armed") this.#armed = { gesture: result.gesture, stamp: result.pageStamp };
     return result;
   }
 

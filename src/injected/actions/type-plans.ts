@@ -96,7 +96,7 @@ export class TypePlanner {
     return {
       gesture: { input: "assign" },
       prepare: () => this.#focusAtEnd(element),
-      outcome: () => (hasFocus(element) ? {} : { fault: focusLost() }),
+      outcome: () => (hasFocus(element) ? {} : { error: focusLost() }),
     };
   }
 
@@ -124,7 +124,7 @@ export class TypePlanner {
         isSelected = selectRange(element, findOnce(textNow(), sought, "value"));
       },
       async outcome(): Promise<Outcome> {
-        if (!isSelected) return { fault: notKept("The text could not be selected.", undefined) };
+        if (!isSelected) return { error: notKept("The text could not be selected.", undefined) };
         if (readEditor(element)?.source === "dom")
           await new Promise((resolve) => setTimeout(resolve, SELECTION_THROTTLE_MS));
         return {};
@@ -178,7 +178,7 @@ export class TypePlanner {
     if (!isCell(element)) return text.trim() && element === document.body ? { warning: NO_FIELD } : {};
     const isTaken = (): boolean => element.textContent.includes(text.trim()) || takesText(keyRecipient());
     if (await comesTrue(this.#dom, isTaken, waitMs)) return {};
-    return { fault: notKept("The cell did not take the text.", element.textContent.slice(0, 100)) };
+    return { error: notKept("The cell did not take the text.", element.textContent.slice(0, 100)) };
   }
 
   #renewed({ element, readBack }: Run, waitMs: number): ReadBack | undefined {

@@ -89,7 +89,7 @@ export class Uploads {
       prepare: () => {
         taken = this.#drop(zone, point);
       },
-      outcome: () => (taken ? {} : { fault: notKept("The target does not take dropped files.", undefined) }),
+      outcome: () => (taken ? {} : { error: notKept("The target does not take dropped files.", undefined) }),
     };
   }
 

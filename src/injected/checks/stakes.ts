@@ -63,7 +63,7 @@ function stakesOf(element: Element, intent: AnyIntent): Stakes {
       return element.matches("input[type=file]") ? "edit" : "commit";
     case "type":
       // Text with an Enter in it is refused before its first key, rather than half way.
-      if (intent.first && intent.spends) return "commit";
+      if (intent.first && intent.mayCommit) return "commit";
       return stakesOfKey(element, { key: { "\n": "Enter", "\t": "Tab" }[intent.text] ?? intent.text, modifiers: [] });
     case "press":
       return stakesOfKey(element, intent.stroke);

@@ -55,5 +55,5 @@ export class StepNotes {
 }
 
 function mayCommit(intent: AnyIntent): boolean {
-  return intent.kind === "type" ? intent.spends : /^(?:click|press|upload|drag)$/.test(intent.kind);
+  return intent.kind === "type" ? intent.mayCommit : /^(?:click|press|upload|drag)$/.test(intent.kind);
 }

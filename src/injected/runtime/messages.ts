@@ -45,11 +45,11 @@ export function forwardSignals(send: (signal: NumberedSignal) => void): void {
 
 /** Runs a request and gives its result or refusal as one JSON string, which crosses faster than an object. */
 export async function replyAsJson(refs: { issued: number }, run: () => unknown): Promise<string> {
-  let outcome: { value: unknown } | { fault: SerializedError };
+  let outcome: { value: unknown } | { error: SerializedError };
   try {
     outcome = { value: (await run()) ?? null };
   } catch (error) {
-    outcome = { fault: PillionError.from(error).serialize() };
+    outcome = { error: PillionError.from(error).serialize() };
   }
   const reply: KernelReply = { ...outcome, issued: refs.issued, title: document.title };
   return toJson(reply);

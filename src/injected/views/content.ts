@@ -1,5 +1,5 @@
 import { LIMITS } from "../../protocol/limits.ts";
-import { type ContentRequest, type ReadResult, TARGET_UNSEEN } from "../../protocol/reading.ts";
+import { type ContentRequest, type ReadResult, TARGET_NOT_VISIBLE } from "../../protocol/reading.ts";
 import type { Dom } from "../dom/dom.ts";
 import { hasVisibleArea } from "../dom/frame-owners.ts";
 import type { Described } from "../dom/names.ts";
@@ -20,7 +20,7 @@ export function readContent(dom: Dom, { format, target }: ContentRequest): ReadR
   const unseen = target && !isSeeable(root);
   const whole = !root || unseen || walk(dom, root, writer);
   const { mayHaveClosedRoots, limitations } = dom.closedRoots.summary();
-  if (unseen) limitations.push(TARGET_UNSEEN);
+  if (unseen) limitations.push(TARGET_NOT_VISIBLE);
   if (root) limitations.push(...dom.virtualLists.limitationsIn(root));
   if (!whole) limitations.push("The page is too long to scan whole: scan its parts by target.");
   return { text: String(writer), frames: writer.frames, limitations, mayHaveClosedRoots };

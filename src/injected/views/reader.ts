@@ -2,7 +2,7 @@ import QuickLRU from "quick-lru";
 import { clip } from "../../primitives/text.ts";
 import { advice, field } from "../../protocol/advice.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import { NOTES, type ReadRequest, TARGET_UNSEEN, type ViewResult } from "../../protocol/reading.ts";
+import { NOTES, type ReadRequest, TARGET_NOT_VISIBLE, type ViewResult } from "../../protocol/reading.ts";
 import type { Dom } from "../dom/dom.ts";
 import { contains, hasMoreElementsThan } from "../dom/flat-tree.ts";
 import { type Described, describe } from "../dom/names.ts";
@@ -95,7 +95,7 @@ export class ViewReader {
     const folding = held && foldRepeated(dom, String(writer), held.lines, request.lastPage ?? []);
     if (recorder) for (const line of folding?.kept ?? []) replay(line, recorder);
     const text = folding?.text ?? String(writer);
-    if (subject && !text && !isSeeable(subject)) limitations.push(TARGET_UNSEEN);
+    if (subject && !text && !isSeeable(subject)) limitations.push(TARGET_NOT_VISIBLE);
     const anchor = passages.find(({ heading }) => heading === NOTES.top)?.end;
     const view = {
       text,
@@ -161,8 +161,8 @@ export class ViewReader {
 }
 
 /** Whether the agent gets a view of the page as a whole, rather than of a part or the rest of an earlier one. */
-export function isPageView({ from, target, query, unseen }: ReadRequest): boolean {
-  return typeof from === "string" && !target && !query && !unseen;
+export function isPageView({ from, target, query, undelivered }: ReadRequest): boolean {
+  return typeof from === "string" && !target && !query && !undelivered;
 }
 
 function passagesAround(context: Element, matches: Matches): Passage[] {

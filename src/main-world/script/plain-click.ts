@@ -3,7 +3,7 @@
  * stays behind. The page is shown that click without the key, and everything is put back afterwards.
  */
 
-declare const request: { epoch: number; answer(undo: () => void): void };
+declare const request: { pageStamp: number; answer(undo: () => void): void };
 
 const STAMP_TOLERANCE_MS = 2.5;
 
@@ -14,7 +14,7 @@ const { ctrlKey, metaKey, getModifierState } = originals;
 function without(original: ((...args: string[]) => unknown) | undefined): (...args: string[]) => unknown {
   return function (this: MouseEvent, ...args) {
     const ours =
-      this.isTrusted && Math.abs(performance.timeOrigin + this.timeStamp - request.epoch) < STAMP_TOLERANCE_MS;
+      this.isTrusted && Math.abs(performance.timeOrigin + this.timeStamp - request.pageStamp) < STAMP_TOLERANCE_MS;
     return ours ? false : original?.apply(this, args);
   };
 }
