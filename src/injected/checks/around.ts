@@ -2,7 +2,15 @@ import { closest, contains, isElement, parentOf } from "../dom/flat-tree.ts";
 import { isField, takesText } from "../dom/roles.ts";
 import { type Fact, isSelected, isSelection } from "../shown/facts.ts";
 import { liesIn, nearest, type Place, partOf } from "../shown/places.ts";
-import { areAlike, DIALOGS, firstControlIn, isItem, type RecordAround, recordsAround } from "../shown/records.ts";
+import {
+  areAlike,
+  DIALOGS,
+  firstControlIn,
+  firstRowOf,
+  isItem,
+  type RecordAround,
+  recordsAround,
+} from "../shown/records.ts";
 import { positionOf, type ShownState } from "../shown/shown.ts";
 import { submitsForm } from "./stakes.ts";
 
@@ -10,6 +18,7 @@ import { submitsForm } from "./stakes.ts";
 export type Bearing = "record" | "heading" | "around";
 
 const SECTIONS = "section,article,aside,nav,table,fieldset,figure,details,[role=region],[role=complementary]";
+const PRESENT_PLACE = "[aria-current]:not([aria-current=false]),[aria-label*=breadcrumb i],[class*=breadcrumb i]";
 /** A target with more text than this is a part of the page, such as an editor or a map, and not a thing in it. */
 const MAX_OWN_TEXT = 300;
 
@@ -24,6 +33,7 @@ export class Around {
   readonly #target: Element;
   readonly #commits: boolean;
   readonly #records: RecordAround[];
+  readonly #firstRow: Element | undefined;
   readonly #dialog: Element | null;
   /** The form that the action sends. */
   readonly #form: Element | null;
@@ -37,6 +47,7 @@ export class Around {
     this.#commits = commits;
     this.#records = recordsAround(target);
     this.record = this.#records[0];
+    this.#firstRow = firstRowOf(target);
     this.#dialog = closest(target, (each) => each.matches(DIALOGS));
     const isEnter = takesText(target) || (isField(target) && !submitsForm(target));
     const form: unknown = isEnter || submitsForm(target) ? Reflect.get(target, "form") : null;
@@ -75,6 +86,7 @@ export class Around {
   #isInRecord(place: Place): boolean {
     const target = this.#target;
     if (!takesText(target) && liesIn(place, target) && target.textContent.length <= MAX_OWN_TEXT) return true;
+    if (this.#firstRow && liesIn(place, this.#firstRow)) return true;
     const [own] = this.#records;
     const holder = nearest(place, ({ element }) => this.#records.some((record) => record.element === element));
     if (!holder || !own) return false;
@@ -93,7 +105,9 @@ export class Around {
 
   #isInPage(fact: Fact, hasAmount: boolean): boolean {
     const { place } = fact;
-    if (partOf(place, "navigation")) return false;
+    // Of the navigation, only what says where the agent is counts.
+    if (partOf(place, "navigation"))
+      return nearest(place, ({ element }) => element.matches(PRESENT_PLACE)) !== undefined;
     for (let record = place.listed; record; record = record.parent?.listed) {
       if (this.#isLayout(record)) continue;
       if (isSelection(fact) || this.#isSelected(record.element)) return true;

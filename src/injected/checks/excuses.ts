@@ -157,6 +157,8 @@ export class Excuses {
     const holdsTarget = (element: Element): boolean => contains(element, target);
     if (bearing !== "heading" && onlyOffersWent(seen, now)) return true;
     const isTransient = (fact: Fact): boolean => {
+      const notice = fact.place.floats && nearest(fact.place, ({ parent }) => !parent?.floats)?.element;
+      if (notice && now.length === 0 && !holdsTarget(notice) && !isSeeable(notice)) return true;
       const layer = partOf(fact.place, "popup") ?? partOf(fact.place, "dialog");
       const isOwnDialog = layer !== undefined && holdsTarget(layer.element);
       if (layer && !isOwnDialog && (layer.part === "popup" || now.length === 0)) return true;

@@ -35,20 +35,20 @@ export function nameTarget(dom: Dom, element: Element, search: boolean): NamedTa
   );
   const recordTexts = textsOfRecord(element);
   const forms: Words[] = name ? (hasRole ? [{ role, name }, { name }] : [{ name }, { role, name }]) : [{ role }];
-  const placed = [...recordTexts.slice(0, MAX_PLACES), ...titlesOver(element)].map((within) => ({
-    ...forms[0],
-    within,
-  }));
+  const placedIn = (texts: string[]): Words[] => texts.map((within) => ({ ...forms[0], within }));
+  const inRecord = placedIn(recordTexts.slice(0, MAX_PLACES));
   const alone = name ? forms : [];
   // The one Delete of a list of one row must not come to mean whichever row is there.
-  const candidates = belongsToRecord(element)
-    ? [...placed.slice(0, recordTexts.length), ...alone, ...placed]
-    : [...alone, ...placed];
+  const candidates = belongsToRecord(element) ? [...inRecord, ...alone] : [...alone, ...inRecord];
   const finder = search ? new WordSearch(dom, false) : undefined;
-  const words = candidates.find((each) => {
+  const namesOnlyIt = (each: Words): boolean => {
     const [match, other] = finder?.find(each) ?? [{ element }];
-    return !other && match && (match.element === element || (!each.role && contains(element, match.element)));
-  });
+    return (
+      !other && match !== undefined && (match.element === element || (!each.role && contains(element, match.element)))
+    );
+  };
+  // Finding the titles takes a search of the whole page, so they come last.
+  const words = candidates.find(namesOnlyIt) ?? placedIn(titlesOver(element)).find(namesOnlyIt);
   const takesSelector = !words && window === top && element.getRootNode() === document;
   const selector = takesSelector ? stableSelector(element) : undefined;
   const fallback = takesSelector

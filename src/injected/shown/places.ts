@@ -21,6 +21,8 @@ export interface Place {
   ids: string;
   allIds: string;
   part: Part | undefined;
+  /** It lies over the page, as a toast or a cookie notice does. */
+  floats: boolean;
   /** The nearest record of a list, which may be this place itself. */
   listed: Place | undefined;
   /** For the record of a list: it reads like a line of a summary, such as a total, and not like an item. */
@@ -70,6 +72,7 @@ export class Places {
     const place: Place = {
       element,
       parent,
+      floats: parent?.floats || (parentNode === document.body && getComputedStyle(element).position === "fixed"),
       at: performance.now(),
       index: indexOf(element, places),
       siblings,

@@ -108,6 +108,17 @@ export function recordOf(element: Element): Element | null {
   return closest(element, (each) => each.matches(ROWS));
 }
 
+/** Where each record takes two rows and the target is in the second, the first one, which mostly names the record. */
+export function firstRowOf(target: Element): Element | undefined {
+  const row = recordOf(target);
+  const first = row?.previousElementSibling;
+  if (!row || !first || row === target || hasTwin(first, target, true)) return undefined;
+  const secondRows = [first.previousElementSibling, row.nextElementSibling?.nextElementSibling];
+  const next = row.nextElementSibling;
+  const alternates = secondRows.some((each) => each && hasTwin(each, target)) && !(next && hasTwin(next, target));
+  return alternates ? first : undefined;
+}
+
 function recordKind(element: Element, target: Element): RecordAround["kind"] | undefined {
   if (element.matches(NEVER_RECORDS)) return undefined;
   const declared = isItem(element) || idsOf(element) !== "";
