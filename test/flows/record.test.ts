@@ -137,6 +137,8 @@ describe.runIf(hasDesktop && process.env.PILLION_EVERY_LINK)("the person's demon
     const stopped = agent.call("browser_flow", { action: "record", name: "dropped" });
     await controlBecomes(agent, "recording");
     await rig.person.click(tab, "#add");
+    // A search by role that a navigation cuts off is never answered.
+    await until(() => tab.evaluate(`location.pathname === "/members" && document.readyState === "complete"`));
     await rig.person.click(tab, { role: "button", name: "Stop" });
     expect((await stopped).error.code).toBe("USER_ABORTED");
     expect((await rig.cli("flow", "show", "dropped")).code).toBe(1);
