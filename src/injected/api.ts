@@ -94,6 +94,7 @@ function createApi(kernel: Kernel): KernelApi {
       const focused = focusedElement();
       return focused && dom.frames.idOf(focused);
     },
+    hasFocusedElement: () => focusedElement()?.matches("html,body:not(:read-write)") === false,
 
     // Targets in words
     findByWords: (request) => findByWords(dom, request),

@@ -284,6 +284,7 @@ export interface KernelApi
   checkConditions(conditions: Condition[]): void;
   /** The child frame that has the focus, if one has. */
   focusedFrame(): string | null;
+  hasFocusedElement(): boolean;
   arm(request: ArmRequest<AnyIntent>): Promise<ArmResult>;
   /** Makes this frame swallow a gesture that is meant for another. */
   blockInput(request: { gesture: Gesture; pageStamp: number }): void;

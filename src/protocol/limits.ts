@@ -4,6 +4,7 @@
 export const LIMITS = {
   /** The longest `timeout_ms`, as MCP clients give up at 60 s. */
   timeoutMs: 50_000,
+  /** In the `steps` of one call. */
   steps: 200,
   /** Commands in a `batch`. */
   commands: 50,
@@ -41,6 +42,7 @@ export const LIMITS = {
   savedPicturePixels: 50_000_000,
   /** A tab's latest screenshots that can be clicked on. An older one is refused as expired. */
   captures: 8,
+  /** In the `path` of a drag. */
   pathPoints: 200,
   /** Files in one upload. */
   uploadFiles: 20,

@@ -19,6 +19,9 @@ export const STEP_FIELDS = {
 
 export type StepArgs = z.output<z.ZodObject<typeof STEP_FIELDS>> & { timeout_ms?: number | undefined };
 
+const FOCUS_MOVE_MS = 1_000;
+const FOCUS_RECHECK_MS = 10;
+
 /** The fields in which an action names a node that it needs. */
 const TARGET_FIELDS = ["target", "to"];
 
@@ -102,6 +105,19 @@ export class Step {
       if (!frame?.document) return document;
       action.requireReadable(frame);
       document = frame.document;
+    }
+  }
+
+  /** The same after a Tab. On its way into a frame of another process, the focus is nowhere for a moment. */
+  async documentAfterTab(): Promise<PageDocument> {
+    const { action } = this;
+    for (const until = performance.now() + FOCUS_MOVE_MS; ; ) {
+      const document = await this.focusedDocument();
+      const hasArrived =
+        action.page.frames.documents.length === 1 ||
+        (await action.callKernel(document, "hasFocusedElement", undefined));
+      if ((hasArrived && document === (await this.focusedDocument())) || performance.now() > until) return document;
+      await action.waitUpTo(FOCUS_RECHECK_MS, () => false);
     }
   }
 }

@@ -62,7 +62,7 @@ async function typeCharacters(step: Step, start: ActionTarget, { text, secretFor
     try {
       // Enter may have sent the form, and a page that is leaving would lose the next key.
       await page.notifier.waitFor(() => page.blocker || !page.navigation.isUnderWay(focus.document.frame.id), deadline);
-      const document = characters[typed - 1] === "\t" ? await step.focusedDocument() : focus.document;
+      const document = characters[typed - 1] === "\t" ? await step.documentAfterTab() : focus.document;
       const changesFrame = document !== focus.document;
       if (changesFrame) {
         step.watcher.actedIn(focus.document, undefined);

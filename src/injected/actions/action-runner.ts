@@ -10,7 +10,7 @@ import type {
   Point,
 } from "../../protocol/kernel.ts";
 import type { Words } from "../../protocol/words.ts";
-import { AsSeenCheck } from "../checks/as-seen.ts";
+import { AsSeenCheck, type AsSeenOptions } from "../checks/as-seen.ts";
 import type { Check } from "../checks/check.ts";
 import { conditionCheck } from "../checks/conditions.ts";
 import type { PageChecker } from "../checks/page-check.ts";
@@ -193,7 +193,10 @@ export class ActionRunner {
     const earlier = continuesEntry(intent) ? this.#armed : undefined;
     if (!element) return [];
     const isPressed = (): boolean => this.#armed?.cause === cause && this.#armed.guard.report.reachedPage;
-    const checks: Check[] = asSeen ? [new AsSeenCheck(this.#parts, element, { request, cause, isPressed })] : [];
+    const seenCheck = (counts?: AsSeenOptions["counts"]): Check[] =>
+      asSeen ? [new AsSeenCheck(this.#parts, element, { request, cause, isPressed, counts })] : [];
+    // Where there is a whole-page check, that reports other text and values, and `depends_on` can leave them out.
+    const checks = seenCheck(observation && (({ reason }) => reason !== "content" && reason !== "value"));
     // Each further gesture is held to the conditions as the entry so far has left them.
     if (earlier && earlier.recipient === element)
       return [...checks, ...earlier.checks.filter((check) => !(check instanceof AsSeenCheck))];
@@ -214,6 +217,7 @@ export class ActionRunner {
     if (observation)
       checks.push(
         pageChecker.createCheck(observation, isAtClientPoint(intent) ? undefined : target ? element : "focus"),
+        ...(observation.regions ? [] : seenCheck()),
       );
     return checks;
   }

@@ -30,7 +30,7 @@ export interface AsSeenOptions {
   /** Whether the page has seen the first event that acts. */
   isPressed(): boolean;
   /** Which differences count, where not all do. */
-  counts?(difference: Difference): boolean;
+  counts?: ((difference: Difference) => boolean) | undefined;
 }
 
 /** The `as_seen` check: what an action rests on must be as the agent was shown it. */

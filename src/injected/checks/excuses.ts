@@ -73,6 +73,14 @@ export class Excuses {
     const { seen, now, cause, bearing } = change;
     const rewrite = rewriteOf(seen, now);
     if (rewrite.seen === rewrite.now) return true;
+    // Replies may have printed a clock several times, each time from a new text node.
+    const latest = seen.reduce((one, other) => (other.shownAt > one.shownAt ? other : one));
+    const isEarlierTick = (fact: Fact): boolean =>
+      fact.shownAt < latest.shownAt &&
+      fact.place.element === latest.place.element &&
+      differsOnlyInNumbers(rewriteOf([fact], [latest]));
+    if (seen.length > 1 && seen.every((fact) => fact === latest || isEarlierTick(fact)))
+      return this.cover({ ...change, seen: [latest] });
     if (seen.some(({ kind }) => kind === "value") && now.length > 0 && bearing !== "record")
       return cause ? !this.#undoesEntry(change, cause) : this.#isGauge(seen[0]);
     if (cause && this.#coverOwn(change, cause, rewrite)) return true;
