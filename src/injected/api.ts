@@ -136,7 +136,7 @@ function createApi(kernel: Kernel): KernelApi {
     },
     scrollAndCollect(request) {
       presence.requireIdle(request.interventions);
-      shown.beginScrolling();
+      if (request.first) shown.beginScrolling();
       return kernel.collector.scrollAndCollect(request);
     },
     clockDrift,

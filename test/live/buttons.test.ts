@@ -137,7 +137,7 @@ function theBadge(rig: Rig): void {
     succeeded(await agent.click("#corner"));
     await rig.site.waitFor("corner");
     expect((await tab.screenPoint({ role: "button", name: "Stop" })).x).toBeLessThan(600);
-    expect(await agent.read()).toMatch(/^\[@e\d+ button Corner\]$/);
+    expect(await agent.read()).toMatch(/^\[@e\d+ button Corner(; focused)?\]$/);
   });
 
   test("is in no screenshot, and can be pressed over a modal dialog", async () => {

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { readCsv } from "../support/csv.ts";
 import { COSTLY_LINKS, eachLink, succeeded } from "../support/index.ts";
@@ -28,8 +29,10 @@ eachLink(
       });
     }
     const endless = (count: number, failsAt = -1) => {
-      rig.site.route("/more", ({ data }, response) => {
+      rig.site.route("/more", async ({ data }, response) => {
         const from = Number(data.from);
+        // The last rows take longer than the export watches a quiet list.
+        if (from === 60) await sleep(1_000);
         response.writeHead(from === failsAt ? 500 : 200).end(JSON.stringify(names(count).slice(from, from + 20)));
       });
       return `<div id="list"></div><div id="end">…</div><script>

@@ -39,7 +39,9 @@ export class Polls {
       (other) =>
         other.shape === shape && other.startedAt > this.#lastInputAt && startedAt - other.startedAt > FOLLOWS_MS,
     );
-    const idle = !hasUserGesture && startedAt - this.#lastInputAt > AFTER_INPUT_MS;
+    // A page that is loading may ask for several parts of one list in a row.
+    const isSpaced = !before || startedAt - before.startedAt > AFTER_INPUT_MS;
+    const idle = isSpaced && !hasUserGesture && startedAt - this.#lastInputAt > AFTER_INPUT_MS;
     const evidence = renews || overtakes ? 2 : Number(idle);
     if (evidence > 0) this.#unprompted.set(shape, (this.#unprompted.get(shape) ?? 0) + evidence);
   }

@@ -1,5 +1,5 @@
 import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
-import type { TrackedRequest } from "../../browser/page/requests.ts";
+import { isFromScript, type TrackedRequest } from "../../browser/page/requests.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
 import { OUTPUT_FIELDS, path, target } from "../../core/gate/fields.ts";
 import { ignore } from "../../primitives/trace.ts";
@@ -118,11 +118,14 @@ class Export {
     const action = this.#action;
     const { requests } = action.page;
     const document = this.#document;
+    const { latest } = requests;
     let lastRowsAt = performance.now();
-    for (let serial = requests.latest; ; ) {
+    let quietSince = lastRowsAt;
+    for (;;) {
       if (this.#outOfTime()) return "out_of_time";
       await action.waitForScrollPause();
       action.checkAccess();
+      const lookedAt = performance.now();
       const batch = await action.callKernel(document, "exportStep", { interventions: document.interventions });
       await this.#file.add({ columns: batch.columns, rows: this.#audit.accept(batch) });
       if (this.#audit.looped) return "looped";
@@ -130,20 +133,32 @@ class Export {
         if (this.#file.count === batch.rows.length)
           this.#audit.noteFirstPage((await action.callKernel(document, "listSurroundings", undefined)).numbers);
         this.#requestFailed = false;
-        lastRowsAt = performance.now();
+        lastRowsAt = quietSince = performance.now();
+        // What the list asks for next follows from this scrolling.
+        requests.polls.noteInput(lastRowsAt);
         continue;
       }
 
       const idleMs = performance.now() - lastRowsAt;
-      const loading = batch.busy || requests.awaitsData(serial);
+      if (batch.busy || !batch.atEnd || this.#isLoading(latest, lastRowsAt)) quietSince = performance.now();
       const hasAll = batch.statedTotal === this.#file.count;
       if (batch.atEnd && (hasAll || this.#next !== undefined)) return this.#next === undefined ? "scrolled" : undefined;
       if (idleMs > LOADING_MS) return this.#requestFailed ? "load_failed" : "still_loading";
-      if (batch.atEnd && !loading && idleMs > MORE_ROWS_MS) return this.#requestFailed ? "load_failed" : "scrolled";
-      // A poll that comes and goes must not keep the export waiting.
-      if (!loading && idleMs > MORE_ROWS_MS / 2) serial = Number.POSITIVE_INFINITY;
+      // The last look must have begun after the quiet time, however long a busy page took to answer it.
+      if (lookedAt - quietSince > MORE_ROWS_MS) return this.#requestFailed ? "load_failed" : "scrolled";
       await document.call("nextChange", RECHECK_MS, action.deadline);
     }
+  }
+
+  /**
+   * Whether a request after `serial` may yet bring rows. An endless list's own requests can look like a poll, so one that
+   * does still counts if it was sent soon after `since`.
+   */
+  #isLoading(serial: number, since: number): boolean {
+    const { requests } = this.#action.page;
+    const mayBeRows = ({ startedAt }: TrackedRequest): boolean =>
+      startedAt < since + 2 * MORE_ROWS_MS && performance.now() < startedAt + DEFAULTS.readyTimeoutMs;
+    return requests.awaitsData(serial) || requests.inFlight.some((each) => isFromScript(each) && mayBeRows(each));
   }
 
   /** Clicks the control for the next page, and waits for other rows. Returns how the export ends, if there are none. */
