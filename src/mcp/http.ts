@@ -105,7 +105,9 @@ function handlerFor(client: RemoteClient, { name, toolNames, home, files }: Serv
       },
     });
     server.setNotificationHandler("notifications/cancelled", ({ params }) => {
-      for (const { requestId, cancel } of underWay) if (requestId === params.requestId) cancel.abort();
+      // Two clients that share a token may have used the same id, and then it is not known which is meant.
+      const [call, other] = [...underWay].filter(({ requestId }) => requestId === params.requestId);
+      if (!other) call?.cancel.abort();
     });
     return server;
   }

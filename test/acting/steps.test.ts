@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { ANSWERS, FORM } from "../support/form-task.ts";
 import { COSTLY_LINKS, eachLink, succeeded } from "../support/index.ts";
 
 const fill = (name: string, value: string) => ({ action: "fill", target: `textbox "${name}"`, value });
@@ -119,6 +120,28 @@ eachLink(
       const agent = await rig.open(adder(method === "GET" ? GET : POST));
       succeeded(await agent.act({ steps: ADD_ALL }));
       expect(saved()).toEqual(RECORDS);
+    });
+
+    test("a save from a timer is not outrun by a goto, and a failed save is named", async () => {
+      rig.site.route("/save", () => "saved");
+      rig.site.route("/cut", (_request, response) => response.destroy());
+      rig.site.route("/broken", (_request, response) => response.writeHead(500).end("Sorry"));
+      const url =
+        rig.site.page(`<button onclick="setTimeout(() => fetch('/save', { method: 'POST', body: 'late' }), 200)">Save</button>
+        <button onclick="fetch('/cut', { method: 'POST' })">Cut</button><form method="post" action="/broken"><button>Send</button></form>`);
+      const steps = ["Save", "Cut", "Send"].flatMap((name) => [click(`button "${name}"`), { action: "goto", url }]);
+      const outcomes = (await rig.open(url, { steps })).started.data.steps;
+
+      expect(saved()).toEqual(["late"]);
+      expect(outcomes[2].rejected).toEqual([expect.stringContaining("POST /cut net::ERR_")]);
+      expect(outcomes[4].rejected).toEqual(["POST /broken 500"]);
+    });
+
+    test("the ten-field form is opened, filled, submitted and read in one call", async () => {
+      const fills = Object.entries(ANSWERS).map(([name, value]) => fill(name, value));
+      const { view } = await rig.open(FORM, { steps: [...fills, click('button "Send"')] });
+      expect(rig.site.hits("signup")).toEqual([ANSWERS]);
+      expect(view).toContain("Received signup");
     });
 
     test("polls that are never answered and an open stream hold no batch up", async () => {

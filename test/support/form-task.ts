@@ -16,7 +16,7 @@ export const ANSWERS: Record<string, string> = {
   Remarks: "Ring twice 🔔",
 };
 
-const FORM = `<title>Sign up</title><form method="post" action="/hit/signup">
+export const FORM = `<title>Sign up</title><form method="post" action="/hit/signup">
   ${Object.keys(ANSWERS)
     .map((name) => `<p><label>${name} <input name="${name}"></label>`)
     .join("")}

@@ -83,6 +83,21 @@ eachLink(
       }
     });
 
+    test("a list that draws an error in place of its next page is not complete", async () => {
+      rig.site.route("/rows", (_request, response) => response.writeHead(500).end());
+      const html = `${table(names(3))}<button onclick="fetch('/rows').then(() => { document.querySelector('tbody').innerHTML = '<tr><td>Could not load'; disabled = true })">Next</button>`;
+      expect(await exportFrom(html, { next: 'button "Next"' })).toMatchObject({ complete: false, count: 3 });
+    });
+
+    test("merged cells under two header rows reach the file", async () => {
+      const { saved } = await exportFrom(`<table><tr><th rowspan="2">Region<th colspan="2">2026<tr><th>H1<th>H2
+        <tr><td rowspan="2">North<td>1<td>2<tr><td colspan="2">closed</table>`);
+      expect(saved).toEqual([
+        { Region: "North", "2026 / H1": "1", "2026 / H2": "2" },
+        { Region: "North", "2026 / H1": "closed", "2026 / H2": "closed" },
+      ]);
+    });
+
     test("an endless list of cards is read to its end, and is not complete if a load fails", async () => {
       const whole = await exportFrom(endless(70));
       expect(whole.saved).toEqual(names(70).map((title) => ({ title, price: "5 €" })));

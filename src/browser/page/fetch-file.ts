@@ -26,6 +26,8 @@ export interface FileResponse {
   contentType: string;
   disposition: string | undefined;
   body: AsyncIterable<Uint8Array>;
+  /** The server has stated no length, so a broken connection cannot be told from the end. */
+  mayBeCut?: boolean;
 }
 
 export function fetchFailed(message: string, facts: object = {}): PillionError {
@@ -61,7 +63,7 @@ export async function withFetchedFile<Result>(
       ? undefined
       : headerOf(responseHeaders, "content-length");
     const body = whole(browserStream(session, stream, deadline), Number(length ?? 0));
-    return await use({ url: answered.url, contentType, disposition, body });
+    return await use({ url: answered.url, contentType, disposition, body, mayBeCut: length === undefined });
   } finally {
     await Deadline.within(CLOSE_MS, async () => {
       // The browser lets a paused request go on when the debugger leaves.

@@ -22,11 +22,16 @@ test("saves that each follow an input are never a poll, however alike and regula
   expect(polls.includes(at(0))).toBe(false);
 });
 
-test("a timer's request is a poll once it overtakes the last, and a long poll once it is renewed", () => {
+test("a timer's request is a poll once it keeps overtaking the last, until an input sends one, and a long poll once it is renewed", () => {
   const timer = new Polls();
   timer.noteInput(0);
   timer.started(at(300), true, [at(100)]);
-  expect(timer.includes(at(300))).toBe(true);
+  expect(timer.includes(at(300))).toBe(false);
+  timer.started(at(500), true, [at(100), at(300)]);
+  expect(timer.includes(at(500))).toBe(true);
+  timer.noteInput(600);
+  timer.started(at(610), true, []);
+  expect(timer.includes(at(610))).toBe(false);
 
   const long = new Polls();
   long.noteInput(1_000);

@@ -31,6 +31,8 @@ export class Polls {
 
   started({ shape, startedAt }: SentRequest, hasUserGesture: boolean, inFlight: SentRequest[]): void {
     const before = this.#lastEnded.get(shape);
+    // What comes straight after an input may be a save, whatever was thought of its like before.
+    if (startedAt - this.#lastInputAt < FOLLOWS_MS) this.#unprompted.delete(shape);
     // A long poll outlasts an input, and is sent again as soon as it is answered.
     const outlastedInput = before && before.startedAt < this.#lastInputAt && before.endedAt > this.#lastInputAt;
     const renews = outlastedInput && startedAt - before.endedAt < FOLLOWS_MS;
@@ -42,7 +44,7 @@ export class Polls {
     // A page that is loading may ask for several parts of one list in a row.
     const isSpaced = !before || startedAt - before.startedAt > AFTER_INPUT_MS;
     const idle = isSpaced && !hasUserGesture && startedAt - this.#lastInputAt > AFTER_INPUT_MS;
-    const evidence = renews || overtakes ? 2 : Number(idle);
+    const evidence = renews ? 2 : Number(overtakes || idle);
     if (evidence > 0) this.#unprompted.set(shape, (this.#unprompted.get(shape) ?? 0) + evidence);
   }
 

@@ -9,6 +9,7 @@ export interface TrackedRequest extends SentRequest {
   readonly serial: number;
   readonly type: Protocol.Network.ResourceType;
   readonly method: string;
+  readonly frameId: string | undefined;
   url: string;
   endedAt?: number;
   status?: number;
@@ -31,7 +32,7 @@ export class Requests extends EventEmitter<{ started: [request: TrackedRequest];
   readonly #documentRequests = new Map<string | undefined, { url: string; method: string }>();
   readonly polls = new Polls();
   #postingLoader: string | undefined;
-  readonly #inFlight = new Map<string, TrackedRequest & { loaderId: string; frameId: string | undefined }>();
+  readonly #inFlight = new Map<string, TrackedRequest & { loaderId: string }>();
   readonly #notifier: ChangeNotifier;
 
   constructor(notifier: ChangeNotifier) {

@@ -159,7 +159,7 @@ export class ActionWatcher {
     const effects: ActionEffects = {};
     action.spendContext();
     try {
-      await this.#awaitLateWork();
+      await this.awaitLateWork();
       if (page.windowsOpened > this.#before.windowsOpened)
         await action.waitUpTo(POPUP_MS, () => session.newPopups.length > 0 || downloaded());
       if (page.blocker && !page.dialog) response.warn(page.blocker.message);
@@ -191,9 +191,10 @@ export class ActionWatcher {
   }
 
   /** What the page has put off, as it may a menu or a search, is part of the action. It may lead to requests or a navigation. */
-  async #awaitLateWork(): Promise<void> {
+  async awaitLateWork(): Promise<void> {
     const { page } = this.#action;
     if (!this.#mayHaveLateWork || this.navigated || page.blocker || page.navigation.isUnderWay()) return;
+    this.#mayHaveLateWork = false;
     await this.collectChanges({ late: true });
     await this.settle();
   }

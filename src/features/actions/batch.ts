@@ -3,6 +3,7 @@ import type { ActionContext } from "../../core/gate/action-context.ts";
 import { trace } from "../../primitives/trace.ts";
 import { advice, field } from "../../protocol/advice.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
+import { debuggerRefused } from "../../protocol/fallback.ts";
 import { isWords } from "../../protocol/words.ts";
 import { observeNetwork } from "../logs/index.ts";
 import type { ActionEffects } from "./action-watcher.ts";
@@ -49,7 +50,7 @@ export interface StepOutcome {
   view?: string;
   /** The messages on the page that this step led to. Those of the last page are in its sync. */
   alerts?: string;
-  /** The writes of this step that the server answered with an error. */
+  /** The writes of this step that failed, or that the server answered with an error. */
   rejected?: string[];
 }
 
@@ -193,9 +194,12 @@ class Batch {
       this.#outcomes.push(outcome);
       if (effects) this.#continueFrom(effects);
       await this.#watcher.settle();
+      // A page may save from a timer, which the next step must not outrun.
+      if (mayNavigate && !enters) await this.#watcher.awaitLateWork();
       if (step.action !== "wait") this.#slowestMs = Math.max(this.#slowestMs, performance.now() - began);
       if (!this.#options.alone) await this.#waitFor(writes);
       this.#noteWrites(writes, outcome);
+      if (this.#hasEntries && /^(?:click|press)$/.test(step.action)) this.#requireVisibleWrites();
       // A page that leaves some time after it has saved may do so in the middle of the next entry, which is then lost.
       this.#expectsNavigation = mayNavigate && !(enters && this.#wroteInDocument);
       this.#wroteInDocument ||= !enters && writes.all.length > 0;
@@ -249,6 +253,16 @@ class Batch {
       });
     }
     response.warn("The server has not answered yet:", describeRequest(pending));
+  }
+
+  /** Without the debugger no request is seen, so only a new page or a `wait` step shows that the server has answered. */
+  #requireVisibleWrites(): void {
+    const next = this.#steps[this.#outcomes.length];
+    if (!this.#action.page.fallback.active || this.#watcher.navigated || !next || /^(?:wait|read)$/.test(next.action))
+      return;
+    throw debuggerRefused().with({
+      recovery: advice`The page's requests cannot be seen, so put a wait for its answer before steps[${this.#outcomes.length}], and go on from there.`,
+    });
   }
 
   #outOfTime(message: string): PillionError {

@@ -11,21 +11,33 @@ export const SIMULATED_INPUT =
 const KEYBOARD_INTENTS = /^(?:fill|type|press|focus|select_text)$/;
 
 /** Sees to it that input can reach a document: as real input if the browser allows that, and else simulated. */
-export async function prepareInput(action: ActionContext, document: PageDocument, { kind }: AnyIntent): Promise<void> {
+export async function prepareInput(action: ActionContext, document: PageDocument, intent: AnyIntent): Promise<void> {
+  const { kind } = intent;
   const { page, runtime, deadline } = action;
   // Such a page may be a security warning, and going past that is the person's decision.
   if (document.frame.failed) throw browserPage();
   const isTyping = kind === "fill" || kind === "type";
   const needsSiteFilter = !isTyping && runtime.config.current().sites.restricted;
-  await page.fallback.prepareInput(document, needsSiteFilter || !KEYBOARD_INTENTS.test(kind), deadline);
+  await page.fallback.prepareInput(
+    document,
+    needsSiteFilter || isEditingShortcut(intent) || !KEYBOARD_INTENTS.test(kind),
+    deadline,
+  );
   action.checkAccess();
   // The time for a file chooser starts again with each step, and a debugger that is back has forgotten it.
   void page.prompts.beginAgentsTurn();
   if (!page.fallback.active) return;
-  if (kind === "drag") throw debuggerRefused();
+  if (kind === "drag" || isEditingShortcut(intent)) throw debuggerRefused();
   if (needsSiteFilter) {
     throw debuggerRefused().with({
       recovery: advice`Without it the operator's site lists cannot be enforced, so only fill and type work: use ${REQUEST_HELP}.`,
     });
   }
+}
+
+/** The browser itself carries these out, and a simulated one would move or delete by the wrong amount. */
+function isEditingShortcut(intent: AnyIntent): boolean {
+  if (intent.kind !== "press") return false;
+  const { key, modifiers } = intent.stroke;
+  return modifiers.some((each) => each !== "Shift") && /^(?:Home|End|Arrow\w+|Backspace|Delete|[zy])$/i.test(key);
 }

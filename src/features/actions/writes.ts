@@ -2,6 +2,9 @@ import { isFromScript, type Requests, type TrackedRequest } from "../../browser/
 
 const READS = /^(?:GET|HEAD|OPTIONS)$/;
 
+/** A request that the page or an ad blocker has called off has not failed. */
+const CONNECTION_FAILED = /^net::ERR_(?!ABORTED|BLOCKED)/;
+
 /** The requests by which one step may be saving something. Make one just before the step, and dispose of it after. */
 export class Writes {
   readonly #requests: Requests;
@@ -16,7 +19,7 @@ export class Writes {
   }
 
   readonly #onStarted = (request: TrackedRequest): void => {
-    if (isFromScript(request)) this.#sent.push(request);
+    if (isFromScript(request) || (request.type === "Document" && !READS.test(request.method))) this.#sent.push(request);
   };
 
   dispose(): void {
@@ -38,11 +41,13 @@ export class Writes {
   }
 
   get rejected(): TrackedRequest[] {
-    return this.all.filter(({ status = 0 }) => status >= 400);
+    return this.all.filter(
+      ({ status = 0, error = "" }) => status >= 400 || (status === 0 && CONNECTION_FAILED.test(error)),
+    );
   }
 }
 
 /** Without its query, which may hold a token. */
-export function describeRequest({ method, url, status }: TrackedRequest): string {
-  return [method, new URL(url).pathname, status].filter(Boolean).join(" ");
+export function describeRequest({ method, url, status, error }: TrackedRequest): string {
+  return [method, new URL(url).pathname, status ?? error].filter(Boolean).join(" ");
 }

@@ -85,7 +85,11 @@ export async function withFile<Result>(
   if (url.startsWith("data:")) return named(await decoded(url));
   const referrer = page.frames.main.url.startsWith("http") ? page.frames.main.url : undefined;
   const request = { url, referrer, claim: tab.claim, requireSite: (each: string) => runtime.requireSite(each) };
-  return withFetchedFile(await session.link(deadline), request, deadline, named);
+  return withFetchedFile(await session.link(deadline), request, deadline, ({ mayBeCut, ...response }) => {
+    if (mayBeCut)
+      context.response.warn("The server stated no length for this file, so a break in its transfer would not show.");
+    return named(response);
+  });
 }
 
 async function blobAt(context: TabContext, address: string, document: PageDocument | undefined): Promise<FileResponse> {

@@ -82,7 +82,9 @@ export class Worker {
         return { read: attempt.read };
       }
       const lostBrowser = await this.#hasLostBrowser(error, tab, link);
-      const mayBeSaved = attempt.effects.mayBeSaved(!lostBrowser && tab.page?.tracksNetwork === true);
+      const mayBeSaved = attempt.effects.mayBeSaved(
+        !lostBrowser && tab.page?.tracksNetwork === true && !tab.page.fallback.active,
+      );
       if (!mayBeSaved) mark("open");
       // The page that was there before the row may ask whether it is to be left.
       const isHeldBack = attempt.index <= 1 && tab.page?.dialog?.type === "beforeunload";

@@ -50,8 +50,10 @@ test("a list that gains or loses a row part-way is never called complete, and ha
   );
 });
 
-test("rows that are alike in earnest are all kept", () => {
+test("rows that are alike in earnest are all kept, and only a total shows that none is there twice", () => {
   const audit = new ExportAudit();
   expect([...audit.accept(step([["a"], ["a"], ["b"]])), ...audit.accept(step([["b"], ["c"]]))]).toHaveLength(5);
+  expect(audit.verdict("next_gone", []).complete).toBe(false);
+  audit.accept({ ...step([]), statedTotal: 5 });
   expect(audit.verdict("next_gone", []).complete).toBe(true);
 });

@@ -45,6 +45,9 @@ export class ExportAudit {
   readonly #rowHashes = new Set<number>();
   /** No two rows so far are alike, so that a row's content identifies it. */
   #rowsAreDistinct = true;
+  /** Some rows are alike, and a page began with the like of the last one before it. */
+  #mayOverlap = false;
+  #lastHash: number | undefined;
   readonly #loadHashes = new Set<number>();
 
   /** The list has started again, and reading on would never end. */
@@ -63,6 +66,7 @@ export class ExportAudit {
       if (this.#loadHashes.has(load)) repeated = rows.length;
       else if (this.#rowsAreDistinct)
         while (repeated < rows.length && this.#rowHashes.has(hashes[repeated] ?? 0)) repeated++;
+      else this.#mayOverlap ||= hashes[0] === this.#lastHash;
       this.#loadHashes.add(load);
       if (repeated === rows.length) this.#doubt = "looped";
       else if (repeated > 0) this.#doubt ??= "shifted";
@@ -71,6 +75,7 @@ export class ExportAudit {
       if (this.#rowHashes.has(each)) this.#rowsAreDistinct = false;
       this.#rowHashes.add(each);
     }
+    this.#lastHash = hashes.at(-1) ?? this.#lastHash;
     this.#count += rows.length - repeated;
     return rows.slice(repeated);
   }
@@ -108,6 +113,7 @@ export class ExportAudit {
       return incomplete(`The page seems to state ${other} rows, and ${count} were read.`);
 
     const reached = stated || before.includes(count) ? `The stated total of ${count} was reached.` : "";
+    if (this.#mayOverlap && !reached) return incomplete(DOUBTS.shifted);
     return { complete: true, evidence: isDoubt(ending) ? reached : `${reached} ${ENDINGS[ending]}`.trim() };
   }
 }

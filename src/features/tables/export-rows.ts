@@ -61,9 +61,16 @@ class Export {
 
   async run(): Promise<Verdict> {
     const { requests } = this.#action.page;
-    const onEnded = ({ type, status = 0, error }: TrackedRequest): void => {
+    const onEnded = (request: TrackedRequest): void => {
+      const { type, status = 0, error } = request;
+      if (requests.polls.includes(request) && status < 500) return;
       const failed = status >= 400 || (error !== undefined && !/abandoned|ABORTED|BLOCKED/.test(error));
-      this.#requestFailed ||= failed && /^(?:XHR|Fetch|Document)$/.test(type);
+      // Once the next document has come, what it fails to fetch besides is not the list.
+      const isForRows =
+        type === "Document"
+          ? request.frameId === this.#document.frame.id
+          : isFromScript(request) && !this.#document.gone;
+      this.#requestFailed ||= failed && isForRows;
     };
     requests.on("ended", onEnded);
     try {
@@ -190,9 +197,10 @@ class Export {
       const progress = await this.#progress();
       if (progress === "grown") return undefined;
       const loading = requests.awaitsData(serial) || arriving();
-      // The list of an error page is not the next page of rows.
-      if (this.#requestFailed && !loading && (progress === "same" || this.#document.gone)) return "load_failed";
-      if (progress === "replaced" && (await this.#beginNextPage())) return undefined;
+      // Neither the list of an error page nor a row that says "Loading" is the next page of rows.
+      if (this.#requestFailed && !loading) return "load_failed";
+      const isDrawn = !loading || (this.#document.gone && !arriving());
+      if (progress === "replaced" && isDrawn && (await this.#beginNextPage())) return undefined;
       if (!loading && idleMs > MORE_ROWS_MS * 3) return progress === "same" ? "no_progress" : "load_failed";
       await action.waitUpTo(RECHECK_MS, () => false);
     }

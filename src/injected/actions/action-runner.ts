@@ -264,10 +264,10 @@ export class ActionRunner {
     if (outcome?.error) return { report, error: outcome.error.serialize() };
     if (recipient?.isConnected && cause.setsValue) shown.recordEntry(recipient);
     const result = { report, reformatted: outcome?.reformatted, warning: outcome?.warning };
-    if (!changesChars || plan.preliminary) return result;
+    if (plan.preliminary || !(changesChars || cause.commits)) return result;
     changes.lateWork.follow(action.element, timers);
     // The daemon asks for the changes once that work is done.
-    if (changes.lateWork.done) return result;
+    if (!changesChars || changes.lateWork.done) return result;
     return { ...result, changes: knownFocus.noteShown(changes.take(changesChars)) };
   }
 }

@@ -1,7 +1,7 @@
 import type { NotedStep, PageText } from "../../protocol/flows.ts";
 import type { AnyIntent, ArmRequest, ArmResult } from "../../protocol/kernel.ts";
 import type { Dom } from "../dom/dom.ts";
-import { hasMoreElementsThan } from "../dom/flat-tree.ts";
+import { hasMoreElementsThan, parentOf } from "../dom/flat-tree.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
 import { amountsIn } from "../shown/amounts.ts";
 import type { ShownState } from "../shown/shown.ts";
@@ -12,6 +12,8 @@ import { pageText, plainText } from "./page-text.ts";
 
 /** In a page with more elements than this, an agent's action does not wait for a search or for the page's text. */
 const SMALL_PAGE = 4_000;
+/** The same goes for a target that lies deeper than this, as a search reads the text of each element around it. */
+const MAX_DEPTH = 60;
 
 /** Describes a step while the page is still as the step found it. Afterwards its target may be gone. */
 export class StepNotes {
@@ -46,7 +48,7 @@ export class StepNotes {
       (!target && intent.kind !== "press" && !(intent.kind === "type" && intent.first));
     const [element] = armed.state === "armed" && !isFollowUp ? this.#dom.refs.matchesOf({ ref: armed.node.ref }) : [];
     if (!element) return armed;
-    const isSmall = !hasMoreElementsThan(SMALL_PAGE);
+    const isSmall = !hasMoreElementsThan(SMALL_PAGE) && depthOf(element) <= MAX_DEPTH;
     const named = nameTarget(this.#dom, element, isSmall && !(target && "words" in target));
     const around = isSmall && mayCommit(intent) ? this.surroundings(element, plainText()) : {};
     notifyDaemon({ type: "step", step: intent.kind === "drop" ? { to: named } : { target: named, ...around } });
@@ -56,4 +58,10 @@ export class StepNotes {
 
 function mayCommit(intent: AnyIntent): boolean {
   return intent.kind === "type" ? intent.mayCommit : /^(?:click|press|upload|drag)$/.test(intent.kind);
+}
+
+function depthOf(element: Element): number {
+  let depth = 0;
+  for (let each = parentOf(element); each; each = parentOf(each)) depth++;
+  return depth;
 }

@@ -26,7 +26,7 @@ export interface Gap {
 /** Gives a function that says where a fact has left the page, or undefined if it is still there. */
 export function lossFinder(log: WriteLog): (fact: Fact) => Loss | undefined {
   const isHidden = (element: Element): boolean =>
-    !isRendered(element) || (log.wasRestyledSince(element, 0) && hidesContent(element, getComputedStyle(element)));
+    !drawsContent(element) || (log.wasRestyledSince(element, 0) && hidesContent(element, getComputedStyle(element)));
   const outermostGone = outermost(({ element }) => !element.isConnected);
   const outermostHidden = outermost(({ element }) => element.isConnected && isHidden(element));
   const goneWith = ({ node, kind, place }: Fact): Place | undefined => {
@@ -51,6 +51,13 @@ export function lossFinder(log: WriteLog): (fact: Fact) => Loss | undefined {
       ? { fact, holder: parent.element, root: element }
       : undefined;
   };
+}
+
+/** Like `isRendered`, for a caller that asks about each ancestor anyway, and must not walk them again for each. */
+function drawsContent(element: Element): boolean {
+  if (element.checkVisibility({ visibilityProperty: true })) return true;
+  const style = getComputedStyle(element);
+  return style.display === "contents" ? style.visibility === "visible" : isRendered(element);
 }
 
 /** Sorts the losses of one element into its gaps. `isKnown` says that a child still shows what it was shown to. */

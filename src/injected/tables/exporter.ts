@@ -31,6 +31,8 @@ export class Exporter {
   #set: RowSet | undefined;
   #virtualized = false;
   #last: LastRow | undefined;
+  /** The last row at the time that the end was scrolled to a second time. */
+  #retriedAfter: LastRow | undefined;
   #count = 0;
   #wasCut = false;
   #wasGuessed = false;
@@ -111,7 +113,15 @@ export class Exporter {
     const anchor = this.#rows().at(-1);
     if (!last || !anchor) return !anchor;
     const down = new Axis(this.#dom, scrollerOf(anchor), "down");
-    if (down.atEnd) return true;
+    if (down.atEnd && (this.#virtualized || down.extent < 1 || this.#retriedAfter === last)) return true;
+    if (down.atEnd) {
+      // A list that loads more when its end comes into sight misses that if the end was never out of sight for a frame.
+      this.#retriedAfter = last;
+      await down.advance(-down.screen);
+      await down.advance(0);
+      await down.advance(down.extent);
+      return false;
+    }
     const toLast = last.top - down.position - down.screen * (1 - PAGE_FRACTION);
     // A virtualized list that has not drawn the rows for the last scroll yet must not be outrun.
     if (this.#virtualized && toLast < 1 && last.bottom + down.screen < down.extent) return false;
