@@ -137,6 +137,15 @@ eachLink(
       expect(outcomes[4].rejected).toEqual(["POST /broken 500"]);
     });
 
+    test("a field is filled although the page moves the focus just as it is taken", async () => {
+      const agent =
+        await rig.open(`<input aria-label="Name" oninput="hit('name', value)"><input id="other" oninput="hit('other')">
+        <script>addEventListener("focusin", () => scheduler.postTask(() => other.focus(), { priority: "user-blocking" }), { once: true })</script>`);
+      succeeded(await agent.act(fill("Name", "Ada")));
+      expect(await rig.site.waitFor("name")).toBe("Ada");
+      expect(rig.site.hits("other")).toEqual([]);
+    });
+
     test("the ten-field form is opened, filled, submitted and read in one call", async () => {
       const fills = Object.entries(ANSWERS).map(([name, value]) => fill(name, value));
       const { view } = await rig.open(FORM, { steps: [...fills, click('button "Send"')] });

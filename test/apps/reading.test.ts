@@ -76,8 +76,12 @@ describe.skipIf(!JupyterLab.isInstalled)("JupyterLab", LONG, () => {
     const agent = await rig.open("about:blank");
     await jupyterLab.signIn(agent);
     succeeded(await agent.goto(jupyterLab.url("/lab")));
+    expect(agent.view).toContain("tab Property Inspector");
 
-    const menu = succeeded(await agent.click(agent.ref("clickable", /^note-3/), { button: "right" })).data.changes;
+    // The list of files is fetched after the application has been drawn.
+    succeeded(await agent.call("browser_wait", { type: "text", text: "note-3.txt" }));
+    const file = nodeIn(await agent.read(), "clickable", /^note-3/).ref;
+    const menu = succeeded(await agent.click(file, { button: "right" })).data.changes;
     const dialog = succeeded(await agent.click(nodeIn(menu, "menuitem", /^(?:Delete|Move to Trash)/).ref)).data.changes;
     expect(dialog).toMatch(/^\(modal dialog:\)\n.*note-3\.txt/s);
     const confirm = nodeIn(dialog, "button", /Delete|Move to Trash/).ref;

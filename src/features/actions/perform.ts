@@ -208,6 +208,9 @@ async function dispatch(
   if ((report.blocked && !report.reachedPage) || gesture.input === "move") action.hadNoEffect();
   const refusal = report.blocked && tab.renumbered(document, PillionError.deserialize(report.blocked));
   if (refusal?.code === "TARGET_NOT_READY" && !report.reachedPage) return refusal;
+  // A page that has just loaded may put the focus in a field of its choice. No text has arrived, so `fill` begins again.
+  const lostFocus = refusal?.facts.reason === "input_not_delivered" && !report.reachedPage;
+  if (lostFocus && intent.kind === "fill" && target.node) return refusal;
   if (refusal) throw refusal;
   action.requireTurn();
   throw new PillionError("ACTION_FAILED", "The input was sent, but did not reach the target.", {

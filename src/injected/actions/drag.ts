@@ -14,6 +14,8 @@ import { hasStamp } from "./expected-input.ts";
 
 /** Should the daemon die with the button down, the drag is called off. */
 const ABANDONED_MS = 10_000;
+/** Libraries such as dnd-kit swallow clicks for 50 ms after a drop, which the next step must not fall into. */
+const CLICKS_IGNORED_MS = 60;
 const NATIVE_DROP_TOLERANCE_PX = 3;
 const MOVES = /^(?:pointer|mouse)(?:over|move)$/;
 const RELEASES = /^(?:pointerup|mouseup|click)$/;
@@ -112,6 +114,7 @@ export class Drag {
     // A list that has reordered itself on the way needs no `drop` event.
     const delivered = !this.#blocked && (this.#released || (this.#native && this.traces.hasMovedItem));
     this.#ended.abort();
+    await new Promise((resolve) => setTimeout(resolve, CLICKS_IGNORED_MS));
     return { id: this.id, reachedPage: true, delivered, blocked: this.#blocked?.serialize() };
   }
 
