@@ -146,6 +146,14 @@ eachLink(
       expect(rig.site.hits("other")).toEqual([]);
     });
 
+    test("a list that depends on the last choice is filled before the next step chooses in it", async () => {
+      const select = (name: string, value: string) => ({ action: "select", target: `combobox "${name}"`, value });
+      const html = `<select aria-label="Country" onchange="setTimeout(() => (area.innerHTML += '<option>Quebec'), 200)"><option>USA<option>Canada</select>
+        <select id="area" aria-label="Area" onchange="hit('area', value)"><option>None</select>`;
+      await rig.open(html, { steps: [select("Country", "Canada"), select("Area", "Quebec")] });
+      expect(await rig.site.waitFor("area")).toBe("Quebec");
+    });
+
     test("the ten-field form is opened, filled, submitted and read in one call", async () => {
       const fills = Object.entries(ANSWERS).map(([name, value]) => fill(name, value));
       const { view } = await rig.open(FORM, { steps: [...fills, click('button "Send"')] });

@@ -194,8 +194,8 @@ class Batch {
       this.#outcomes.push(outcome);
       if (effects) this.#continueFrom(effects);
       await this.#watcher.settle();
-      // A page may save from a timer, which the next step must not outrun.
-      if (mayNavigate && !enters) await this.#watcher.awaitLateWork();
+      // A page may save, or fill the next list, from a timer, which the next step must not outrun.
+      if (mayNavigate && (!enters || step.action === "select")) await this.#watcher.awaitLateWork();
       if (step.action !== "wait") this.#slowestMs = Math.max(this.#slowestMs, performance.now() - began);
       if (!this.#options.alone) await this.#waitFor(writes);
       this.#noteWrites(writes, outcome);

@@ -264,7 +264,7 @@ export class ActionRunner {
     if (outcome?.error) return { report, error: outcome.error.serialize() };
     if (recipient?.isConnected && cause.setsValue) shown.recordEntry(recipient);
     const result = { report, reformatted: outcome?.reformatted, warning: outcome?.warning };
-    if (plan.preliminary || !(changesChars || cause.commits)) return result;
+    if (plan.preliminary || !(changesChars || cause.commits || action.intent.kind === "select")) return result;
     changes.lateWork.follow(action.element, timers);
     // The daemon asks for the changes once that work is done.
     if (!changesChars || changes.lateWork.done) return result;
