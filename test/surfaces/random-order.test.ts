@@ -104,6 +104,8 @@ describe.runIf(isThorough)("extension link", () => {
           await tab.evaluate("[document.documentElement.children.length, String(print).includes('print')]"),
         ).toEqual([2, true]);
         await tab.close();
+        // The next run begins by listing the tabs.
+        await until(async () => !(await tabIds()).includes(tab.id));
       },
     );
     await fc.assert(property, { seed: SEED, numRuns: RUNS, endOnFailure: true });

@@ -97,8 +97,12 @@ export async function collect(
 
 function watchForShownFile({ session, tab, page }: ActionContext): () => ShownFile | undefined {
   const known = new Set<unknown>([...page.frames.documents, ...session.newPopups]);
-  const isFile = ({ contentType = "text/html", parentId, document }: Frame): boolean =>
-    document !== undefined && !known.has(document) && (parentId ? contentType === PDF_TYPE : !isWebPage(contentType));
+  // A frame that has no address of its own has nothing to fetch.
+  const isFile = ({ contentType = "text/html", parentId, document, url }: Frame): boolean =>
+    document !== undefined &&
+    !known.has(document) &&
+    !/^(?:about:|$)/.test(url) &&
+    (parentId ? contentType === PDF_TYPE : !isWebPage(contentType));
   return () =>
     [tab, ...session.newPopups.filter((popup) => !known.has(popup))].flatMap((each) =>
       (each.page?.frames.all ?? []).filter(isFile).map((frame) => ({ tab: each, frame })),
