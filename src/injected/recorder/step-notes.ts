@@ -2,6 +2,7 @@ import type { NotedStep, PageText } from "../../protocol/flows.ts";
 import type { AnyIntent, ArmRequest, ArmResult } from "../../protocol/kernel.ts";
 import type { Dom } from "../dom/dom.ts";
 import { hasMoreElementsThan, parentOf } from "../dom/flat-tree.ts";
+import { isField } from "../dom/roles.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
 import { amountsIn } from "../shown/amounts.ts";
 import type { ShownState } from "../shown/shown.ts";
@@ -49,7 +50,7 @@ export class StepNotes {
     const [element] = armed.state === "armed" && !isFollowUp ? this.#dom.refs.matchesOf({ ref: armed.node.ref }) : [];
     if (!element) return armed;
     const isSmall = !hasMoreElementsThan(SMALL_PAGE) && depthOf(element) <= MAX_DEPTH;
-    const named = nameTarget(this.#dom, element, isSmall && !(target && "words" in target));
+    const named = nameTarget(this.#dom, element, isSmall && !(target && "words" in target) && !hasUniqueLabel(element));
     const around = isSmall && mayCommit(intent) ? this.surroundings(element, plainText()) : {};
     notifyDaemon({ type: "step", step: intent.kind === "drop" ? { to: named } : { target: named, ...around } });
     return armed;
@@ -64,4 +65,11 @@ function depthOf(element: Element): number {
   let depth = 0;
   for (let each = parentOf(element); each; each = parentOf(each)) depth++;
   return depth;
+}
+
+/** Most steps fill such a field, and comparing the labels costs far less than a search. */
+function hasUniqueLabel(element: Element): boolean {
+  const text = isField(element) && !element.hasAttribute("aria-label") ? element.labels?.[0]?.textContent.trim() : "";
+  if (!text || element.getRootNode() !== document) return false;
+  return [...document.querySelectorAll("label")].filter((label) => label.textContent.trim() === text).length === 1;
 }
