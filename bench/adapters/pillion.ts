@@ -62,9 +62,10 @@ export const pillion: Connect = async (browser, teardown) => {
     },
     jobs: {
       async run(steps, read) {
-        const last = { action: "read", ...(read === "controls" && { interactive_only: true }) };
-        const { data } = await agent.act({ steps: [...steps.map(jobStep), last], timeout_ms: 50_000 });
-        return data.steps.at(-1).view;
+        // The view that a batch ends with folds what the page before it had too.
+        const reads = read === "controls" ? [{ action: "read", interactive_only: true }] : [];
+        const { data } = await agent.act({ steps: [...steps.map(jobStep), ...reads], timeout_ms: 50_000 });
+        return data.steps.at(-1).view ?? data.sync?.view ?? data.changes;
       },
       names: (view, role) => nodesIn(view, role).map(({ name }) => name),
     },

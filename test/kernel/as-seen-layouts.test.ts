@@ -15,6 +15,7 @@ test.each([
   ["the current entry of the navigation", CRUMBS, `here.textContent = "Taxes"`, true],
   ["another entry of the navigation", CRUMBS, `home.textContent = "Drive"`, false],
   ["a floating line that is rewritten", NOTICE, `note.textContent = "Chat with Bob"`, true],
+  ["a hint in a fixed bar that folds away", `<div>${NOTICE}</div>`, "note.hidden = true", false],
   ["a floating notice that goes", NOTICE, "note.remove()", false],
 ])("a change to %s", async (_name, html, change, blocks) => {
   await page.open(html);

@@ -167,6 +167,10 @@ export class Excuses {
     const isTransient = (fact: Fact): boolean => {
       const notice = fact.place.floats && nearest(fact.place, ({ parent }) => !parent?.floats)?.element;
       if (notice && now.length === 0 && !holdsTarget(notice) && !isSeeable(notice)) return true;
+      // So goes a part of a bar that is fixed to the window, such as a console that folds away.
+      const bar =
+        now.length === 0 && nearest(fact.place, ({ element }) => getComputedStyle(element).position === "fixed");
+      if (bar && bearing !== "heading" && !holdsTarget(bar.element)) return true;
       const layer = partOf(fact.place, "popup") ?? partOf(fact.place, "dialog");
       const isOwnDialog = layer !== undefined && holdsTarget(layer.element);
       if (layer && !isOwnDialog && (layer.part === "popup" || now.length === 0)) return true;
