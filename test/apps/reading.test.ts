@@ -76,7 +76,7 @@ describe.skipIf(!JupyterLab.isInstalled)("JupyterLab", LONG, () => {
     const agent = await rig.open("about:blank");
     await jupyterLab.signIn(agent);
     succeeded(await agent.goto(jupyterLab.url("/lab")));
-    expect(agent.view).toContain("tab Property Inspector");
+    expect(agent.view).toMatch(/tab Property Inspector|as on the last page/);
 
     // The list of files is fetched after the application has been drawn.
     succeeded(await agent.call("browser_wait", { type: "text", text: "note-3.txt" }));

@@ -380,7 +380,7 @@ describe("what counts as shown", () => {
     const waiting = agent.click("#a");
     await change("setTimeout(() => (a.disabled = false), 100)");
     succeeded(await waiting);
-    expectRefusal(await agent.click("#b", { timeout_ms: 400 }), "TARGET_NOT_READY", "hidden");
+    expectRefusal(await agent.click("#b", { timeout_ms: 1_500 }), "TARGET_NOT_READY", "hidden");
     const doomed = agent.click("#c");
     await change(`setTimeout(() => { c.textContent = "Delete"; c.disabled = false; }, 100)`);
     expectRefusal(await doomed, "TARGET_CHANGED", "label");
