@@ -30,7 +30,7 @@ export class PersonInput {
   readonly #presence: Presence;
   #pressedAt: Point | undefined;
   #onScrollbar = false;
-  #lastScrollSignal = 0;
+  #lastScrollSignal = Number.NEGATIVE_INFINITY;
 
   constructor(dom: Dom, presence: Presence) {
     this.#dom = dom;
