@@ -16,8 +16,8 @@ export interface Control {
 export type JobStep = { url: string } | (Control & { value?: string; inPlace?: boolean | undefined });
 
 export interface JobCalls {
-  /** Takes the steps and then reads the page, in the fewest calls. `controls` must name them; `text` must show the words. */
-  run(steps: JobStep[], read: "controls" | "text"): Promise<string>;
+  /** Takes the steps and then reads the page, in the fewest calls. `controls` must name them; `result` must show how the job went. */
+  run(steps: JobStep[], read: "controls" | "result"): Promise<string>;
   /** The names that a view gives to the controls of a role. */
   names(view: string, role: string): string[];
 }
@@ -52,6 +52,8 @@ export interface Adapter {
   wholeView?(): Promise<string>;
   /** The bounded view that the tool gives unless asked for more. */
   defaultView?(): Promise<string>;
+  /** The same click by a shell command, from the start of its process to its exit. */
+  clickByCommand?(ref: string): Promise<unknown>;
   /** Begins another task, for a tool that remembers a refusal. */
   startOver?(): Promise<void>;
   /** For jobs of several pages. */

@@ -1,5 +1,7 @@
 import { escapeText } from "entities";
-import { type Result, shareOf, type Unit } from "./report.ts";
+import { type Result, shareOf } from "./report.ts";
+import type { Unit } from "./rows.ts";
+import type { Subject } from "./tools.ts";
 
 const WIDTH = 820;
 const MARGIN = 20;
@@ -8,9 +10,10 @@ const ROW_HEIGHT = 26;
 /** A longer bar is cut off at this share, so that one bad row does not squeeze the rest. */
 const LARGEST_SHARE = 2;
 
-const GROUPS: [Unit, string][] = [
-  ["ms", "Time"],
-  ["tokens", "Tokens"],
+const GROUPS: [title: string, Unit, Subject][] = [
+  ["Time through the extension", "ms", "pillion"],
+  ["Time on the cdp link", "ms", "pillion-cdp"],
+  ["Tokens", "tokens", "pillion"],
 ];
 
 // It has a background of its own, because a site's theme need not be the one that the image is rendered for.
@@ -30,16 +33,16 @@ const text = (x: number, y: number, words: string, style = "label", anchor = "st
 const upright = (x: number, top: number, bottom: number, style: string) =>
   `<line x1="${x}" x2="${x}" y1="${top}" y2="${bottom}" class="${style}"/>`;
 
-function barsOf(results: Result[], unit: Unit) {
+function barsOf(results: Result[], unit: Unit, subject: Subject) {
   return results.flatMap((result) => {
-    const [share, goal] = [shareOf(result, unit), result.row.goal[unit]];
+    const [share, goal] = [shareOf(result, unit, subject), result.row.goal[unit]?.[subject]];
     return share !== undefined && goal ? [{ title: result.row.title, share, goal }] : [];
   });
 }
 
 /** Pillion's share of the best peer in each row that has a goal, as SVG. */
 export function chart(results: Result[]): string {
-  const groups = GROUPS.map(([unit, title]) => ({ title, bars: barsOf(results, unit) }));
+  const groups = GROUPS.map(([title, unit, subject]) => ({ title, bars: barsOf(results, unit, subject) }));
   const shares = groups.flatMap(({ bars }) => bars.map(({ share }) => share));
   const end = Math.min(LARGEST_SHARE, Math.ceil(Math.max(1, ...shares) * 4) / 4);
   const x = (share: number) => Math.round(PLOT.left + (Math.min(share, end) / end) * (PLOT.right - PLOT.left));

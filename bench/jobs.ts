@@ -167,7 +167,7 @@ export const JOBS = [
   }),
 ];
 
-/** Goes as far as it can in each call: up to the next page that the model has not seen. Returns the last page's text. */
+/** Goes as far as it can in each call: up to the next page that the model has not seen. Returns the last reply. */
 export async function doJob({ visits }: Job, app: Application, calls: JobCalls): Promise<string> {
   const views = new Map<string, string>();
   let steps: JobStep[] = [];
@@ -189,5 +189,5 @@ export async function doJob({ visits }: Job, app: Application, calls: JobCalls):
       inPlace,
     });
   }
-  return calls.run(steps, "text");
+  return calls.run(steps, "result");
 }

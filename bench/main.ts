@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { Chromium } from "../test/support/chromium.ts";
+import { hasDesktop } from "../test/support/display.ts";
 import { publish } from "./publish.ts";
 import { chosen, scoped } from "./section.ts";
 import { goals } from "./sections/goals.ts";
@@ -35,7 +36,6 @@ interface Flags {
   peers: string[];
   pillion: boolean;
   rounds?: number;
-  headed?: boolean;
   json?: string;
   write?: boolean;
 }
@@ -46,7 +46,6 @@ const flags = new Command("npm run bench --")
   .option("--peers <tools>", "the tools to run beside Pillion", someOf(otherTools), otherTools)
   .option("--no-pillion", "leave Pillion out where tools are compared")
   .option("--rounds <count>", "measured rounds in each row, in place of the row's own number", positiveInteger)
-  .option("--headed", "show the browsers of the speed section on a virtual display")
   .option("--json <file>", "also write the figures to a file")
   .addOption(
     // Part of a section would replace the whole of it.
@@ -62,7 +61,7 @@ const setting = [
   product,
   `Node ${process.version} on ${process.platform}`,
   `${availableParallelism()} cores of ${cpus()[0]?.model}`,
-  ...(flags.headed ? ["`--headed`"] : []),
+  hasDesktop ? "headed, on Xvfb" : "headless",
   ...(flags.rounds ? [`\`--rounds ${flags.rounds}\``] : []),
 ].join("; ");
 

@@ -1,15 +1,13 @@
 import { markdownTable, verdict } from "./markdown.ts";
 import type { Measurement, Outcome } from "./measure.ts";
-import type { Goal, Row } from "./rows.ts";
+import type { Row, Unit } from "./rows.ts";
 import { failure } from "./section.ts";
-import { PEERS, SUBJECT } from "./tools.ts";
+import { PEERS, SUBJECT, SUBJECTS, type Subject } from "./tools.ts";
 
 export interface Result {
   row: Row;
   outcomes: Record<string, Outcome>;
 }
-
-export type Unit = keyof Goal;
 
 const isMeasured = (outcome: Outcome): outcome is Measurement => outcome !== undefined && !("error" in outcome);
 
@@ -20,27 +18,32 @@ function figure(outcome: Outcome, unit: Unit): string {
 }
 
 /** Pillion's figure as a share of the best peer's. */
-export function shareOf({ outcomes }: Result, unit: Unit): number | undefined {
-  const own = outcomes[SUBJECT];
+export function shareOf({ outcomes }: Result, unit: Unit, subject: Subject): number | undefined {
+  const own = outcomes[subject];
   const peers = PEERS.map((name) => outcomes[name]).filter(isMeasured);
   if (!isMeasured(own) || peers.length === 0) return undefined;
   return own[unit] / Math.min(...peers.map((peer) => peer[unit]));
 }
 
-function comparison(result: Result, unit: Unit): [share: string, goal: string] {
-  const share = shareOf(result, unit);
-  if (share === undefined) return ["", ""];
-  const goal = result.row.goal[unit];
-  return [share.toFixed(2), goal ? `${goal.toFixed(2)} ${verdict(share <= goal)}` : ""];
+function comparison(result: Result, unit: Unit, subject: Subject): string {
+  const share = shareOf(result, unit, subject);
+  const goal = result.row.goal[unit]?.[subject];
+  if (share === undefined) return "";
+  return share.toFixed(2) + (goal ? ` (${goal} ${verdict(share <= goal)})` : "");
 }
 
-function table(title: string, unit: Unit, results: Result[], tools: string[]): string {
+/** Replies are the same on every link, so tokens are given for one. */
+const subjectsFor = (unit: Unit) => (unit === "ms" ? SUBJECTS : [SUBJECT]);
+
+function table(title: string, unit: Unit, results: Result[], measured: string[]): string {
+  const subjects = subjectsFor(unit).filter((subject) => measured.includes(subject));
+  const tools = unit === "ms" ? measured : measured.filter((tool) => tool === SUBJECT || PEERS.includes(tool));
   const body = results.map((result) => [
     result.row.title,
     ...tools.map((tool) => figure(result.outcomes[tool], unit)),
-    ...comparison(result, unit),
+    ...subjects.map((subject) => comparison(result, unit, subject)),
   ]);
-  return markdownTable([title, ...tools, "of best peer", "goal"], body);
+  return markdownTable([title, ...tools, ...subjects.map((subject) => `${subject}: share (goal)`)], body);
 }
 
 export function failures(results: Result[]): string[] {

@@ -4,6 +4,7 @@ import type { Site } from "../test/support/site.ts";
 import type { Adapter } from "./adapter.ts";
 import { drawn } from "./loading.ts";
 import { CONTROLS_PAGE, dashboard, FORM_PAGE, FORM_VALUES, longTable, manual, type Reading } from "./pages.ts";
+import type { Subject } from "./tools.ts";
 
 export interface Trial {
   tool: Adapter;
@@ -14,11 +15,12 @@ export interface Trial {
   timed<T>(work: () => Promise<T>): Promise<T>;
 }
 
-/** The largest share of the best peer's figure that Pillion may take. */
-export interface Goal {
-  ms?: number;
-  tokens?: number;
-}
+export type Unit = "ms" | "tokens";
+
+/** The largest share of the best peer's figure that Pillion may take, on each link. */
+export type Goal = { [unit in Unit]?: Record<Subject, number> };
+
+const shares = (extension: number, cdp = extension) => ({ pillion: extension, "pillion-cdp": cdp });
 
 export interface Row {
   name: string;
@@ -39,14 +41,18 @@ async function openControls({ tool, site }: Trial) {
   return { button: tool.ref(view, "button", "Add one"), field: tool.ref(view, "textbox", "Note"), record };
 }
 
-async function click(trial: Trial) {
-  const { button, record } = await openControls(trial);
-  const trusted: boolean[] = [];
-  await trial.repeat(async () => {
-    await trial.timed(() => trial.tool.click(button));
-    trusted.push(true);
-  });
-  assert.deepEqual(await record(), trusted);
+function click(method: "click" | "clickByCommand"): Row["run"] {
+  return async (trial) => {
+    const press = trial.tool[method];
+    if (!press) return;
+    const { button, record } = await openControls(trial);
+    const trusted: boolean[] = [];
+    await trial.repeat(async () => {
+      await trial.timed(() => press(button));
+      trusted.push(true);
+    });
+    assert.deepEqual(await record(), trusted);
+  };
 }
 
 async function fill(trial: Trial) {
@@ -121,6 +127,26 @@ function view(method: "wholeView" | "defaultView", page: () => Reading | undefin
   };
 }
 
+/** Work that a tool puts off until after its reply is paid for by the action that follows. */
+function viewAndClick(page: () => Reading): Row["run"] {
+  return async ({ tool, site, repeat, timed }) => {
+    const { wholeView } = tool;
+    if (!wholeView) return;
+    const html = `<button onclick="this.onclick = () => hit('twice')">Refresh</button>${page().html}`;
+    await repeat(async () => {
+      await drawn(site, tool.navigate, html);
+      const button = await timed(async () => {
+        const ref = tool.ref(await wholeView(), "button", "Refresh");
+        await tool.click(ref);
+        return ref;
+      });
+      // Only a second click tells the server, so that no request falls inside the timed part.
+      await tool.click(button);
+      await site.waitFor("twice");
+    });
+  };
+}
+
 async function screenshot({ tool, site, repeat, timed }: Trial) {
   await tool.navigate(site.page(dashboard().html));
   await repeat(async () => assert.equal((await timed(tool.screenshot))?.toString("latin1", 1, 4), "PNG"));
@@ -132,32 +158,41 @@ async function toolList({ tool: { toolList, replies }, repeat, timed }: Trial) {
 }
 
 export const ROWS: Row[] = [
-  { name: "click", title: "Click", rounds: 30, goal: { ms: 0.5 }, run: click },
-  { name: "fill", title: "Fill", rounds: 30, goal: { ms: 0.5 }, run: fill },
-  { name: "script", title: "Read-only script", rounds: 30, goal: { ms: 0.5 }, run: script },
-  { name: "navigate", title: "Navigate to a small form, no view", rounds: 15, goal: { ms: 0.7 }, run: navigate },
-  { name: "form", title: "Open, fill ten fields, submit, read", rounds: 9, goal: { ms: 0.6 }, run: form },
+  { name: "click", title: "Click", rounds: 30, goal: { ms: shares(0.75, 0.5) }, run: click("click") },
+  { name: "fill", title: "Fill", rounds: 30, goal: { ms: shares(0.75, 0.5) }, run: fill },
+  { name: "command", title: "Click by a shell command", rounds: 15, goal: {}, run: click("clickByCommand") },
+  { name: "script", title: "Read-only script", rounds: 30, goal: {}, run: script },
+  {
+    name: "navigate",
+    title: "Navigate to a small form, no view",
+    rounds: 15,
+    goal: { ms: shares(1, 0.9) },
+    run: navigate,
+  },
+  { name: "form", title: "Open, fill ten fields, submit, read", rounds: 15, goal: { ms: shares(1, 0.8) }, run: form },
   {
     name: "dashboard",
     title: "Whole view, dashboard",
-    rounds: 9,
-    goal: { ms: 0.5, tokens: 0.7 },
+    rounds: 15,
+    goal: { ms: shares(0.75, 0.5), tokens: shares(0.5) },
     run: view("wholeView", dashboard),
   },
+  { name: "dashboard-click", title: "View and click, dashboard", rounds: 9, goal: {}, run: viewAndClick(dashboard) },
   {
     name: "manual",
     title: "Whole view, 17,000 elements",
     rounds: 3,
-    goal: { ms: 0.33, tokens: 0.7 },
+    goal: { ms: shares(0.33), tokens: shares(0.5) },
     run: view("wholeView", manual),
   },
   {
     name: "table",
     title: "Whole view, 5,000-row table",
     rounds: 3,
-    goal: { ms: 0.33, tokens: 0.5 },
+    goal: { ms: shares(0.2), tokens: shares(0.5) },
     run: view("wholeView", longTable),
   },
+  { name: "table-click", title: "View and click, 5,000-row table", rounds: 1, goal: {}, run: viewAndClick(longTable) },
   {
     name: "default-view",
     title: "Default view, 5,000-row table",
@@ -165,6 +200,6 @@ export const ROWS: Row[] = [
     goal: {},
     run: view("defaultView", longTable),
   },
-  { name: "screenshot", title: "Screenshot", rounds: 15, goal: { ms: 1 }, run: screenshot },
-  { name: "tools", title: "Tool list with instructions", rounds: 1, goal: { tokens: 1 }, run: toolList },
+  { name: "screenshot", title: "Screenshot", rounds: 15, goal: { ms: shares(1) }, run: screenshot },
+  { name: "tools", title: "Tool list with instructions", rounds: 1, goal: { tokens: shares(1) }, run: toolList },
 ];

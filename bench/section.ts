@@ -5,7 +5,6 @@ export interface Options {
   /** The tools to run, Pillion among them. */
   tools: string[];
   rounds?: number;
-  headed?: boolean;
 }
 
 export interface Findings {

@@ -2,13 +2,13 @@ import { APPLICATIONS } from "./setup/applications.mjs";
 import { ensureBrowser } from "./setup/browser.mjs";
 import { main } from "./setup/commands.mjs";
 import { ensureDependencies } from "./setup/dependencies.mjs";
-import { ensureExtras, postgresManual } from "./setup/extras.mjs";
+import { desktop, ensureExtras, postgresManual } from "./setup/extras.mjs";
 import { runTypeScript } from "./setup/typescript.mjs";
 
 await main(async () => {
   ensureDependencies();
   ensureDependencies("bench/peers");
   await ensureBrowser();
-  ensureExtras([postgresManual, APPLICATIONS.wordpress, APPLICATIONS.gitea, APPLICATIONS.phpmyadmin]);
+  ensureExtras([desktop, postgresManual, APPLICATIONS.wordpress, APPLICATIONS.gitea, APPLICATIONS.phpmyadmin]);
   return runTypeScript("bench");
 });

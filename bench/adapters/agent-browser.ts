@@ -1,4 +1,5 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { execute } from "../../test/support/processes.ts";
 import { type Connect, type JobStep, literal, quotedNames, refMatching } from "../adapter.ts";
 import { inPeers } from "../peer-packages.ts";
@@ -24,8 +25,10 @@ function nativeBinary(): string {
   return path;
 }
 
+/** Through its command, which is quicker than its MCP server and prints fewer tokens. */
 export const agentBrowser: Connect = async (browser, teardown) => {
   const home = teardown.tempFolder("peer");
+  const binary = nativeBinary();
   const env = {
     HOME: home,
     AGENT_BROWSER_SOCKET_DIR: home,
@@ -33,49 +36,56 @@ export const agentBrowser: Connect = async (browser, teardown) => {
     // Ends its daemon even if the benchmark is killed.
     AGENT_BROWSER_IDLE_TIMEOUT_MS: "600000",
   };
-  const serve = (tools: string) =>
-    RecordedClient.start({ command: nativeBinary(), args: ["mcp", "--tools", tools], env }, teardown);
-  // It gets the best of both profiles: `debug` for the batch tool, and the short `core` alone for the tool list.
-  const mcp = await serve("core,debug");
-  teardown.defer(() => mcp.text("agent_browser_close"));
-  const batch = (...commands: string[][]) =>
-    mcp.text("agent_browser_batch", { commands, bail: true, omitCommand: true });
+  const replies: string[] = [];
 
-  /** Its command prints a batch's results in far fewer tokens than its MCP server. */
-  async function batchByCommand(...commands: string[][]): Promise<string> {
-    const running = execute(nativeBinary(), ["batch", "--bail"], { env: { ...process.env, ...env } });
-    running.child.stdin?.end(JSON.stringify(commands));
+  async function run(args: string[], input?: string): Promise<string> {
+    const running = execute(binary, args, { env, maxBuffer: Number.POSITIVE_INFINITY });
+    running.child.stdin?.end(input);
     const { stdout } = await running;
-    mcp.replies.push(stdout);
+    replies.push(stdout);
     return stdout;
   }
+  const command = (...args: string[]) => run(args);
+  const batch = (...commands: string[][]) => run(["batch", "--bail"], JSON.stringify(commands));
+  const click = (ref: string) => command("click", ref);
+  await command("get", "url");
+  teardown.defer(() => command("close"));
 
   return {
-    replies: mcp.replies,
-    navigate: (url) => mcp.text("agent_browser_open", { url }),
+    replies,
+    navigate: (url) => command("open", url),
     open: (url) => batch(["open", url], ["snapshot", "--interactive"]),
     ref: (view, role, name, nth) =>
-      `@${refMatching(view, String.raw`${role} \\?"${literal(name)}\\?" \[[^\]]*ref=(e\d+)`, nth)}`,
-    click: (selector) => mcp.text("agent_browser_click", { selector }),
-    fill: ({ ref, value }) => mcp.text("agent_browser_fill", { selector: ref, text: value }),
+      `@${refMatching(view, String.raw`${role} "${literal(name)}" \[[^\]]*ref=(e\d+)`, nth)}`,
+    click,
+    clickByCommand: click,
+    fill: ({ ref, value }) => command("fill", ref, value),
     controls: {
-      tick: (ref) => batch(["check", ref]),
-      select: ({ ref, value }) => batch(["select", ref, value]),
+      tick: (ref) => command("check", ref),
+      select: ({ ref, value }) => command("select", ref, value),
       enter: (ref) => batch(["focus", ref], ["press", "Enter"]),
     },
     submit: (entries, button) =>
       batch(...entries.map(({ ref, value }) => ["fill", ref, value]), ["click", button], AWAIT_NEXT_PAGE, ["snapshot"]),
-    screenshot: () => mcp.image("agent_browser_screenshot"),
-    evaluate: (script) => mcp.text("agent_browser_eval", { script }),
-    wholeView: () => mcp.text("agent_browser_snapshot", { interactive: false }),
+    async screenshot() {
+      const file = join(home, "screenshot.png");
+      await command("screenshot", file);
+      return readFileSync(file);
+    },
+    evaluate: (script) => command("eval", script),
+    wholeView: () => command("snapshot"),
     jobs: {
       run: (steps, read) =>
-        batchByCommand(
+        batch(
           ...steps.flatMap(commandsFor),
-          read === "text" ? ["get", "text", "body"] : ["snapshot", "--interactive"],
+          read === "result" ? ["get", "text", "body"] : ["snapshot", "--interactive"],
         ),
       names: quotedNames,
     },
-    toolList: async () => (await serve("core")).toolList(),
+    async toolList() {
+      // The shortest of its profiles.
+      const server = { command: binary, args: ["mcp", "--tools", "core"], env };
+      return (await RecordedClient.start(server, teardown)).toolList();
+    },
   };
 };

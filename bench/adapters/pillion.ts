@@ -1,9 +1,11 @@
+import assert from "node:assert/strict";
 import { Agent } from "../../test/support/agent.ts";
 import type { Fields } from "../../test/support/json.ts";
 import { succeeded, textOf } from "../../test/support/mcp.ts";
 import { Pillion } from "../../test/support/pillion.ts";
+import { until } from "../../test/support/until.ts";
 import { nodeIn, nodesIn } from "../../test/support/view.ts";
-import type { Connect, Entry, FirstView, JobStep } from "../adapter.ts";
+import type { Adapter, Connect, Entry, FirstView, JobStep } from "../adapter.ts";
 import { toolListOf } from "../recorded-client.ts";
 
 export const WHOLE_PAGE = { scope: "page", max_chars: 5_000_000 };
@@ -16,10 +18,21 @@ function jobStep(step: JobStep): Fields {
   return step.value === undefined ? { action: "click", target } : { action: "fill", target, value: step.value };
 }
 
-/** Pillion over MCP on the `cdp` link, with every check on. */
-export const pillion: Connect = async (browser, teardown) => {
+/** Pillion on the `cdp` link. */
+export const pillion: Connect = (browser, teardown) =>
+  overMcp(teardown.own(new Pillion()), { mode: "cdp", cdp_url: browser.httpUrl });
+
+/** Pillion as people use it: through the extension, in a tab behind their own. */
+export const pillionWithExtension: Connect = async (browser, teardown) => {
+  const installation = teardown.own(new Pillion());
+  await browser.loadExtension(await installation.setUpExtension());
+  return overMcp(installation, { mode: "extension" });
+};
+
+/** Every check is on. */
+async function overMcp(installation: Pillion, link: Fields): Promise<Adapter> {
   // The same handshake as the peers get.
-  const mcp = await teardown.own(new Pillion()).mcp({ negotiation: "initialize" });
+  const mcp = await installation.mcp({ negotiation: "initialize" });
   await mcp.client.listTools();
   const replies: string[] = [];
 
@@ -29,8 +42,9 @@ export const pillion: Connect = async (browser, teardown) => {
     return reply;
   }
 
-  const start = () => Agent.start({ call }, { mode: "cdp", cdp_url: browser.httpUrl, url: "about:blank" });
-  let agent = await start();
+  const start = () => Agent.start({ call }, { ...link, url: "about:blank" });
+  // An extension takes a moment to connect.
+  let agent = await until(start);
 
   async function evaluate(script: string) {
     return JSON.stringify((await agent.call("browser_execute_js", { script, read_only: true })).data);
@@ -42,6 +56,11 @@ export const pillion: Connect = async (browser, teardown) => {
     open: (url) => agent.goto(url).then(() => agent.view),
     ref: (view, role, name, nth) => (nodesIn(view, role, name)[nth ?? -1] ?? nodeIn(view, role, name)).ref,
     click: (ref) => agent.click(ref),
+    async clickByCommand(ref) {
+      const { stdout, code } = await installation.cli("click", ref, "--context-id", agent.contextId ?? "");
+      assert.equal(code, 0);
+      replies.push(stdout);
+    },
     fill: (entry) => agent.act(fillStep(entry)),
     controls: {
       tick: (target) => agent.act({ action: "check", target }),
@@ -62,16 +81,16 @@ export const pillion: Connect = async (browser, teardown) => {
     },
     jobs: {
       async run(steps, read) {
-        // The view that a batch ends with folds what the page before it had too.
-        const reads = read === "controls" ? [{ action: "read", interactive_only: true }] : [];
-        const { data } = await agent.act({ steps: [...steps.map(jobStep), ...reads], timeout_ms: 50_000 });
-        return data.steps.at(-1).view ?? data.sync?.view ?? data.changes;
+        // The guide says to send the work with `view: false`, which still gives the page's title and messages.
+        const look = read === "controls" ? [{ action: "read", interactive_only: true }] : [];
+        const reply = await agent.act({ steps: [...steps.map(jobStep), ...look], view: false, timeout_ms: 50_000 });
+        return read === "controls" ? reply.data.steps.at(-1).view : textOf(reply.raw);
       },
       names: (view, role) => nodesIn(view, role).map(({ name }) => name),
     },
     toolList: () => toolListOf(mcp.client),
   };
-};
+}
 
 export const pillionFirstView: FirstView = async (executable, url, teardown) => {
   const installation = teardown.own(new Pillion());

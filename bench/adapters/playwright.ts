@@ -55,7 +55,7 @@ async function start(browserFlags: string[], teardown: Teardown): Promise<Adapte
     wholeView,
     jobs: {
       run(steps, read) {
-        const result = `page.locator("body").${read === "text" ? "innerText" : "ariaSnapshot"}()`;
+        const result = `page.locator("body").${read === "result" ? "innerText" : "ariaSnapshot"}()`;
         return mcp.text("browser_run_code_unsafe", {
           code: `async page=>{${steps.map(codeFor).join(";")};return ${result}}`,
         });

@@ -1,6 +1,4 @@
 import { announce } from "../../scripts/setup/commands.mjs";
-import { Chromium } from "../../test/support/chromium.ts";
-import { Display } from "../../test/support/display.ts";
 import { Site } from "../../test/support/site.ts";
 import type { Adapter } from "../adapter.ts";
 import { chart } from "../chart.ts";
@@ -8,19 +6,18 @@ import { measure } from "../measure.ts";
 import { failures, type Result, report } from "../report.ts";
 import { ROWS } from "../rows.ts";
 import { chosen, type Section } from "../section.ts";
-import { TOOLS } from "../tools.ts";
+import { startBrowser, TOOLS } from "../tools.ts";
 
 export const speed: Section = {
   name: "speed",
   title: "Time and tokens beside the peers",
   rows: ROWS,
-  async run(only, { tools, headed, rounds }, teardown) {
+  async run(only, { tools, rounds }, teardown) {
     const site = teardown.own(await Site.start());
     const adapters = new Map<string, Adapter>();
     for (const [name, connect] of TOOLS.filter(([name]) => tools.includes(name))) {
       // The same browser, but a process for each tool: most attach to every tab they find, and would slow the others.
-      const display = headed ? teardown.own(await Display.start()) : undefined;
-      adapters.set(name, await connect(teardown.own(await Chromium.start({ display })), teardown));
+      adapters.set(name, await connect(await startBrowser(teardown), teardown));
     }
 
     // Row by row, so that the figures in a row are taken under the same load.

@@ -1,5 +1,5 @@
 import type { Application } from "../../test/support/apps/application.ts";
-import { Chromium } from "../../test/support/chromium.ts";
+import type { Chromium } from "../../test/support/chromium.ts";
 import { until } from "../../test/support/until.ts";
 import type { Connect } from "../adapter.ts";
 import { doJob, JOBS, type Job } from "../jobs.ts";
@@ -7,7 +7,7 @@ import { markdownTable, verdict } from "../markdown.ts";
 import { countTokens } from "../peer-packages.ts";
 import { attempt, chosen, type Section, scoped } from "../section.ts";
 import { median, quiet, stopwatch } from "../timing.ts";
-import { PEERS, SUBJECT, TOOLS } from "../tools.ts";
+import { PEERS, SUBJECT, startBrowser, TOOLS } from "../tools.ts";
 
 interface Cost {
   calls: number;
@@ -33,11 +33,11 @@ async function signIn(browser: Chromium, app: Application): Promise<void> {
 function runOnce(job: Job, connect: Connect): Promise<Cost> {
   return scoped(async (teardown) => {
     const app = teardown.own(await new job.App().start());
-    const browser = teardown.own(await Chromium.start());
+    const browser = await startBrowser(teardown);
     await signIn(browser, app);
     const { jobs, replies } = await connect(browser, teardown);
     if (!jobs) throw new Error("This tool cannot do a job.");
-    await jobs.run([{ url: "about:blank" }], "text");
+    await jobs.run([{ url: "about:blank" }], "result");
     await quiet();
     replies.length = 0;
     const [ms, text] = await stopwatch(() => doJob(job, app, jobs));

@@ -37,12 +37,12 @@ function throwawayProfile(teardown: Teardown): string {
 /** Without animations, the debugging bar moves the page at once, and not while the person is clicking in it. */
 const HEADED_FLAGS = ["--start-maximized", "--ozone-platform=x11", "--animation-duration-scale=0"];
 
-function flagsFor({ display, extension, flags = [] }: ChromiumOptions, profile: string): string[] {
+function flagsFor({ display, flags = [] }: ChromiumOptions, profile: string): string[] {
   return [
     ...OFFLINE_FLAGS,
     ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
     ...(display ? HEADED_FLAGS : ["--headless", "--window-size=1280,900"]),
-    ...(extension ? ["--enable-unsafe-extension-debugging"] : []),
+    "--enable-unsafe-extension-debugging",
     `--user-data-dir=${profile}`,
     "--no-first-run",
     "--no-default-browser-check",
@@ -73,8 +73,8 @@ export class Chromium {
     readonly extensionId: string | undefined,
     /** Where a throwaway profile saves its downloads. */
     readonly downloads: string,
-    /** Loads the extension anew, as its Reload button does. */
-    readonly reloadExtension: () => Promise<string>,
+    /** Loads an unpacked extension. By default it loads its own anew, as the Reload button does. */
+    readonly loadExtension: (folder?: string) => Promise<string>,
   ) {}
 
   static start(options: ChromiumOptions = {}): Promise<Chromium> {
@@ -94,7 +94,7 @@ export class Chromium {
         wsUrl,
         options.extension && (await loadExtension(child, options.extension)),
         join(profile, "Downloads"),
-        () => loadExtension(child, options.extension ?? ""),
+        (folder = options.extension ?? "") => loadExtension(child, folder),
       );
     });
   }

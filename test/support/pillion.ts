@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { builtCli } from "../../scripts/setup/paths.mjs";
 import type { Fields, Json } from "./json.ts";
 import { connectMcp, type Negotiation, PillionMcp } from "./mcp.ts";
+import { freePort } from "./ports.ts";
 import { awaitExit } from "./processes.ts";
 import { Teardown } from "./teardown.ts";
 
@@ -96,6 +97,13 @@ export class Pillion {
       .filter((file) => file.name !== "secrets.json" && !file.parentPath.includes("profile"))
       .map((file) => readFileSync(join(file.parentPath, file.name), "utf8"))
       .join("\n");
+  }
+
+  /** Returns the extension's folder. The daemon is left listening, so that the extension connects at its first try. */
+  async setUpExtension(): Promise<string> {
+    const setup = await this.cli("setup", "--json", "--port", String(await freePort()));
+    await this.cli("daemon", "start");
+    return setup.json.extension_dir;
   }
 
   async daemonPid(): Promise<number | undefined> {

@@ -6,7 +6,6 @@ import type { Fields } from "./json.ts";
 import { type PillionMcp, type Reply, succeeded } from "./mcp.ts";
 import { Person } from "./person.ts";
 import { type CliResult, type McpOptions, Pillion, type PillionOptions } from "./pillion.ts";
-import { freePort } from "./ports.ts";
 import { Site } from "./site.ts";
 import type { Target } from "./target.ts";
 import { Teardown } from "./teardown.ts";
@@ -55,7 +54,7 @@ export class Rig {
       this.#parts.pillion = this.#teardown.own(new Pillion({ bin, env: { ...display?.env, ...env } }));
       this.pillion.configure({ browser_path: browserPath, ...config });
 
-      if (this.link === "extension") await this.#setUpExtension();
+      if (this.link === "extension") this.#parts.extensionDir = await this.pillion.setUpExtension();
       if (this.link !== "launch") this.#parts.browser = await this.startBrowser();
       this.#parts.mcp = await this.pillion.mcp(mcp);
       if (this.link === "extension") await this.#extensionConnected();
@@ -133,13 +132,6 @@ export class Rig {
     const part: Parts[Name] | undefined = this.#parts[name];
     if (!part) throw new Error(`This ${this.link} rig has no ${name}, or has not started yet.`);
     return part;
-  }
-
-  async #setUpExtension(): Promise<void> {
-    const setup = await this.cli("setup", "--json", "--port", String(await freePort()));
-    this.#parts.extensionDir = setup.json.extension_dir;
-    // With the daemon listening already, the extension connects at its first try.
-    await this.cli("daemon", "start");
   }
 
   async #extensionConnected(): Promise<void> {

@@ -75,7 +75,7 @@ describe.runIf(isThorough)("extension link", () => {
 
   test("a reload of Pillion's extension is named as the cause of a lost tab", async () => {
     const agent = await rig.open("<h1>Work</h1>");
-    await rig.browser.reloadExtension();
+    await rig.browser.loadExtension();
     const lost = await until(async () => {
       const { error } = await agent.sync(PROMPTLY);
       return error?.code === "TAB_LOST" && error;
