@@ -8,6 +8,7 @@ const twoRows = (order: string, id = "") =>
 const ORDERS = `<table>${twoRows("A")}${twoRows("B", "id=go")}${twoRows("C")}</table>`;
 const CRUMBS = `<nav><a href="/" id="home">Files</a> / <span id="here" aria-current="page">Old</span></nav><button id="go">Delete folder</button>`;
 const NOTICE = `<h1>Profile</h1><button id="go">Save</button><div id="note" style="position: fixed; bottom: 0">Chat with Ada</div>`;
+const PANE = `<div><button id="go">Delete</button><div style="position: fixed; bottom: 0"><p id="subject">Chat with Ada</p><p>Details</p></div></div>`;
 
 test.each([
   ["the first row of the target's two", ORDERS, `nB.textContent = "Order Z"`, true],
@@ -16,6 +17,7 @@ test.each([
   ["another entry of the navigation", CRUMBS, `home.textContent = "Drive"`, false],
   ["a floating line that is rewritten", NOTICE, `note.textContent = "Chat with Bob"`, true],
   ["a hint in a fixed bar that folds away", `<div>${NOTICE}</div>`, "note.hidden = true", false],
+  ["the subject of a fixed pane that stays", PANE, "subject.remove()", true],
   ["a floating notice that goes", NOTICE, "note.remove()", false],
 ])("a change to %s", async (_name, html, change, blocks) => {
   await page.open(html);

@@ -8,7 +8,7 @@ import { inPageOrder } from "../shown/align.ts";
 import { amountsAt } from "../shown/amounts.ts";
 import { type Fact, isHint, isSelection, stateOf } from "../shown/facts.ts";
 import type { Cause, Change } from "../shown/ledger.ts";
-import { liesIn, nearest, partOf } from "../shown/places.ts";
+import { liesIn, nearest, type Place, partOf } from "../shown/places.ts";
 import { likeSiblings } from "../shown/records.ts";
 import type { ShownState } from "../shown/shown.ts";
 import type { Bearing } from "./around.ts";
@@ -165,12 +165,7 @@ export class Excuses {
     const holdsTarget = (element: Element): boolean => contains(element, target);
     if (bearing !== "heading" && onlyOffersWent(seen, now)) return true;
     const isTransient = (fact: Fact): boolean => {
-      const notice = fact.place.floats && nearest(fact.place, ({ parent }) => !parent?.floats)?.element;
-      if (notice && now.length === 0 && !holdsTarget(notice) && !isSeeable(notice)) return true;
-      // So goes a part of a bar that is fixed to the window, such as a console that folds away.
-      const bar =
-        now.length === 0 && nearest(fact.place, ({ element }) => getComputedStyle(element).position === "fixed");
-      if (bar && bearing !== "heading" && !holdsTarget(bar.element)) return true;
+      if (now.length === 0 && this.#hasLeftOverlay(fact, bearing)) return true;
       const layer = partOf(fact.place, "popup") ?? partOf(fact.place, "dialog");
       const isOwnDialog = layer !== undefined && holdsTarget(layer.element);
       if (layer && !isOwnDialog && (layer.part === "popup" || now.length === 0)) return true;
@@ -187,6 +182,16 @@ export class Excuses {
     if (bearing === "heading") return record !== undefined && isCountInLabel(rewrite);
     if (seen.every(({ kind }) => kind === "label") && (isCountInLabel(rewrite) || seen.every(isHint))) return true;
     return this.#countsEntry(rewrite) || this.#echoesEntry(rewrite);
+  }
+
+  /** A notice that was fixed over the page has gone, or a part of a fixed bar, such as a console, has folded away. */
+  #hasLeftOverlay({ node, place }: Fact, bearing: Bearing): boolean {
+    const isOverlay = ({ element, floats, parent }: Place): boolean =>
+      floats ? !parent?.floats : getComputedStyle(element).position === "fixed";
+    const overlay = nearest(place, isOverlay)?.element;
+    if (!overlay || contains(overlay, this.#subject.target)) return false;
+    // Text that is taken out of a pane that stays on show may have been its subject.
+    return !isSeeable(overlay) || (node.isConnected && bearing !== "heading");
   }
 
   #keepsChanging(fact: Fact, now: Fact[]): boolean {
