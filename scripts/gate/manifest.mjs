@@ -33,9 +33,10 @@ const LIVE = ["test/live/"];
 const PLATFORM = ["test/platform/", "test/tasks/"];
 const APPS = ["test/apps/"];
 const SURFACES = ["test/surfaces/"];
+const PERSON = ["test/person/"];
 const OTHER_SUBJECTS = readdirSync(inRepo("test"))
   .map((folder) => `test/${folder}/`)
-  .filter((folder) => ![...LIVE, ...PLATFORM, ...APPS, ...SURFACES, "test/support/"].includes(folder));
+  .filter((folder) => ![...LIVE, ...PLATFORM, ...APPS, ...SURFACES, ...PERSON, "test/support/"].includes(folder));
 
 const typeScriptProjects = [
   "tsconfig.json",
@@ -110,6 +111,14 @@ export const CHECKS = [
     tests: SURFACES,
     needsBrowser: true,
     extras: [desktop, keepassxc],
+  },
+  {
+    name: "the person's screens and approvals",
+    tiers: [],
+    touchedBy: productOr(...PERSON),
+    tests: PERSON,
+    needsBrowser: true,
+    extras: [desktop],
   },
   {
     name: "no wrong action on the corpus of changing pages",
