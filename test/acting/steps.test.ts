@@ -173,17 +173,28 @@ eachLink(
       expect(saved()).toEqual(RECORDS);
     });
 
-    test("a write that outlasts the call stops the batch between steps, and one that is rejected is named", async () => {
-      rig.site.route("/save", ({ data }, response) =>
-        data.n === "Ada" ? response.writeHead(422).end() : new Promise(() => undefined),
-      );
+    test("a write that outlasts the call stops the batch between steps", async () => {
+      rig.site.route("/save", ({ data }) => (data.n === "Ada" ? "saved" : new Promise(() => undefined)));
       const agent = await rig.open(adder(POST));
       const reply = await agent.act({ steps: [...ADD_ALL, fill("Name", "Edsger")], timeout_ms: 3_000 });
 
       expect(reply.error).toMatchObject({ code: "TIMEOUT", details: { step: 6, unanswered: "POST /save" } });
       expect(reply.error.details.recovery).toContain("steps[6]");
       expect(statuses(reply)).toBe("done done done done done done skipped");
-      expect(reply.data.steps[2].rejected).toEqual(["POST /save 422"]);
+    });
+
+    test("a submission that the site turns down stops the batch, and a failed request beside a good one does not", async () => {
+      rig.site.route("/save", ({ data }, response) => (data.n === "Ada" ? response.writeHead(422).end() : "saved"));
+      const refused = await (await rig.open(adder(POST))).act({ steps: ADD_ALL });
+      expect(refused.error?.details).toMatchObject({ reason: "not_accepted", rejected: "POST /save 422", step: 3 });
+      expect(saved()).toEqual(RECORDS.slice(0, 1));
+
+      rig.site.forget();
+      rig.site.route("/save", () => "saved");
+      rig.site.route("/count", (_request, response) => response.writeHead(404).end());
+      const counts = `f.addEventListener("submit", () => fetch("/count", { method: "POST" }));`;
+      succeeded(await (await rig.open(adder(POST, counts))).act({ steps: ADD_ALL }));
+      expect(saved()).toEqual(RECORDS);
     });
 
     test("a batch near its time limit stops between steps, and the rest can be sent as it is", async () => {

@@ -8,7 +8,7 @@ import { isWords } from "../../protocol/words.ts";
 import { observeNetwork } from "../logs/index.ts";
 import type { ActionEffects } from "./action-watcher.ts";
 import { ActionWatcher } from "./action-watcher.ts";
-import { describeRequest, Writes } from "./writes.ts";
+import { describeRequest, notAccepted, Writes } from "./writes.ts";
 
 /** Runs steps in order, across the pages that they lead to. An action that stands alone is a batch of one. */
 
@@ -199,6 +199,7 @@ class Batch {
       if (step.action !== "wait") this.#slowestMs = Math.max(this.#slowestMs, performance.now() - began);
       if (!this.#options.alone) await this.#waitFor(writes);
       this.#noteWrites(writes, outcome);
+      this.#requireSubmitted(writes);
       if (this.#hasEntries && /^(?:click|press)$/.test(step.action)) this.#requireVisibleWrites();
       // A page that leaves some time after it has saved may do so in the middle of the next entry, which is then lost.
       this.#expectsNavigation = mayNavigate && !(enters && this.#wroteInDocument);
@@ -253,6 +254,15 @@ class Batch {
       });
     }
     response.warn("The server has not answered yet:", describeRequest(pending));
+  }
+
+  /** The steps that follow count on the values having been saved, and would meet a form that still holds them. */
+  #requireSubmitted(writes: Writes): void {
+    const failed = this.#outcomes.length < this.#steps.length && writes.failedSubmission(this.#action.page);
+    if (!failed) return;
+    throw notAccepted(failed).with({
+      recovery: advice`steps[${this.#outcomes.length - 1}] reached the page, and what it sent failed. See what the page says, mend that, and then go on from steps[${this.#outcomes.length}].`,
+    });
   }
 
   /** Without the debugger no request is seen, so only a new page or a `wait` step shows that the server has answered. */

@@ -23,4 +23,4 @@ export type { Step } from "./step.ts";
 export { prepareSteps, readStep, type StepKind, stepFromTool, stepsField } from "./step-kinds.ts";
 export { type Action, CALL_FIELDS, defineAction } from "./steps.ts";
 export { interactTool, type StepInput } from "./tool.ts";
-export { describeRequest } from "./writes.ts";
+export { goesToOwnSite, isCutOff, isRejected, isUnanswered, isWrite, notAccepted } from "./writes.ts";

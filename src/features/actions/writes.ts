@@ -1,9 +1,41 @@
+import type { Page } from "../../browser/page/page.ts";
 import { isFromScript, type Requests, type TrackedRequest } from "../../browser/page/requests.ts";
+import { PillionError } from "../../protocol/errors.ts";
 
-const READS = /^(?:GET|HEAD|OPTIONS)$/;
+/** What counts as a write, and what became of it. Batches, flows and exports all judge requests by these. */
+
+export function isWrite({ method }: TrackedRequest): boolean {
+  return !/^(?:GET|HEAD|OPTIONS)$/.test(method);
+}
+
+/** A stream that has begun counts as answered. */
+export function isUnanswered({ status, endedAt }: TrackedRequest): boolean {
+  return status === undefined && endedAt === undefined;
+}
 
 /** A request that the page or an ad blocker has called off has not failed. */
-const CONNECTION_FAILED = /^net::ERR_(?!ABORTED|BLOCKED)/;
+export function isCutOff({ error = "" }: TrackedRequest): boolean {
+  return /^net::ERR_(?!ABORTED|BLOCKED)/.test(error);
+}
+
+/** The server answered with an error, or was never reached. */
+export function isRejected(request: TrackedRequest): boolean {
+  return request.status === undefined ? isCutOff(request) : request.status >= 400;
+}
+
+/** What becomes of a request to another site, such as an analytics service, says nothing of the work. */
+export function goesToOwnSite(page: Page, { url }: TrackedRequest): boolean {
+  const siteOf = (address: string): string =>
+    URL.canParse(address) ? new URL(address).hostname.split(".").slice(-2).join(".") : "";
+  return page.frames.documents.some(({ frame }) => siteOf(frame.url) === siteOf(url));
+}
+
+export function notAccepted(request: TrackedRequest): PillionError {
+  return new PillionError("ACTION_FAILED", "The server did not accept what was sent.", {
+    reason: "not_accepted",
+    rejected: describeRequest(request),
+  });
+}
 
 /** The requests by which one step may be saving something. Make one just before the step, and dispose of it after. */
 export class Writes {
@@ -19,7 +51,7 @@ export class Writes {
   }
 
   readonly #onStarted = (request: TrackedRequest): void => {
-    if (isFromScript(request) || (request.type === "Document" && !READS.test(request.method))) this.#sent.push(request);
+    if (isFromScript(request) || (request.type === "Document" && isWrite(request))) this.#sent.push(request);
   };
 
   dispose(): void {
@@ -28,22 +60,25 @@ export class Writes {
 
   get all(): TrackedRequest[] {
     const own = this.#sent.filter((request) => !this.#requests.polls.includes(request));
-    const writes = own.filter(({ method }) => !READS.test(method));
+    const writes = own.filter(isWrite);
     if (writes.length > 0 || !this.#submits) return writes;
     // Some pages save by GET. What they ask for once that is answered is only a read.
     const firstAnswer = Math.min(...own.map(({ endedAt }) => endedAt ?? Number.POSITIVE_INFINITY));
     return own.filter(({ startedAt }) => startedAt < firstAnswer);
   }
 
-  /** A stream that has begun counts as answered. */
   get unanswered(): TrackedRequest[] {
-    return this.all.filter(({ status, endedAt }) => status === undefined && endedAt === undefined);
+    return this.all.filter(isUnanswered);
   }
 
   get rejected(): TrackedRequest[] {
-    return this.all.filter(
-      ({ status = 0, error = "" }) => status >= 400 || (status === 0 && CONNECTION_FAILED.test(error)),
-    );
+    return this.all.filter(isRejected);
+  }
+
+  /** The request that sent the entered values, if the site took none. A page may try again, as after a new token. */
+  failedSubmission(page: Page): TrackedRequest | undefined {
+    const own = this.#submits ? this.all.filter((request) => goesToOwnSite(page, request)) : [];
+    return own.every(isRejected) ? own[0] : undefined;
   }
 }
 

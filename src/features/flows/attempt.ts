@@ -8,7 +8,7 @@ import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
 import { isWords } from "../../protocol/words.ts";
-import { answerDialog, describeRequest, type PreparedStep, runSteps } from "../actions/index.ts";
+import { answerDialog, notAccepted, type PreparedStep, runSteps } from "../actions/index.ts";
 import { sync } from "../views/index.ts";
 import { RowEffects } from "./effects.ts";
 import type { DialogStep, PlannedStep, TabStep } from "./plan.ts";
@@ -130,7 +130,7 @@ export class Attempt {
   async #awaitUpload(action: ActionContext, before: number, isExpected: boolean | undefined): Promise<void> {
     const hasBegun = (): boolean => this.effects.uploads.length > before;
     await action.waitUpTo(isExpected ? DEFAULTS.readyTimeoutMs : UPLOAD_BEGINS_MS, hasBegun);
-    if (isExpected && !hasBegun()) throw notAccepted("The page has not sent the file.", {});
+    if (isExpected && !hasBegun()) throw turnedDown("The page has not sent the file.", {});
     if (!hasBegun()) return;
     do {
       await this.#awaitWrites(action);
@@ -224,13 +224,12 @@ export class Attempt {
       page.frames.documents.map((each) => each.call("invalidField", undefined, deadline)),
     );
     const field = complaints.find((name) => name !== null);
-    if (field !== undefined) throw notAccepted("The page marks a field as invalid.", { field });
+    if (field !== undefined) throw turnedDown("The page marks a field as invalid.", { field });
   }
 
   #refuseRejected(): void {
     const { rejected } = this.effects;
-    if (rejected)
-      throw notAccepted("The server did not accept what was sent.", { rejected: describeRequest(rejected) });
+    if (rejected) throw notAccepted(rejected);
   }
 }
 
@@ -240,6 +239,6 @@ function needsDrawnPage({ source }: PlannedStep, previous: PlannedStep | undefin
   return takesAsItIs && previous?.source.action !== "wait";
 }
 
-function notAccepted(message: string, facts: object): PillionError {
+function turnedDown(message: string, facts: object): PillionError {
   return new PillionError("ACTION_FAILED", message, { reason: "not_accepted", ...facts });
 }

@@ -31,10 +31,6 @@ export function isDeliberate(tab: ManagedTab, request: TrackedRequest): boolean 
   return /^(?:Document|XHR|Fetch)$/.test(request.type) && !tab.page?.requests.polls.includes(request);
 }
 
-export function isWrite({ method }: TrackedRequest): boolean {
-  return !/^(?:GET|HEAD|OPTIONS)$/.test(method);
-}
-
 /** Whether the person has done something that could send or change a form. A click on no control does neither. */
 export function isPersonsInput(signal: KernelSignal): boolean {
   return signal.type === "intervention" && !(signal.kind === "click" && signal.name === "");

@@ -2,7 +2,8 @@ import type { TrackedRequest } from "../../browser/page/requests.ts";
 import type { Session } from "../../core/sessions/session.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import type { KernelSignal } from "../../protocol/kernel.ts";
-import { canCommit, isEntry, isPersonsInput, isWrite } from "./commits.ts";
+import { goesToOwnSite, isRejected, isUnanswered, isWrite } from "../actions/index.ts";
+import { canCommit, isEntry, isPersonsInput } from "./commits.ts";
 import type { PlannedStep } from "./plan.ts";
 import { eventsOf } from "./session-events.ts";
 
@@ -77,15 +78,13 @@ export class RowEffects {
   get unanswered(): Write | undefined {
     // A page hands an upload to its form only once it has the whole answer.
     const isOpen = (write: Write): boolean =>
-      write.request.endedAt === undefined && (write.request.status === undefined || this.uploads.includes(write));
+      this.uploads.includes(write) ? write.request.endedAt === undefined : isUnanswered(write.request);
     return [...this.uploads, ...this.#writes.filter(isOwn)].find((write) => write.tab.page && isOpen(write));
   }
 
   /** A write that the site refused, or that never reached it. A page may say "Saved" all the same. */
   get rejected(): TrackedRequest | undefined {
-    const failed = ({ status, error }: TrackedRequest): boolean =>
-      status === undefined ? /^net::(?!ERR_ABORTED|ERR_BLOCKED)/.test(error ?? "") : status >= 400;
-    return [...this.uploads, ...this.#writes].find((write) => failed(write.request) && isOwn(write))?.request;
+    return [...this.uploads, ...this.#writes].find((write) => isRejected(write.request) && isOwn(write))?.request;
   }
 
   readonly #onRequest = (tab: ManagedTab, request: TrackedRequest): void => {
@@ -118,9 +117,6 @@ export class RowEffects {
   }
 }
 
-/** Whether a request goes to the tab's own site. What becomes of one to an analytics service says nothing of the row. */
-function isOwn({ tab, request: { url } }: Write): boolean {
-  const siteOf = (address: string): string =>
-    URL.canParse(address) ? new URL(address).hostname.split(".").slice(-2).join(".") : "";
-  return tab.page?.frames.documents.some(({ frame }) => siteOf(frame.url) === siteOf(url)) ?? true;
+function isOwn({ tab: { page }, request }: Write): boolean {
+  return !page || goesToOwnSite(page, request);
 }

@@ -7,7 +7,8 @@ import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import type { NotedStep, PageText } from "../../protocol/flows.ts";
 import type { KernelSignal } from "../../protocol/kernel.ts";
-import { canCommit, isEntry, isWrite } from "./commits.ts";
+import { isWrite } from "../actions/index.ts";
+import { canCommit, isEntry } from "./commits.ts";
 import type { FlowStep } from "./format.ts";
 import { eventsOf } from "./session-events.ts";
 

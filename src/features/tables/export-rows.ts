@@ -7,7 +7,16 @@ import { PillionError } from "../../protocol/errors.ts";
 import type { NodeTarget } from "../../protocol/kernel.ts";
 import { DEFAULTS, DURATIONS } from "../../protocol/limits.ts";
 import type { ListPlace, PagerControl } from "../../protocol/tables.ts";
-import { type ActionTarget, defineAction, followUp, LEFT_CLICK, perform, type Step } from "../actions/index.ts";
+import {
+  type ActionTarget,
+  defineAction,
+  followUp,
+  isCutOff,
+  isRejected,
+  LEFT_CLICK,
+  perform,
+  type Step,
+} from "../actions/index.ts";
 import { type Ending, ExportAudit, type Verdict } from "./audit.ts";
 import { RowsFile } from "./rows-file.ts";
 
@@ -62,9 +71,9 @@ class Export {
   async run(): Promise<Verdict> {
     const { requests } = this.#action.page;
     const onEnded = (request: TrackedRequest): void => {
-      const { type, status = 0, error } = request;
+      const { type, status = 0 } = request;
       if (requests.polls.includes(request) && status < 500) return;
-      const failed = status >= 400 || (error !== undefined && !/abandoned|ABORTED|BLOCKED/.test(error));
+      const failed = isRejected(request) || isCutOff(request);
       // Once the next document has come, what it fails to fetch besides is not the list.
       const isForRows =
         type === "Document"
