@@ -7,7 +7,7 @@ import { conditionCheck } from "./checks/conditions.ts";
 import { focusedElement } from "./dom/flat-tree.ts";
 import type { Kernel } from "./kernel.ts";
 import { frameOwnerAt, framePosition } from "./kernel-port.ts";
-import { invalidField } from "./recorder/page-text.ts";
+import { invalidField, isSigningIn } from "./recorder/page-text.ts";
 import { replyAsJson } from "./runtime/messages.ts";
 import { clockDrift } from "./runtime/timing.ts";
 import { boxToParentFrame, visibleBoxOf } from "./screenshots/boxes.ts";
@@ -190,7 +190,8 @@ function createApi(kernel: Kernel): KernelApi {
     // Flows
     setRecording: (on) => kernel.recorder.setRecording(on),
     pageText: () => kernel.stepNotes.pageText(),
-    invalidField: () => invalidField(dom),
+    invalidField: ({ filledOnly }) => invalidField(dom, filledOnly),
+    isSigningIn,
 
     // Files
     fileBehind: (target) => fileBehind(dom, target),

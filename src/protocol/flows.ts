@@ -49,5 +49,7 @@ export interface FlowsApi {
   setRecording(on: boolean): void;
   pageText(): PageText;
   /** The name of a visible field that the page marks as invalid. */
-  invalidField(): string | null;
+  invalidField(options: { filledOnly: boolean }): string | null;
+  /** Whether the focus is in a form that asks the person to sign in. */
+  isSigningIn(): boolean;
 }

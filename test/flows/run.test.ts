@@ -203,6 +203,23 @@ describe.runIf(process.env.PILLION_EVERY_LINK)("at length", () => {
     expect(error.details).toMatchObject({ reason: "not_accepted", field: "Name" });
   });
 
+  test("a wait that holds on a page that turns the row down does not make it done", async () => {
+    const steps = [...directory.flow().steps.slice(0, 5), { action: "wait", type: "text", text: "{{name}}" }];
+    directory.refuse = () => ({ html: `<p>Ann is taken</p><input aria-label="Name" value="Ann" aria-invalid="true">` });
+
+    expect((await flow("run", { flow: newFlow({ steps }), params: member("Ann") })).data).toMatchObject({ unknown: 1 });
+  });
+
+  test("a row that the agent leaves by Cancel is not done, although the next page has the awaited words", async () => {
+    const steps = [...directory.flow().steps.slice(0, 5), { action: "wait", type: "text", text: "Club" }];
+    const fields = { flow: newFlow({ steps, timeout_ms: 500 }), params: member("Ada") };
+    directory.form = () => layout({ ...PARTS, submit: `<a href="/">Cancel</a>` });
+    await flow("run", fields);
+    succeeded(await agent.click('link "Cancel"'));
+
+    expect((await flow("run", fields)).data).toMatchObject({ done: 0, unknown: 1 });
+  });
+
   test("a click that only leads to the form leaves a failed row free to run again", async () => {
     const steps = [
       { action: "goto", url: rig.site.origin },

@@ -1,3 +1,4 @@
+import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
 import type { ManagedTabContext } from "../../core/gate/call-context.ts";
 import { act, enterPage } from "../../core/gate/gate.ts";
@@ -215,14 +216,18 @@ export class Attempt {
     await this.#awaitWrites(context);
     this.#refuseRejected();
     const lastCommit = this.#steps.findLastIndex(({ mayCommit }) => mayCommit);
-    if (lastCommit < 0 || this.#steps.slice(lastCommit).some(({ source }) => source.action === "wait")) return;
-    // The flow does not say what success looks like, so the page is at least asked whether it objects.
+    if (lastCommit < 0) return;
+    // A wait can hold on a page that turns the row down and quotes it. After a success, a cleared form may be invalid.
+    const filledOnly = this.#steps.slice(lastCommit).some(({ source }) => source.action === "wait");
     if (tab.loss === "closed" && this.tabs.length > 1) return;
     const page = await tab.attached(deadline);
+    if (page.blocker && filledOnly) return;
     if (page.blocker) throw page.blocker;
-    const complaints = await Promise.all(
-      page.frames.documents.map((each) => each.call("invalidField", undefined, deadline)),
-    );
+    const ask = (document: PageDocument): Promise<string | null> =>
+      document
+        .call("invalidField", { filledOnly }, deadline)
+        .catch((error: unknown) => (filledOnly && isDocumentChange(error) ? null : Promise.reject(error)));
+    const complaints = await Promise.all(page.frames.documents.map(ask));
     const field = complaints.find((name) => name !== null);
     if (field !== undefined) throw turnedDown("The page marks a field as invalid.", { field });
   }

@@ -14,6 +14,11 @@ export function isEntry({ action }: FlowStep): boolean {
   return ENTRIES.has(action);
 }
 
+/** A list or a tick box, which some pages save as soon as it is changed. */
+export function isChoice({ action }: FlowStep): boolean {
+  return action === "select" || action === "check";
+}
+
 /** What a step may do by its kind alone. An action that is not known here may commit. */
 export function canCommit(step: FlowStep): boolean {
   if (step.action === "type") return /[\r\n]/.test(String(step.value));

@@ -106,3 +106,22 @@ test("a click that opens a dialog is never marked as saving nothing, as the dial
 
   expect(steps.map(({ commit }) => commit)).toEqual([undefined, false, undefined, undefined, undefined]);
 });
+
+test("two fields that got the same value are two parameters", () => {
+  const trail = [
+    fill("/", "Name", "ada"),
+    fill("/", "Username", "ada"),
+    click("/", 'button "Add"', saves("/", "Added")),
+  ];
+  expect(draft(...trail).params).toEqual(["name", "username"]);
+});
+
+test("a download and a last choice that wrote to the site are commits", () => {
+  const { steps } = draft(
+    fill("/", "Name", "Ada"),
+    click("/", 'button "Issue"', { wrote: true, download: "invoice.pdf" }),
+    taken("/", { action: "select", value: "Bob" }, 'combobox "Assignee"', { wrote: true }),
+  );
+
+  expect(steps.filter(({ commit }) => commit).map(({ action }) => action)).toEqual(["download", "select"]);
+});

@@ -6,7 +6,7 @@ import { LIMITS } from "../../protocol/limits.ts";
 import { formatWords, isWords, parseWords } from "../../protocol/words.ts";
 import { CALL_FIELDS } from "../actions/index.ts";
 import { waitsFor } from "./answers.ts";
-import { canCommit, isEntry } from "./commits.ts";
+import { canCommit, isChoice, isEntry } from "./commits.ts";
 import { FLOW_SCHEMA, type Flow, type FlowStep, NOT_IN_FLOWS, parseFlow } from "./format.ts";
 import { nameFromLabel, Parameters } from "./parameters.ts";
 import { escapeBraces, placeholder, placeholdersIn } from "./template.ts";
@@ -37,7 +37,7 @@ const DROPPED_FIELDS = new Set([
 const FIELD_ROLES = /^(?:textbox|searchbox|combobox|listbox|spinbutton|slider|file)$/;
 
 export function draftFlow(name: string, trail: TakenStep[], scrub: Scrub): Draft {
-  const { steps, leftOutSignIn } = withoutWrongTurns(trail);
+  const { steps, leftOutSignIn, leftOutTry } = withoutWrongTurns(trail);
   if (!steps.some(({ step }) => step.action !== "goto")) {
     throw invalid("name", "No step has been taken that a flow could repeat.").with({
       recovery: "Do the job once and save it then. Steps from before a restart of the daemon are not kept.",
@@ -45,6 +45,8 @@ export function draftFlow(name: string, trail: TakenStep[], scrub: Scrub): Draft
   }
   const drafter = new Drafter(name, steps, scrub);
   if (leftOutSignIn) drafter.notes.add("Signing in was left out: run the flow in a browser that is signed in.");
+  if (leftOutTry)
+    drafter.notes.add("A commit was made twice, and only the last is kept. If the job needs both, add it.");
   return drafter.draft();
 }
 
@@ -78,7 +80,9 @@ class Drafter {
       const savesNothing =
         index < lastWrite && !(taken.wrote || sendsEntries || opensDialog || taken.step.action === "dialog");
       const step = this.#stepFor(taken);
-      const commit = canCommit(step) && savesNothing ? false : (step.action === "upload" && taken.wrote) || undefined;
+      // These are not taken for commits unless the flow says so. An earlier choice may only have fetched a list.
+      const savesUnexpectedly = /^(?:upload|download)$/.test(step.action) || (isChoice(step) && index > lastWrite);
+      const commit = canCommit(step) && savesNothing ? false : (savesUnexpectedly && taken.wrote) || undefined;
       this.#steps.push(commit === undefined ? step : { ...step, commit });
       if (!taken.target?.isChoice) this.#lastName = taken.target?.name ?? "";
       const isLast = index === lastCommit;
@@ -221,8 +225,7 @@ class Drafter {
     const words = parseWords(target);
     if (!words) return escapeBraces(target);
     const { role, name, within } = words;
-    const isChoice = named?.isChoice && name && !this.#parameters.echoedIn(name);
-    if (isChoice)
+    if (named?.isChoice && name && !this.#parameters.echoedIn(name))
       return formatWords({
         role,
         name: this.#parameters.add(this.#lastName, "choice", name),
@@ -266,6 +269,8 @@ class Drafter {
     if (waits.length > 0 && this.#tabs.includes(taken.after?.tab ?? "")) this.#returnTo(taken.after?.tab);
     if (isLast && taken.step.action !== "dialog" && !waits.some(({ type }) => type === "text"))
       this.#note("The page said nothing new after the commit. Add a wait for what shows success.");
+    if (waits.some(({ text }) => /^\{\{[^{}]*\}\}$/.test(String(text))))
+      this.#note("It waits only for a value to show, as a refusal that quotes it also would. Add words if you can.");
     this.#steps.push(...waits);
   }
 }

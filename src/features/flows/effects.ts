@@ -62,6 +62,11 @@ export class RowEffects {
     else this.wasCutShort = true;
   }
 
+  /** The tab is the person's from now on, and they can send whatever of the row is in its form. */
+  leaveToPerson(): void {
+    if (this.#hasEntries) this.#notePerson();
+  }
+
   /** `watched` says that every request since the row began was seen. */
   mayBeSaved(watched: boolean): boolean {
     if (this.#personMayHaveSent || this.#writes.length > 0) return true;
@@ -84,7 +89,11 @@ export class RowEffects {
 
   /** A write that the site refused, or that never reached it. A page may say "Saved" all the same. */
   get rejected(): TrackedRequest | undefined {
-    return [...this.uploads, ...this.#writes].find((write) => isRejected(write.request) && isOwn(write))?.request;
+    const all = [...this.uploads, ...this.#writes];
+    const own = all.filter(isOwn);
+    if (own.length > 0) return own.find(({ request }) => isRejected(request))?.request;
+    // An application may keep its data on another site. One that cannot be reached is more likely a blocked tracker.
+    return all.find(({ request: { status = 0 } }) => status >= 400)?.request;
   }
 
   readonly #onRequest = (tab: ManagedTab, request: TrackedRequest): void => {

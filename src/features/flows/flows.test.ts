@@ -83,6 +83,7 @@ describe("a parameter stays text", () => {
   test.each([
     [{ action: "goto", url: "https://a.test/a/{{v}}/b" }, ".."],
     [{ action: "goto", url: "https://a.test/a/{{v}}" }, ""],
+    [{ action: "goto", url: "https://a.test/?a=1#/users/{{v}}/edit" }, ""],
     [{ action: "click", target: 'button "Delete" in "Order {{v}}"' }, " "],
     [{ action: "type", value: "{{v}}" }, "a\nb"],
   ])("%j refuses %j", (step, v) => {
@@ -103,6 +104,14 @@ describe("rows", () => {
     ["a line that names the separator, and separators at the end", "sep=;\nfirst_name;email;\nZoë;z@a.test;\n"],
   ])("are read with %s", async (_name, file) => {
     expect(await read(file)).toEqual([["Zoë", "z@a.test"]]);
+  });
+
+  test("have their header below a title that is the only parameter's name", async () => {
+    expect(await read("Email\nemail,name\na@a.test,Ada\n", ["email"])).toEqual([["a@a.test"]]);
+  });
+
+  test("come from a report without the apostrophe that it puts before a formula", async () => {
+    expect(await read("row,state,first_name,email\n2,failed,'@ada,'tis\n")).toEqual([["@ada", "'tis"]]);
   });
 
   test("keep a comma in a file of one column", async () => {
@@ -157,6 +166,16 @@ describe("the journal", () => {
       "open",
     ]);
     expect(readFileSync(journal.path, "utf8")).not.toContain("Ada");
+  });
+
+  test("knows it under another key, and takes no other row for it", () => {
+    const open = journals();
+    const { journal, identities } = open([{ from: "A", to: "B", id: "2" }], { key: ["id"] });
+    journal.mark(identities[0]!, "done");
+
+    expect(open([{ from: "A", to: "B", id: "2" }], { key: ["to"] }).states).toEqual(["done"]);
+    expect(open([{ from: "2", to: "B", id: "3" }]).states).toEqual(["open"]);
+    expect(open([{ source: "B", target: "A", id: "2" }]).states).toEqual(["sending"]);
   });
 
   test("knows it after parameters were renamed, added or made the key, but not on another site", () => {

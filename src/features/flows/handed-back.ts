@@ -1,3 +1,5 @@
+import type { PageDocument } from "../../browser/page/document.ts";
+import type { TrackedRequest } from "../../browser/page/requests.ts";
 import type { CallContext } from "../../core/gate/call-context.ts";
 import { passGate } from "../../core/gate/gate.ts";
 import type { ArgsOf, Fields, Tool } from "../../core/gate/operation.ts";
@@ -8,6 +10,7 @@ import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import { Deadline, timedOut } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import type { KernelSignal } from "../../protocol/kernel.ts";
+import { isRejected, isWrite } from "../actions/index.ts";
 import { waitTool } from "../waits/index.ts";
 import { canCommit, isEntry, isPersonsInput, mayCommit } from "./commits.ts";
 import type { FlowStep } from "./format.ts";
@@ -38,6 +41,8 @@ export class HandedBackRow {
   #confirming: Deadline | undefined;
   #confirmed: Promise<unknown> = Promise.resolve();
   #commits = false;
+  /** The writes since the agent's last step that could have sent the row. */
+  #writes: TrackedRequest[] = [];
 
   /** Stops following the session's row, since another run begins. A commit that has just been made is still confirmed. */
   static async forget(session: Session): Promise<void> {
@@ -57,13 +62,19 @@ export class HandedBackRow {
     this.#row = row;
     this.#isOnThePage = row.steps.slice(0, row.stoppedAt).some(isEntry) || !row.steps.some(isEntry);
     session.on("stepBegan", this.#onStep, this).on("stepDone", this.#onStepDone, this);
-    eventsOf(session).on("signal", this.#onSignal, this).on("navigating", this.#onNavigation, this);
+    eventsOf(session)
+      .on("signal", this.#onSignal, this)
+      .on("navigating", this.#onNavigation, this)
+      .on("requested", this.#onRequest, this);
   }
 
   end(): void {
     bySession.delete(this.#session);
     this.#session.off("stepBegan", this.#onStep, this).off("stepDone", this.#onStepDone, this);
-    eventsOf(this.#session).off("signal", this.#onSignal, this).off("navigating", this.#onNavigation, this);
+    eventsOf(this.#session)
+      .off("signal", this.#onSignal, this)
+      .off("navigating", this.#onNavigation, this)
+      .off("requested", this.#onRequest, this);
     this.#confirming?.abort(timedOut(0));
   }
 
@@ -72,15 +83,29 @@ export class HandedBackRow {
     const isRowsValue = (each: FlowStep): boolean => isEntry(each) && each.value !== "" && each.value === args.value;
     this.#isOnThePage ||= isEntry(step) && args.value !== undefined && this.#row.steps.some(isRowsValue);
     this.#commits = this.#isOnThePage && canCommit(step);
-    if (this.#commits) this.#row.mark("sending");
+    if (!this.#commits) return;
+    this.#row.mark("sending");
+    this.#writes = [];
+  }
+
+  #onRequest(_tab: ManagedTab, request: TrackedRequest): void {
+    if (isWrite(request)) this.#writes.push(request);
   }
 
   #onStepDone(): void {
     if (this.#commits) this.#confirm();
   }
 
-  #onSignal(_tab: ManagedTab, _document: unknown, signal: KernelSignal): void {
+  #onSignal(_tab: ManagedTab, document: PageDocument, signal: KernelSignal): void {
     if (this.#isOnThePage && isPersonsInput(signal)) this.#row.mark("sending");
+    else if (signal.type === "intervention" && /^(?:edit|paste)$/.test(signal.kind)) void this.#onEdit(document);
+  }
+
+  /** What the person types is not known, so anything but signing in may be the row. */
+  async #onEdit(document: PageDocument): Promise<void> {
+    await Deadline.within(LAST_LOOK_MS, async (deadline) => {
+      if (!(await document.call("isSigningIn", undefined, deadline))) this.#row.mark("sending");
+    }).catch(ignore);
   }
 
   /** The form is gone, until the row's values are entered again. */
@@ -101,6 +126,8 @@ export class HandedBackRow {
     this.#confirmed = this.#waitFor(waits, deadline)
       .then(() => {
         deadline.signal.throwIfAborted();
+        // The page behind Cancel may have the same words.
+        if (this.#writes.length === 0 || this.#writes.some(isRejected)) return;
         mark("done");
         this.end();
       })

@@ -7,6 +7,7 @@ import type { Home } from "../../store/home.ts";
 import { NdjsonFile } from "../../store/runs/ndjson.ts";
 import type { Flow } from "./format.ts";
 import type { Row } from "./rows.ts";
+import type { Values } from "./template.ts";
 
 /**
  * What has become of each row that a flow has ever been given. A row is marked `sending` before any step that may save
@@ -16,9 +17,9 @@ import type { Row } from "./rows.ts";
 
 const rowLine = z.object({
   row: z.string(),
-  /** A hash of the names of the parameters that identify it, and one of each of their values. */
+  /** A hash of the names of the parameters that identify it, and one of the value of each parameter. */
   names: z.string(),
-  values: z.array(z.string()),
+  values: z.record(z.string(), z.string()),
   /** `open` takes back an earlier line: nothing was sent after all, or the row is to be run again. */
   state: z.enum(["sending", "done", "open"]),
   at: z.string(),
@@ -64,15 +65,22 @@ export class Journal {
     const numbers = new Map<string, number[]>();
     const underOtherNames = [...this.#latest.values()].filter((line) => line.names !== names && line.state !== "open");
     return rows.map(({ number, values: given }) => {
-      const values = identifying.map((name) => hash(given[name]?.trim().normalize()));
-      const id = hash(names, values);
+      const values = Object.fromEntries(params.map((name) => [name, hash(given[name]?.trim().normalize())]));
+      const id = hash(
+        names,
+        identifying.map((name) => values[name]),
+      );
       const same = [...(numbers.get(id) ?? []), number];
       numbers.set(id, same);
       if (key && same.length > 1) throw invalid("rows", `Rows ${same.join(" and ")} have the same ${key.join(", ")}.`);
-      const row = `${id}-${same.length}`;
+      const identity = { row: `${id}-${same.length}`, names, values };
+      if (this.latest(identity).state !== "open") return identity;
       // An edit of the flow may have renamed, added or removed parameters since the row was run.
-      const earlier = this.#latest.has(row) ? -1 : underOtherNames.findIndex((line) => overlap(line.values, values));
-      return underOtherNames.splice(earlier, earlier < 0 ? 0 : 1)[0] ?? { row, names, values };
+      const likenesses = underOtherNames.map((line) => likeness(line.values, values, key ?? params));
+      const earlier = likenesses.indexOf("same");
+      if (earlier >= 0) return underOtherNames.splice(earlier, 1)[0] ?? identity;
+      if (likenesses.includes("reordered")) this.#latest.set(identity.row, { ...identity, state: "sending", at: "" });
+      return identity;
     });
   }
 
@@ -99,10 +107,22 @@ export class Journal {
   }
 }
 
-/** Whether all the values of the shorter list are in the longer one. */
-function overlap(one: string[], other: string[]): boolean {
-  const [shorter, longer] = one.length < other.length ? [one, [...other]] : [other, [...one]];
-  return (
-    shorter.length > 0 && shorter.every((value) => longer.includes(value) && longer.splice(longer.indexOf(value), 1))
-  );
+/**
+ * Compares an earlier row with one of today's flow, in the parameters that identify a row today. Those that have kept
+ * their names must be equal. The others may have been renamed, and are compared in their order. In another order they
+ * may be the same row or, as with a transfer the other way, a new one.
+ */
+function likeness(earlier: Values, now: Values, identifying: string[]): "same" | "reordered" | "other" {
+  const kept = identifying.filter((name) => Object.hasOwn(earlier, name));
+  if (kept.some((name) => earlier[name] !== now[name])) return "other";
+  const gone = Object.entries(earlier).flatMap(([name, value]) => (Object.hasOwn(now, name) ? [] : value));
+  const added = identifying.filter((name) => !kept.includes(name)).map((name) => now[name] ?? "");
+  const [shorter, longer] = gone.length < added.length ? [gone, added] : [added, gone];
+  if (kept.length + shorter.length === 0) return "other";
+  if (isSubsequence(shorter, longer)) return "same";
+  return isSubsequence(shorter.toSorted(), longer.toSorted()) ? "reordered" : "other";
+}
+
+function isSubsequence(part: string[], whole: string[]): boolean {
+  return whole.reduce((found, value) => found + Number(value === part[found]), 0) === part.length;
 }

@@ -41,6 +41,16 @@ function readFlow(path: string): StoredFlow {
   return { flow: naming(path, () => parseFlow(json)), path };
 }
 
+/** A copy that kept the original's name would share its journal, and skip the rows that the original has done. */
+function readSaved(home: Home, name: string): StoredFlow {
+  const stored = readFlow(pathOf(home, name));
+  if (stored.flow.name === name) return stored;
+  throw invalid(
+    "flow",
+    `${stored.path} has the name ${stored.flow.name} inside. Make that ${name}, or rename the file.`,
+  );
+}
+
 async function allowedFile(call: CallContext, given: string, field: string): Promise<string> {
   const { path, bytes } = await fileRoots(call).source(given, field);
   if (bytes <= MAX_FILE_BYTES) return path;
@@ -53,7 +63,7 @@ export async function findFlow(call: CallContext, nameOrPath: string): Promise<S
   const home = flowsHome(call);
   const names = savedNames(home);
   const saved = names.find((name) => name === nameOrPath || pathOf(home, name) === nameOrPath);
-  if (saved) return readFlow(pathOf(home, saved));
+  if (saved) return readSaved(home, saved);
   if (!flowName.safeParse(nameOrPath).success) return readFlow(await allowedFile(call, nameOrPath, "flow"));
   throw new PillionError("NOT_FOUND", unknownName("flow", nameOrPath, names), {
     reason: "flow",
@@ -78,7 +88,7 @@ export async function readRows(
 export function listFlows(home: Home): { name: string; params?: string[]; description?: string; problem?: string }[] {
   return savedNames(home).map((name) => {
     try {
-      const { params, description } = readFlow(pathOf(home, name)).flow;
+      const { params, description } = readSaved(home, name).flow;
       return { name, params, ...(description && { description }) };
     } catch (error) {
       return { name, problem: messageOf(error) };

@@ -21,11 +21,9 @@ export class Parameters {
   /** The placeholders of values that went where it is not known whether they are secret. */
   readonly unchecked = new Set<string>();
 
-  /** Returns its placeholder. The same value in "Email" and "Confirm email" is one parameter. */
+  /** Returns its placeholder. Two fields that got the same value, as "Name" and "Username" may, stay two parameters. */
   add(label: string, fallback: string, value: string): string {
     const base = nameFromLabel(label, fallback);
-    const repeated = Object.keys(this.example).find((name) => this.example[name] === value && base.includes(name));
-    if (repeated) return placeholder(repeated);
     let name = base;
     const isTaken = (): boolean => Object.keys(this.example).some((each) => columnKey(each) === columnKey(name));
     for (let number = 2; isTaken(); number++) name = `${base}_${number}`;

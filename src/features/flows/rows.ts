@@ -53,6 +53,9 @@ export async function parseRows(bytes: Uint8Array, params: string[]): Promise<Ro
   const columns = params.map((param) => columnOf(param, names));
   if (broken !== undefined) throw invalid("rows", `Row ${broken + 1} has a quote that is not closed, or not doubled.`);
   const width = names.length;
+  // A run's report can be corrected and run again. It has an apostrophe before whatever starts like a formula.
+  const isReport = names[0] === "row" && names[1] === "state";
+  const cellValue = (cell = ""): string => (isReport ? cell.replace(/^'(?=[=+@-])/, "") : cell);
   const isHeaderAgain = (cells: string[]): boolean => names.length > 1 && cells.join() === names.join();
   const rows = records.flatMap((cells, index): Row[] => {
     if (index <= header || cells.every((cell) => cell === "") || isHeaderAgain(cells)) return [];
@@ -67,7 +70,7 @@ export async function parseRows(bytes: Uint8Array, params: string[]): Promise<Ro
     return [
       {
         number: index + 1,
-        values: Object.fromEntries(params.map((name, at) => [name, cells[columns[at] ?? 0] ?? ""])),
+        values: Object.fromEntries(params.map((name, at) => [name, cellValue(cells[columns[at] ?? 0])])),
       },
     ];
   });
@@ -100,7 +103,8 @@ async function readTable(text: string, params: string[]): Promise<Table> {
     const records = data.map((cells) => cells.map((cell) => cell.trim()));
     const scores = records.slice(0, HEADER_WITHIN).map((cells) => {
       const found = wanted.filter((key) => cells.some((cell) => columnKey(cell) === key)).length;
-      return found + (found === wanted.length ? 0 : cells.filter(Boolean).length / 1_000);
+      // A title may be the name of the only parameter, and the header is then the wider line.
+      return found + cells.filter(Boolean).length / 1_000;
     });
     const found = Math.max(0, ...scores);
     return { records, broken: errors[0]?.row, header: scores.indexOf(found), found };
@@ -109,7 +113,7 @@ async function readTable(text: string, params: string[]): Promise<Table> {
   // In a file of one column, a comma is part of the value.
   const misfits = (table: Table): number => table.records.filter(({ length }) => length > width(table)).length;
   const better = (one: Table, other: Table): number =>
-    other.found - one.found || width(other) - width(one) || misfits(one) - misfits(other);
+    Math.floor(other.found) - Math.floor(one.found) || width(other) - width(one) || misfits(one) - misfits(other);
   return tables.reduce((best, table) => (better(best, table) > 0 ? table : best));
 }
 

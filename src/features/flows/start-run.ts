@@ -118,9 +118,10 @@ export async function startRun(
     if (output?.exists && !args.overwrite && !journal.wrote(output.path)) throw alreadyExists(output.path);
     const identities = journal.identify(rows);
     warnOfRisks(call, flow, journal, identities.filter(({ row }) => !row.endsWith("-1")).length);
-    // A single run of a flow that only reads has nothing to protect.
-    const repeats = args.again || (args.rows === undefined && !flow.steps.some(savesSomething));
-    if (repeats) for (const identity of identities) journal.mark(identity, "open");
+    // A single run of a flow that only reads has nothing to protect, unless the last one ended in doubt.
+    const onlyReads = args.rows === undefined && !flow.steps.some(savesSomething);
+    for (const identity of identities)
+      if (args.again || (onlyReads && journal.latest(identity).state === "done")) journal.mark(identity, "open");
     if (output) journal.noteOutput(output.path);
     const options = { output: output?.path, parallel: args.parallel ?? 1, keepGoing: args.keep_going ?? false };
     const run = new FlowRun(context, { flow, rows, journal, identities, kinds, ...options });

@@ -90,7 +90,9 @@ function fillAddress(url: string, values: Values, isPattern: boolean): string {
       throw invalid(name, `${name} is "${value}", which would lead out of the address's path.`);
     return encode(required(value, name));
   };
-  return fillText(path, values, inPath) + fillText(rest, values, encode);
+  // A single-page application may keep its own path after the #.
+  const [, query = "", route = "", routeQuery = ""] = /^(.*?)(?:(#[/!][^?]*)(.*))?$/s.exec(rest) ?? [];
+  return [path, query, route, routeQuery].map((part, at) => fillText(part, values, at % 2 ? encode : inPath)).join("");
 }
 
 /** A parameter that is the whole path names any file under the file roots. One inside a path stays within its name. */

@@ -82,6 +82,7 @@ export class Worker {
         return { read: attempt.read };
       }
       const lostBrowser = await this.#hasLostBrowser(error, tab, link);
+      if (error.code === "USER_ABORTED" && !tab.loss) attempt.effects.leaveToPerson();
       const mayBeSaved = attempt.effects.mayBeSaved(
         !lostBrowser && tab.page?.tracksNetwork === true && !tab.page.fallback.active,
       );

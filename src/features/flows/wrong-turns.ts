@@ -1,4 +1,4 @@
-import { canCommit, isEntry } from "./commits.ts";
+import { canCommit, isChoice, isEntry } from "./commits.ts";
 import type { TakenStep } from "./trail.ts";
 
 /** Leaves out of a trail what the job does not need: looking around, corrections, signing in, and tries that failed. */
@@ -6,6 +6,7 @@ import type { TakenStep } from "./trail.ts";
 export interface Pruned {
   steps: TakenStep[];
   leftOutSignIn: boolean;
+  leftOutTry: boolean;
 }
 
 export function withoutWrongTurns(trail: TakenStep[]): Pruned {
@@ -14,6 +15,7 @@ export function withoutWrongTurns(trail: TakenStep[]): Pruned {
   /** The steps since the last one that achieved something. They stay only if they lead to another. */
   let pending: TakenStep[] = [];
   let leftOutSignIn = false;
+  let leftOutTry = false;
   for (const [index, taken] of steps.entries()) {
     const next = steps[index + 1];
     if (kept.length + pending.length === 0) pending = [gotoPageOf(taken)];
@@ -29,7 +31,11 @@ export function withoutWrongTurns(trail: TakenStep[]): Pruned {
         .some(({ step, target }) => isEntry(step) || step.action === "download" || (canCommit(step) && !target?.isLink))
     )
       leftOutSignIn = true;
-    else kept = [...withoutEarlierTry(kept, pending), ...pending];
+    else {
+      const earlier = withoutEarlierTry(kept, pending);
+      leftOutTry ||= earlier.length < kept.length;
+      kept = [...earlier, ...pending];
+    }
     pending = [];
   }
   // What follows the last achievement is a look at its result, unless it presses something on the way.
@@ -42,7 +48,7 @@ export function withoutWrongTurns(trail: TakenStep[]): Pruned {
       : isOnTheWay && !endsInSearch
         ? pending.slice(0, lastPress + 1)
         : [];
-  return { steps: [...kept, ...tail], leftOutSignIn };
+  return { steps: [...kept, ...tail], leftOutSignIn, leftOutTry };
 }
 
 /** The step that leads straight to where another was taken. */
@@ -119,7 +125,7 @@ function achieves(taken: TakenStep, pending: TakenStep[], kept: TakenStep[]): bo
   const { step, wrote, download, target } = taken;
   if (pending.at(-1) !== taken || step.action === "goto") return false;
   if (download || /^(?:download|export_rows|upload)$/.test(step.action)) return true;
-  if (!canCommit(step)) return false;
+  if (!canCommit(step)) return isChoice(step) && wrote && kept.length > 0;
   if (wrote) return true;
   if (target?.isLink) return kept.length === 0 && followsFromEntries(taken, pending);
   // A page may save without a request that can be seen.
