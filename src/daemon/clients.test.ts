@@ -1,6 +1,8 @@
+import { writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { fakeSession } from "../../test/support/in-process-daemon.ts";
 import { PillionError } from "../protocol/errors.ts";
+import { writeSecrets } from "../store/secrets.ts";
 
 const start = { action: "start", mode: "extension" };
 
@@ -89,4 +91,25 @@ test("on an endpoint that opens no tabs, a start without an address lists those 
   const { data } = await call("browser_session", { action: "start", mode: "cdp", cdp_url: "http://127.0.0.1:9222" });
 
   expect(data.tabs).toContainEqual(expect.objectContaining({ tab_id: "own" }));
+});
+
+test("a remote client cannot name an endpoint", async () => {
+  const { callAs, sessions } = await fakeSession();
+  const fields = { action: "start", mode: "cdp", cdp_url: "http://127.0.0.1:9222" };
+
+  expect((await callAs("token:aa:ada", "browser_session", fields)).error.code).toBe("FORBIDDEN");
+  expect(sessions.all).toHaveLength(1);
+});
+
+test("a stored secret is not sent to an endpoint elsewhere that the operator has not listed", async () => {
+  const { call, runtime, page, context_id } = await fakeSession({ mode: "cdp", cdp_url: "wss://browsers.test/" });
+  await writeSecrets(runtime.home, [{ name: "shop", origin: "https://shop.test", value: "open sesame 7" }]);
+  const arm = vi.spyOn(page.kernel, "arm");
+  const fill = () => call("browser_interact", { action: "fill", target: "@e1", secret: "shop", context_id });
+
+  expect((await fill()).error.details.reason).toBe("secret_endpoint");
+  expect(arm).not.toHaveBeenCalled();
+  writeFileSync(runtime.home.path("config.json"), '{ "secret_endpoints": ["browsers.test"] }');
+  await fill();
+  expect(arm).toHaveBeenCalled();
 });

@@ -9,7 +9,7 @@ import { mcpClientId, type RemoteClient } from "../protocol/clients.ts";
 import { type ErrorCode, hasCode, invalid, PillionError } from "../protocol/errors.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import { Home } from "../store/home.ts";
-import { clientWithToken } from "../store/tokens.ts";
+import { clientWithToken, tokenWithId } from "../store/tokens.ts";
 import { FILES_PATH, FILES_TOOL, RemoteFiles } from "./remote-files.ts";
 import { createMcpServer } from "./server.ts";
 
@@ -95,6 +95,8 @@ function handlerFor(client: RemoteClient, { name, toolNames, home, files }: Serv
       extraTools: [FILES_TOOL],
       userAgent: request?.headers.get("user-agent") ?? undefined,
       async call(tool, args, { signal, onProgress }, requestId) {
+        // The request's body may have taken a long time since its token was checked.
+        if (!tokenWithId(home, client.id)) throw new Error("The token has been revoked.");
         if (tool === FILES_TOOL.name) return files.call(client, args, new URL(request?.url ?? "").origin);
         const call = { requestId, cancel: new AbortController() };
         const signals = [call.cancel.signal, signal, request?.signal].filter((each) => each !== undefined);

@@ -137,7 +137,7 @@ export class RemoteFiles {
 
 /** Node's decoder skips what it cannot read, which would store a damaged file. */
 function fromBase64(content: string): Buffer {
-  if (!/^[\w+/\s-]*=?=?\s*$/.test(content)) throw invalid("content", "content is not base64.");
+  if (!/^[\w+/-]*=?=?$/.test(content.replace(/\s+/g, ""))) throw invalid("content", "content is not base64.");
   return Buffer.from(content, "base64");
 }
 

@@ -19,6 +19,7 @@ const fields = {
   allow_sites: z.array(site).optional(),
   deny_sites: z.array(site).default([]),
   file_roots: z.array(path).prefault(() => [downloadsFolder()]),
+  secret_endpoints: z.array(z.string().trim().toLowerCase()).default([]),
   adoption: z.enum(["token", "ask"]).default("token"),
   reveal_credentials: z.boolean().default(false),
 };

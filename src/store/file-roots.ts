@@ -62,6 +62,7 @@ export class FileRoots {
   async #roots(): Promise<string[]> {
     const cwd = isAbsolute(this.#cwd) ? await resolved(this.#cwd) : undefined;
     const configured = await Promise.all(this.#configured.map((root) => resolved(root).catch(() => root)));
+    if (cwd && this.#pillionHome === undefined) return [cwd];
     if (!cwd || (await isUnfitAsRoot(cwd))) return configured;
     // Downloads go to the first root.
     const isWritable = await access(cwd, constants.W_OK).then(() => true, ignore);

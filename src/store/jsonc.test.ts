@@ -25,7 +25,13 @@ test("any sequence of edits gives the wanted settings, keeps the comments, and k
     fc.tuple(fc.constantFrom("adoption", "file_roots"), fc.oneof(list, fc.constantFrom("ask", true, undefined))),
   );
   const plain = ["{}", '{"deny_sites":["a","b"],"adoption":"ask"}', '{\n\t"deny_sites": [\n\t]\n}'];
-  const start = fc.constantFrom(...plain, TYPED, TYPED.replaceAll("\n", "\r\n"), '{"deny_sites":["a"/*,*/,],}');
+  const start = fc.constantFrom(
+    ...plain,
+    TYPED,
+    TYPED.replaceAll("\n", "\r\n"),
+    '{"deny_sites":["a"/*,*/,],}',
+    '{"adoption": "ask" /* why */, "deny_sites": []}',
+  );
   const sorted = (settings: object) =>
     Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, value?.toSorted?.() ?? value]));
   const commentsIn = (text: string) => text.match(/\/\/ [^\r\n]*|\/\*.*?\*\//g);

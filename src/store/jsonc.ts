@@ -1,4 +1,4 @@
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, stripComments } from "jsonc-parser";
+import { createScanner, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 
 /** JSON as people type it, with comments and trailing commas: how to read it, and how to edit it and keep the comments. */
 
@@ -96,8 +96,10 @@ function remove(text: string, item: Node): string {
 
 /** The offset of the comma that follows an item, if one does. */
 function commaAfter(text: string, item: Node): number | undefined {
-  const gap = /^\s*,/.exec(stripComments(text.slice(endOf(item)), " "))?.[0];
-  return gap === undefined ? undefined : endOf(item) + gap.length - 1;
+  const scanner = createScanner(text, true);
+  scanner.setPosition(endOf(item));
+  scanner.scan();
+  return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
 }
 
 function keyOf(property: Node): string {

@@ -137,6 +137,19 @@ eachLink(
       expect(outcomes[4].rejected).toEqual(["POST /broken 500"]);
     });
 
+    test("a start whose reply was lost does not act again when it is repeated", async () => {
+      const cancel = new AbortController();
+      rig.site.route("/save", () => new Promise(() => cancel.abort()));
+      const start = { action: "start", ...rig.startFields, url: rig.site.page(adder(POST)), steps: ADD_ALL };
+      const lost = rig.mcp.client.callTool({ name: "browser_session", arguments: start }, { signal: cancel.signal });
+      await expect(lost).rejects.toThrow();
+
+      const { details } = (await rig.call("browser_session", start)).error;
+      expect(details.reason).toBe("unknown_outcome");
+      expect(saved()).toEqual(RECORDS.slice(0, 1));
+      succeeded(await rig.call("browser_session", { action: "stop", session: details.session }));
+    });
+
     test("a field is filled although the page moves the focus just as it is taken", async () => {
       const agent =
         await rig.open(`<input aria-label="Name" oninput="hit('name', value)"><input id="other" oninput="hit('other')">

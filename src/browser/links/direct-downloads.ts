@@ -1,4 +1,4 @@
-import { rm } from "node:fs/promises";
+import { rm, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Protocol } from "devtools-protocol";
 import QuickLRU from "quick-lru";
@@ -24,6 +24,8 @@ interface Expectation {
   open: boolean;
   state: DownloadState;
   guid?: string;
+  /** When it began to be expected. */
+  at: number;
 }
 
 /**
@@ -65,7 +67,7 @@ export class DirectDownloads {
 
   async expect(owns: OwnsFrame, staging: string | undefined): Promise<ExpectedDownload> {
     this.#staging = staging;
-    const expectation: Expectation = { owns, open: true, state: { stage: "expected" } };
+    const expectation: Expectation = { owns, open: true, at: Date.now(), state: { stage: "expected" } };
     this.#expectations.add(expectation);
     await this.watch().catch((error: unknown) => {
       this.#expectations.delete(expectation);
@@ -120,11 +122,13 @@ export class DirectDownloads {
     if (download?.state.stage !== "running") return;
     const facts = { ...download.state, received: receivedBytes, total: totalBytes };
     const isStray = state !== "inProgress" && this.#strays.delete(guid);
-    const path = this.#staging && (expectation || isStray) ? join(this.#staging, guid) : filePath;
+    const staged = this.#staging && (expectation || isStray) ? join(this.#staging, guid) : undefined;
     if (state === "inProgress") download.state = facts;
     else if (state === "canceled") download.state = { ...facts, stage: "failed", cause: "cancelled or interrupted" };
-    else
-      download.state = { ...facts, stage: "complete", path: isStray && path ? await sendHome(path, facts.name) : path };
+    else {
+      const path = staged && isStray ? await sendHome(staged, facts.name) : staged;
+      download.state = { ...facts, stage: "complete", path: path ?? (await unlessOlder(filePath, download.at)) };
+    }
     this.#notifier.notify();
   }
 
@@ -145,4 +149,10 @@ async function sendHome(path: string, suggested: string): Promise<string> {
   const saved = await takeUnderFreeName(join(downloadsFolder(), basename(suggested)), path).catch(ignore);
   if (saved) await rm(path).catch(ignore);
   return saved?.path ?? path;
+}
+
+/** An endpoint may be on another machine. A file of that path that was here already must be neither taken nor removed. */
+async function unlessOlder(path: string | undefined, beganAt: number): Promise<string | undefined> {
+  const stats = path === undefined ? undefined : await stat(path).catch(ignore);
+  return stats && stats.ctimeMs < beganAt - NOTICE_LAG_MS ? undefined : path;
 }

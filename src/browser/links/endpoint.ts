@@ -26,6 +26,10 @@ export function endpointName(address: string): string {
   return new URL(address).host;
 }
 
+export function isOnLoopback(address: string): boolean {
+  return LOOPBACK.test(endpointName(address));
+}
+
 /** `fetch` refuses an address with `user:password@`, so they travel in a header. */
 function withCredentialsInHeader({ url, headers }: Endpoint): Endpoint {
   const address = new URL(url);

@@ -12,7 +12,7 @@ import { setJsoncKey } from "../../store/jsonc.ts";
 import { describeFacts } from "../describe.ts";
 import { type Outcome, setAction } from "./command.ts";
 
-const LISTS = ["allow_sites", "deny_sites", "file_roots"];
+const LISTS = ["allow_sites", "deny_sites", "file_roots", "secret_endpoints"];
 
 const KEYS_HELP = `
 Keys:

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { chmod } from "node:fs/promises";
-import { dirname, posix, win32 } from "node:path";
+import { dirname, isAbsolute, posix, win32 } from "node:path";
 import spawn from "cross-spawn";
 import which from "which";
 import { messageOf } from "../../protocol/errors.ts";
@@ -76,7 +76,9 @@ export async function register(client: McpClient, entry: ServerEntry): Promise<F
 
 function addByProgram(client: ProgramClient, entry: ServerEntry): boolean {
   const run = (args: string[]) => spawn.sync(client.program, args, { encoding: "utf8", timeout: PROGRAM_MS });
-  if (run(["mcp", "get", SERVER]).status === 0) return false;
+  const known = run(["mcp", "get", SERVER]);
+  // Claude Code also finds an entry that holds for the present folder only.
+  if (known.status === 0 && !/^\s*Scope: (?:Local|Project)/m.test(known.stdout)) return false;
   const { status, stderr, error } = run(addArguments(client, SERVER, entry));
   if (status !== 0) throw error ?? new Error(stderr.trim() || `${client.program} failed.`);
   return true;
@@ -90,7 +92,10 @@ async function addToFile({ file, key }: FileClient, entry: ServerEntry): Promise
   if (!isUtf8(bytes) || bytes.includes(0)) throw new Error("it is not saved as UTF-8.");
   const [, mark = "", body = ""] = /^(\ufeff?)(.*)$/s.exec(String(bytes)) ?? [];
   const text = body.trim() ? body : "{\n}\n";
-  if (Object(parseJsonc(text))[key]?.[SERVER] !== undefined) return false;
+  const known: { command?: unknown } | undefined = Object(parseJsonc(text))[key]?.[SERVER];
+  if (typeof known?.command === "string" && isAbsolute(known.command) && !existsSync(known.command))
+    throw new Error(`its entry for Pillion runs ${known.command}, which is no longer there.`);
+  if (known !== undefined) return false;
   await replaceFile(file, mark + addJsoncEntry(text, key, SERVER, entry));
   if (stats) await chmod(file, stats.mode);
   return true;

@@ -46,13 +46,18 @@ async function revoke(_options: unknown, name: string): Promise<Outcome> {
     for (const folder of [remoteFolder(home, client), home.path("flows", "remote", client.id)])
       await rm(folder, { recursive: true, force: true });
   }
-  return { json: { revoked: name }, lines: [`Revoked ${name}, stopped its sessions and deleted its files and flows.`] };
+  return {
+    json: { revoked: name },
+    lines: [
+      `Revoked ${name}, stopped its sessions and deleted its files and flows.`,
+      "A new token's flows will not know which rows this one's have done.",
+    ],
+  };
 }
 
-/** A job or a long call would otherwise go on acting for the client. */
+/** A job or a long call would otherwise go on acting for the client, and a new daemon would restore its sessions. */
 async function stopSessions(home: Home, client: RemoteClient): Promise<void> {
-  const socket = await DaemonSocket.reach(home, mcpClientId(false, client));
-  if (!socket) return;
+  const socket = await DaemonSocket.reachOrStart(home, mcpClientId(false, client));
   const call = (args: object) => socket.request({ type: "call", tool: "browser_session", args });
   const { sessions = [] }: { sessions?: { session: string }[] } = Object((await call({ action: "list" }))?.data);
   await Promise.all(sessions.map(({ session }) => call({ action: "stop", session })));

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Connection } from "../../client/connection.ts";
+import type { Envelope } from "../../protocol/envelope.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { Home } from "../../store/home.ts";
 import { type Finding, failed, passed } from "./findings.ts";
@@ -23,23 +24,28 @@ export async function trial(home: Home, browser?: string): Promise<Finding> {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const connection = new Connection(home, `trial:${randomUUID()}`, "shell");
-  const reply = await connection.call("browser_session", {
-    action: "start",
-    ...(browser ? { mode: "extension", browser } : { mode: "launch", headless: true, profile: "throwaway" }),
-    task_id: "Pillion's trial",
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`,
-    steps: [{ action: "click", target: 'button "Try"' }],
-  });
+  const start = (fields: object): Promise<Envelope> =>
+    connection.call("browser_session", {
+      action: "start",
+      ...(browser ? { mode: "extension", browser } : { mode: "launch", headless: true, profile: "throwaway" }),
+      task_id: "Pillion's trial",
+      ...fields,
+    });
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  const clicking = await start({ url, steps: [{ action: "click", target: 'button "Try"' }] });
+  const isDenied = !clicking.ok && clicking.error.details.reason === "site_denied";
+  const reply = isDenied ? await start({ url: "about:blank" }) : clicking;
   await connection.call("browser_session", { action: "stop" });
   await connection.close();
   server.close().closeAllConnections();
 
   const where = browser ?? "a launched browser";
   if (reply.ok && wasClicked) return passed("trial", `Opened a page in ${where}, and its button received a click.`);
+  if (reply.ok && isDenied)
+    return passed("trial", `Attached to a blank page in ${where}. The site lists rule out a click on 127.0.0.1.`);
   const { code, message, details } = reply.ok
     ? new PillionError("ACTION_FAILED", "The page received no click.").toBody()
     : reply.error;
-  if (details.reason === "site_denied") return passed("trial", "Not made, as the site lists rule out 127.0.0.1.");
   const mayBePolicy = browser && code !== "VERSION_MISMATCH" && code !== "USER_ABORTED";
   return failed("trial", `In ${where}: ${message}`, mayBePolicy ? POLICY_FIX : details.recovery);
 }

@@ -12,7 +12,7 @@ import type { KernelMethod, ReplyFate } from "../../protocol/kernel.ts";
 import type { PersonCommand } from "../../protocol/person.ts";
 import type { Claim } from "../../protocol/relay.ts";
 import type { NewEvent } from "../../store/runs/events.ts";
-import type { StoredTab } from "../../store/session-file.ts";
+import type { BrowserSpec, StoredTab } from "../../store/session-file.ts";
 import { Adoption } from "../control/adoption.ts";
 import type { SessionClipboard } from "../control/clipboard.ts";
 import { TabControl } from "../control/tab-control.ts";
@@ -34,6 +34,7 @@ export interface TabOwner {
   readonly id: string;
   readonly starter: string;
   readonly mode: Mode;
+  readonly browser: BrowserSpec;
   readonly runtime: Runtime;
   readonly refs: RefMap<PageDocument>;
   readonly clipboard: SessionClipboard;

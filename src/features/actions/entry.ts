@@ -4,6 +4,7 @@ import { label } from "../../core/gate/fields.ts";
 import type { ArgsOf } from "../../core/gate/operation.ts";
 import { need } from "../../core/gate/parse.ts";
 import type { Runtime } from "../../core/runtime.ts";
+import { mayGetSecrets } from "../../core/tabs/stored-secrets.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { DURATIONS, LIMITS } from "../../protocol/limits.ts";
 import { readSecrets } from "../../store/secrets.ts";
@@ -37,6 +38,14 @@ export function entryOf(
   }
   scrubber.keep(secret.value, secret.origin);
   return { text: secret.value, secretFor: secret.origin };
+}
+
+export function requireTrustedBrowser({ session }: ActionContext, { secretFor }: Entry): void {
+  if (secretFor === undefined || mayGetSecrets(session)) return;
+  throw new PillionError("FORBIDDEN", "Stored secrets are not sent to this endpoint, which is on another machine.", {
+    reason: "secret_endpoint",
+    recovery: "The operator can allow its host with `pillion config add secret_endpoints HOST`.",
+  });
 }
 
 /** How long the kernel may wait for the page to show the text. Its verdict has to arrive within the call. */

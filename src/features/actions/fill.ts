@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { target } from "../../core/gate/fields.ts";
 import { LIMITS } from "../../protocol/limits.ts";
-import { commitWaitMs, ENTRY_FIELDS, entryOf } from "./entry.ts";
+import { commitWaitMs, ENTRY_FIELDS, entryOf, requireTrustedBrowser } from "./entry.ts";
 import { perform } from "./perform.ts";
 import { defineAction } from "./steps.ts";
 
@@ -24,6 +24,7 @@ export const fill = defineAction({
   },
   prepare: (args, { runtime }) => ({ target: args.target, replace: args.replace, ...entryOf("fill", args, runtime) }),
   async run({ target, ...entry }, step) {
+    requireTrustedBrowser(step.action, entry);
     const field = step.on(target);
     const intent = { kind: "fill", ...entry } as const;
     const first = await perform(field, { ...intent, waitMs: commitWaitMs(step.action) });

@@ -3,7 +3,7 @@ import { advice, tool } from "../../protocol/advice.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import type { TypeIntent } from "../../protocol/kernel.ts";
 import { LIMITS } from "../../protocol/limits.ts";
-import { commitWaitMs, ENTRY_FIELDS, type Entry, entryOf } from "./entry.ts";
+import { commitWaitMs, ENTRY_FIELDS, type Entry, entryOf, requireTrustedBrowser } from "./entry.ts";
 import { type ActionTarget, type Performed, perform } from "./perform.ts";
 import type { Step } from "./step.ts";
 import { defineAction } from "./steps.ts";
@@ -31,7 +31,9 @@ export const type = defineAction({
 });
 
 /** Each character is an input of its own, checked and confirmed, so that none is sent once the person steps in. */
-async function typeCharacters(step: Step, start: ActionTarget, { text, secretFor }: Entry): Promise<Performed> {
+async function typeCharacters(step: Step, start: ActionTarget, entry: Entry): Promise<Performed> {
+  requireTrustedBrowser(step.action, entry);
+  const { text, secretFor } = entry;
   const characters = [...new Intl.Segmenter().segment(text.replaceAll("\r\n", "\n"))].map(({ segment }) => segment);
   const { page, deadline, response } = step.action;
   const typeAt = (

@@ -9,7 +9,9 @@ import { defineOperation } from "../../core/gate/operation.ts";
 import { need } from "../../core/gate/parse.ts";
 import { type Runtime, randomLetters } from "../../core/runtime.ts";
 import { createTab } from "../../core/sessions/open-tabs.ts";
+import type { Session } from "../../core/sessions/session.ts";
 import { advice, REQUEST_HELP } from "../../protocol/advice.ts";
+import { remoteClientOf } from "../../protocol/clients.ts";
 import type { Mode } from "../../protocol/envelope.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { readPairing } from "../../store/pairing.ts";
@@ -74,9 +76,13 @@ export function startOperation<Of extends Action>(kinds: readonly StepKind[]) {
       return { args, steps };
     },
     async run({ args, steps }, call): Promise<Started> {
+      const job = steps?.some(({ needsNoView }) => !needsNoView) && JSON.stringify([args.url, args.steps]);
+      if (job) refuseBlindRepeat(call, job);
       const { tab, ...started } = await start(steps ? { ...args, view: false } : args, call, steps !== undefined);
       if (!(steps && tab)) return started;
       const { session, mode, context_id, observation_id } = started;
+      if (job) unreported.set(tab.session, job);
+      call.response.onDelivered(() => unreported.delete(tab.session));
       try {
         const result = await act(tab, accessFor(steps), { context_id, observation_id }, (action) =>
           runSteps(action, steps, args, { alwaysSync: true }),
@@ -89,6 +95,24 @@ export function startOperation<Of extends Action>(kinds: readonly StepKind[]) {
       }
     },
   });
+}
+
+/** The steps that each session was started with, until its client has had the reply. */
+const unreported = new WeakMap<Session, string>();
+
+/** A new session has a new context, so nothing else would keep a client whose connection broke from acting twice. */
+function refuseBlindRepeat({ sessions, client }: CallContext, job: string): void {
+  const earlier = sessions.all.find((session) => session.starter === client.id && unreported.get(session) === job);
+  if (!earlier) return;
+  throw new PillionError(
+    "CONTEXT_REVOKED",
+    "These steps were begun by an earlier start, whose reply you did not get.",
+    {
+      reason: "unknown_outcome",
+      session: earlier.id,
+      recovery: "Sync that session to see what was done, and go on there. To start again all the same, stop it first.",
+    },
+  );
 }
 
 /** A start gives the fields of its sync as its own. */
@@ -105,6 +129,13 @@ async function start(
   const { url, view } = args;
   // A broken config is reported before a browser is started.
   runtime.requireSite(url ?? "about:blank");
+  // An endpoint is reached from this machine, and is believed about the files that it has saved here.
+  if (args.mode === "cdp" && remoteClientOf(client.id)) {
+    throw new PillionError("FORBIDDEN", "A client on another machine cannot choose an endpoint.", {
+      reason: "mode",
+      recovery: "Leave out mode and cdp_url.",
+    });
+  }
   const request = {
     browser: browserFor(args, runtime),
     starter: client.id,
