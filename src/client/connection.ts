@@ -61,6 +61,7 @@ export class Connection {
         args,
         endsAt: began + limitMs + TRANSIT_MS,
         wording: this.#wording,
+        clientName: options.clientName,
       } as const;
       const envelope = await abortable(socket.request(request, options), overdue.signal);
       if (envelope) return envelope;

@@ -16,6 +16,8 @@ const RESPAWN_MS = 300;
 export interface RequestOptions {
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
+  /** The name under which the person sees a session that this call starts. */
+  clientName?: string | undefined;
 }
 
 type Request = Extract<ClientMessage, { type: "call" | "operate" }>;

@@ -9,13 +9,13 @@ import { TOOLS } from "./tools.ts";
 /** Every operation in every control state. What is expected is written out here, apart from the access table. */
 
 const STATES: Record<string, { code: string; enter(fake: FakeSession): unknown }> = {
-  stopped: { code: "USER_ABORTED", enter: ({ page }) => page.signal({ type: "command", command: "stop", note: "" }) },
+  stopped: { code: "USER_ABORTED", enter: ({ page }) => page.signal({ type: "command", command: "stop" }) },
   suspended: {
     code: "ADOPTED_TAB_SUSPENDED",
     enter: ({ tab }) => Object.assign(tab, { adoption: new Adoption(tab.claim) }).adoption.suspend("lease_changed"),
   },
   help: { code: "USER_ACTIVE", enter: ({ tab }) => tab.help.begin({ message: "Sign in", targets: [], until: [] }) },
-  held: { code: "USER_ACTIVE", enter: ({ page }) => page.signal({ type: "command", command: "hold", note: "" }) },
+  held: { code: "USER_ACTIVE", enter: ({ page }) => page.signal({ type: "command", command: "hold" }) },
   editing: {
     code: "USER_ACTIVE",
     enter: ({ page }) => page.signal({ type: "intervention", count: 1, kind: "edit", name: "", ongoing: "editing" }),
@@ -40,10 +40,12 @@ const REFUSED_IN: [states: string, calls: string][] = [
   ["", "tab_lifecycle:keep tab_lifecycle:release_adopted tab_lifecycle:finalize_task"],
   ["", "flow:*"],
   ["stopped", "flow:record session:wait_user session:request_help tab_lifecycle:* execute_js:tabs"],
+  ["stopped held", "tab_lifecycle:create tab_lifecycle:adopt_existing"],
   ["stopped suspended", "logs:* tab_lifecycle:inspect_close_adopted"],
   ["stopped suspended denied paused", "session:sync"],
   [READ, "extract:* scan:* diff:* wait:*"],
-  [`${READ} help`, "screenshot:* wait:function execute_js:read_only"],
+  [`${READ} help`, "screenshot:*"],
+  [`${READ} help held`, "wait:function execute_js:read_only"],
   [PERSON, "tab_lifecycle:close"],
   [`${PERSON} denied dialog paused`, "scan:url"],
   [`${PERSON} dialog paused`, "tab_lifecycle:set_policy tab_lifecycle:emulate tab_lifecycle:close_adopted"],
@@ -139,7 +141,7 @@ test.each(["none", ...Object.keys(STATES)])(
 test("the person's own tab can only be read, and not even that after Stop", async () => {
   const fake = await fakeSession();
   const operations = (TOOLS as readonly Tool[]).flatMap((tool) => tool.operations.map((each) => [tool, each] as const));
-  const onTabs = operations.filter(([, { access }]) => !/^(?:manage_|find_tabs)/.test(String(access)));
+  const onTabs = operations.filter(([, { access }]) => !/^(?:manage_|find_tabs|add_tab)/.test(String(access)));
   for (const [, operation] of operations) vi.spyOn(operation, "run").mockResolvedValue("ran");
   const namesThatRun = async (): Promise<string[]> => {
     const calls = onTabs.map(([tool, operation]) => sampleCall(tool, operation, {}));

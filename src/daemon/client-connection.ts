@@ -40,7 +40,7 @@ export function serveClient(socket: Socket, sessions: Sessions, operate: Operate
         args,
         remainingMs: endsAt - Date.now(),
         forShell: message.wording === "shell",
-        client: { ...who, progress: (progress) => send({ type: "progress", id, progress }) },
+        client: { ...who, name: message.clientName, progress: (progress) => send({ type: "progress", id, progress }) },
         onStart: (deadline) => calls.set(id, deadline),
       });
       calls.delete(id);

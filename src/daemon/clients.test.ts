@@ -54,7 +54,7 @@ test("a remote client reaches no session, context or run but its own", async () 
 test("the badge names a remote client", async () => {
   const { tab } = await fakeSession({}, "token:aa:build server");
 
-  expect(tab.display.status.doing).toMatch(/^build server: /);
+  expect(tab.display.status.who).toBe("build server");
 });
 
 test.each([

@@ -15,6 +15,7 @@ const messageSchema: z.ZodType<ClientMessage> = z.discriminatedUnion("type", [
     args: z.unknown().optional(),
     endsAt: z.number().optional(),
     wording: z.literal("shell").optional(),
+    clientName: z.string().optional(),
   }),
   z.object({ type: z.literal("operate"), id, command: z.enum(OPERATOR_COMMANDS), args: z.unknown().optional() }),
   z.object({ type: z.literal("cancel"), id }),

@@ -22,6 +22,7 @@ export interface LinkHandlers {
 }
 
 let authenticated: WebSocket | undefined;
+let permanentName: Promise<string> | undefined;
 
 /** Sends a message, if a daemon has passed the handshake. */
 export function sendToDaemon(message: RelayEvent | RelayReply): void {
@@ -29,7 +30,13 @@ export function sendToDaemon(message: RelayEvent | RelayReply): void {
 }
 
 /** This profile's permanent name, by which a session chooses among browsers. */
-export async function browserName(): Promise<string> {
+export function browserName(): Promise<string> {
+  // Two callers that both found no stored name would each make up their own.
+  permanentName ??= readOrMakeName();
+  return permanentName;
+}
+
+async function readOrMakeName(): Promise<string> {
   const stored = await chrome.storage.local.get<{ name?: string }>("name");
   const name = stored.name ?? `${navigator.userAgent.includes("Edg/") ? "edge" : "chrome"}-${nonce().slice(0, 4)}`;
   if (!stored.name) await chrome.storage.local.set({ name });

@@ -5,11 +5,13 @@ import { debuggerRefused } from "../protocol/fallback.ts";
 import { documentChanged, leaseStateOf } from "../protocol/lease.ts";
 import { DURATIONS } from "../protocol/limits.ts";
 import type { OneOffRead, RelayApi, RelayOp, RelayReply, RelayRequest } from "../protocol/relay.ts";
+import { askAdoption, endAdoptionRequests } from "./adoption-requests.ts";
 import { openTab, showTab } from "./agent-tabs.ts";
 import { attach, BrowserRefusal, closeTab, detach, goOnWithout, reattach, relay, release } from "./debugging.ts";
 import { endDownload, expectDownload, findDownload, nextDownloadState, stopExpectingDownload } from "./downloads.ts";
+import { notifyOfHelp } from "./help-requests.ts";
 import { manage, managedTab, requireManaged, saveManaged } from "./managed-tabs.ts";
-import { askApproval, notify, showRecorded, update } from "./person-ui.ts";
+import { showRecorded, update } from "./person-ui.ts";
 import { callKernel, connectPorts } from "./ports.ts";
 
 /** All that the daemon can ask. An ordinary tab can be listed, identified, read by a fixed script, or adopted. */
@@ -41,19 +43,14 @@ const operations: Operations = {
   },
   openTab: (request) => openTab({ ...request, leaseMs: Math.min(request.leaseMs, DURATIONS.leaseMs) }),
   identify: async ({ tabId }) => (await mainFrame(tabId)).documentId,
-  async adopt({ tabId, document, leaseMs, ask, task, ...claim }) {
+  askAdoption,
+  async adopt({ tabId, document, leaseMs, ...claim }) {
     const id = Number(tabId);
-    const { title = "", url = "" } = await chrome.tabs.get(id);
-    if (ask && !(await askApproval({ task, title, url }))) {
-      throw new PillionError("FORBIDDEN", "The person did not allow this tab to be adopted.", {
-        reason: "method_denied",
-        recovery: "Work in a tab of your own, or report that you need this one.",
-      });
-    }
     if (managedTab(id)) await detach(id);
     const frame = await mainFrame(tabId);
     if (frame.documentId !== document) throw documentChanged();
     manage(id, claim, { url: frame.url, adopted: true, seen: true, expires: expiry(leaseMs) });
+    endAdoptionRequests(id);
   },
   async renew({ tabId, leaseMs, owner, lease }) {
     const tab = managedTab(Number(tabId));
@@ -96,7 +93,7 @@ const operations: Operations = {
   findDownload: ({ tabId, notice }) => findDownload(requireManaged(tabId)[0], notice),
   showRecorded: ({ message }) => showRecorded(message),
   showSessions: async ({ sessions }) => update({ sessions }),
-  notify: async ({ tabId, message }) => notify(String(requireManaged(tabId)[0]), "An agent needs your help", message),
+  notify: async ({ tabId, message }) => notifyOfHelp(requireManaged(tabId)[0], message),
 };
 
 export async function perform({ id, op, args }: RelayRequest): Promise<RelayReply> {

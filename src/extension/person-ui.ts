@@ -1,71 +1,62 @@
 import { ignore } from "../primitives/trace.ts";
 import { KERNEL_PORT } from "../protocol/fallback.ts";
-import { commandFor } from "../protocol/person.ts";
 import { showTab } from "./agent-tabs.ts";
 import { browserName, sendToDaemon } from "./daemon-link.ts";
-import type { Approval, PopupMessage, PopupState } from "./popup-messages.ts";
+import type { PopupMessage, PopupState } from "./popup-messages.ts";
+import { commandsForShortcut } from "./shortcuts.ts";
+import { toolbarFor } from "./toolbar.ts";
 
-/** What the person sees of Pillion outside the page: the popup, the toolbar badge, notifications and shortcuts. */
+/**
+ * The worker's side of the popup, the toolbar button and the shortcuts. A part of the popup keeps what it shows in
+ * `PopupState`, changes that with `update`, and hears of its buttons through `onPopupMessage`.
+ */
 
-const APPROVAL_MS = 50_000;
-
-const state: PopupState = { link: "searching", name: "", sessions: [], approvals: [], recorded: "" };
+const state: PopupState = { link: "searching", name: "", sessions: [], adoptions: [], recorded: "" };
 const popups = new Set<chrome.runtime.Port>();
-const answers = new Map<number, (allow: boolean) => void>();
-/** The tabs for which a notification is up. */
-const notified = new Set<string>();
-let lastApproval = 0;
-let toolbarText: string | undefined;
+const stateListeners: ((state: PopupState) => void)[] = [];
+const messageListeners: ((message: PopupMessage) => void)[] = [];
+let shownInToolbar = "";
 
 export function update(changes: Partial<PopupState>): void {
   Object.assign(state, changes);
   for (const popup of popups) popup.postMessage(state);
-  const asking = state.sessions.filter(({ status }) => status.state === "help");
-  if (asking.length === 0) notified.forEach(dismiss);
-  const needed = state.approvals.length > 0 || asking.length > 0;
-  const isRecording = state.sessions.some(({ status }) => status.state === "recording");
-  const count = state.sessions.length > 0 ? String(state.sessions.length) : "";
-  const text = isRecording ? "REC" : needed ? "!" : count;
-  if (text === toolbarText) return;
-  toolbarText = text;
+  showInToolbar();
+  for (const listener of stateListeners) listener(state);
+}
+
+export function onUpdate(listener: (state: PopupState) => void): void {
+  stateListeners.push(listener);
+}
+
+export function onPopupMessage(listener: (message: PopupMessage) => void): void {
+  messageListeners.push(listener);
+}
+
+function showInToolbar(): void {
+  const { text, color, title } = toolbarFor(state.sessions, state.adoptions.length);
+  if (text + title === shownInToolbar) return;
+  shownInToolbar = text + title;
   void chrome.action.setBadgeText({ text });
-  void chrome.action.setBadgeBackgroundColor({ color: isRecording ? "#b91c1c" : needed ? "#b45309" : "#2563eb" });
+  void chrome.action.setBadgeBackgroundColor({ color });
+  void chrome.action.setBadgeTextColor({ color: "#fff" });
+  void chrome.action.setTitle({ title });
 }
 
-async function showNotification(id: string, title: string, message: string): Promise<void> {
-  await chrome.notifications.create(id, { type: "basic", iconUrl: "icon.png", title, message });
-}
-
-/** A notification would cover the badge of a tab that the person has in front of them already. */
-export async function notify(id: string, title: string, message: string): Promise<void> {
-  const tabId = Number(id);
-  const { active, windowId } = await chrome.tabs.get(tabId);
-  if (active && (await chrome.windows.get(windowId)).focused) return;
-  notified.add(id);
-  await showNotification(id, title, message);
-}
-
-function dismiss(id: string): void {
-  notified.delete(id);
-  void chrome.notifications.clear(id);
-}
-
-/** Resolves to whether the person allowed it in time. */
-export function askApproval(request: Omit<Approval, "id">): Promise<boolean> {
-  const id = ++lastApproval;
-  update({ approvals: [...state.approvals, { ...request, id }] });
-  void showNotification("approval", "An agent asks for one of your tabs", "Answer in Pillion's toolbar button.");
-  return new Promise((resolve) => {
-    const answer = (allow: boolean): void => {
-      clearTimeout(timer);
-      answers.delete(id);
-      void chrome.notifications.clear("approval");
-      update({ approvals: state.approvals.filter((each) => each.id !== id) });
-      resolve(allow);
-    };
-    const timer = setTimeout(answer, APPROVAL_MS, false);
-    answers.set(id, answer);
+/** A click on it shows the tab that `id` names, or else opens the popup. One that `stays` is there until it is cleared. */
+export async function showNotification(id: string, title: string, message: string, stays = false): Promise<void> {
+  // It would lie over the popup, which says the same.
+  if (popups.size > 0) return;
+  await chrome.notifications.create(id, {
+    type: "basic",
+    iconUrl: "icon.png",
+    title,
+    message,
+    requireInteraction: stays,
   });
+}
+
+async function clearNotifications(): Promise<void> {
+  for (const id of Object.keys(await chrome.notifications.getAll())) await chrome.notifications.clear(id);
 }
 
 export async function showRecorded(message: string): Promise<void> {
@@ -79,25 +70,21 @@ async function recordTabInFront(name: string): Promise<void> {
   if (tab) sendToDaemon({ event: "record", tabId: String(tab.id), name });
 }
 
-function onPopupMessage(message: PopupMessage): void {
-  if (message.type === "approval") answers.get(message.id)?.(message.allow);
-  else if (message.type === "record") void recordTabInFront(message.name);
-  else if (message.type === "show") void showTab(Number(message.tabId));
-  else sendToDaemon({ event: "command", session: message.session, command: message.command, note: message.note });
+function handleMessage(message: PopupMessage): void {
+  if (message.type === "record") void recordTabInFront(message.name);
+  else if (message.type === "show") showTab(Number(message.tabId)).catch(ignore);
+  else if (message.type === "session") sendToDaemon({ ...message, event: "person" });
+  for (const listener of messageListeners) listener(message);
 }
 
-/** A shortcut is for the session in front of the person, or else for all that are in the state of the first. */
 function onShortcut(shortcut: string, tab: chrome.tabs.Tab | undefined): void {
-  const inFront = state.sessions.filter(({ tabId }) => tabId === String(tab?.id));
-  const sessions = inFront.length > 0 ? inFront : state.sessions;
-  if (!sessions[0] || (shortcut !== "toggle_hold" && shortcut !== "toggle_stop")) return;
-  const command = commandFor(shortcut, sessions[0].status);
-  for (const { session } of sessions) sendToDaemon({ event: "command", session, command, note: "" });
+  if (shortcut !== "toggle_hold" && shortcut !== "toggle_stop") return;
+  for (const { session, tabId, command } of commandsForShortcut(shortcut, state.sessions, String(tab?.id)))
+    sendToDaemon({ event: "person", session, tabId, request: { type: "command", command } });
 }
 
-/** Before Chrome 127 an extension cannot open its popup, and the notification's words have to do. */
 async function followNotification(id: string): Promise<void> {
-  await (id === "approval" || id === "recorded" ? chrome.action.openPopup() : showTab(Number(id)));
+  await (/^\d+$/.test(id) ? showTab(Number(id)) : chrome.action.openPopup());
 }
 
 export function servePerson(): void {
@@ -106,11 +93,11 @@ export function servePerson(): void {
     if (port.name === KERNEL_PORT) return;
     if (port.sender?.url !== chrome.runtime.getURL("popup.html")) return port.disconnect();
     popups.add(port);
+    clearNotifications().catch(ignore);
     port.onDisconnect.addListener(() => popups.delete(port));
-    port.onMessage.addListener(onPopupMessage);
+    port.onMessage.addListener(handleMessage);
     port.postMessage(state);
   });
   chrome.commands.onCommand.addListener(onShortcut);
-  chrome.tabs.onActivated.addListener(({ tabId }) => dismiss(String(tabId)));
   chrome.notifications.onClicked.addListener((id) => void followNotification(id).catch(ignore));
 }

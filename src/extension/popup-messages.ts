@@ -1,13 +1,17 @@
-import type { PersonCommand } from "../protocol/person.ts";
+import type { PersonRequest } from "../protocol/person.ts";
 import type { SessionSummary } from "../protocol/relay.ts";
 
 /** Messages between the worker and the popup. */
 
 export type LinkState = "connected" | "searching" | "refused" | "mismatched";
 
-export interface Approval {
+/** An agent's request for one of the person's tabs. */
+export interface AdoptionCard {
   id: number;
-  task: string;
+  who: string;
+  tabId: string;
+  /** The tab's place in its window, counted from 1. */
+  position: number;
   title: string;
   url: string;
 }
@@ -16,13 +20,13 @@ export interface PopupState {
   link: LinkState;
   name: string;
   sessions: SessionSummary[];
-  approvals: Approval[];
+  adoptions: AdoptionCard[];
   /** What became of the last recording. */
   recorded: string;
 }
 
 export type PopupMessage =
-  | { type: "command"; session: string; command: PersonCommand; note: string }
-  | { type: "approval"; id: number; allow: boolean }
+  | { type: "session"; session: string; tabId: string | undefined; request: PersonRequest }
+  | { type: "adoption"; id: number; allow: boolean }
   | { type: "record"; name: string }
   | { type: "show"; tabId: string };

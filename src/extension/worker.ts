@@ -1,6 +1,8 @@
+import { serveAdoptionRequests } from "./adoption-requests.ts";
 import { reportFrontTabs, watchTabs } from "./agent-tabs.ts";
 import { sendToDaemon, stayConnected } from "./daemon-link.ts";
 import { detach, listenToDebugger, release } from "./debugging.ts";
+import { watchHelpRequests } from "./help-requests.ts";
 import { managedLoaded, managedTabs } from "./managed-tabs.ts";
 import { watchNavigations } from "./navigations.ts";
 import { perform } from "./operations.ts";
@@ -45,6 +47,8 @@ acceptPorts();
 watchNavigations();
 watchTabs();
 servePerson();
+serveAdoptionRequests();
+watchHelpRequests();
 watchForUpgrades();
 // These start the worker again should the browser end it.
 chrome.runtime.onStartup.addListener(releaseExpired);

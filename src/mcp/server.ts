@@ -41,10 +41,9 @@ export function createMcpServer({ name, toolNames, extraTools = [], userAgent, c
   const names = tools.map((tool) => tool.name);
   const info = { name: name === "browser" ? "pillion" : `pillion-${name}`, version: identity([]).version };
   const server = new Server(info, { capabilities: { tools: {} }, instructions: INSTRUCTIONS[name] });
-  const isLimited = ({ mcpReq }: ServerContext): boolean => {
-    const client = Reflect.get(Object(mcpReq.envelope), CLIENT_INFO_META_KEY) ?? server.getClientVersion();
-    return hasSizeLimit(client?.name ?? userAgent);
-  };
+  const clientOf = ({ mcpReq }: ServerContext): { name: string; title?: string | undefined } | undefined =>
+    Reflect.get(Object(mcpReq.envelope), CLIENT_INFO_META_KEY) ?? server.getClientVersion();
+  const isLimited = (context: ServerContext): boolean => hasSizeLimit(clientOf(context)?.name ?? userAgent);
 
   server.setRequestHandler("tools/list", (_request, context) => ({
     tools: isLimited(context) ? tools.map((tool) => ({ ...tool, _meta: SIZE_META })) : tools,
@@ -69,8 +68,10 @@ export function createMcpServer({ name, toolNames, extraTools = [], userAgent, c
         .notify({ method: "notifications/progress", params: { progressToken, progress, total, message } })
         .catch(() => undefined);
     };
+    const client = clientOf(context);
+    const clientName = client && String(client.title || client.name);
     const send = (args: unknown): Promise<Envelope> =>
-      call(params.name, args, { signal: mcpReq.signal, onProgress }, mcpReq.id);
+      call(params.name, args, { signal: mcpReq.signal, onProgress, clientName }, mcpReq.id);
     return toResult(await (isLimited(context) ? withinSizeLimit(params.arguments, send) : send(params.arguments)));
   });
   return server;

@@ -21,6 +21,14 @@ export function remoteClientOf(clientId: string): RemoteClient | undefined {
   return id && name ? { id, name } : undefined;
 }
 
+const OWN_CLIENTS: Record<string, string> = { cli: "Shell", popup: "You", trial: "Pillion" };
+
+/** What the person is told that an agent is. The operator chose a token's name, so that goes before the client's own. */
+export function agentNameOf(clientId: string, clientName: string | undefined): string {
+  const ownName = OWN_CLIENTS[clientId.replace(/:.*/, "")];
+  return remoteClientOf(clientId)?.name ?? (clientName || ownName || "A program");
+}
+
 /** An MCP client may hold several conversations over one connection. */
 export function servesSeveralChats(clientId: string): boolean {
   return /^(?:js-reverse:)?(?:mcp|token):/.test(clientId);

@@ -3,7 +3,7 @@ import type { SerializedError } from "./errors.ts";
 import type { FallbackApi } from "./fallback.ts";
 import type { FileApi, UploadApi, UploadIntent } from "./files.ts";
 import type { FlowsApi, NotedStep } from "./flows.ts";
-import type { ActivityKind, ControlStatus, OngoingInput, PersonCommand, Shortcut } from "./person.ts";
+import type { ActivityKind, ControlStatus, OngoingInput, PersonRequest, Shortcut } from "./person.ts";
 import type { NewTabModifier, PointerApi, PointerGesture, PointerIntent } from "./pointer.ts";
 import type { Prompt, PromptsApi } from "./prompts.ts";
 import type { ReadingApi } from "./reading.ts";
@@ -357,6 +357,6 @@ export type KernelSignal =
   | { type: "copied"; content: ClipboardContent }
   | { type: "context_menu" }
   | { type: "traversal"; byPage: boolean; sameDocument: boolean }
-  | { type: "command"; command: PersonCommand; note: string }
+  | PersonRequest
   | { type: "shortcut"; shortcut: Shortcut }
   | { type: "sensitive"; value: string };

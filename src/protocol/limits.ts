@@ -182,7 +182,7 @@ export const DURATIONS = {
   idleMs: 10 * 60_000,
   /** How long the daemon stays after its last session and client. */
   daemonIdleMs: 10 * 60_000,
-  /** How long the person's Stop refuses new sessions in that browser. */
+  /** How long the person's Stop refuses new sessions in a browser without the extension. */
   stopCooldownMs: 2 * 60_000,
   /** How long a screenshot can be clicked on. */
   captureMs: 10 * 60_000,

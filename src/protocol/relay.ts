@@ -2,7 +2,7 @@ import type { SerializedError } from "./errors.ts";
 import type { FallbackReport, KernelCall, MainFrame } from "./fallback.ts";
 import type { DownloadNotice, DownloadState } from "./files.ts";
 import type { KernelOptions } from "./kernel.ts";
-import type { ControlStatus, PersonCommand } from "./person.ts";
+import type { ControlStatus, PersonRequest } from "./person.ts";
 import type { ContentRequest, ReadRequest } from "./reading.ts";
 import type { RowsRequest } from "./tables.ts";
 import type { Identity } from "./version.ts";
@@ -14,7 +14,7 @@ export const EXTENSION_CAPABILITIES = [
   "leases",
   "permits",
   "read_unmanaged",
-  "ask_adoption",
+  "adoption_cards",
   "downloads",
   "fallback",
 ] as const;
@@ -51,12 +51,29 @@ export interface OneOffReply<Value> {
   result: Value;
 }
 
+/** A card in the popup: a help request, or the rest of a session. */
 export interface SessionSummary {
   session: string;
-  title: string;
+  /** The tab whose title and status the card has, and all those that it stands for. */
   tabId: string | undefined;
+  tabIds: string[];
+  title: string;
   status: ControlStatus;
+  /** The session is held, which the status of a help request does not show. */
+  isHeld: boolean;
 }
+
+export interface AdoptionQuestion {
+  session: string;
+  /** The agent and its task. */
+  who: string;
+  tabId: string;
+  document: string;
+  waitMs: number;
+}
+
+/** A question is withdrawn when its tab closes, navigates or is adopted. */
+export type AdoptionAnswer = "allowed" | "denied" | "pending" | "withdrawn";
 
 export interface Attachment {
   /** The origin and the name of the extension's own isolated world. */
@@ -72,7 +89,8 @@ export interface RelayApi {
   openTab(request: Claim & { show: boolean; group: string; leaseMs: number }): string;
   /** Names the tab's present document, to which an adoption is then bound. */
   identify(request: { tabId: string }): string;
-  adopt(request: Claim & { tabId: string; document: string; leaseMs: number; ask: boolean; task: string }): void;
+  askAdoption(request: AdoptionQuestion): AdoptionAnswer;
+  adopt(request: Claim & { tabId: string; document: string; leaseMs: number }): void;
   renew(request: Claim & { tabId: string; leaseMs: number }): LeaseState | null;
   permit(request: { tabId: string; ms: number }): void;
   attach(request: { tabId: string; disposeEventName: string }): Attachment;
@@ -118,7 +136,7 @@ export type RelayEvent =
   | { event: "fallback"; tabId: string; report: FallbackReport }
   | { event: "popup"; tabId: string; openerId: string }
   | { event: "lease"; tabId: string; state: LeaseState | null }
-  | { event: "command"; session: string; command: PersonCommand; note: string }
+  | { event: "person"; session: string; tabId: string | undefined; request: PersonRequest }
   | { event: "record"; tabId: string; name: string }
   | { event: "front"; tabIds: string[] }
   | { event: "alive" };

@@ -12,6 +12,8 @@ export type ClientMessage =
       args?: unknown;
       endsAt?: number | undefined;
       wording?: "shell" | undefined;
+      /** What the MCP client calls itself. */
+      clientName?: string | undefined;
     }
   | { type: "operate"; id: number; command: OperatorCommand; args?: unknown }
   | { type: "cancel"; id: number };

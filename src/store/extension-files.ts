@@ -22,8 +22,17 @@ export function homesWithExtension(home: Home): Home[] {
   return all.filter((each) => existsSync(extensionDir(each)));
 }
 
-function manifestIn(folder: string): { version_name?: string } {
+function manifestIn(folder: string): { version_name?: string; key?: string } {
   return JSON.parse(readFileSync(join(folder, "manifest.json"), "utf8"));
+}
+
+/** The key of the copy that is installed, which the browser may still have loaded after the pairing was deleted. */
+export function installedKey(home: Home): string | undefined {
+  try {
+    return manifestIn(extensionDir(home)).key;
+  } catch (error) {
+    return ignore(error);
+  }
 }
 
 /** The files that differ from home to home. A new manifest makes the extension reload, so it is written last. */

@@ -1,4 +1,4 @@
-import { createHash, generateKeyPairSync, randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import * as z from "zod";
 import type { Home } from "./home.ts";
 import { readJsonFile, writeJsonFile } from "./json-file.ts";
@@ -19,9 +19,14 @@ export function readPairing(home: Home): StoredPairing | undefined {
   return readJsonFile(home.path("pairing.json"), pairingSchema);
 }
 
-export function newPairing(port: number): StoredPairing {
-  const { publicKey } = generateKeyPairSync("rsa", { modulusLength: 2_048 });
-  const key = publicKey.export({ type: "spki", format: "der" }).toString("base64");
+/**
+ * Every new installation has this public key, and so the same id. The browser then replaces an earlier one, where it would
+ * keep one of another id beside it, with the shortcuts. The id is no secret: only the pairing secret proves anything.
+ */
+const EXTENSION_KEY =
+  "MIIBIjANBgkqhkiG9w0BAQEFAAOCAQ8AMIIBCgKCAQEAwY64Y7hm8110kuNkItstfAJIXcWjkcbS1e6K/E3aZMOyS78RCwgQRi5wkHbv8C0FHToj8maeDuK9gec4uD49HOxx8nDpgG9mOlFIOx//XVXgPOgxctwNbA3B7FHgavc5BaCSfFPOkYKXgdXwJTa4nZQF15nTBXJJ3FM65n4uMY7gMkq8GRKAQ23qv51/OrM3PmfEkQYO6M4v5/eQeBmVadqF6EHV4KZ0wNfGv3xQSLV3eBY23Vgx/LUQZdX0AfWrIcQiwdhN4rshUJgwQqhwHD6JpGfDjQNt+66URh6n5xy2y2kDMrChWUDKhD/dglhH+x/st0N2UqUK4/dF+9SCQwIDAQAB";
+
+export function newPairing(port: number, key: string = EXTENSION_KEY): StoredPairing {
   return { port, secret: randomBytes(32).toString("hex"), key };
 }
 

@@ -61,12 +61,15 @@ const sessionSchema = z.object({
   id: z.string(),
   browser: browserSchema,
   starter: z.string(),
+  /** The agent's name, as the person sees it. */
+  agent: z.string().optional(),
   run: z.string().optional(),
   policy: z.enum(["target", "strict"]).optional(),
   workspace: z.string().optional(),
   task: z.string().optional(),
   pinned: z.string().optional(),
   stopped: z.boolean(),
+  held: z.boolean().optional(),
   /** No ref at or above this number has been issued. */
   refCeiling: z.int(),
   tabs: z.array(tabSchema),

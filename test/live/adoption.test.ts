@@ -207,10 +207,10 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
     await until(() => tab.evaluate("document.hasFocus()"));
     await rig.person.key("alt+shift+h");
     await controlBecomes(agent, "held");
-    expect(succeeded(await adopt()).data).toMatchObject({ ready: false, reason: "held" });
+    expectRefusal(await adopt(), "USER_ACTIVE", "held");
     await rig.person.key("alt+shift+h");
     await waitUser(agent);
-    await agent.sync();
+    succeeded(await adopt());
     succeeded(await agent.click("#go"));
     await rig.site.waitFor("go");
   });
@@ -294,9 +294,7 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
     const answer = async (label: string) => {
       const reply = adopt();
       await until(async () => (await popup.evaluate("document.body.innerText")).includes("My bank"));
-      await popup.evaluate(
-        `[...document.querySelectorAll("button")].find((button) => button.textContent === "${label}").click()`,
-      );
+      await rig.person.click(popup, { role: "button", name: label });
       return reply;
     };
 

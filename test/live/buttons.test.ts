@@ -1,3 +1,4 @@
+import { setTimeout as pause } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import {
   CdpProxy,
@@ -24,7 +25,7 @@ function theBadge(rig: Rig): void {
     await controlBecomes(agent, "held");
     expect((await waitUser(agent, 700)).data).toMatchObject({ ready: false, reason: "held" });
     expectRefusal(await agent.click("#go"), "USER_ACTIVE", "held");
-    await rig.person.clickInto(tab, { role: "textbox", name: "Note for the agent (optional)" });
+    await rig.person.clickInto(tab, { role: "textbox", name: "Note for the agent (no codes or passwords)" });
     await rig.person.type("Use the blue one\n");
     expect((await waitUser(agent)).data.ready).toBe(true);
     expect((await agent.sync()).data.activity).toMatchObject([
@@ -105,12 +106,13 @@ function theBadge(rig: Rig): void {
       ["h", "held"],
       ["h", "agent"],
       ["s", "stopped"],
-      ["s", "agent"],
     ] as const) {
       await rig.person.key(`alt+shift+${key}`);
       await controlBecomes(agent, state);
     }
     expect(await value("name")).toBe("Ada");
+    await press("Resume");
+    await controlBecomes(agent, "agent");
   });
 
   test("cannot be pressed by the page or the agent, is never read, and moves off the agent's target", async () => {
@@ -224,6 +226,8 @@ describe.skipIf(!hasDesktop)("the badge in a launched browser", () => {
 
     await rig.person.clickAt(spot);
     await controlBecomes(agent, "held");
+    // Two clicks in quick succession are a double click, whose second does nothing.
+    await pause(1_000);
     await rig.person.clickAt(spot);
     await controlBecomes(agent, "agent");
     expect(succeeded(await agent.stop()).data.kept).toEqual([agent.tabId]);
@@ -237,7 +241,7 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
   describe("the badge", () => theBadge(rig));
 
   test("the popup holds, hands back, stops and resumes, by keyboard", async () => {
-    const agent = await rig.open(`<title>Quarterly report</title>${FIELDS}`);
+    const agent = await rig.open(`${FIELDS}`, { task_id: "Quarterly report" });
     succeeded(await agent.fill("#name", "Ada"));
     const popup = await rig.browser.popup();
     await until(async () =>
@@ -264,6 +268,7 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
         await until(() => popup.evaluate("tabbed"));
         return false;
       });
+      await until(() => popup.evaluate("!document.activeElement.ariaDisabled"));
       await rig.person.key("Return");
       await controlBecomes(agent, state);
     }

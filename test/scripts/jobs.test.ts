@@ -125,7 +125,7 @@ describe("jobs", () => {
       const press = (label: string) =>
         until(() =>
           popup.evaluate(
-            `[...document.querySelectorAll("button")].find((it) => it.textContent === "${label}").click() ?? 1`,
+            `[...document.querySelectorAll("button")].find((it) => it.textContent === "${label}" && !it.ariaDisabled).click() ?? 1`,
           ),
         );
       await press("Done");

@@ -17,14 +17,15 @@ export class Person {
 
   /**
    * Moves the pointer until the page says that it is over an element of the tab in front. A computed position is not
-   * enough: when the debugging bar appears, the page moves on the screen before it learns its new size.
+   * enough: when the debugging bar appears, the page moves on the screen before it learns its new size. A button
+   * of Pillion's that has just appeared is waited for too.
    */
   pointAt(tab: Target, ...path: Locator[]): Promise<Point> {
     return until(async () => {
       const { x, y } = await tab.screenPoint(...path);
       // The browser ignores a move to where the pointer already is.
       await this.#xdotool("mousemove", x + 1, y, "mousemove", x, y);
-      return (await tab.matches(":hover", ...path)) && { x, y };
+      return (await tab.matches(":hover:not([aria-disabled=true])", ...path)) && { x, y };
     });
   }
 
@@ -44,6 +45,12 @@ export class Person {
 
   async clickAt({ x, y }: Point): Promise<void> {
     await this.#xdotool("mousemove", x, y, "click", "--delay", 0, BUTTON.left);
+  }
+
+  /** The pause lets the page redraw between the two clicks, as it can between a person's. */
+  async doubleClick(tab: Target, ...path: Locator[]): Promise<void> {
+    await this.pointAt(tab, ...path);
+    await this.#xdotool("click", "--repeat", 2, "--delay", 200, BUTTON.left);
   }
 
   async rightClick(tab: Target, ...path: Locator[]): Promise<void> {

@@ -159,16 +159,7 @@ export class DirectLink extends Link {
     return this.#withTemporarySession(tabId, async (_session, { loaderId }) => loaderId);
   }
 
-  async adopt({ tabId, document, ask, owner, lease }: AdoptRequest): Promise<void> {
-    if (ask) {
-      throw new PillionError(
-        "FORBIDDEN",
-        "The operator wants each adoption approved in the extension, which this browser lacks.",
-        {
-          reason: "method_denied",
-        },
-      );
-    }
+  async adopt({ tabId, document, owner, lease }: AdoptRequest): Promise<void> {
     const frame = await this.#withTemporarySession(tabId, async (_session, main) => main);
     if (frame.loaderId !== document) throw documentChanged();
     this.#leases.set(tabId, newLease({ owner, lease }, frame.url));

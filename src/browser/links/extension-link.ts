@@ -6,6 +6,8 @@ import type { DownloadNotice, DownloadState, ExpectedDownload } from "../../prot
 import { DURATIONS } from "../../protocol/limits.ts";
 import type { NewTabModifier } from "../../protocol/pointer.ts";
 import type {
+  AdoptionAnswer,
+  AdoptionQuestion,
   Claim,
   LeaseState,
   OneOffRead,
@@ -87,7 +89,7 @@ export class ExtensionLink extends Link {
     else if (message.event === "front") this.#inFront = message.tabIds;
     else if (message.event === "lease") this.emit("lease", message.tabId, message.state);
     else if (message.event === "record") this.emit("record", message.tabId, message.name);
-    else if (message.event === "command") this.emit("command", message.session, message.command, message.note);
+    else if (message.event === "person") this.emit("person", message.session, message.tabId, message.request);
   }
 
   /** The event can come in the same tick as the answer to `attach`, before anything listens to the channel. */
@@ -112,6 +114,10 @@ export class ExtensionLink extends Link {
 
   identify(tabId: string): Promise<string> {
     return this.request("identify", { tabId });
+  }
+
+  override askAdoption(question: AdoptionQuestion): Promise<AdoptionAnswer> {
+    return this.request("askAdoption", question);
   }
 
   adopt(request: AdoptRequest): Promise<void> {

@@ -3,17 +3,25 @@ import { advice, SYNC } from "../../protocol/advice.ts";
 import type { Mode } from "../../protocol/envelope.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { DownloadNotice, DownloadState, ExpectedDownload } from "../../protocol/files.ts";
-import type { PersonCommand } from "../../protocol/person.ts";
+import type { PersonRequest } from "../../protocol/person.ts";
 import type { NewTabModifier } from "../../protocol/pointer.ts";
-import type { Claim, LeaseState, OneOffRead, SessionSummary, TabInfo } from "../../protocol/relay.ts";
+import type {
+  AdoptionAnswer,
+  AdoptionQuestion,
+  Claim,
+  LeaseState,
+  OneOffRead,
+  SessionSummary,
+  TabInfo,
+} from "../../protocol/relay.ts";
 import type { Channel } from "../cdp.ts";
 
 export interface LinkEvents {
   popup: [openerId: string, tabId: string];
   /** The lease of a managed tab has changed, or is null because it has expired. */
   lease: [tabId: string, ledger: LeaseState | null];
-  /** The person pressed a button in the browser's own Pillion UI. */
-  command: [session: string, command: PersonCommand, note: string];
+  /** The person used a card in the extension's popup, or a shortcut. */
+  person: [session: string, tabId: string | undefined, request: PersonRequest];
   /** The person pressed Record there, for one of their own tabs. */
   record: [tabId: string, name: string];
   /** Some tab has closed, managed or not. */
@@ -25,9 +33,6 @@ export interface AdoptRequest extends Claim {
   tabId: string;
   /** What `identify` returned when the tab was inspected. */
   document: string;
-  /** The person must approve. */
-  ask: boolean;
-  task: string;
 }
 
 export interface DownloadRequest {
@@ -54,6 +59,11 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   abstract openTab(request: Claim & { show: boolean; group: string }): Promise<string>;
   /** Names the tab's present document, without touching it. */
   abstract identify(tabId: string): Promise<string>;
+  /** Asks the person whether a tab may be adopted. Only the extension has anywhere to do so. */
+  async askAdoption(_question: AdoptionQuestion): Promise<AdoptionAnswer> {
+    const message = "The operator wants each adoption approved in the extension, which this browser lacks.";
+    throw new PillionError("FORBIDDEN", message, { reason: "method_denied" });
+  }
   abstract adopt(request: AdoptRequest): Promise<void>;
   /** Extends a tab's lease. Null if the tab is no longer managed. */
   abstract renew(tabId: string, claim: Claim): Promise<LeaseState | null>;

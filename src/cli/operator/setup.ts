@@ -9,7 +9,7 @@ import { invalid, PillionError } from "../../protocol/errors.ts";
 import { DEFAULTS, DURATIONS } from "../../protocol/limits.ts";
 import { identity } from "../../protocol/version.ts";
 import type { DaemonStatus, OperatorCommand } from "../../protocol/wire.ts";
-import { extensionDir, homesWithExtension, writeExtension } from "../../store/extension-files.ts";
+import { extensionDir, homesWithExtension, installedKey, writeExtension } from "../../store/extension-files.ts";
 import { Home } from "../../store/home.ts";
 import { extensionId, newPairing, readPairing, type StoredPairing, writePairing } from "../../store/pairing.ts";
 import { confinedFolderOf, thisSystem, windowsPathUnderWsl } from "../../store/system-folders.ts";
@@ -30,6 +30,7 @@ interface SetupOptions {
 }
 
 const POLL_MS = 500;
+const PIN = "Pin Pillion in the toolbar's puzzle-piece menu: its button shows when an agent works or waits for you.";
 
 /** The home is a dot-folder, which file choosers hide. */
 const CHOOSER_HINTS: Partial<Record<NodeJS.Platform, string>> = {
@@ -88,7 +89,7 @@ async function pair(home: Home, givenPort: string | undefined): Promise<StoredPa
   const port = givenPort === undefined ? (before?.port ?? DEFAULTS.extensionPort) : Number(givenPort);
   if (!Number.isInteger(port) || port < 1_024 || port > 65_535)
     throw invalid("port", "--port takes a number from 1024 to 65535.");
-  const pairing = before ? { ...before, port } : newPairing(port);
+  const pairing = before ? { ...before, port } : newPairing(port, installedKey(home));
   await writePairing(home, pairing);
   for (const each of homesWithExtension(home)) await writeExtension(each, pairing);
   // Any request makes a running daemon read the pairing again, and listen on its port.
@@ -121,6 +122,7 @@ async function installExtension(home: Home, pairing: StoredPairing): Promise<Rou
       "  - Open chrome://extensions (Chrome, Chromium) or edge://extensions (Edge).",
       "  - Turn on Developer mode: top right in Chrome, in the left column in Edge.",
       `  - Choose Load unpacked, then ${CHOOSER_HINTS[onWindows ? "win32" : process.platform] ?? "choose that folder"}.`,
+      `  - ${PIN}`,
       "If it is loaded already, it reloads itself. That of 0.1.0 needs its Reload button pressed.",
     ],
     isReady: ({ build }) => build === identity([]).build,
@@ -133,7 +135,8 @@ async function offerCode(home: Home): Promise<Route> {
   return {
     json: { code },
     steps: [
-      `Press Pillion's button in the browser's toolbar, and enter this code: ${code}`,
+      PIN,
+      `Press that button, and enter this code: ${code}`,
       `It is good once, for ${DURATIONS.pairingCodeMs / 60_000} minutes.`,
     ],
     isReady: ({ name }) => !earlier.includes(name),

@@ -2,7 +2,7 @@ import { LIMITS } from "../../protocol/limits.ts";
 import type { ActivityKind, PersonCommand } from "../../protocol/person.ts";
 
 export interface Activity {
-  kind: ActivityKind | PersonCommand;
+  kind: ActivityKind | Exclude<PersonCommand, "done">;
   /** The control's role and name, or for a navigation its address. Never a value. */
   name?: string;
   /** What the person wrote on handing back. */

@@ -14,11 +14,13 @@ export type Suspension = keyof typeof SUSPENSIONS;
 /** Whether the agent may still use a tab that it adopted. A suspension lasts until the tab is adopted again. */
 export class Adoption {
   readonly #claim: Claim;
+  readonly #onSuspended: (() => void) | undefined;
   #generation = 0;
   #suspension: Suspension | undefined;
 
-  constructor(claim: Claim) {
+  constructor(claim: Claim, onSuspended?: () => void) {
     this.#claim = claim;
+    this.#onSuspended = onSuspended;
   }
 
   get suspension(): Suspension | undefined {
@@ -26,7 +28,9 @@ export class Adoption {
   }
 
   suspend(reason: Suspension): void {
-    this.#suspension ??= reason;
+    if (this.#suspension) return;
+    this.#suspension = reason;
+    this.#onSuspended?.();
   }
 
   /** For a lease state that has been asked for. News of a later document may overtake the answer, which is harmless. */

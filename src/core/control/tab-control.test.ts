@@ -9,7 +9,9 @@ const frame = fc.integer({ min: 1, max: 2 });
 const happening = fc.oneof(
   fc.record({ type: fc.constant("input"), frame, ongoing }),
   fc.record({ type: fc.constantFrom("disengage", "navigate"), frame }),
-  fc.record({ type: fc.constantFrom("hold", "help", "helped", "hand_back", "stop", "resume", "unknown", "scroll") }),
+  fc.record({
+    type: fc.constantFrom("hold", "help", "helped", "hand_back", "done", "stop", "resume", "unknown", "scroll"),
+  }),
   { weight: 3, arbitrary: fc.record({ type: fc.constant("time"), ms: fc.constantFrom(1, 300, 649, 650, 10_000) }) },
   { weight: 4, arbitrary: fc.record({ type: fc.constantFrom("look", "issue") }) },
   { weight: 4, arbitrary: fc.record({ type: fc.constant("act"), age: fc.nat(2) }) },
@@ -43,8 +45,11 @@ test("an action is admitted exactly when the agent has control and has looked si
         person.busy.delete(document);
         control.turn.setOngoingInput(document, null);
       };
-      const handBack = () =>
-        Object.assign(person, { busy: new Map(), lastInput: -Infinity, holding: false, helping: false });
+      // The person's turn ends only once neither their hold nor a help request is left.
+      const end = (what: "holding" | "helping") => {
+        person[what] = false;
+        if (!person.holding && !person.helping) Object.assign(person, { busy: new Map(), lastInput: -Infinity });
+      };
 
       for (const [at, event] of happenings.entries()) {
         if (["input", "navigate", "hold", "help", "stop", "unknown"].includes(event.type)) lastUpset = at;
@@ -68,10 +73,13 @@ test("an action is admitted exactly when the agent has control and has looked si
           person.helping = false;
         } else if (event.type === "hand_back") {
           control.handBack();
-          handBack();
+          end("holding");
+        } else if (event.type === "done") {
+          control.endRequest();
+          end("helping");
         } else if (event.type === "stop") {
           control.stop();
-          if (person.helping) handBack();
+          if (person.helping) end("helping");
           person.stopped = true;
         } else if (event.type === "resume") {
           control.resume();

@@ -9,12 +9,16 @@ const DOING: Record<Obstacle["reason"], string> = {
   composing: "The person is composing text.",
   keys_held: "The person is holding a key.",
   dragging: "The person is dragging.",
-  held: "The person is holding the tab.",
+  held: "The person is holding this session.",
   recent_input: "The person has just used the tab.",
 };
 
 export function userAborted(message = "The person has stopped this session."): PillionError {
   return new PillionError("USER_ABORTED", message, { reason: "user_aborted" });
+}
+
+export function heldByPerson(): PillionError {
+  return new PillionError("USER_ACTIVE", DOING.held, { reason: "held" });
 }
 
 /** Who has control of one tab. The access table is applied to this state. */
@@ -63,6 +67,7 @@ export class TabControl {
   applyCommand(command: PersonCommand): void {
     if (command === "hold") this.hold();
     else if (command === "hand_back") this.handBack();
+    else if (command === "done") this.endRequest();
     else if (command === "resume") this.resume();
     else this.stop();
   }
@@ -70,7 +75,7 @@ export class TabControl {
   hold(): void {
     this.#heldByHand = true;
     this.turn.hold();
-    this.#passToPerson();
+    this.#revokeForPerson();
   }
 
   requestHelp(message: string): void {
@@ -91,16 +96,22 @@ export class TabControl {
     if (!this.#heldByHand) this.turn.release();
   }
 
+  /** Lifts the person's hold. A help request or a recording in this tab goes on. */
   handBack(): void {
+    this.#heldByHand = false;
+    if (this.#help === undefined && !this.recording) this.turn.handBack();
+  }
+
+  /** Ends the help request or the recording. The person's own hold goes on. */
+  endRequest(): void {
     this.recording = false;
     this.#help = undefined;
-    this.#heldByHand = false;
-    this.turn.handBack();
+    if (!this.#heldByHand) this.turn.handBack();
   }
 
   stop(): void {
     this.#stopped = true;
-    if (this.#help !== undefined || this.recording) this.handBack();
+    if (this.#help !== undefined || this.recording) this.endRequest();
     this.contexts.revoke("human_intervention");
   }
 
@@ -110,6 +121,10 @@ export class TabControl {
 
   #passToPerson(): void {
     this.touched = true;
+    this.#revokeForPerson();
+  }
+
+  #revokeForPerson(): void {
     this.interventions++;
     this.contexts.revoke("human_intervention");
   }

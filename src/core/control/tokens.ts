@@ -55,6 +55,12 @@ export class Tokens {
     issued.used = true;
     return issued.document;
   }
+
+  /** A token that was redeemed for something that has not happened yet can be made good again, for the rest of its time. */
+  setUsed(token: string, used: boolean): void {
+    const issued = this.#issued.get(token);
+    if (issued) issued.used = used;
+  }
 }
 
 function scopeOf({ purpose, browser, tabId, workspace, task }: TokenScope): string {

@@ -41,9 +41,13 @@ export const ACCESS = {
   manage_session:  row("session",   ok,     ok,       ok,  ok,  ok,    ok,     ok,  ok,    ok),
   /** Leaving a tab to the person. */
   give_up_tab:     row("tab",       ok,     ok,       ok,  ok,  ok,    ok,     ok,  ok,    ok),
-  /** Listing, opening and adopting tabs. */
+  /** Listing tabs, and waiting for the person. */
   find_tabs:       row("session",   no,     ok,       ok,  ok,  ok,    ok,     ok,  ok,    ok),
-  /** Pinning a tab, and waiting for or asking the person. */
+  /** Opening and adopting tabs. */
+  add_tab:         row("session",   no,     ok,       ok,  no,  ok,    ok,     ok,  ok,    ok),
+  /** Bringing a tab to the front. */
+  show_tab:        row("tab",       no,     ok,       ok,  no,  ok,    ok,     ok,  ok,    ok),
+  /** Pinning a tab, and asking the person. */
   attend:          row("tab",       no,     ok,       ok,  ok,  ok,    ok,     ok,  ok,    ok),
   /** What Pillion itself knows about a tab, such as its log. */
   read_records:    row("tab",       no,     no,       ok,  ok,  ok,    ok,     ok,  ok,    ok),
@@ -53,7 +57,7 @@ export const ACCESS = {
   read_any_tab:    row("any_tab",   no,     no,       ok,  ok,  ok,    ok,     no,  no,    no),
   /** During a help request the person may be typing a password, which pixels or a script could give away. */
   read_pixels:     row("page",      no,     no,       no,  ok,  ok,    ok,     no,  no,    no),
-  read_by_script:  row("page",      no,     no,       no,  ok,  ok,    ok,     no,  no,    no),
+  read_by_script:  row("page",      no,     no,       no,  no,  ok,    ok,     no,  no,    no),
   read_debugger:   row("page",      no,     no,       no,  ok,  ok,    ok,     no,  no,    ok),
   /** A tab that is stuck or on a denied site can still be closed. */
   close_tab:       row("tab",       no,     no,       no,  no,  no,    ok,     ok,  ok,    ok),

@@ -11,6 +11,8 @@ import type { Response } from "./response.ts";
 
 export interface Client {
   id: string;
+  /** What an MCP client calls itself. */
+  name?: string | undefined;
   cwd: string;
   progress(progress: Progress): void;
 }

@@ -42,8 +42,9 @@ export async function passGate<Kind extends Access, Result>(
 
   const context = resolveSession(call, args);
   const { session, response, runtime, deadline } = context;
-  // After a restart only a call brings a stopped session's badge back, and the person needs it to press Resume.
-  if (session.stopped && access !== "manage_session") for (const tab of session.openTabs) tab.attachInBackground();
+  // After a restart only a call brings the badge back, and the person needs it to press Resume or Hand back.
+  if ((session.stopped || session.held) && access !== "manage_session")
+    for (const tab of session.openTabs) tab.attachInBackground();
   requireAccess(access, probesFor(session));
   if (scope === "session") return run(context);
 
@@ -55,6 +56,7 @@ export async function passGate<Kind extends Access, Result>(
     }
     // Only on a CDP endpoint does a tab need no adoption.
     if (session.mode !== "cdp" || session.stopped) throw notManaged();
+    requireAccess("add_tab", probesFor(session));
   }
   const tab = response.about(
     found instanceof ManagedTab ? found : await manageEndpointTab(session, found.id, deadline),

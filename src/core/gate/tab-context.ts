@@ -3,7 +3,7 @@ import type { Frame } from "../../browser/page/frames.ts";
 import type { Page } from "../../browser/page/page.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
 import type { Condition, KernelMethod } from "../../protocol/kernel.ts";
-import { userAborted } from "../control/tab-control.ts";
+import { heldByPerson, userAborted } from "../control/tab-control.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
@@ -18,10 +18,10 @@ import { WordTargets } from "./word-targets.ts";
 export function probesFor(session: Session, tab?: ManagedTab, contextId?: string): StateProbes {
   return {
     stopped: () => (session.stopped ? userAborted() : undefined),
+    held: () => (session.held ? heldByPerson() : undefined),
     ...(tab && {
       suspended: () => (tab.loss === "closed" ? undefined : tab.adoption?.refusal()),
       help: () => tab.control.helpRefusal(),
-      held: () => (tab.control.turn.held ? tab.control.turnRefusal() : undefined),
       person_active: () => tab.control.turnRefusal(),
       stale_context: () => tab.control.contexts.refusal(contextId),
       site_denied: () => tab.page && session.runtime.siteRefusal(tab.page.frames.main.url),

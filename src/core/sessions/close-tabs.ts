@@ -87,7 +87,7 @@ async function closeIfUnwanted(
   spareEdits: boolean,
   deadline: Deadline,
 ): Promise<boolean> {
-  if (!link || tab.keep || tab.control.touched) return false;
+  if (!link || tab.keep || tab.control.touched || tab.control.heldByHand) return false;
   // After a gap, attaching again is how the daemon learns whether the person has had the tab in front of them.
   if (!tab.page && tab.loss !== "crashed") {
     tab.loss = undefined;

@@ -12,6 +12,10 @@ export function notManaged(): PillionError {
   });
 }
 
+export function ownedElsewhere(): PillionError {
+  return new PillionError("TAB_OWNED_ELSEWHERE", "Another session manages this tab.", { reason: "other_session" });
+}
+
 /** A tab of the session's browser that no other session holds. */
 export async function findTab(
   sessions: Sessions,
@@ -28,8 +32,7 @@ export async function findTab(
 
 export function requireUnheld(sessions: Sessions, session: Session, tabId: string): void {
   const holder = session.liveLink && sessions.holderOf(session.liveLink, tabId);
-  if (holder && holder.session !== session)
-    throw new PillionError("TAB_OWNED_ELSEWHERE", "Another session manages this tab.", { reason: "other_session" });
+  if (holder && holder.session !== session) throw ownedElsewhere();
 }
 
 /** On an explicit endpoint, an existing tab needs no adoption. It is still never closed as one of the agent's. */

@@ -2,12 +2,15 @@ import type { Link } from "../../browser/links/link.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
 import { clip } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
+import { heldByPerson } from "../control/tab-control.ts";
 import type { ManagedTab } from "../tabs/managed-tab.ts";
 import type { Session } from "./session.ts";
 
 /** Opens a blank task tab and pins it. */
 export async function createTab(session: Session, show: boolean, deadline: Deadline): Promise<ManagedTab> {
   const link = await session.link(deadline);
+  // A flow, or a call that needs a first tab, comes here with no row of the access table that would say so.
+  if (session.held) throw heldByPerson();
   const claim = session.newClaim();
   const group = clip(session.taskId ? `Pillion: ${session.taskId}` : "Pillion", 40);
   const opened = link.openTab({ ...claim, show, group });

@@ -9,7 +9,7 @@ const PLAIN_ENDPOINT_PATH =
 
 interface Live {
   sessions: Session[];
-  cooldowns: Record<string, number>;
+  stoppedBrowsers: Record<string, number>;
 }
 
 /** Writes what must outlive the daemon, combining the changes of one moment into one write. */
@@ -47,11 +47,11 @@ export class SessionSaver {
 
   async #write(): Promise<void> {
     this.#queued = false;
-    const { sessions, cooldowns } = this.#live();
+    const { sessions, stoppedBrowsers } = this.#live();
     const { home, browsers } = this.#runtime;
     const state = {
       sessions: sessions.flatMap((session) => restorable(session.toStored())),
-      bars: cooldowns,
+      bars: stoppedBrowsers,
       browsers: [...browsers.pairedNames],
     };
     try {

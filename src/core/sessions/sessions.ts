@@ -2,12 +2,13 @@ import { EventEmitter } from "eventemitter3";
 import { keyOf, nameOf } from "../../browser/links/browsers.ts";
 import type { Link } from "../../browser/links/link.ts";
 import { Deadline } from "../../primitives/deadline.ts";
+import { clip, squeeze } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { advice, START } from "../../protocol/advice.ts";
-import { mayReach, remoteClientOf, servesSeveralChats } from "../../protocol/clients.ts";
+import { agentNameOf, mayReach, remoteClientOf, servesSeveralChats } from "../../protocol/clients.ts";
 import { messageOf, PillionError } from "../../protocol/errors.ts";
 import { DURATIONS, LIMITS } from "../../protocol/limits.ts";
-import type { PersonCommand } from "../../protocol/person.ts";
+import type { PersonRequest } from "../../protocol/person.ts";
 import type { BrowserSpec, StoredSession, StoredState } from "../../store/session-file.ts";
 import { type Runtime, randomLetters } from "../runtime.ts";
 import type { ManagedTab } from "../tabs/managed-tab.ts";
@@ -15,20 +16,25 @@ import { cleanUpTabs, type TabCleanup } from "./close-tabs.ts";
 import { takePopup } from "./open-tabs.ts";
 import { Session } from "./session.ts";
 import { SessionSaver } from "./session-saver.ts";
-import { StopCooldowns } from "./stop-cooldowns.ts";
+import { StoppedBrowsers } from "./stopped-browsers.ts";
 import { summarize } from "./summaries.ts";
 
 const MAX_CHECK_INTERVAL_MS = 30_000;
 const LINK_CALL_MS = 5_000;
+const AGENT_NAME_LENGTH = 40;
 
-export type NewSession = Pick<StoredSession, "browser" | "starter" | "policy" | "workspace" | "task">;
+export interface NewSession
+  extends Pick<StoredSession, "browser" | "starter" | "agent" | "policy" | "workspace" | "task"> {
+  /** The session whose task this one does a part of. */
+  helps?: Session;
+}
 
 /** All the sessions of a daemon: starting, finding, idling and ending them. */
 export class Sessions extends EventEmitter<{ started: [session: Session]; ended: [session: Session] }> {
   readonly runtime: Runtime;
   readonly saver: SessionSaver;
   readonly #sessions = new Map<string, Session>();
-  readonly #cooldowns: StopCooldowns;
+  readonly #stoppedBrowsers: StoppedBrowsers;
   /** Browsers for which a session is being started, and which must not be closed under it. */
   readonly #starting = new Set<{ browser: BrowserSpec }>();
   /** Sessions that have run beside another of the same client. */
@@ -41,9 +47,12 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
   constructor(runtime: Runtime, stored: StoredState) {
     super();
     this.runtime = runtime;
-    this.#cooldowns = new StopCooldowns(stored.bars);
-    this.saver = new SessionSaver(runtime, () => ({ sessions: this.all, cooldowns: this.#cooldowns.toStored() }));
-    for (const session of stored.sessions) this.#track(new Session(runtime, session));
+    this.#stoppedBrowsers = new StoppedBrowsers(stored.bars);
+    this.saver = new SessionSaver(runtime, () => ({
+      sessions: this.all,
+      stoppedBrowsers: this.#stoppedBrowsers.toStored(),
+    }));
+    for (const session of stored.sessions) this.#track(new Session(runtime, session, this.#stoppedBrowsers));
     runtime.browsers.on("link", (link) => this.#onLink(link));
     const interval = Math.min(MAX_CHECK_INTERVAL_MS, DURATIONS.idleMs / 4, DURATIONS.leaseMs / 4);
     setInterval(() => this.#checkIdleAndLeases(), interval).unref();
@@ -102,22 +111,36 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     }
     this.#starting.add(request);
     try {
-      this.#cooldowns.requireNone(request.browser);
+      this.#stoppedBrowsers.requireNotStopped(request.browser);
       const link = await this.runtime.browsers.open(request.browser, deadline);
       const browser: BrowserSpec =
         request.browser.mode === "extension" ? { mode: "extension", name: link.name } : request.browser;
-      if (this.#cooldowns.has(browser, link)) {
+      if (this.#stoppedBrowsers.refusal(browser, link)) {
         this.#starting.delete(request);
         void this.#closeIfUnused(browser, link);
       }
-      this.#cooldowns.requireNone(browser, link);
-      const stored = { ...request, browser, id: `s${randomLetters(6)}`, stopped: false, refCeiling: 1, tabs: [] };
-      const session = this.#track(new Session(this.runtime, stored));
+      this.#stoppedBrowsers.requireNotStopped(browser, link);
+      const { helps, ...asked } = request;
+      const fresh = { id: `s${randomLetters(6)}`, stopped: false, refCeiling: 1, tabs: [] };
+      const stored = { ...asked, ...fresh, browser, agent: this.#distinctAgentName(request) };
+      const session = this.#track(new Session(this.runtime, stored, this.#stoppedBrowsers));
+      if (helps) Object.assign(session, { team: helps.team.add(session), held: helps.held, stopped: helps.stopped });
       session.useLink(link);
       this.emit("started", session);
+      this.#publish(link);
       return session;
     } finally {
       this.#starting.delete(request);
+    }
+  }
+
+  /** Sessions of one agent and task are numbered, so that the person can tell their cards apart. */
+  #distinctAgentName({ starter, agent, task, workspace }: NewSession): string {
+    const name = agentNameOf(starter, agent && clip(squeeze(agent), AGENT_NAME_LENGTH));
+    const alike = this.all.filter((each) => (each.taskId ?? each.workspace) === (task ?? workspace));
+    for (let number = 1; ; number++) {
+      const candidate = number === 1 ? name : `${name} (${number})`;
+      if (!alike.some(({ agentName }) => agentName === candidate)) return candidate;
     }
   }
 
@@ -128,18 +151,30 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
 
     session.on("changed", () => this.saver.save());
     session.on("status", () => this.#publish(session.liveLink));
-    session.on("stopped", (startsCooldown) => {
-      if (!startsCooldown) return;
-      this.#cooldowns.start(session.browser, session.liveLink);
-      setTimeout(() => this.#publish(session.liveLink), DURATIONS.stopCooldownMs + 1).unref();
+    session.on("stopped", (refusesNewSessions) => {
+      if (!refusesNewSessions) return;
+      this.#stoppedBrowsers.stop(session.browser, session.liveLink);
+      this.#refreshStopped();
+      setTimeout(() => this.#refreshStopped(), DURATIONS.stopCooldownMs + 10).unref();
     });
-    session.on("resumed", () => this.#cooldowns.clear(session.browser, session.liveLink));
+    session.on("resumed", () => {
+      // An agent that is still stopped must not get a new session because another was resumed.
+      if (this.all.some(({ stopped, browser }) => stopped && keyOf(browser) === keyOf(session.browser))) return;
+      this.#stoppedBrowsers.resume(session.browser, session.liveLink);
+      this.#refreshStopped();
+    });
     return session;
+  }
+
+  /** A stopped session's badge says whether new sessions are refused. */
+  #refreshStopped(): void {
+    for (const session of this.all) if (session.stopped) session.statusChanged();
   }
 
   /** Ends a session. `by` is the deadline of the call that asks, which is spared. */
   async stop(session: Session, { by, idle = false }: { by?: Deadline; idle?: boolean } = {}): Promise<TabCleanup> {
     this.#sessions.delete(session.id);
+    session.team.delete(session);
     if (idle) this.#hadIdleSession.add(session.starter);
     session.cancelWork(by);
     this.emit("ended", session);
@@ -184,7 +219,7 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
       tab?.adoption?.compare(lease);
       tab?.notifier.notify();
     });
-    link.on("command", (id, command, note) => this.#onCommand(link, id, command, note));
+    link.on("person", (id, tabId, request) => this.#onPersonRequest(link, id, tabId, request));
     if (link.mode !== "extension") return;
     this.saver.save();
     // The badge comes back with the attachment, so the person's controls work before the agent calls again.
@@ -195,17 +230,21 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     this.#publish(link);
   }
 
-  #onCommand(link: Link, id: string, command: PersonCommand, note: string): void {
+  #onPersonRequest(link: Link, id: string, tabId: string | undefined, request: PersonRequest): void {
     const session = this.#sessionsOn(link).find((each) => each.id === id);
-    if (session) session.command(undefined, command, note);
-    else if (command === "resume") this.#cooldowns.clear({ mode: "extension", name: link.name });
-    this.saver.save();
-    this.#publish(link);
+    if (session) session.onPersonRequest(session.tabs.get(tabId ?? ""), request);
+    else if (request.type === "command" && request.command === "resume") {
+      this.#stoppedBrowsers.resume({ mode: "extension", name: link.name });
+      this.saver.save();
+      this.#publish(link);
+    }
   }
 
   #publish(link: Link | undefined): void {
     if (link?.mode !== "extension") return;
-    link.showSessions(summarize(this.#sessionsOn(link), this.#cooldowns.has({ mode: "extension", name: link.name })));
+    link.showSessions(
+      summarize(this.#sessionsOn(link), this.#stoppedBrowsers.refusal({ mode: "extension", name: link.name })),
+    );
   }
 
   #checkIdleAndLeases(): void {

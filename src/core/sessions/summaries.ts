@@ -1,28 +1,42 @@
 import { clip } from "../../primitives/text.ts";
 import type { SessionSummary } from "../../protocol/relay.ts";
+import type { ManagedTab } from "../tabs/managed-tab.ts";
+import { statusWithoutTab } from "../tabs/status-words.ts";
 import type { Session } from "./session.ts";
+import type { NewSessionRefusal } from "./stopped-browsers.ts";
 
 /** Offers Resume in a browser that refuses new sessions after a Stop, once the stopped session itself has ended. */
-const COOLDOWN_CARD: SessionSummary = {
-  session: "barred",
-  title: "New sessions",
+const STOPPED_BROWSER_CARD: SessionSummary = {
+  session: "stopped browser",
+  title: "",
   tabId: undefined,
-  status: { state: "stopped", waiting: false, doing: "Refused for two minutes" },
+  tabIds: [],
+  isHeld: false,
+  status: { state: "stopped", who: "This browser", waiting: false, doing: "No new task starts until you resume" },
 };
 
 /** The cards of one browser's popup. */
-export function summarize(sessions: Session[], inCooldown: boolean): SessionSummary[] {
-  const summaries = sessions.map(summaryOf);
-  return inCooldown && !sessions.some(({ stopped }) => stopped) ? [...summaries, COOLDOWN_CARD] : summaries;
+export function summarize(sessions: Session[], refusal: NewSessionRefusal | undefined): SessionSummary[] {
+  const cards = sessions.flatMap(cardsOf);
+  return refusal && !sessions.some(({ stopped }) => stopped) ? [...cards, STOPPED_BROWSER_CARD] : cards;
 }
 
-function summaryOf({ id, taskId: name, openTabs, pinned, stopped, runtime }: Session): SessionSummary {
-  const tab =
-    openTabs.find(({ control }) => control.turn.held) ?? openTabs.find((each) => each.id === pinned) ?? openTabs[0];
-  return runtime.scrubber.json({
-    session: id,
-    title: clip(name ?? (tab?.info.title || "New task"), 80),
+/** Each help request has a card of its own, so that nothing else in the session can hide it. */
+function cardsOf(session: Session): SessionSummary[] {
+  const asking = session.openTabs.filter(({ control }) => control.state === "help");
+  const others = session.openTabs.filter((tab) => !asking.includes(tab));
+  const cards = asking.map((tab) => cardFor(session, [tab]));
+  return asking.length > 0 && others.length === 0 ? cards : [...cards, cardFor(session, others)];
+}
+
+function cardFor(session: Session, tabs: ManagedTab[]): SessionSummary {
+  const tab = tabs.find(({ control }) => control.recording) ?? tabs.find(({ id }) => id === session.pinned) ?? tabs[0];
+  return {
+    session: session.id,
+    title: clip(session.runtime.scrubber.text(tab?.info.title ?? ""), 80),
     tabId: tab?.id,
-    status: tab?.display.status ?? { state: stopped ? "stopped" : "agent", waiting: false, doing: "No tab" },
-  });
+    tabIds: tabs.map(({ id }) => id),
+    isHeld: session.held,
+    status: session.runtime.scrubber.json(tab?.display.status ?? statusWithoutTab(session)),
+  };
 }

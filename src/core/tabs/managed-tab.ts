@@ -9,7 +9,7 @@ import { ignore } from "../../primitives/trace.ts";
 import type { Mode, PageInfo } from "../../protocol/envelope.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { KernelMethod, ReplyFate } from "../../protocol/kernel.ts";
-import type { PersonCommand } from "../../protocol/person.ts";
+import type { ControlStatus, Corner, PersonRequest } from "../../protocol/person.ts";
 import type { Claim } from "../../protocol/relay.ts";
 import type { NewEvent } from "../../store/runs/events.ts";
 import type { BrowserSpec, StoredTab } from "../../store/session-file.ts";
@@ -40,8 +40,16 @@ export interface TabOwner {
   readonly clipboard: SessionClipboard;
   /** Whether anybody can see the browser. */
   readonly visible: boolean;
+  /** The agent and its task, as the person is told. */
+  readonly label: string;
+  readonly openTabs: ManagedTab[];
+  readonly held: boolean;
+  readonly stopped: boolean;
+  readonly refusesNewSessions: "until_resume" | "briefly" | undefined;
+  readonly note: ControlStatus["note"];
+  readonly badgeCorner: Corner | undefined;
   link(deadline: Deadline): Promise<Link>;
-  command(tab: ManagedTab | undefined, command: PersonCommand, note: string): void;
+  onPersonRequest(tab: ManagedTab | undefined, request: PersonRequest): void;
   record(event: NewEvent): void;
   /** Something that must outlive the daemon has changed. */
   changed(): void;
@@ -95,7 +103,8 @@ export class ManagedTab {
     this.seen = new Seen(this.control);
     if (stored.held) this.control.hold();
     if (stored.help) this.help.begin({ message: stored.help, targets: [], until: [], ...stored.helpWatch });
-    this.adoption = stored.origin === "user_adopted" && owner.mode !== "cdp" ? new Adoption(this.claim) : undefined;
+    const needsAdoption = stored.origin === "user_adopted" && owner.mode !== "cdp";
+    this.adoption = needsAdoption ? new Adoption(this.claim, () => this.display.refresh()) : undefined;
     this.policies = new Policies(this, stored.policies);
     this.display = new StatusDisplay(this);
     this.person = new PersonWatcher(this);
@@ -109,7 +118,8 @@ export class ManagedTab {
 
   get info(): PageInfo {
     const main = this.page?.frames.main;
-    if (main) this.#lastSeen = { title: main.document?.title ?? "", url: main.url };
+    // Where the person goes after Stop is no business of the agent's.
+    if (main && !this.owner.stopped) this.#lastSeen = { title: main.document?.title ?? "", url: main.url };
     const suspension = this.adoption?.suspension;
     return {
       tab_id: this.id,
@@ -210,6 +220,7 @@ export class ManagedTab {
       throw page.loss === "detached" ? error : (page.blocker ?? error);
     }
     this.help.follow(page);
+    this.display.refresh();
     return page;
   }
 
@@ -220,8 +231,9 @@ export class ManagedTab {
     if (!info || lease?.lease !== this.claim.lease) {
       const suspended = this.adoption?.refusal();
       if (suspended) throw suspended;
-      this.loss = info ? "released" : "closed";
-      throw tabLost(this.loss);
+      const loss = info ? "released" : "closed";
+      this.#lose(loss);
+      throw tabLost(loss);
     }
     // Nobody watched the tab meanwhile, so the person may have used it. Only the extension can rule that out.
     if (info.seen ?? (this.owner.visible && !this.#crashed)) this.control.touched = true;
@@ -236,13 +248,21 @@ export class ManagedTab {
     if (loss === "disconnected" && this.owner.mode !== "launch") {
       this.#disconnected();
     } else {
-      this.loss = loss === "disconnected" ? "closed" : loss;
+      this.#lose(loss === "disconnected" ? "closed" : loss);
       this.control.contexts.revoke("reconnected");
       this.control.activity.markGap();
-      if (loss === "cancelled") this.owner.command(this, "stop", "");
+      if (loss === "cancelled") this.owner.onPersonRequest(this, { type: "command", command: "stop" });
     }
     this.owner.changed();
     this.notifier.notify();
+  }
+
+  #lose(loss: Loss): void {
+    this.loss = loss;
+    // Nobody can help in a tab that has gone.
+    if (loss === "closed" && this.control.help !== undefined) this.control.endRequest();
+    this.display.refresh();
+    this.owner.statusChanged();
   }
 
   #disconnected(): void {

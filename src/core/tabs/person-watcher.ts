@@ -58,16 +58,15 @@ export class PersonWatcher {
   }
 
   /** Applies to this tab a button that the person has pressed. */
-  applyCommand(command: PersonCommand, said: Pick<Activity, "note">): void {
-    const { control, page, display, notifier } = this.#tab;
+  applyCommand(command: PersonCommand, activity: Omit<Activity, "at">): void {
+    const { control, page, notifier } = this.#tab;
     control.applyCommand(command);
-    if (command === "hand_back") endOngoingInputs(page);
+    if (command === "hand_back" || command === "done") endOngoingInputs(page);
     else {
       page?.foreground.sleep();
       page?.prompts.endAgentsTurn();
     }
-    control.activity.add({ kind: command, ...said, at: new Date().toISOString() });
-    display.refresh();
+    control.activity.add({ ...activity, at: new Date().toISOString() });
     notifier.notify();
   }
 
@@ -116,10 +115,14 @@ export class PersonWatcher {
         control.turn.scroll();
         break;
       case "command":
-        this.#onButton(signal.command, signal.note);
+        this.#onButton(signal.command);
+        break;
+      case "note":
+      case "corner":
+        owner.onPersonRequest(this.#tab, signal);
         break;
       case "shortcut":
-        this.#onButton(commandFor(signal.shortcut, display.status), "");
+        this.#onButton(commandFor(signal.shortcut, display.status));
         break;
       case "sensitive":
         owner.runtime.scrubber.learn(signal.value, page.frames.ownerUrl(document.frame));
@@ -128,9 +131,9 @@ export class PersonWatcher {
   }
 
   /** Whoever presses Stop in a tab is looking at it, so it must not close under them when the agent ends its task. */
-  #onButton(command: PersonCommand, note: string): void {
+  #onButton(command: PersonCommand | undefined): void {
     this.#tab.control.touched = true;
-    this.#tab.owner.command(this.#tab, command, note);
+    if (command) this.#tab.owner.onPersonRequest(this.#tab, { type: "command", command });
   }
 
   #intervene(page: Page, activity: Omit<Activity, "at">): void {
@@ -139,7 +142,8 @@ export class PersonWatcher {
     control.intervene();
     page.foreground.sleep();
     page.prompts.endAgentsTurn();
-    if (control.activity.add({ ...activity, at: new Date().toISOString() }))
+    // A stopped agent can still read its record.
+    if (control.activity.add({ ...activity, at: new Date().toISOString() }) && !owner.stopped)
       owner.record({ type: "activity", tab_id: id, ...activity });
     if (untouched) owner.changed();
     display.refresh();

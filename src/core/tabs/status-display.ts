@@ -1,10 +1,10 @@
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { Page } from "../../browser/page/page.ts";
 import { clip } from "../../primitives/text.ts";
-import { remoteClientOf } from "../../protocol/clients.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { ControlStatus } from "../../protocol/person.ts";
 import type { ManagedTab } from "./managed-tab.ts";
+import { statusOfTab } from "./status-words.ts";
 
 /** Nobody reads faster than this, and redrawing for each action would slow the next. */
 const DOING_EVERY_MS = 250;
@@ -26,20 +26,8 @@ export class StatusDisplay {
   }
 
   get status(): ControlStatus {
-    const { state, help } = this.#tab.control;
-    if (state === "agent") this.#waiting = false;
-    const idle = this.#waiting ? "The agent is waiting" : "The agent is paused";
-    const words = {
-      agent: this.#doing?.words ?? "Ready",
-      person: idle,
-      held: idle,
-      help: "Press Done when you have finished",
-      recording: "Your clicks and entries are noted",
-      stopped: "Nothing runs until you resume",
-    }[state];
-    const remote = remoteClientOf(this.#tab.owner.starter);
-    const doing = remote ? `${remote.name}: ${words}` : words;
-    return { state, waiting: this.#waiting, doing, ...(help !== undefined && { help }) };
+    if (this.#tab.control.state === "agent") this.#waiting = false;
+    return statusOfTab(this.#tab, this.#doing?.words, this.#waiting);
   }
 
   follow(page: Page): void {
@@ -78,8 +66,9 @@ export class StatusDisplay {
 
   #show(document: PageDocument): void {
     const { owner, policies, control } = this.#tab;
-    if (owner.visible)
-      document.callNoWait("showStatus", policies.values.badge || control.recording ? this.status : null);
+    // Whatever the policy, the person gets the button that the agent is waiting for.
+    const isShown = policies.values.badge || control.turn.held || owner.stopped;
+    if (owner.visible) document.callNoWait("showStatus", isShown ? this.status : null);
   }
 
   #refreshIn(ms: number): void {

@@ -83,7 +83,7 @@ export class Recording {
 
   #switch(tab: ManagedTab, on: boolean): void {
     if (on) tab.control.beginRecording();
-    else if (tab.control.recording) tab.control.handBack();
+    else if (tab.control.recording) tab.control.endRequest();
     tab.page?.foreground.sleep();
     for (const document of tab.page?.frames.documents ?? []) document.callNoWait("setRecording", on);
     tab.display.refresh();
@@ -122,10 +122,10 @@ async function recordOwnTab(sessions: Sessions, link: Link, tabId: string, given
     const tab = await Deadline.within(DEFAULTS.timeoutMs, async (deadline) => {
       runtime.requireSite((await link.listTabs()).find(({ id }) => id === tabId)?.url ?? "");
       const claim = session.newClaim();
-      await link.adopt({ ...claim, tabId, document: await link.identify(tabId), ask: false, task: request.task });
+      await link.adopt({ ...claim, tabId, document: await link.identify(tabId) });
       // An adopted tab would be suspended by the person's first navigation, and its popups left out.
       const managed = Object.assign(session.manage(tabId, "agent_created", claim), { keep: true });
-      managed.control.hold();
+      managed.control.turn.hold();
       session.pin(managed);
       await managed.attached(deadline);
       return managed;

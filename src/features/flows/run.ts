@@ -132,7 +132,15 @@ export class FlowRun {
     const { sessions } = this.#call;
     const { browser, workspace, taskId: task } = this.session;
     const own = browser.mode === "cdp" ? { ...browser, connection: index } : browser;
-    const request = { browser: own, starter: this.#starter, policy: "target", workspace, task } as const;
+    const request = {
+      browser: own,
+      starter: this.#starter,
+      agent: this.#call.client.name,
+      policy: "target",
+      workspace,
+      task,
+      helps: this.session,
+    } as const;
     const session = await Deadline.within(DEFAULTS.timeoutMs, (deadline) => sessions.start(request, deadline));
     const worker = new Worker(this.#call, session);
     this.#workers.push(worker);

@@ -116,6 +116,7 @@ export class Worker {
   async #waitForPerson(): Promise<void> {
     const { deadline, runtime } = this.#context;
     const inUse = (tab: ManagedTab): unknown => !tab.loss && tab.control.turn.obstacle();
+    await this.session.waitForHandBack(deadline);
     const tabs = this.#attempt?.tabs ?? (this.#tab ? [this.#tab] : []);
     for (let tab = tabs.find(inUse); tab; tab = tabs.find(inUse)) {
       const { turn } = tab.control;
@@ -144,6 +145,7 @@ export class Worker {
         return this.#tab;
       } catch (thrown) {
         const { code } = PillionError.from(thrown);
+        if (code === "USER_ACTIVE") continue;
         if (!/^(?:BROWSER_UNAVAILABLE|TAB_LOST|TIMEOUT)$/.test(code) || performance.now() > giveUpAt) throw thrown;
         await this.#context.deadline.race(sleep(RECONNECT_EVERY_MS));
       }

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { Obstacle } from "../../core/control/turn.ts";
+import type { ManagedTabContext, SessionContext } from "../../core/gate/call-context.ts";
 import { conditions, target } from "../../core/gate/fields.ts";
-import { enterPage } from "../../core/gate/gate.ts";
+import { enterPage, passGate } from "../../core/gate/gate.ts";
 import { defineOperation } from "../../core/gate/operation.ts";
 import { conditionsHold } from "../../core/tabs/help-watcher.ts";
 import { ADOPT_EXISTING, advice, field, INSPECT_ADOPTION, SYNC, WAIT_USER } from "../../protocol/advice.ts";
@@ -20,30 +21,42 @@ export const waitUser = defineOperation({
   action: "wait_user",
   summary: "Wait until the person is done",
   fields: {},
-  access: "attend",
+  access: "find_tabs",
   effect: "reads",
   shell: { name: "wait-user" },
-  async run(_args, inTab): Promise<Waited> {
-    const { tab, runtime, response, deadline } = inTab;
-    for (;;) {
-      const context = await enterPage(inTab, "attend");
-      const obstacle = tab.control.turn.obstacle();
-      if (!obstacle) {
-        const next = tab.adoption?.suspension
-          ? advice`The tab is suspended: adopt it again with ${INSPECT_ADOPTION} and ${ADOPT_EXISTING}.`
-          : advice`Call ${SYNC}, and work from the page as it is.`;
-        return { ready: true, next: response.word(next) };
-      }
-      if (deadline.waitBudgetMs <= 1) {
-        const next = response.word(advice`The person is not done: call ${WAIT_USER} again.`);
-        return { ready: false, reason: obstacle.reason, next };
-      }
-      tab.display.agentWaits();
-      const endsInMs = (obstacle.until ?? Number.POSITIVE_INFINITY) - runtime.now();
-      await context.waitUpTo(endsInMs, () => !tab.page || tab.control.turn.obstacle()?.reason !== obstacle.reason);
+  async run({ tab_id }, context): Promise<Waited> {
+    const { session, response, deadline } = context;
+    const tab = session.tabs.get(tab_id ?? session.pinned ?? "");
+    // A session is held also when it has no tab, or has lost the one that it names.
+    if (session.held && (!tab || tab.loss)) {
+      if (!(await session.waitForHandBack(deadline, deadline.waitBudgetMs))) return notDone(context, "held");
+      return { ready: true, next: response.word(advice`Call ${SYNC}, and work from the page as it is.`) };
     }
+    return passGate(context, "attend", { session: session.id, tab_id }, waitInTab);
   },
 });
+
+function notDone({ response }: SessionContext, reason: Obstacle["reason"]): Waited {
+  return { ready: false, reason, next: response.word(advice`The person is not done: call ${WAIT_USER} again.`) };
+}
+
+async function waitInTab(inTab: ManagedTabContext): Promise<Waited> {
+  const { tab, runtime, response, deadline } = inTab;
+  for (;;) {
+    const context = await enterPage(inTab, "attend");
+    const obstacle = tab.control.turn.obstacle();
+    if (!obstacle) {
+      const next = tab.adoption?.suspension
+        ? advice`The tab is suspended: adopt it again with ${INSPECT_ADOPTION} and ${ADOPT_EXISTING}.`
+        : advice`Call ${SYNC}, and work from the page as it is.`;
+      return { ready: true, next: response.word(next) };
+    }
+    if (deadline.waitBudgetMs <= 1) return notDone(inTab, obstacle.reason);
+    tab.display.agentWaits();
+    const endsInMs = (obstacle.until ?? Number.POSITIVE_INFINITY) - runtime.now();
+    await context.waitUpTo(endsInMs, () => !tab.page || tab.control.turn.obstacle()?.reason !== obstacle.reason);
+  }
+}
 
 /** Holds the tab for the person and tells them why. It returns at once, and `wait_user` awaits the outcome. */
 export const requestHelp = defineOperation({

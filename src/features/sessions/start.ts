@@ -139,6 +139,7 @@ async function start(
   const request = {
     browser: browserFor(args, runtime),
     starter: client.id,
+    agent: client.name,
     policy: args.policy === "auto" ? undefined : args.policy,
     workspace: args.workspace_key,
     task: args.task_id,

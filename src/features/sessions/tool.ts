@@ -98,7 +98,7 @@ function statusOf(session: Session, tabId: string | undefined): Status {
     task_id: session.taskId,
     tab_id: tabId,
     tabs: session.openTabs.map(({ id }) => id),
-    control: session.stopped ? "stopped" : tab && !tab.loss ? tab.control.state : "lost",
+    control: session.stopped ? "stopped" : tab && !tab.loss ? tab.control.state : session.held ? "held" : "lost",
     suspended: tab?.adoption?.suspension,
   };
 }

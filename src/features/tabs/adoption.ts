@@ -1,20 +1,27 @@
+import { Mutex } from "async-mutex";
+import QuickLRU from "quick-lru";
 import * as z from "zod";
 import type { Link } from "../../browser/links/link.ts";
 import type { TokenScope } from "../../core/control/tokens.ts";
 import { tokenInvalid } from "../../core/control/tokens.ts";
+import { requireAccess } from "../../core/gate/access.ts";
 import type { SessionContext } from "../../core/gate/call-context.ts";
 import { enterPage } from "../../core/gate/gate.ts";
 import { defineOperation } from "../../core/gate/operation.ts";
+import { probesFor } from "../../core/gate/tab-context.ts";
 import { askToClose, releaseTab } from "../../core/sessions/close-tabs.ts";
-import { findTab, requireUnheld } from "../../core/sessions/find-tab.ts";
+import { findTab, ownedElsewhere, requireUnheld } from "../../core/sessions/find-tab.ts";
 import type { Session } from "../../core/sessions/session.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
-import { ignore } from "../../primitives/trace.ts";
+import { ADOPT_EXISTING, advice, INSPECT_ADOPTION } from "../../protocol/advice.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { DURATIONS } from "../../protocol/limits.ts";
 import { sync } from "../views/index.ts";
 
 /** Taking one of the person's own tabs into a session, and giving it back. */
+
+/** One adoption of a tab at a time, as a second claim would take the tab from under the first. */
+const adoptionLocks = new QuickLRU<string, Mutex>({ maxSize: 256 });
 
 const tabId = z.string().describe("the person's tab, as the list of tabs names it");
 
@@ -34,7 +41,7 @@ export const adoptExisting = defineOperation({
   action: "adopt_existing",
   summary: "Adopt that tab where it is, and sync",
   fields: { tab_id: tabId, adoption_token: z.string().describe("from inspect_adoption") },
-  access: "find_tabs",
+  access: "add_tab",
   effect: "manages",
   async run({ tab_id, adoption_token }, context) {
     const tab = await adopt(context, tab_id, adoption_token);
@@ -124,26 +131,78 @@ async function requireAdoptable(context: SessionContext, tabId: string): Promise
 }
 
 async function adopt(context: SessionContext, tabId: string, token: string): Promise<ManagedTab> {
-  const { session, sessions, runtime, response, deadline } = context;
+  const { session, runtime, response, deadline } = context;
   const link = await session.link(deadline);
-  // A new kernel would not know that the person is in the middle of an edit.
-  const control = session.tabs.get(tabId)?.control;
-  if (control?.turn.midInput) throw control.turnRefusal();
+  const before = session.tabs.get(tabId);
+  requireNoInput(before);
   const document = runtime.tokens.redeem(token, scopeOf(session, link, "adopt", tabId));
   await requireAdoptable(context, tabId);
+  if (runtime.config.current().adoption === "ask") await askPerson(context, link, { tabId, document, token });
 
-  const claim = session.newClaim();
-  const ask = runtime.config.current().adoption === "ask";
-  const adopted = link.adopt({ ...claim, tabId, document, ask, task: session.taskId ?? session.id });
-  // The person may approve after the call has given up, and the tab must not be left claimed then.
-  adopted.then(() => (deadline.signal.aborted ? link.release(tabId) : undefined)).catch(ignore);
-  await deadline.race(adopted);
+  const key = `${link.mode} ${link.name} ${tabId}`;
+  const lock = adoptionLocks.get(key) ?? new Mutex();
+  adoptionLocks.set(key, lock);
+  const adoptOnce = async (): Promise<ManagedTab> => {
+    const present = session.tabs.get(tabId);
+    // Another call of this session has adopted it meanwhile.
+    return present && present !== before ? response.about(present) : takeTab(context, link, tabId, document);
+  };
+  return deadline.race(lock.runExclusive(adoptOnce));
+}
+
+/** A new kernel would not know that the person is in the middle of an edit. */
+function requireNoInput(tab: ManagedTab | undefined): void {
+  if (tab?.control.turn.midInput) throw tab.control.turnRefusal();
+}
+
+/** Returns once the person has allowed it. Their card outlasts this call, and their answer is kept for the next. */
+async function askPerson(
+  { session, runtime, deadline }: SessionContext,
+  link: Link,
+  { tabId, document, token }: { tabId: string; document: string; token: string },
+): Promise<void> {
+  if ((await deadline.race(link.identify(tabId))) !== document) throw tokenInvalid("document_changed");
+  const question = { session: session.id, who: session.label, tabId, document, waitMs: deadline.waitBudgetMs };
+  // Until there is an answer nothing has been done with the token, and a call that is cancelled may be made again.
+  runtime.tokens.setUsed(token, false);
+  const answer = await deadline.race(link.askAdoption(question));
+  if (answer === "pending") {
+    throw new PillionError("USER_ACTIVE", "The person has not yet answered the request for this tab.", {
+      reason: "approval_pending",
+      recovery: advice`Tell them to answer in Pillion's toolbar button. Then repeat ${INSPECT_ADOPTION} and ${ADOPT_EXISTING}: their answer is kept.`,
+    });
+  }
+  runtime.tokens.setUsed(token, true);
+  if (answer === "allowed") return;
+  if (answer === "denied") {
+    throw new PillionError("FORBIDDEN", "The person did not allow this tab to be adopted.", {
+      reason: "method_denied",
+      recovery: "Work in a tab of your own, or report that you need this one.",
+    });
+  }
+  if ((await deadline.race(link.identify(tabId))) !== document) throw tokenInvalid("document_changed");
+  // The card was withdrawn for the same document, so another session has been given the tab.
+  throw ownedElsewhere();
+}
+
+async function takeTab(context: SessionContext, link: Link, tabId: string, document: string): Promise<ManagedTab> {
+  const { session, sessions, response, deadline } = context;
+  // Much may have happened while the person decided.
+  deadline.signal.throwIfAborted();
+  requireAccess("add_tab", probesFor(session));
   requireUnheld(sessions, session, tabId);
+  requireNoInput(session.tabs.get(tabId));
+  const claim = session.newClaim();
+  await link.adopt({ ...claim, tabId, document });
+  if (deadline.signal.aborted) {
+    await link.release(tabId);
+    throw deadline.signal.reason;
+  }
 
   const earlier = session.tabs.get(tabId);
   if (earlier) session.forget(earlier);
   const tab = response.about(session.manage(tabId, "user_adopted", claim));
-  if (earlier) await carryOver(earlier, tab);
+  if (earlier) await continueFrom(earlier, tab);
   await tab.attached(deadline).catch(async (error: unknown) => {
     if (earlier) throw error;
     await releaseTab(session, tab, link);
@@ -157,7 +216,7 @@ async function adopt(context: SessionContext, tabId: string, token: string): Pro
 }
 
 /** Adopting a suspended tab again does not end a help request, and loses none of what the person did. */
-async function carryOver(earlier: ManagedTab, tab: ManagedTab): Promise<void> {
+async function continueFrom(earlier: ManagedTab, tab: ManagedTab): Promise<void> {
   const help = earlier.help.resumable;
   if (help) tab.help.begin(help);
   for (const entry of earlier.control.activity.peek().activity) tab.control.activity.add(entry);

@@ -3,7 +3,7 @@ import { emulate } from "../../browser/page/emulation.ts";
 import type { SessionContext } from "../../core/gate/call-context.ts";
 import { resolveSession } from "../../core/gate/call-context.ts";
 import { contextId, label } from "../../core/gate/fields.ts";
-import { enterPage } from "../../core/gate/gate.ts";
+import { checkTabAccess, enterPage } from "../../core/gate/gate.ts";
 import { defineOperation, defineTool } from "../../core/gate/operation.ts";
 import type { Closing } from "../../core/sessions/close-tabs.ts";
 import { askToClose } from "../../core/sessions/close-tabs.ts";
@@ -63,7 +63,7 @@ const create = defineOperation({
   action: "create",
   summary: "Open a tab and pin the session to it",
   fields: { url: url.optional(), show },
-  access: "find_tabs",
+  access: "add_tab",
   effect: "acts",
   async run({ url, show, tab_id }, context): Promise<Navigated & { tab_id: string }> {
     const { session, runtime, response, deadline } = context;
@@ -80,7 +80,9 @@ const select = defineOperation({
   fields: { tab_id: z.string().describe("the tab"), show },
   access: "attend",
   effect: "manages",
-  async run({ show }, { session, tab, deadline }) {
+  async run({ show }, context) {
+    const { session, tab, deadline } = context;
+    if (show) checkTabAccess(context, "show_tab");
     await pinByName(session, tab, deadline);
     if (show) await deadline.race((await session.link(deadline)).showTab(tab.id));
     return { tab_id: tab.id };

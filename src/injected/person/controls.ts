@@ -1,4 +1,14 @@
 import { type ControlStatus, NOTE_LENGTH, offers, type PersonCommand, STATE_LABELS } from "../../protocol/person.ts";
+import { URGENT } from "./press-guard.ts";
+
+const BUTTON_CLASSES: Record<PersonCommand, string> = {
+  hold: URGENT,
+  stop: URGENT,
+  hand_back: "likely",
+  done: "likely",
+  resume: "likely",
+  cancel_help: "",
+};
 
 /** In an SVG or XML document, `createElement` makes elements that have no style, shadow root or behaviour. */
 export function createHtmlElement(tag: string): HTMLElement {
@@ -19,39 +29,52 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
 /** Who has control, what the agent is doing, and the person's buttons: the body of the badge and of a card in the popup. */
 export class Controls {
   readonly node = element("section", "controls");
+  /** The first line, which names the agent and its task. The badge and the popup each add a button to it. */
+  readonly heading = element("div", "heading");
   readonly note = element("input", "note");
+  readonly #who = element("span", "who");
   readonly #state = element("div", "state");
   readonly #doing = element("div", "doing");
   readonly #buttons = element("div", "buttons");
   readonly #message = element("div", "message");
+  readonly #warning = element("div", "warning", "That looks like a code or password, so the agent will not get it.");
   readonly #commands = new WeakMap<Element, PersonCommand>([[this.note, "hand_back"]]);
   #drawnFor = "";
 
   constructor() {
     const words = element("div", "words");
     words.append(this.#state, this.#doing);
-    this.#state.role = "status";
+    this.heading.append(this.#who);
+    this.#state.role = this.#warning.role = "status";
     this.node.ariaLabel = "Pillion";
-    this.note.placeholder = this.note.ariaLabel = "Note for the agent (optional)";
+    this.note.placeholder = this.note.ariaLabel = "Note for the agent (no codes or passwords)";
     this.note.maxLength = NOTE_LENGTH;
-    this.node.append(this.#message, this.note, element("span", "dot"), words, this.#buttons);
+    this.note.autocomplete = "off";
+    this.node.append(this.heading, this.#message, this.#warning, this.note);
+    this.node.append(element("span", "dot"), words, this.#buttons);
   }
 
   show(status: ControlStatus): void {
+    const { state, who, doing, help, note } = status;
+    this.#doing.textContent = doing;
+    this.#warning.hidden = !note?.hidesSecret;
+    // While the person types, the field is ahead of the daemon.
+    if (!(note && this.note.matches(":focus"))) this.note.value = note?.text ?? "";
     const offered = offers(status);
-    const drawnFor = `${status.state} ${offered.length} ${status.help}`;
-    this.#doing.textContent = status.doing;
+    const drawnFor = JSON.stringify([state, offered.length, help, who]);
     if (drawnFor === this.#drawnFor) return;
     this.#drawnFor = drawnFor;
-    this.node.dataset.state = status.state;
-    this.#state.textContent = STATE_LABELS[status.state];
-    this.#message.textContent = status.help ?? "";
-    this.#message.hidden = !status.help;
-    const hadFocus = this.node.matches(":focus-within");
-    this.note.hidden = status.state !== "held" && status.state !== "help";
+    this.node.dataset.state = state;
+    this.#who.textContent = this.#who.title = who;
+    this.#state.textContent = STATE_LABELS[state];
+    this.#message.textContent = help ?? "";
+    this.#message.hidden = !help;
+    const hadFocus = this.#buttons.matches(":focus-within") || this.note.matches(":focus");
+    // Under "Please enter the code", any box would be taken for the place to enter it.
+    this.note.hidden = state !== "held";
     this.#buttons.replaceChildren(
       ...offered.map(({ command, label }) => {
-        const button = element("button", command === "hand_back" || command === "resume" ? "likely" : "", label);
+        const button = element("button", BUTTON_CLASSES[command], label);
         this.#commands.set(button, command);
         return button;
       }),
@@ -62,11 +85,5 @@ export class Controls {
   /** What pressing a button, or Enter in the note, means. */
   commandOf(pressed: Element): PersonCommand | undefined {
     return this.#commands.get(pressed);
-  }
-
-  takeNote(command: PersonCommand): string {
-    const note = command === "hand_back" ? this.note.value : "";
-    this.note.value = "";
-    return note;
   }
 }

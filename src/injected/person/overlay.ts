@@ -2,6 +2,7 @@ import type { NodeTarget, Point } from "../../protocol/kernel.ts";
 import type { Dom } from "../dom/dom.ts";
 import { elementAt, isOwn, markOwn } from "../dom/flat-tree.ts";
 import { onAbort } from "../runtime/events.ts";
+import { BadgePosition } from "./badge-position.ts";
 import { createHtmlElement, element } from "./controls.ts";
 import css from "./overlay.css";
 
@@ -19,6 +20,7 @@ export class Overlay {
   readonly #dom: Dom;
   /** Whether the agent's clicks are marked. They are while the badge is on. */
   marksClicks = false;
+  readonly badgePosition = new BadgePosition();
   #layer: Layer | undefined;
   #highlighting: AbortController | undefined;
 
@@ -47,13 +49,11 @@ export class Overlay {
     this.#layer?.host.toggleAttribute("data-screenshot", hidden);
   }
 
-  /** The page's element at a point. If the badge lies there, it moves to the corner furthest away. */
+  /** The page's element at a point. If the badge lies there, it moves to another corner. */
   pageElementAt({ x, y }: Point): Element | null {
     const hit = elementAt(x, y);
     if (!hit || !isOwn(hit)) return hit;
-    const badge = this.#layer?.root.querySelector(".badge");
-    badge?.classList.toggle("left", x > innerWidth / 2);
-    badge?.classList.toggle("top", y > innerHeight / 2 && innerWidth < 900);
+    this.badgePosition.moveOff([new DOMRect(x - 1, y - 1, 2, 2)]);
     return elementAt(x, y);
   }
 
@@ -78,6 +78,7 @@ export class Overlay {
       this.#clearHighlights();
       const boxes = nodes().map((node) => node.getBoundingClientRect());
       this.attach().prepend(...boxes.filter(({ width }) => width > 0).map((box) => createMark("highlight", box)));
+      this.badgePosition.keepClear();
     };
     nodes()[0]?.scrollIntoView({ block: "nearest" });
     const timer = setInterval(draw, HIGHLIGHT_REDRAW_MS);
