@@ -27,6 +27,25 @@ test("a session without a tab is held too, and hears the note in its first tab",
   expect((await call("sync")).data.activity).toMatchObject([{ kind: "hand_back", note: "Use the blue one" }]);
 });
 
+test("a held task gets no second session, and another task does", async () => {
+  const { call, session } = await fakeSession({ task_id: "pay" });
+  press(session, "hold");
+
+  expect((await call("browser_session", { ...start, task_id: "pay" })).error.details.reason).toBe("held");
+  expect((await call("browser_session", { ...start, task_id: "read" })).ok).toBe(true);
+});
+
+test("the popup hears at once that a tab was detached", async () => {
+  const { session, page } = await fakeSession();
+  const show = vi.spyOn(session.liveLink!, "showSessions");
+
+  page.emit("detached", "detached");
+
+  expect(show).toHaveBeenLastCalledWith([
+    expect.objectContaining({ status: expect.objectContaining({ state: "suspended" }) }),
+  ]);
+});
+
 test("the sessions of a parallel flow are held and stopped together", async () => {
   const { sessions, session, click } = await fakeSession();
   const request = { browser: session.browser, starter: "flow", helps: session };

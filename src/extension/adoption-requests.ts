@@ -53,7 +53,7 @@ export async function askAdoption({
     request = { card, session, document, answer: "pending", answered: new AbortController() };
     requests.push(request);
     publish();
-    void showNotification(NOTIFICATION, `${who} asks for a tab`, `${title}\nClick to answer.`, true);
+    void showNotification(NOTIFICATION, "An agent asks for a tab", `${who}\n${title}`, true);
   }
   const over = AbortSignal.any([request.answered.signal, AbortSignal.timeout(Math.ceil(waitMs))]);
   if (!over.aborted) await new Promise((resolve) => over.addEventListener("abort", resolve));

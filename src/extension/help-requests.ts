@@ -20,7 +20,7 @@ export async function notifyOfHelp(tabId: number, message: string): Promise<void
   const { active, windowId } = await chrome.tabs.get(tabId);
   if (active && (await chrome.windows.get(windowId)).focused) return;
   const who = asking.get(String(tabId));
-  if (who !== undefined) await showNotification(String(tabId), `Help needed: ${who}`, message, true);
+  if (who !== undefined) await showNotification(String(tabId), "An agent needs your help", `${who}\n${message}`, true);
 }
 
 /** The tab strip can be seen even if the toolbar button is not pinned. A group that the person has renamed is theirs. */

@@ -34,7 +34,7 @@ test.each([
 test.each([
   ["", 0, "", "no agent is working"],
   ["stopped held agent", 0, "ON", "1 working, 1 held, 1 stopped"],
-  ["stopped held", 0, "HOLD", "1 held, 1 stopped"],
+  ["stopped held", 0, "II", "1 held, 1 stopped"],
   ["help held", 1, "!", "2 waiting for you, 1 held"],
 ])("with sessions %s and %i questions the toolbar shows %s", (states, questions, text, words) => {
   expect(toolbarFor(cardsIn(states), questions)).toMatchObject({ text, title: `Pillion: ${words}` });

@@ -7,13 +7,16 @@ export interface ToolbarButton {
   title: string;
 }
 
-/** The first of these that holds for any session is on the icon. It never says HOLD or STOP while an agent can act. */
+/**
+ * The first of these that holds for any session is on the icon, so it never looks paused or off while an agent can act.
+ * The browser cuts off a text of more than three capitals.
+ */
 const APPEARANCES = {
   waiting: { text: "!", color: "#b45309", words: "waiting for you" },
   recording: { text: "REC", color: "#b91c1c", words: "recording" },
   working: { text: "ON", color: "#2563eb", words: "working" },
-  held: { text: "HOLD", color: "#15803d", words: "held" },
-  stopped: { text: "STOP", color: "#b91c1c", words: "stopped" },
+  held: { text: "II", color: "#15803d", words: "held" },
+  stopped: { text: "OFF", color: "#b91c1c", words: "stopped" },
 };
 
 function appearanceOf({ state }: ControlStatus): keyof typeof APPEARANCES {

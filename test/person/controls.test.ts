@@ -53,6 +53,20 @@ describe.skipIf(!hasDesktop)("the person's controls", () => {
     expect(await twice(await openPopup())).toMatch(/^hold hand_back stop resume (stop )+resume$/);
   });
 
+  test("the badge works by keyboard, and reaching it leaves no key held", async () => {
+    const { agent, tab } = await openShared(rig, FIELDS);
+    await rig.person.clickInto(tab, "#pass");
+
+    await rig.person.key("Tab", "Tab", "Tab", "Tab");
+    expect((await waitUser(agent, 5_000)).data.ready).toBe(true);
+    await until(async () => /Agent has control/.test(await inBadge(tab, "badge.innerText")));
+    await rig.person.key("Return", "Return");
+    await controlBecomes(agent, "stopped");
+    await until(() => tab.matches(":focus:not([aria-disabled])", button("Resume")));
+    await rig.person.key("space");
+    await controlBecomes(agent, "agent");
+  });
+
   test("a note survives the popup, a reload and the shortcut, and a code in it goes nowhere", async () => {
     const { agent, tab, press } = await openShared(rig, `${FIELDS}<script>hit("loaded")</script>`);
     await press("Hold");
@@ -193,7 +207,7 @@ describe.skipIf(!hasDesktop)("the person's controls", () => {
 
     expect((await rig.cli("setup", "--port", String(port))).stdout).toContain("Pin Pillion");
 
-    expect(await rig.browser.reloadExtension()).toBe(rig.browser.extensionId);
+    expect(await rig.browser.loadExtension()).toBe(rig.browser.extensionId);
     const agent = await until(() => rig.open(FIELDS));
     await until(async () => (await toolbar(rig)).startsWith("ON"));
     await rig.person.key("alt+shift+h");

@@ -69,6 +69,8 @@ describe.skipIf(!hasDesktop)("the badge, the popup and the toolbar", () => {
       expect(await inBadge(tab, `(${CUT_OFF})(badge)`)).toEqual([]);
       await expect.poll(() => toolbar(rig)).toBe(inToolbar);
       if (!inPopup) return;
+      // A card shows the pinned tab.
+      await lifecycle(agent, "select", { tab_id: shared });
       const popup = await browser.popup();
       await expect.poll(() => popup.evaluate("document.body.innerText"), { timeout: 5_000 }).toMatch(words);
       expect(await popup.evaluate(`(${CUT_OFF})(document.body)`)).toEqual([]);
@@ -87,7 +89,7 @@ describe.skipIf(!hasDesktop)("the badge, the popup and the toolbar", () => {
     await person.click(tab, button("Hold"));
     await expectState(
       /You are holding\s+This task can look, but not act/,
-      "HOLD Pillion: 1 held",
+      "II Pillion: 1 held",
       `${READS} new_session`,
     );
     await person.click(tab, button("Hand back"));
@@ -110,13 +112,12 @@ describe.skipIf(!hasDesktop)("the badge, the popup and the toolbar", () => {
       /Agent is out of this tab\s+It cannot read or act here/,
       "ON Pillion: 1 working",
       `read_own_tab ${ELSEWHERE} new_session`,
-      { inPopup: false },
     );
 
     await person.click(tab, button("Stop"));
     await expectState(
       /Agent stopped\s+Nothing runs in this task, and no new task starts, until you resume/,
-      "STOP Pillion: 1 stopped",
+      "OFF Pillion: 1 stopped",
       "",
     );
 

@@ -10,6 +10,7 @@ import { messageOf, PillionError } from "../../protocol/errors.ts";
 import { DURATIONS, LIMITS } from "../../protocol/limits.ts";
 import type { PersonRequest } from "../../protocol/person.ts";
 import type { BrowserSpec, StoredSession, StoredState } from "../../store/session-file.ts";
+import { heldByPerson } from "../control/tab-control.ts";
 import { type Runtime, randomLetters } from "../runtime.ts";
 import type { ManagedTab } from "../tabs/managed-tab.ts";
 import { cleanUpTabs, type TabCleanup } from "./close-tabs.ts";
@@ -121,6 +122,7 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
       }
       this.#stoppedBrowsers.requireNotStopped(browser, link);
       const { helps, ...asked } = request;
+      if (!helps && this.#isTaskHeld({ ...request, browser })) throw heldByPerson();
       const fresh = { id: `s${randomLetters(6)}`, stopped: false, refCeiling: 1, tabs: [] };
       const stored = { ...asked, ...fresh, browser, agent: this.#distinctAgentName(request) };
       const session = this.#track(new Session(this.runtime, stored, this.#stoppedBrowsers));
@@ -132,6 +134,16 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     } finally {
       this.#starting.delete(request);
     }
+  }
+
+  /** The badge says that the task is held, which a second session for it would make untrue. */
+  #isTaskHeld({ browser, starter, task, workspace }: NewSession): boolean {
+    const isSameTask = (other: Session): boolean =>
+      other.starter === starter && other.taskId === task && other.workspace === workspace;
+    return (
+      task !== undefined &&
+      this.all.some((each) => each.held && isSameTask(each) && keyOf(each.browser) === keyOf(browser))
+    );
   }
 
   /** Sessions of one agent and task are numbered, so that the person can tell their cards apart. */

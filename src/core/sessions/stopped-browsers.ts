@@ -41,7 +41,7 @@ export class StoppedBrowsers {
     if (refusal === "briefly") throw userAborted("The person has just stopped an agent in this browser.");
     if (refusal)
       throw userAborted("The person has stopped an agent in this browser, and has not resumed.").with({
-        recovery: "End the task, and tell the person that Resume in Pillion's toolbar button lets agents work again.",
+        recovery: "End the task. Only the person's Resume, in Pillion's toolbar button, lets agents work here again.",
       });
   }
 

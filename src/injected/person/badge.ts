@@ -89,6 +89,8 @@ export class Badge {
     // Letting go over the badge still ends a drag that began in the page.
     if (event.type === "pointerup" && !this.#pressed) return false;
     event.stopImmediatePropagation();
+    // The Tab that led here went down in the page, and counts as held until it is seen to come up.
+    if (event.type === "keyup") return false;
     if (event.type === "input") notifyDaemon({ type: "note", text: parts.controls.note.value });
     else if (event instanceof KeyboardEvent) this.#onKey(event, layer.root.activeElement, parts);
     else if (event instanceof MouseEvent)

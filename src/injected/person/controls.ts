@@ -69,7 +69,7 @@ export class Controls {
     this.#state.textContent = STATE_LABELS[state];
     this.#message.textContent = help ?? "";
     this.#message.hidden = !help;
-    const hadFocus = this.#buttons.matches(":focus-within") || this.note.matches(":focus");
+    const focused = this.node.querySelector(".buttons :focus, .note:focus");
     // Under "Please enter the code", any box would be taken for the place to enter it.
     this.note.hidden = state !== "held";
     this.#buttons.replaceChildren(
@@ -79,7 +79,9 @@ export class Controls {
         return button;
       }),
     );
-    if (hadFocus) this.#buttons.querySelector("button")?.focus();
+    // The person's Enter must not find another button than the one that they went to, while that is still offered.
+    const buttons = [...this.#buttons.querySelectorAll("button")];
+    if (focused) (buttons.find((each) => this.commandOf(each) === this.commandOf(focused)) ?? buttons[0])?.focus();
   }
 
   /** What pressing a button, or Enter in the note, means. */
