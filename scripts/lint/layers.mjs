@@ -47,6 +47,7 @@ export const LAYERS = {
   "src/extension": ["popup", "*"],
   "src/injected": [
     "*",
+    "approvals",
     "recorder",
     "actions",
     "tables",

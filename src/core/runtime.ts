@@ -7,6 +7,7 @@ import { ConfigFile } from "../store/config.ts";
 import type { Home } from "../store/home.ts";
 import { readPairing } from "../store/pairing.ts";
 import { RunStore } from "../store/runs/store.ts";
+import { Approvals } from "./control/approvals.ts";
 import { IdSource } from "./control/contexts.ts";
 import { Tokens } from "./control/tokens.ts";
 import type { Clock } from "./control/turn.ts";
@@ -24,6 +25,7 @@ export class Runtime {
   readonly ids = new IdSource(randomLetters(4));
   readonly now: Clock = () => performance.now();
   readonly tokens = new Tokens(this.now, nonce);
+  readonly approvals = new Approvals(this.now, nonce);
   /** Tabs that left their session while the person held them, by browser and id. A session that adopts one finds it held. */
   readonly heldTabs = new Set<string>();
   #store: RunStore | undefined;

@@ -1,4 +1,5 @@
 import type { Operation, ShellVerb, Tool } from "../core/gate/operation.ts";
+import { serveApprovals } from "../core/sessions/approval-cards.ts";
 import type { Sessions } from "../core/sessions/sessions.ts";
 import { hideStoredSecrets } from "../core/tabs/stored-secrets.ts";
 import { ACTIONS, interactTool, readStep } from "../features/actions/index.ts";
@@ -49,6 +50,7 @@ export function watchSessions(sessions: Sessions): void {
     followAgent(session);
   });
   serveRecordButton(sessions);
+  serveApprovals(sessions);
 }
 
 /** A tool's shell verbs: those of single operations, and the one that covers several. */

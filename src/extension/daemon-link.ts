@@ -9,6 +9,7 @@ import {
 import { type Identity, identity, PROTOCOL } from "../protocol/version.ts";
 import { readPairing } from "./pairing.ts";
 import type { LinkState } from "./popup-messages.ts";
+import { readModes } from "./site-modes.ts";
 import { reloadIfOutdated } from "./upgrading.ts";
 
 const PROBE_EVERY_MS = 500;
@@ -87,6 +88,7 @@ function serveConnection(pairing: Pairing, name: string, handlers: LinkHandlers)
     const challenge = { extensionNonce, daemonNonce: step.step === "challenge" ? step.nonce : "" };
     if (step.step !== "challenge" || !(await isProven("daemon", pairing, challenge, step.proof))) return socket.close();
     const proof = await prove("extension", pairing, challenge);
+    const modes = await readModes();
     clearTimeout(giveUp);
     const matches = canServe(step.identity);
     if (matches) socket.onmessage = (message) => handlers.onRequest(JSON.parse(message.data));
@@ -97,6 +99,7 @@ function serveConnection(pairing: Pairing, name: string, handlers: LinkHandlers)
       headless: navigator.userAgent.includes("Headless"),
       mac: navigator.userAgent.includes("Macintosh"),
       identity: identity(EXTENSION_CAPABILITIES),
+      modes,
     });
     authenticated = socket;
     void handlers.onState(matches ? "connected" : "mismatched");

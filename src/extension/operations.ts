@@ -7,6 +7,7 @@ import { DURATIONS } from "../protocol/limits.ts";
 import type { OneOffRead, RelayApi, RelayOp, RelayReply, RelayRequest } from "../protocol/relay.ts";
 import { askAdoption, endAdoptionRequests } from "./adoption-requests.ts";
 import { openTab, showTab } from "./agent-tabs.ts";
+import { showApprovals } from "./approvals.ts";
 import { attach, BrowserRefusal, closeTab, detach, goOnWithout, reattach, relay, release } from "./debugging.ts";
 import { endDownload, expectDownload, findDownload, nextDownloadState, stopExpectingDownload } from "./downloads.ts";
 import { notifyOfHelp } from "./help-requests.ts";
@@ -91,6 +92,7 @@ const operations: Operations = {
   stopExpectingDownload: ({ tabId }) => stopExpectingDownload(Number(tabId)),
   endDownload: ({ tabId, keepsFile }) => endDownload(Number(tabId), keepsFile),
   findDownload: ({ tabId, notice }) => findDownload(requireManaged(tabId)[0], notice),
+  showApprovals: async (state) => showApprovals(state),
   showRecorded: ({ message }) => showRecorded(message),
   showSessions: async ({ sessions }) => update({ sessions }),
   notify: async ({ tabId, message }) => notifyOfHelp(requireManaged(tabId)[0], message),

@@ -11,7 +11,15 @@ import { toolbarFor } from "./toolbar.ts";
  * `PopupState`, changes that with `update`, and hears of its buttons through `onPopupMessage`.
  */
 
-const state: PopupState = { link: "searching", name: "", sessions: [], adoptions: [], recorded: "" };
+const state: PopupState = {
+  link: "searching",
+  name: "",
+  sessions: [],
+  adoptions: [],
+  approvals: [],
+  grants: [],
+  recorded: "",
+};
 const popups = new Set<chrome.runtime.Port>();
 const stateListeners: ((state: PopupState) => void)[] = [];
 const messageListeners: ((message: PopupMessage) => void)[] = [];
@@ -33,7 +41,7 @@ export function onPopupMessage(listener: (message: PopupMessage) => void): void 
 }
 
 function showInToolbar(): void {
-  const { text, color, title } = toolbarFor(state.sessions, state.adoptions.length);
+  const { text, color, title } = toolbarFor(state.sessions, state.adoptions.length + state.approvals.length);
   if (text + title === shownInToolbar) return;
   shownInToolbar = text + title;
   void chrome.action.setBadgeText({ text });
@@ -91,7 +99,8 @@ export function servePerson(): void {
   void browserName().then((name) => update({ name }));
   chrome.runtime.onConnect.addListener((port) => {
     if (port.name === KERNEL_PORT) return;
-    if (port.sender?.url !== chrome.runtime.getURL("popup.html")) return port.disconnect();
+    // The same page in a tab is not the popup: an agent or a page could come to control a tab.
+    if (port.sender?.url !== chrome.runtime.getURL("popup.html") || port.sender.tab) return port.disconnect();
     popups.add(port);
     clearNotifications().catch(ignore);
     port.onDisconnect.addListener(() => popups.delete(port));

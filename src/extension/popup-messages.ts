@@ -1,3 +1,4 @@
+import type { Answer, ApprovalCard, GrantSummary, PersonModes, SiteMode } from "../protocol/approvals.ts";
 import type { PersonRequest } from "../protocol/person.ts";
 import type { SessionSummary } from "../protocol/relay.ts";
 
@@ -21,6 +22,10 @@ export interface PopupState {
   name: string;
   sessions: SessionSummary[];
   adoptions: AdoptionCard[];
+  approvals: ApprovalCard[];
+  grants: GrantSummary[];
+  /** Undefined until they have been read. */
+  modes?: PersonModes;
   /** What became of the last recording. */
   recorded: string;
 }
@@ -28,5 +33,9 @@ export interface PopupState {
 export type PopupMessage =
   | { type: "session"; session: string; tabId: string | undefined; request: PersonRequest }
   | { type: "adoption"; id: number; allow: boolean }
+  | { type: "answer"; id: string; answer: Answer }
+  | { type: "revoke"; id: string }
+  /** Without a mode, the site leaves the list. */
+  | { type: "mode"; site: string; mode: SiteMode | undefined }
   | { type: "record"; name: string }
   | { type: "show"; tabId: string };

@@ -1,5 +1,6 @@
 import { serveAdoptionRequests } from "./adoption-requests.ts";
 import { reportFrontTabs, watchTabs } from "./agent-tabs.ts";
+import { serveApprovals } from "./approvals.ts";
 import { sendToDaemon, stayConnected } from "./daemon-link.ts";
 import { detach, listenToDebugger, release } from "./debugging.ts";
 import { watchHelpRequests } from "./help-requests.ts";
@@ -48,6 +49,7 @@ watchNavigations();
 watchTabs();
 servePerson();
 serveAdoptionRequests();
+serveApprovals();
 watchHelpRequests();
 watchForUpgrades();
 // These start the worker again should the browser end it.

@@ -119,8 +119,10 @@ function createApi(kernel: Kernel): KernelApi {
     // Actions
     async arm(request) {
       kernel.prompts.noteIntent(request.intent);
-      return kernel.simulatedInput.noteArmed(kernel.stepNotes.noteArmed(request, await actions.arm(request)));
+      const armed = kernel.proposals.noteArmed(request, await actions.arm(request));
+      return kernel.simulatedInput.noteArmed(kernel.stepNotes.noteArmed(request, armed));
     },
+    amountsAround: (frameId) => kernel.proposals.amountsAround(frameId),
     assign: (id) => actions.assign(id),
     confirm: ({ id, changesChars }) => actions.confirm(id, changesChars),
     disarm: () => actions.disarm(),

@@ -8,6 +8,7 @@ import { CustomLists } from "./actions/custom-lists.ts";
 import { KnownFocus } from "./actions/known-focus.ts";
 import { SimulatedInput } from "./actions/simulated-input.ts";
 import { Uploads } from "./actions/uploads.ts";
+import { Proposals } from "./approvals/proposals.ts";
 import { Refusals } from "./checks/differences.ts";
 import { PageChecker } from "./checks/page-check.ts";
 import { Dom } from "./dom/dom.ts";
@@ -76,6 +77,7 @@ export class Kernel {
   readonly prompts = new BrowserPrompts(this.injectedLate);
   readonly simulatedInput = new SimulatedInput(this.dom);
   readonly actions: ActionRunner = new ActionRunner(this);
+  readonly proposals: Proposals = new Proposals(this, this.actions);
 
   readonly stepNotes = new StepNotes(this.dom, this.shown, this.messages);
   readonly recorder = new Recorder(this.dom, this.stepNotes);

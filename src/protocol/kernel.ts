@@ -1,3 +1,4 @@
+import type { ApprovalsApi, Proposal, Review } from "./approvals.ts";
 import type { ClipboardContent } from "./bridge.ts";
 import type { SerializedError } from "./errors.ts";
 import type { FallbackApi } from "./fallback.ts";
@@ -154,6 +155,8 @@ export interface ArmRequest<Wanted extends AnyIntent = Intent> {
   mayHover?: boolean | undefined;
   /** The session's clipboard, if the page may have it during this action. */
   clipboard?: ClipboardContent | undefined;
+  /** Set where the gesture may need the person's approval, and the reply is to have a `proposal`. */
+  review?: Review | undefined;
   /** How many interventions in this document the daemon knows of. */
   interventions: number;
 }
@@ -183,6 +186,7 @@ export type ArmResult =
       node: NodeLabel;
       field?: Point | undefined;
       secret?: boolean;
+      proposal?: Proposal;
     }
   /** `hover` is a node that may bring out the target when the pointer is on it. */
   | { state: "waiting"; error: SerializedError; node: NodeLabel; hover?: number | undefined };
@@ -269,6 +273,7 @@ export interface QuietRequest {
 /** What the daemon can ask of a kernel. */
 export interface KernelApi
   extends PromptsApi,
+    ApprovalsApi,
     FallbackApi,
     FileApi,
     FlowsApi,

@@ -186,6 +186,12 @@ export const DURATIONS = {
   stopCooldownMs: 2 * 60_000,
   /** How long a screenshot can be clicked on. */
   captureMs: 10 * 60_000,
+  /** How long one call waits for the answer to a card, at most. A flow's calls have minutes, and then wait again. */
+  approvalWaitMs: 45_000,
+  /** How long the person's yes waits for the action that it is for. */
+  approvedMs: 10 * 60_000,
+  /** How long the same action is refused without a new card, once the person has declined it. */
+  declinedMs: 60_000,
   /** How long an adoption or close token lasts. */
   tokenMs: 60_000,
   /** How long the extension keeps a tab managed without word from the daemon. */

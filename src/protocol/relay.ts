@@ -1,3 +1,4 @@
+import type { ApprovalEvent, ApprovalsState, PersonModes } from "./approvals.ts";
 import type { SerializedError } from "./errors.ts";
 import type { FallbackReport, KernelCall, MainFrame } from "./fallback.ts";
 import type { DownloadNotice, DownloadState } from "./files.ts";
@@ -17,6 +18,7 @@ export const EXTENSION_CAPABILITIES = [
   "adoption_cards",
   "downloads",
   "fallback",
+  "approvals",
 ] as const;
 
 export interface TabInfo {
@@ -113,6 +115,7 @@ export interface RelayApi {
   endDownload(request: { tabId: string; keepsFile: boolean }): void;
   findDownload(request: { tabId: string; notice: DownloadNotice }): DownloadState;
   showSessions(request: { sessions: SessionSummary[] }): void;
+  showApprovals(state: ApprovalsState): void;
   /** Tells the person what became of a recording that they began in the popup. */
   showRecorded(request: { message: string }): void;
   notify(request: { tabId: string; message: string }): void;
@@ -139,6 +142,7 @@ export type RelayEvent =
   | { event: "person"; session: string; tabId: string | undefined; request: PersonRequest }
   | { event: "record"; tabId: string; name: string }
   | { event: "front"; tabIds: string[] }
+  | ApprovalEvent
   | { event: "alive" };
 
 /** `refused` is the browser's own answer to a CDP command. */
@@ -147,4 +151,12 @@ export type RelayReply = { id: number } & ({ result: unknown } | { error: Serial
 export type HandshakeMessage =
   | { step: "hello"; nonce: string }
   | { step: "challenge"; nonce: string; proof: string; identity: Identity }
-  | { step: "proof"; proof: string; name: string; headless: boolean; mac: boolean; identity: Identity };
+  | {
+      step: "proof";
+      proof: string;
+      name: string;
+      headless: boolean;
+      mac: boolean;
+      identity: Identity;
+      modes: PersonModes;
+    };

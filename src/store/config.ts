@@ -18,6 +18,8 @@ const fields = {
   browser_path: path.optional(),
   allow_sites: z.array(site).optional(),
   deny_sites: z.array(site).default([]),
+  read_only_sites: z.array(site).default([]),
+  ask_sites: z.array(site).default([]),
   file_roots: z.array(path).prefault(() => [downloadsFolder()]),
   secret_endpoints: z.array(z.string().trim().toLowerCase()).default([]),
   adoption: z.enum(["token", "ask"]).default("token"),

@@ -9,6 +9,8 @@ interface SiteRule {
 }
 
 const WEB = /^https?:$/;
+/** No list opens these. The extension's pages answer approvals, and the other would run a script in the page unasked. */
+const NEVER = /^(?:chrome-extension|extension|javascript|filesystem):$/;
 
 /** Reads a site as people write one: a host, `*.host`, `host:port`, a URL, or a scheme such as `file:`. */
 export function parseSite(entry: string): SiteRule | undefined {
@@ -35,6 +37,14 @@ function matches({ scheme, host, port, pathPrefix }: SiteRule, url: URL): boolea
   return hostFits && portFits && pathFits;
 }
 
+/** Whether a site, as people write one, covers an address. */
+export function coversAddress(site: string, address: string): boolean {
+  const rule = parseSite(site);
+  if (!rule || !URL.canParse(address)) return false;
+  const url = new URL(address);
+  return url.protocol === "blob:" ? coversAddress(site, url.origin) : matches(rule, url);
+}
+
 /** The operator's `allow_sites` and `deny_sites`. A host stands for its subdomains too, and denial wins. */
 export class Sites {
   readonly #allowed: SiteRule[] | undefined;
@@ -56,7 +66,7 @@ export class Sites {
     if (!URL.canParse(address)) return false;
     const url = new URL(address);
     if (url.protocol === "blob:") return this.allows(url.origin);
-    if (this.#denied.some((rule) => matches(rule, url))) return false;
+    if (NEVER.test(url.protocol) || this.#denied.some((rule) => matches(rule, url))) return false;
     return this.#allowed ? this.#allowed.some((rule) => matches(rule, url)) : WEB.test(url.protocol);
   }
 

@@ -42,7 +42,7 @@ describe.runIf(process.env.PILLION_EVERY_LINK)("what can be published", { timeou
     const browser = teardown.own(await Chromium.start({ extension: unpack(".zip") }));
     const port = await freePort();
     const { code } = (await pillion.cli("setup", "--store", "--json", "--port", String(port))).json;
-    const popup = await browser.openTab(`chrome-extension://${browser.extensionId}/popup.html`);
+    let popup = await until(() => browser.popup());
     await until(() => popup.evaluate(`document.querySelector("#code").checkVisibility()`));
     const enter = async (typed: string): Promise<string> => {
       await popup.evaluate(`code.value = ${JSON.stringify(typed)}; document.querySelector("form").requestSubmit()`);
@@ -53,11 +53,14 @@ describe.runIf(process.env.PILLION_EVERY_LINK)("what can be published", { timeou
     // This server has the extension's own message to go by, and sends it back.
     site.route("/pair", ({ body }, response) => void response.end(JSON.stringify(JSON.parse(body).sealed)));
     expect(await enter(code.replace(port, new URL(site.origin).port))).toContain("wrong");
+    await popup.close();
     // Were a page's requests counted, these would use up the code.
     const page = await browser.openTab(site.page("<title>Pillion</title>"));
     const post = `fetch("http://127.0.0.1:${port}/pair", { method: "POST", mode: "no-cors", body: ${JSON.stringify(site.received[0]!.body)} })`;
     await page.evaluate(`Promise.all(Array.from({ length: 5 }, () => ${post})).then(() => {})`);
     expect(await page.evaluate("typeof chrome.runtime")).toBe("undefined");
+    popup = await until(() => browser.popup());
+    await until(() => popup.evaluate(`document.querySelector("#code").checkVisibility()`));
     expect(await popup.evaluate(`chrome.storage.local.get("pairing")`)).toEqual({});
 
     expect(await enter(code.toLowerCase())).toContain("Paired");

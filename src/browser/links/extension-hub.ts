@@ -6,6 +6,7 @@ import * as z from "zod";
 import { ChangeNotifier } from "../../primitives/change-notifier.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
+import { SITE_MODES } from "../../protocol/approvals.ts";
 import { hasCode, messageOf, PillionError } from "../../protocol/errors.ts";
 import { isProven, nonce, prove } from "../../protocol/handshake.ts";
 import { PAIRING_PATH } from "../../protocol/pairing-code.ts";
@@ -29,6 +30,7 @@ const proof = z.object({
   name: z.string().regex(/^[\w-]{1,40}$/),
   headless: z.boolean(),
   mac: z.boolean().default(false),
+  modes: z.record(z.string(), z.enum(SITE_MODES)).default({}),
   identity: z.object({
     protocol: z.number(),
     version: z.string(),

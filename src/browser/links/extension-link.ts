@@ -1,6 +1,7 @@
 import type { WebSocket } from "ws";
 import { PendingReplies } from "../../primitives/pending-replies.ts";
 import { ignore } from "../../primitives/trace.ts";
+import type { ApprovalEvent, ApprovalsState, PersonModes } from "../../protocol/approvals.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { DownloadNotice, DownloadState, ExpectedDownload } from "../../protocol/files.ts";
 import { DURATIONS } from "../../protocol/limits.ts";
@@ -45,13 +46,20 @@ export class ExtensionLink extends Link {
 
   constructor(
     socket: WebSocket,
-    { name, identity, headless, mac }: { name: string; identity: Identity; headless: boolean; mac: boolean },
+    {
+      name,
+      identity,
+      headless,
+      mac,
+      modes,
+    }: { name: string; identity: Identity; headless: boolean; mac: boolean; modes: PersonModes },
   ) {
     super();
     this.name = name;
     this.identity = identity;
     this.headless = headless;
     this.onMac = mac;
+    this.personModes = modes;
     this.#socket = socket;
     socket.on("message", (data) => this.#receive(JSON.parse(String(data))));
     socket.once("close", () => {
@@ -86,10 +94,17 @@ export class ExtensionLink extends Link {
     } else if (message.event === "refused") this.#onRefused(message.tabId);
     else if (message.event === "fallback") this.#channels.get(message.tabId)?.emit("fallback", message.report);
     else if (message.event === "popup") this.emit("popup", message.openerId, message.tabId);
+    else if (message.event === "answer" || message.event === "revoke" || message.event === "modes")
+      this.#onApproval(message);
     else if (message.event === "front") this.#inFront = message.tabIds;
     else if (message.event === "lease") this.emit("lease", message.tabId, message.state);
     else if (message.event === "record") this.emit("record", message.tabId, message.name);
     else if (message.event === "person") this.emit("person", message.session, message.tabId, message.request);
+  }
+
+  #onApproval(event: ApprovalEvent): void {
+    if (event.event === "modes") this.personModes = event.modes;
+    this.emit("approval", event);
   }
 
   /** The event can come in the same tick as the answer to `attach`, before anything listens to the channel. */
@@ -192,6 +207,10 @@ export class ExtensionLink extends Link {
 
   showSessions(sessions: SessionSummary[]): void {
     this.request("showSessions", { sessions }).catch(ignore);
+  }
+
+  override showApprovals(state: ApprovalsState): void {
+    this.request("showApprovals", state).catch(ignore);
   }
 
   override showRecorded(message: string): void {

@@ -1,5 +1,6 @@
 import { EventEmitter } from "eventemitter3";
 import { advice, SYNC } from "../../protocol/advice.ts";
+import type { ApprovalEvent, ApprovalsState, PersonModes } from "../../protocol/approvals.ts";
 import type { Mode } from "../../protocol/envelope.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { DownloadNotice, DownloadState, ExpectedDownload } from "../../protocol/files.ts";
@@ -24,6 +25,8 @@ export interface LinkEvents {
   person: [session: string, tabId: string | undefined, request: PersonRequest];
   /** The person pressed Record there, for one of their own tabs. */
   record: [tabId: string, name: string];
+  /** The person has answered a card there, taken a grant back, or changed the mode of a site. */
+  approval: [event: ApprovalEvent];
   /** Some tab has closed, managed or not. */
   tabClosed: [];
   closed: [];
@@ -52,6 +55,8 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   /** False for an endpoint on another machine. One on loopback may still be a tunnel. */
   mayBeLocal = true;
   abstract readonly connected: boolean;
+  /** The site modes that the person has set in this browser. Only the extension keeps any. */
+  personModes: PersonModes = {};
   /** Ids that the browser itself gives, by which two links to one browser can be matched whatever their addresses. */
   readonly browserIds = new Set<string>();
 
@@ -84,6 +89,8 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   /** What has become of a download that the browser keeps in its own folder. */
   abstract findDownload(tabId: string, notice: DownloadNotice): Promise<DownloadState>;
   abstract showSessions(sessions: SessionSummary[]): void;
+  /** Only a link that emits `approval` has anywhere to show a card. */
+  showApprovals(_state: ApprovalsState): void {}
   /** Only a link that emits `record` has anywhere to say what became of it. */
   showRecorded(_message: string): void {}
   /** Draws the person's attention to a tab. */

@@ -4,8 +4,7 @@ import { isWebPage, PDF_TYPE } from "../../protocol/files.ts";
 import type { CdpSession } from "../cdp.ts";
 import type { Page } from "./page.ts";
 
-const REQUESTS = { resourceType: "Document" } as const;
-const RESPONSES = { ...REQUESTS, requestStage: "Response" } as const;
+const RESPONSES = { resourceType: "Document", requestStage: "Response" } as const;
 
 export function headerOf(headers: Protocol.Fetch.HeaderEntry[] | undefined, wanted: string): string | undefined {
   return headers?.find(({ name }) => name.toLowerCase() === wanted)?.value;
@@ -17,7 +16,7 @@ export function headerOf(headers: Protocol.Fetch.HeaderEntry[] | undefined, want
  */
 export async function downloadInlineFiles(page: Page): Promise<() => void> {
   // A session has one list of patterns, which the site filter may be using too.
-  const filtered = (): Protocol.Fetch.RequestPattern[] => (page.filtersSites ? [REQUESTS] : []);
+  const filtered = (): Protocol.Fetch.RequestPattern[] => page.filteredRequests;
   const sessions = page.targets.all.filter(({ kind }) => kind !== "worker");
   const listeners = sessions.map((session) =>
     session.on("Fetch.requestPaused", (paused) => pass(page, session, paused)),
@@ -27,7 +26,7 @@ export async function downloadInlineFiles(page: Page): Promise<() => void> {
   );
   return () => {
     const restored = sessions.map((session) =>
-      page.filtersSites ? session.send("Fetch.enable", { patterns: filtered() }) : session.send("Fetch.disable"),
+      filtered().length > 0 ? session.send("Fetch.enable", { patterns: filtered() }) : session.send("Fetch.disable"),
     );
     void Promise.allSettled(restored).then(() => {
       for (const stopListening of listeners) stopListening();

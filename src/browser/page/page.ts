@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { Protocol } from "devtools-protocol";
 import { EventEmitter } from "eventemitter3";
 import { ChangeNotifier } from "../../primitives/change-notifier.ts";
 import { abortable, type Deadline } from "../../primitives/deadline.ts";
@@ -86,14 +87,16 @@ export class Page extends EventEmitter<PageEvents> {
   readonly #leaving: Leaving;
   #hasWindow = false;
   dialog: Dialog | undefined;
+  /** The frame that opened the latest dialog. */
+  dialogFrameId = "";
   loss: Loss | undefined;
   /** How many windows the page has asked for, and the downloads that it has begun. */
   windowsOpened = 0;
   downloadsBegun = 0;
   /** The downloads that the agent has yet to be told of. */
   readonly downloads: DownloadNotice[] = [];
-  /** The site filter holds up each request for a document. */
-  filtersSites = false;
+  /** The requests that the site filter holds up. */
+  filteredRequests: Protocol.Fetch.RequestPattern[] = [];
   readonly #blocks = new Map<Blocker, PillionError>();
   #unblocked = freshController();
   #tracksNetwork = false;
@@ -135,6 +138,7 @@ export class Page extends EventEmitter<PageEvents> {
     const { root, targets } = this;
     root.on("Inspector.targetCrashed", () => this.lose("crashed"));
     root.on("Page.javascriptDialogOpening", (opening) => {
+      this.dialogFrameId = opening.frameId;
       const { type, message, defaultPrompt } = isLeaveQuestion(opening)
         ? { ...opening, type: "beforeunload", message: "" }
         : opening;
@@ -236,6 +240,14 @@ export class Page extends EventEmitter<PageEvents> {
     );
     await Promise.all(switched.map((each) => each.catch(ignore)));
     if (!on) this.requests.forgetAll();
+  }
+
+  /** What a service worker sends for a page is not paused, so the page's requests go round it from now on. */
+  async bypassServiceWorkers(): Promise<void> {
+    if (this.fallback.active) return;
+    await Promise.allSettled(
+      this.targets.all.map((session) => session.send("Network.setBypassServiceWorker", { bypass: true })),
+    );
   }
 
   /** From now on the browser keeps the bodies of the requests that are tracked. */

@@ -2,7 +2,7 @@
 const SWITCHES = [
   /^(\w+)\.(?:enable|disable)$/,
   /^(Emulation)\.(?:set|clear)(DeviceMetrics|TouchEmulation|UserAgent|EmulatedMedia)/,
-  /^(Page\.setBypassCSP|Target\.setAutoAttach|Network\.setCacheDisabled)$/,
+  /^(Page\.setBypassCSP|Target\.setAutoAttach|Network\.set(?:CacheDisabled|BypassServiceWorker))$/,
   /^(Debugger\.set(?:PauseOnExceptions|AsyncCallStackDepth|SkipAllPauses|BlackboxPatterns|BreakpointsActive))$/,
 ];
 

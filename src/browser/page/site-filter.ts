@@ -3,19 +3,41 @@ import { ignore } from "../../primitives/trace.ts";
 import type { CdpSession } from "../cdp.ts";
 import type { Page } from "./page.ts";
 
+/** A request that may write, which waits until it is released or refused. */
+export interface PausedWrite {
+  url: string;
+  method: string;
+  type: Protocol.Network.ResourceType;
+  frameId: string;
+  /** With their names in lower case. */
+  headers: Record<string, string | undefined>;
+  /** Undefined if the browser does not give it, as for a file. */
+  body: string | undefined;
+  release(): Promise<unknown>;
+  refuse(): Promise<unknown>;
+}
+
+const DOCUMENTS: Protocol.Fetch.RequestPattern[] = [{ resourceType: "Document" }];
+/** Only these kinds of request can have a body. */
+const MAY_WRITE = (["Document", "XHR", "Fetch", "Ping", "Other"] as const).map((resourceType) => ({ resourceType }));
+
 export interface SiteRules {
   allows(url: string): boolean;
   /** The lists bind the agent. The person may go wherever they like. */
   isPersons(): boolean;
   onDenied(url: string, frameId: string): void;
+  onWrite(write: PausedWrite): void;
 }
 
-/** Stops the requests for documents that the operator's site lists forbid, redirects and frames included. */
+/**
+ * Stops the requests for documents that the operator's site lists forbid, redirects and frames included.
+ * With site modes, it also passes on each request that may write, for a decision.
+ */
 export class SiteFilter {
   readonly #page: Page;
   readonly #rules: SiteRules;
   readonly #listening = new WeakSet<CdpSession>();
-  readonly #enabled = new WeakMap<CdpSession, Promise<unknown>>();
+  #enabled = new WeakMap<CdpSession, Promise<unknown>>();
 
   constructor(page: Page, rules: SiteRules) {
     this.#page = page;
@@ -23,12 +45,14 @@ export class SiteFilter {
   }
 
   /** Resolves once the page is filtered. Any frame in which that has failed before is tried again. */
-  async enable(): Promise<void> {
-    const { targets } = this.#page;
-    if (!this.#page.filtersSites) {
-      this.#page.filtersSites = true;
-      targets.each((session) => this.#enableIn(session)).catch(ignore);
+  async enable(withWrites: boolean): Promise<void> {
+    const { targets, filteredRequests: before } = this.#page;
+    const wanted = withWrites ? MAY_WRITE : DOCUMENTS;
+    if (wanted.length > before.length) {
+      this.#page.filteredRequests = wanted;
+      this.#enabled = new WeakMap();
     }
+    if (before.length === 0) targets.each((session) => this.#enableIn(session)).catch(ignore);
     const isLive = (session: CdpSession): boolean => targets.all.includes(session);
     await Promise.all(
       targets.all.map((session) =>
@@ -41,26 +65,31 @@ export class SiteFilter {
     if (session.kind === "worker" || this.#enabled.has(session)) return this.#enabled.get(session);
     if (!this.#listening.has(session)) session.on("Fetch.requestPaused", (event) => this.#decide(session, event));
     this.#listening.add(session);
-    const enabled = session.send("Fetch.enable", { patterns: [{ resourceType: "Document" }] });
+    const enabled = session.send("Fetch.enable", { patterns: this.#page.filteredRequests });
     this.#enabled.set(session, enabled);
     enabled.catch(() => this.#enabled.delete(session));
     return enabled;
   }
 
   #decide(session: CdpSession, paused: Protocol.Fetch.RequestPausedEvent): void {
-    const {
-      requestId,
-      request: { url },
-      frameId,
-    } = paused;
+    const { requestId, request, frameId, resourceType: type } = paused;
+    const { url, method } = request;
     // A response is held up for a download, and not for the lists.
     if (paused.responseStatusCode !== undefined || paused.responseErrorReason) return;
-    if (this.#rules.allows(url) || this.#rules.isPersons()) {
-      session.send("Fetch.continueRequest", { requestId }).catch(ignore);
-      return;
-    }
-    this.#rules.onDenied(url, frameId);
+    const release = (): Promise<unknown> => session.send("Fetch.continueRequest", { requestId }).catch(ignore);
     // An aborted navigation leaves the page where it is, with no error page in its place.
-    session.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }).catch(ignore);
+    const errorReason = type === "Document" ? "Aborted" : "AccessDenied";
+    const refuse = (): Promise<unknown> => session.send("Fetch.failRequest", { requestId, errorReason }).catch(ignore);
+    if (type === "Document" && !this.#rules.allows(url) && !this.#rules.isPersons()) {
+      this.#rules.onDenied(url, frameId);
+      void refuse();
+    } else if (/^(?:GET|HEAD|OPTIONS)$/.test(method)) void release();
+    else {
+      const headers = Object.fromEntries(
+        Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), value]),
+      );
+      const body = request.hasPostData ? request.postData : "";
+      this.#rules.onWrite({ url, method, type, frameId, headers, body, release, refuse });
+    }
   }
 }

@@ -12,13 +12,15 @@ import { setJsoncKey } from "../../store/jsonc.ts";
 import { describeFacts } from "../describe.ts";
 import { type Outcome, setAction } from "./command.ts";
 
-const LISTS = ["allow_sites", "deny_sites", "file_roots", "secret_endpoints"];
+const LISTS = ["allow_sites", "deny_sites", "read_only_sites", "ask_sites", "file_roots", "secret_endpoints"];
 
 const KEYS_HELP = `
 Keys:
   browser_path        the browser to launch
   allow_sites         list: the only sites that an agent may use
   deny_sites          list: sites that it may not use
+  read_only_sites     list: sites that it may only read
+  ask_sites           list: sites where you approve whatever may commit
   file_roots          list: folders for uploads and downloads
   adoption            token, or ask to approve each adoption of your tabs
   reveal_credentials  true shows credentials in js-reverse`;
@@ -78,11 +80,13 @@ function without(key: string, list: string[], values: string[]): string[] {
 
 function shown(home: Home): Outcome {
   const settings = readJsonFile(configPath(home), configSchema) ?? configSchema.parse({});
-  const { browser_path, allow_sites, deny_sites, file_roots, ...rest } = settings;
+  const { browser_path, allow_sites, deny_sites, read_only_sites, ask_sites, file_roots, ...rest } = settings;
   const inWords = {
     browser_path: browser_path ?? "(found by itself)",
     allow_sites: allow_sites ? allow_sites.join(", ") || "(none, so no site opens)" : "(all)",
     deny_sites: deny_sites.join(", ") || "(none)",
+    read_only_sites: read_only_sites.join(", ") || "(none)",
+    ask_sites: ask_sites.join(", ") || "(none)",
     file_roots: file_roots.join(", ") || "(none)",
     ...rest,
   };

@@ -123,6 +123,7 @@ async function installExtension(home: Home, pairing: StoredPairing): Promise<Rou
       "  - Turn on Developer mode: top right in Chrome, in the left column in Edge.",
       `  - Choose Load unpacked, then ${CHOOSER_HINTS[onWindows ? "win32" : process.platform] ?? "choose that folder"}.`,
       `  - ${PIN}`,
+      "  - Press that button, and choose whether agents must ask before they buy, send or delete.",
       "If it is loaded already, it reloads itself. That of 0.1.0 needs its Reload button pressed.",
     ],
     isReady: ({ build }) => build === identity([]).build,

@@ -6,6 +6,7 @@ import { EffectTracker } from "../control/effect-tracker.ts";
 import type { AccessWithScope } from "./access.ts";
 import { requireAccess } from "./access.ts";
 import type { ManagedTabContext } from "./call-context.ts";
+import { Consent } from "./consent.ts";
 import { TabContext } from "./tab-context.ts";
 
 /** The fields by which a call ties itself to a sync. */
@@ -15,11 +16,13 @@ export interface ContextArgs {
   ignore_volatile?: boolean | undefined;
   depends_on?: string[] | undefined;
   accept_changes?: string | undefined;
+  confirm?: boolean | undefined;
 }
 
 /** The context of an operation that sends something to the page. It knows what was sent, so that a failure can say. */
 export class ActionContext extends TabContext {
   readonly contextArgs: ContextArgs;
+  readonly consent: Consent = new Consent(this);
   /** Nobody reads the reply, and each step waits for its own target, so a new page need not be read or waited for. */
   isUnattended = false;
   readonly #effect = new EffectTracker();
@@ -120,6 +123,17 @@ export class ActionContext extends TabContext {
   /** Call this in the same tick as the command that acts. It makes the last check. */
   dispatching(frameId: string = this.page.frames.main.id): void {
     this.checkAccess();
+    this.consent.noteDispatch(frameId);
+    this.#noteSent(frameId);
+  }
+
+  /** The same for navigating, scrolling and fetching a file, which no site mode restricts. */
+  dispatchingRead(frameId: string = this.page.frames.main.id): void {
+    this.checkAccess();
+    this.#noteSent(frameId);
+  }
+
+  #noteSent(frameId: string): void {
     trace("call", () => "dispatching");
     if (this.access === "act_on_page" || this.#usesObservation) this.tab.control.contexts.spendObservation();
     if (this.tab.adoption) this.session.liveLink?.permit(this.tab.id, DURATIONS.permitMs);

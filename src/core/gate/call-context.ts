@@ -3,6 +3,7 @@ import { advice, field, START } from "../../protocol/advice.ts";
 import { invalid } from "../../protocol/errors.ts";
 import type { TabInfo } from "../../protocol/relay.ts";
 import type { Progress } from "../../protocol/wire.ts";
+import type { FlowApproval } from "../control/approvals.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
@@ -14,6 +15,8 @@ export interface Client {
   /** What an MCP client calls itself. */
   name?: string | undefined;
   cwd: string;
+  /** Set for the steps of a flow, which the person can approve as a whole. */
+  flow?: FlowApproval;
   progress(progress: Progress): void;
 }
 

@@ -79,6 +79,8 @@ export const CONTEXT_FIELDS = {
 
 export const acceptChanges = label.optional().describe("a refusal's change_id, to accept what it listed");
 
+export const confirm = z.boolean().optional().describe("ask the person first");
+
 /** The dispatcher acts on this field. */
 export const idempotencyKey = label
   .optional()

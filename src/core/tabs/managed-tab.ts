@@ -48,6 +48,7 @@ export interface TabOwner {
   readonly refusesNewSessions: "until_resume" | "briefly" | undefined;
   readonly note: ControlStatus["note"];
   readonly badgeCorner: Corner | undefined;
+  readonly liveLink: Link | undefined;
   link(deadline: Deadline): Promise<Link>;
   onPersonRequest(tab: ManagedTab | undefined, request: PersonRequest): void;
   record(event: NewEvent): void;

@@ -2,7 +2,9 @@ import type { PageDocument } from "../../browser/page/document.ts";
 import type { Page } from "../../browser/page/page.ts";
 import { SiteFilter } from "../../browser/page/site-filter.ts";
 import type { TabPolicies } from "../../store/session-file.ts";
+import { SiteModes } from "../../store/site-modes.ts";
 import type { ManagedTab } from "./managed-tab.ts";
+import { WriteWatcher } from "./write-watcher.ts";
 
 export const DEFAULT_POLICIES: TabPolicies = {
   csp: "keep",
@@ -13,7 +15,7 @@ export const DEFAULT_POLICIES: TabPolicies = {
   network: true,
 };
 
-/** A tab's policies and the operator's site lists, applied to each attachment. Detaching undoes all of them. */
+/** A tab's policies, the operator's site lists and the site modes, applied to each attachment. Detaching undoes all of them. */
 export class Policies {
   values: TabPolicies;
   /** The last address that the site lists kept the main frame from. */
@@ -22,10 +24,23 @@ export class Policies {
   cspBypassed = false;
   readonly #tab: ManagedTab;
   #siteFilter: SiteFilter | undefined;
+  readonly #writes = new WeakMap<Page, WriteWatcher>();
 
   constructor(tab: ManagedTab, values: TabPolicies) {
     this.#tab = tab;
     this.values = values;
+  }
+
+  /** The site modes as they are now, for this tab's browser. */
+  get modes(): SiteModes {
+    const { runtime, liveLink } = this.#tab.owner;
+    return new SiteModes(runtime.config.lastValid(), liveLink?.personModes);
+  }
+
+  writesOf(page: Page): WriteWatcher {
+    const writes = this.#writes.get(page) ?? new WriteWatcher(this.#tab, page);
+    this.#writes.set(page, writes);
+    return writes;
   }
 
   applyTo(page: Page): Promise<unknown> {
@@ -42,6 +57,7 @@ export class Policies {
       onDenied: (url, frameId) => {
         if (frameId === page.frames.main.id) this.denied = url;
       },
+      onWrite: (write) => this.writesOf(page).decide(write),
     });
     const bridged = this.values.bridge ? page.setBridge(true) : undefined;
     const csp = this.values.csp === "bypass" ? page.bypassCsp(true) : undefined;
@@ -73,6 +89,7 @@ export class Policies {
 
   /** Removes what detaching would leave in the page. */
   async undo(page: Page): Promise<void> {
+    await this.writesOf(page).refuseHeld();
     if (this.values.bridge) await page.setBridge(false);
   }
 
@@ -81,8 +98,12 @@ export class Policies {
     if (this.values.marker) document.callNoWait("setMarkers", this.#tab.refs.runsOf(document));
   }
 
-  /** Watching requests costs time, so it begins only once the operator has a list. */
+  /** Watching requests costs time, so it begins only once there is a list or a mode. */
   async enforceSites(): Promise<void> {
-    if (this.#tab.owner.runtime.config.current().sites.restricted) await this.#siteFilter?.enable();
+    const { owner, page } = this.#tab;
+    const hasLists = owner.runtime.config.current().sites.restricted;
+    const hasModes = this.modes.restricted;
+    if (hasModes && page) this.writesOf(page).start();
+    if (hasLists || hasModes) await this.#siteFilter?.enable(hasModes);
   }
 }

@@ -15,8 +15,11 @@ export function statusOfTab(tab: ManagedTab, action: string | undefined, waiting
   const isOut = tab.loss !== undefined || tab.adoption?.suspension !== undefined;
   const state = isOut && (control.state === "agent" || control.state === "person") ? "suspended" : control.state;
   const { help } = control;
+  const isAsking = owner.runtime.approvals.pending.some(
+    ({ session, tabId }) => session === owner.id && tabId === tab.id,
+  );
   const doing = {
-    agent: action ?? "Ready",
+    agent: isAsking ? "Asks for approval in Pillion's popup" : (action ?? "Ready"),
     person: waiting ? "The agent is waiting for this tab" : "The agent does not act in this tab",
     held: heldWords(owner),
     help: "Do it in the page, then press Done",

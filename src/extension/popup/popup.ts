@@ -1,10 +1,12 @@
 import type { PopupState } from "../popup-messages.ts";
 import { showAdoptionCards } from "./adoption-cards.ts";
+import { showApprovalCards } from "./approval-cards.ts";
 import { guardButtons } from "./cards.ts";
 import { showFooter } from "./footer.ts";
 import { offerPairing } from "./pairing-form.ts";
 import { showRecordForm } from "./record-form.ts";
 import { showSessionCards } from "./session-cards.ts";
+import { showSiteModes } from "./site-modes.ts";
 import { onState } from "./worker-port.ts";
 
 /** The popup. Each of its parts is a file that draws with `cards.ts` and talks to the worker with `worker-port.ts`. */
@@ -28,7 +30,9 @@ function showLink({ link, name, sessions }: PopupState): void {
 guardButtons();
 onState(showLink);
 onState(({ link }) => offerPairing(link));
+showApprovalCards();
 showAdoptionCards();
 showSessionCards();
+showSiteModes();
 showRecordForm();
 void showFooter();

@@ -133,7 +133,9 @@ class Batch {
       throw await (this.#options.alone ? this.#failed(thrown) : this.#stopped(thrown));
     }
     const view = this.#view ?? (this.#endsWithAnswer ? false : undefined);
-    return { steps: this.#outcomes, ...(await this.#report(view)) };
+    const effects = await this.#report(view);
+    this.#action.consent.warnOfWrites();
+    return { steps: this.#outcomes, ...effects };
   }
 
   async #prepareFor(step: PreparedStep): Promise<void> {
@@ -181,7 +183,10 @@ class Batch {
   async #runAndSettle(step: PreparedStep): Promise<void> {
     const action = this.#action;
     const enters = step.args.value !== undefined || step.args.secret !== undefined;
-    const began = performance.now();
+    // The time that the person takes to answer says nothing about how long the next step will take.
+    const now = (): number => performance.now() - action.consent.waitedMs;
+    const began = now();
+    action.consent.beginStep(step.args);
     const writes = new Writes(action.page.requests, this.#hasEntries && !enters);
     try {
       this.#inStep = true;
@@ -196,7 +201,8 @@ class Batch {
       await this.#watcher.settle();
       // A page may save, or fill the next list, from a timer, which the next step must not outrun.
       if (mayNavigate && (!enters || step.action === "select")) await this.#watcher.awaitLateWork();
-      if (step.action !== "wait") this.#slowestMs = Math.max(this.#slowestMs, performance.now() - began);
+      if (await action.consent.settleWrites()) await this.#watcher.settle();
+      if (step.action !== "wait") this.#slowestMs = Math.max(this.#slowestMs, now() - began);
       if (!this.#options.alone) await this.#waitFor(writes);
       this.#noteWrites(writes, outcome);
       this.#requireSubmitted(writes);

@@ -8,6 +8,7 @@ import { LIMITS } from "../../protocol/limits.ts";
 import type { Saved } from "../../store/output-file.ts";
 import { observeNetwork } from "../logs/index.ts";
 import { ActionWatcher } from "./action-watcher.ts";
+import { approveAnswer } from "./approval.ts";
 import { changesBehindDialog } from "./confirmation.ts";
 import { CALL_FIELDS } from "./steps.ts";
 
@@ -43,9 +44,10 @@ export const answerDialog = defineOperation({
         });
       }
       tab.seen.requireDialog(dialog);
+      await approveAnswer(action, dialog, accept, value);
       const watcher = new ActionWatcher(action);
       const answer = async (): Promise<void> => {
-        action.dispatching();
+        action.dispatching(page.dialogFrameId || undefined);
         tab.person.answering = true;
         await deadline.race(page.answerDialog(accept, value));
         await page.notifier.waitFor(() => page.dialog !== dialog, deadline);

@@ -12,6 +12,7 @@ import { type } from "./type.ts";
 export const ACTIONS = [click, hover, fill, type, select, check, press, focus, selectText, scroll, drag] as const;
 
 export { type ActionEffects, ActionWatcher, takeNewPopups } from "./action-watcher.ts";
+export { amountsInOtherFrames } from "./approval.ts";
 export { accessFor, type BatchResult, type PreparedStep, requireOneSync, runSteps } from "./batch.ts";
 export { LEFT_CLICK } from "./click.ts";
 export { answerDialog, whenAccepted } from "./dialog.ts";

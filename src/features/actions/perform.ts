@@ -3,6 +3,7 @@ import { isDocumentChange, type PageDocument } from "../../browser/page/document
 import { sendGesture } from "../../browser/page/input.ts";
 import { hideModifier } from "../../browser/page/plain-click.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
+import type { Review } from "../../protocol/approvals.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type {
   ActionResult,
@@ -14,6 +15,7 @@ import type {
   NodeTarget,
 } from "../../protocol/kernel.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
+import { GestureReview } from "./approval.ts";
 import { clipboardFor } from "./clipboard.ts";
 import { confirm } from "./confirmation.ts";
 import { routeThroughFrames, sessionFor } from "./frame-routing.ts";
@@ -35,6 +37,8 @@ export interface ActionTarget {
   readyMs: number;
   /** Asks for the page's changes along with the confirmation, which saves a round trip. */
   withChanges: boolean;
+  /** The click only serves to read, so a plain link may be followed even on a read-only site. */
+  purpose?: "download" | "paging";
 }
 
 /** The target of a later gesture of the same action. The checks have passed, and the action has since changed the page. */
@@ -67,13 +71,16 @@ let lastId = 0;
  * 1. The kernel finds the node, runs the checks and arms its guard. It returns the gesture to send.
  * 2. If the node is not ready, this hovers what may bring it out or waits for the page to change. It then starts again, with
  *    every check.
- * 3. The gesture is sent as real input. The guard repeats the checks at each event.
- * 4. The kernel confirms what reached the node.
+ * 3. Where a site mode or `confirm` calls for it, the person is asked. After their yes, it starts again as well.
+ * 4. The gesture is sent as real input. The guard repeats the checks at each event.
+ * 5. The kernel confirms what reached the node.
  */
 export async function perform(target: ActionTarget, intent: AnyIntent): Promise<Performed> {
   const { action, document } = target;
   const { tab, page, deadline } = action;
-  const readyBy = performance.now() + Math.min(target.readyMs, deadline.waitBudgetMs);
+  const readyByNow = (): number => performance.now() + Math.min(target.readyMs, deadline.waitBudgetMs);
+  let readyBy = readyByNow();
+  let review: GestureReview | undefined;
   let { node } = target;
   let hovers = 0;
   try {
@@ -84,8 +91,13 @@ export async function perform(target: ActionTarget, intent: AnyIntent): Promise<
       const offset = await clockOffset(page, document, deadline);
       const id = ++lastId;
       const mayHover = hovers < MAX_HOVERS && !(intent.kind === "hover" && intent.reveals);
-      const armed = await arm({ ...target, node }, intent, id, mayHover);
+      review ??= GestureReview.of(target, intent);
+      const armed = await arm({ ...target, node }, intent, id, mayHover, review && (await review.prepare()));
       node &&= pinned(node, armed.node.ref);
+      if (review && !(await review.allows(armed))) {
+        readyBy = readyByNow();
+        continue;
+      }
       if (armed.state === "waiting" && armed.hover !== undefined) {
         hovers = (await hoverToReveal(target, armed.hover)) ? hovers + 1 : MAX_HOVERS;
         continue;
@@ -121,7 +133,13 @@ async function hoverToReveal(target: ActionTarget, ref: number): Promise<boolean
   }
 }
 
-async function arm(target: ActionTarget, intent: AnyIntent, id: number, mayHover: boolean): Promise<ArmResult> {
+async function arm(
+  target: ActionTarget,
+  intent: AnyIntent,
+  id: number,
+  mayHover: boolean,
+  review: Review | undefined,
+): Promise<ArmResult> {
   const { action, document, node, asSeen, conditions, pageCheck } = target;
   const armed = await action.callKernel(document, "arm", {
     id,
@@ -134,6 +152,7 @@ async function arm(target: ActionTarget, intent: AnyIntent, id: number, mayHover
     observation: pageCheck?.partFor(document),
     unnoted: action.isUnattended,
     mayHover,
+    review,
     clipboard: clipboardFor(action, document, intent),
     interventions: document.interventions,
   });

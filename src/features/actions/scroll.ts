@@ -156,7 +156,7 @@ async function nextRequest(
   maxChars: number,
 ): Promise<ScrollRequest> {
   await action.waitForScrollPause();
-  action.dispatching(document.frame.id);
+  action.dispatchingRead(document.frame.id);
   // A scroll that fails has not moved the page.
   action.hadNoEffect();
   const { interventions } = document;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
-import { acceptChanges, conditions } from "../../core/gate/fields.ts";
+import { acceptChanges, conditions, confirm } from "../../core/gate/fields.ts";
 import type { NodeTarget } from "../../protocol/kernel.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
 import type { ActionWatcher } from "./action-watcher.ts";
@@ -15,6 +15,7 @@ export const STEP_FIELDS = {
     .describe(`facts that must hold, such as [{"target":"#total","field":"text","equals":"$20"}]`),
   as_seen: z.boolean().optional().describe("false accepts a target that has changed since it was shown"),
   accept_changes: acceptChanges,
+  confirm,
 };
 
 export type StepArgs = z.output<z.ZodObject<typeof STEP_FIELDS>> & { timeout_ms?: number | undefined };

@@ -4,6 +4,7 @@ import {
   acceptChanges,
   COMMON_FIELDS,
   CONTEXT_FIELDS,
+  confirm,
   idempotencyKey,
   networkObservation,
   view,
@@ -48,6 +49,7 @@ interface ActionDefinition<Name, Own extends Fields, Prepared, Data> {
 export const CALL_FIELDS = {
   ...CONTEXT_FIELDS,
   accept_changes: acceptChanges,
+  confirm,
   idempotency_key: idempotencyKey,
   network_observation: networkObservation,
   view,

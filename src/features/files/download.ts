@@ -32,14 +32,14 @@ export const download = defineAction({
     const { action, main } = step;
     const place = await placeFor(action, destination);
     const fetched = async (source: FileSource) => {
-      action.dispatching();
+      action.dispatchingRead();
       // A refusal by the server is an answer too, and leaves no doubt about the page.
       const file = await fetchTo(action, source, place).finally(() => action.confirmed());
       return { document: main, data: { file } };
     };
     if (target === undefined) return fetched(url === undefined ? await shownFile(action) : fileAt(action, url));
 
-    const trigger = { ...step.on(target), withChanges: false };
+    const trigger = { ...step.on(target), withChanges: false, purpose: "download" as const };
     const pdfs = shownPdfs(action);
     if (pdfs.length > 0 && trigger.node) {
       await action.page.frames.registerChildFrames(trigger.document, action.deadline);

@@ -1,3 +1,4 @@
+import type { FlowApproval } from "../../core/control/approvals.ts";
 import type { CallContext, SessionContext } from "../../core/gate/call-context.ts";
 import type { Session } from "../../core/sessions/session.ts";
 import { ChangeNotifier } from "../../primitives/change-notifier.ts";
@@ -8,6 +9,7 @@ import { DEFAULTS } from "../../protocol/limits.ts";
 import { failureOf } from "../../store/runs/events.ts";
 import type { StepKind } from "../actions/index.ts";
 import { type CancelOutcome, trackJob } from "../scripts/index.ts";
+import { flowApproval } from "./approval.ts";
 import type { Flow } from "./format.ts";
 import { HandedBackRow } from "./handed-back.ts";
 import type { Journal, RowIdentity } from "./journal.ts";
@@ -50,6 +52,7 @@ export class FlowRun {
   error: PillionError | undefined;
   readonly #request: RunRequest;
   readonly #call: CallContext;
+  readonly #approval: FlowApproval;
   readonly #tasks: Task[];
   readonly #queue: Task[];
   readonly #workers: Worker[];
@@ -61,9 +64,10 @@ export class FlowRun {
     const { flow, rows, identities, journal } = request;
     this.session = session;
     this.#request = request;
-    this.#call = { ...context, client: { ...client, progress: () => undefined } };
     this.#tasks = rows.map((row, index) => taskFor(row, identities[index] as RowIdentity, journal));
     this.#queue = this.#tasks.filter(({ state }) => state === "pending");
+    this.#approval = flowApproval(flow, this.#queue);
+    this.#call = { ...context, client: { ...client, flow: this.#approval, progress: () => undefined } };
     const { jobs } = runtime.store;
     this.id = jobs.create(session.run, { session: session.id, script: `flow ${flow.name}` }).job_id;
     jobs.transition(this.id, { state: "running" });
@@ -75,6 +79,10 @@ export class FlowRun {
   /** Marks the run's further sessions, which the caller's own calls must not take for theirs. */
   get #starter(): string {
     return `${this.session.starter} (flow in ${this.session.id})`;
+  }
+
+  get awaitsApproval(): boolean {
+    return this.#call.runtime.approvals.pending.some(({ flow }) => flow === this.#approval);
   }
 
   get summary(): Summary {
@@ -94,7 +102,12 @@ export class FlowRun {
     if (!this.stop) return (this.error ?? incomplete).with({ effect_state });
     const { error, row, step } = this.stop;
     const recovery = "Mend the flow or the row and run it again; rows that are done are skipped.";
-    return error.with({ row, step, effect_state, ...(error.code !== "USER_ABORTED" && { recovery }) });
+    return error.with({
+      row,
+      step,
+      effect_state,
+      ...(!/^(?:USER_ABORTED|FORBIDDEN)$/.test(error.code) && { recovery }),
+    });
   }
 
   cancel(): void {
@@ -104,6 +117,12 @@ export class FlowRun {
   #end(error: PillionError): void {
     this.error ??= error;
     for (const worker of this.#workers) worker.cancel(error);
+    this.#approval.endedBy ??= error;
+    this.#withdrawCards();
+  }
+
+  #withdrawCards(): void {
+    this.#call.runtime.approvals.withdraw(({ flow, kind }) => flow === this.#approval && kind === "action");
   }
 
   async #run(): Promise<CancelOutcome> {
@@ -120,6 +139,7 @@ export class FlowRun {
     );
     await Promise.all(working.map((work) => work.catch((thrown: unknown) => this.#end(PillionError.from(thrown)))));
     await stopFurtherSessions();
+    this.#withdrawCards();
     await this.#record();
     for (const worker of this.#workers) worker.end();
     this.isOver = true;
@@ -183,7 +203,8 @@ export class FlowRun {
     task.state = mayBeSaved ? "unknown" : worker.endedBy ? "pending" : "failed";
     task.note = `steps[${step}]: ${error.code}: ${error.message}`;
     if (wasInterrupted || worker.endedBy) return;
-    const mayBeTheRow = error.code !== "TAB_LOST" && ++this.#failuresInARow < MAX_FAILURES_IN_A_ROW;
+    const isRefused = /^(?:person_declined|site_read_only|approval_unavailable)$/.test(error.facts.reason ?? "");
+    const mayBeTheRow = error.code !== "TAB_LOST" && !isRefused && ++this.#failuresInARow < MAX_FAILURES_IN_A_ROW;
     if (this.#request.keepGoing && mayBeTheRow) await worker.leaveTab();
     else this.stop ??= { ...failure, row: task.number, session: worker.session };
   }

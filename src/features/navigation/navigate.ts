@@ -151,7 +151,7 @@ function navigate(action: ActionContext, departure: Departure, command: Command,
     // If the page objects, this goes on only once a later call has answered its dialog.
     const leave = async (): ReturnType<Command> =>
       tab.blank || (await page.mayLeave(departure)) ? navigation.asAgent(command) : "net::ERR_ABORTED";
-    action.dispatching();
+    action.dispatchingRead();
     const errorText = await action.waitingFor(
       "the server",
       navigation.asAgent(() => untilAnswered(action, leave())),

@@ -4,7 +4,14 @@ import type { PageDocument } from "../../browser/page/document.ts";
 import type { ScriptResult } from "../../browser/page/script-execution.ts";
 import { TRUNCATED } from "../../browser/page/script-execution.ts";
 import { ActionContext } from "../../core/gate/action-context.ts";
-import { CONTEXT_FIELDS, idempotencyKey, maxChars, networkObservation } from "../../core/gate/fields.ts";
+import {
+  CONTEXT_FIELDS,
+  confirm,
+  idempotencyKey,
+  maxChars,
+  networkObservation,
+  UNLISTED,
+} from "../../core/gate/fields.ts";
 import type { ArgsOf } from "../../core/gate/operation.ts";
 import { defineOperation, defineTool } from "../../core/gate/operation.ts";
 import { TabContext } from "../../core/gate/tab-context.ts";
@@ -20,6 +27,7 @@ import type { Command } from "./commands.ts";
 import { parseCommand } from "./commands.ts";
 import type { ResultArgs } from "./running.ts";
 import {
+  approveScript,
   awaitScript,
   checkPageForScript,
   prepareScript,
@@ -39,6 +47,7 @@ const SHARED_FIELDS = {
   read_only: z.boolean().optional().describe("refuse side effects, and need no context"),
   max_chars: maxChars.optional(),
   ...CONTEXT_FIELDS,
+  confirm: confirm.meta(UNLISTED),
   idempotency_key: idempotencyKey,
   network_observation: networkObservation,
 };
@@ -60,12 +69,12 @@ const runScript = defineOperation({
   },
   effect: "acts",
   shell: { name: "eval", positional: ["<script>"], examples: ["document.title --read-only"] },
-  prepare: async (args): Promise<{ args: SharedArgs; program: Program }> => ({
+  prepare: async (args): Promise<{ args: SharedArgs & { script: string }; program: Program }> => ({
     args,
     program: await scriptProgram(args.script, args),
   }),
   access: ({ args }) => accessFor(args),
-  run: ({ args, program }, context) => runProgram(context, program, args),
+  run: ({ args, program }, context) => runProgram(context, program, args, [args.script]),
 });
 
 const runCommand = defineOperation({
@@ -73,15 +82,18 @@ const runCommand = defineOperation({
   fields: { command: script.describe("tabs, cdp or batch, as JSON"), ...SHARED_FIELDS },
   effect: "acts",
   shell: { name: "command", positional: ["<command>"], examples: [`'{"cmd":"tabs"}'`] },
-  async prepare(args): Promise<{ args: SharedArgs; isBatch: boolean; programs: Program[]; onlyTabs: boolean }> {
+  async prepare(
+    args,
+  ): Promise<{ args: SharedArgs; isBatch: boolean; programs: Program[]; scripts: string[]; onlyTabs: boolean }> {
     const { isBatch, commands } = parseCommand(args.command);
     const programs = await Promise.all(commands.map((command) => commandProgram(command, args)));
-    return { args, isBatch, programs, onlyTabs: commands.every(({ kind }) => kind === "tabs") };
+    const scripts = commands.flatMap((command) => (command.kind === "evaluate" ? command.expression : []));
+    return { args, isBatch, programs, scripts, onlyTabs: commands.every(({ kind }) => kind === "tabs") };
   },
   access: ({ args, onlyTabs }) => (onlyTabs ? "find_tabs" : accessFor(args)),
-  async run({ args, isBatch, programs: [first, ...later] }, context): Promise<Executed> {
+  async run({ args, isBatch, scripts, programs: [first, ...later] }, context): Promise<Executed> {
     if (context instanceof TabContext && first)
-      return runProgram(context, isBatch ? batchProgram([first, ...later]) : first, args);
+      return runProgram(context, isBatch ? batchProgram([first, ...later]) : first, args, scripts);
     const tabs = await listTabs(context);
     return isBatch ? { results: [first, ...later].map(() => ({ result: tabs })) } : { tabs };
   },
@@ -97,14 +109,21 @@ export const executeJsTool = defineTool({
 });
 
 /** A program that may act is one action, and its effects are reported as for any other. */
-function runProgram(context: TabContext, program: Program, { network_observation }: SharedArgs): Promise<Executed> {
+function runProgram(
+  context: TabContext,
+  program: Program,
+  { network_observation }: SharedArgs,
+  scripts: string[],
+): Promise<Executed> {
   return observeNetwork(context, network_observation, async () => {
     if (!(context instanceof ActionContext)) return program(context, await context.mainDocument());
+    if (scripts.length > 0) await approveScript(context, scripts.join("\n\n"));
     const main = await checkPageForScript(context);
     const watcher = new ActionWatcher(context);
     const result = await program(context, main);
     await watcher.collectChanges();
     await watcher.settle();
+    await context.consent.settleWrites();
     return { ...result, ...(await watcher.report({ view: undefined })) };
   });
 }

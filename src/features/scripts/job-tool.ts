@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ScriptResult } from "../../browser/page/script-execution.ts";
 import type { Address, CallContext } from "../../core/gate/call-context.ts";
-import { CONTEXT_FIELDS, idempotencyKey, listLimit, maxChars } from "../../core/gate/fields.ts";
+import { CONTEXT_FIELDS, confirm, idempotencyKey, listLimit, maxChars, UNLISTED } from "../../core/gate/fields.ts";
 import { defineOperation, defineTool } from "../../core/gate/operation.ts";
 import type { JobRecord } from "../../store/runs/records.ts";
 import { findRun, listed, requireOwner, runId } from "../runs/index.ts";
@@ -29,6 +29,7 @@ const start = defineOperation({
     run_id: runId.optional(),
     max_chars: maxChars.optional(),
     ...CONTEXT_FIELDS,
+    confirm: confirm.meta(UNLISTED),
     idempotency_key: idempotencyKey,
   },
   access: "queue_job",

@@ -16,7 +16,7 @@ import type { JobChange } from "../../store/runs/jobs.ts";
 import type { JobRecord } from "../../store/runs/records.ts";
 import type { Run } from "../../store/runs/run.ts";
 import type { ResultArgs } from "./running.ts";
-import { awaitScript, checkPageForScript, scriptOptions, scrubResult, sendScript } from "./running.ts";
+import { approveScript, awaitScript, checkPageForScript, scriptOptions, scrubResult, sendScript } from "./running.ts";
 
 /** What cancelling did to a job's script. */
 export type CancelOutcome = "prevented" | "stopped" | "may_be_running" | "had_ended";
@@ -60,6 +60,7 @@ class LiveJob implements Job {
     this.#context = context;
     // The tab's turn ends as soon as the script is sent, so that a long job holds up no action.
     const sent = act(context, "act_on_page", args, async (action) => {
+      await approveScript(action, args.script);
       const main = await checkPageForScript(action);
       const onSend = (): unknown => context.runtime.store.jobs.transition(id, { state: "running" });
       return { action, main, execution: sendScript(action, main, prepared, scriptOptions(args), onSend) };
@@ -124,6 +125,10 @@ export async function startJob(
       recovery: "Wait for a job to end, or cancel one.",
     });
   }
+
+  // The person is asked within this call, which can say how they answered. The job then finds their yes.
+  if (!tab.acting && (args.confirm || tab.policies.modes.restricted))
+    await act(context, "act_on_page", args, (action) => approveScript(action, args.script));
 
   const preview = runtime.scrubber.text(previewOf(args.script));
   const { job_id } = runtime.store.jobs.create(run, { session: session.id, tab_id: tab.id, script: preview });

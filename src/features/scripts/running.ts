@@ -10,7 +10,7 @@ import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import { DEFAULTS, LIMITS } from "../../protocol/limits.ts";
 import type { ScriptOptions } from "../../protocol/script.ts";
-import { PageCheck } from "../actions/index.ts";
+import { amountsInOtherFrames, PageCheck } from "../actions/index.ts";
 
 export const script = z.string().min(1).max(LIMITS.scriptLength).describe("JavaScript");
 
@@ -58,6 +58,19 @@ export function readWithScript(
     execution.release();
     return execution.result;
   }, context.deadline);
+}
+
+/** Asks the person about a script that may act, where a site mode or `confirm` calls for that. */
+export function approveScript(action: ActionContext, code: string): Promise<void> {
+  return action.consent.require([action.page.frames.main], async () => {
+    const main = await action.mainDocument();
+    const amounts = await Promise.all([
+      action.callKernel(main, "amountsAround", null),
+      amountsInOtherFrames(action, main),
+    ]);
+    const note = "A script can do all that you can do on this site, also later.";
+    return { question: { action: "Run this script", code, note, amounts: [...new Set(amounts.flat())] } };
+  });
 }
 
 /** Makes the whole-page check for a script that may act, and returns the document to run it in. */

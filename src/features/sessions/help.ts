@@ -8,12 +8,14 @@ import { conditionsHold } from "../../core/tabs/help-watcher.ts";
 import { ADOPT_EXISTING, advice, field, INSPECT_ADOPTION, SYNC, WAIT_USER } from "../../protocol/advice.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import { NOTE_LENGTH } from "../../protocol/person.ts";
+import { type ApprovalOutcome, waitForApproval } from "./approval-wait.ts";
 
 /** Waiting for the person, and asking them for help. */
 
 export interface Waited {
   ready: boolean;
-  reason?: Obstacle["reason"];
+  reason?: Obstacle["reason"] | ApprovalOutcome["reason"];
+  approval?: ApprovalOutcome["approval"];
   next: string;
 }
 
@@ -44,6 +46,8 @@ async function waitInTab(inTab: ManagedTabContext): Promise<Waited> {
   const { tab, runtime, response, deadline } = inTab;
   for (;;) {
     const context = await enterPage(inTab, "attend");
+    const answered = tab.control.turn.obstacle() ? undefined : await waitForApproval(context);
+    if (answered) return answered;
     const obstacle = tab.control.turn.obstacle();
     if (!obstacle) {
       const next = tab.adoption?.suspension

@@ -190,7 +190,7 @@ class Export {
     const { requests, navigation } = action.page;
     const serial = requests.latest;
     this.#requestFailed = false;
-    await perform(button, LEFT_CLICK);
+    await perform({ ...button, purpose: "paging" }, LEFT_CLICK);
     const clickedAt = performance.now();
     for (;;) {
       const idleMs = performance.now() - clickedAt;

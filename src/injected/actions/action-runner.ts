@@ -40,7 +40,7 @@ export interface ActionRunnerParts extends PlannerParts {
   injectedLate: boolean;
 }
 
-interface ArmedAction {
+export interface ArmedAction {
   guard: Guard;
   plan: Plan;
   intent: AnyIntent;
@@ -69,6 +69,11 @@ export class ActionRunner {
 
   get pointer(): PointerPlanner {
     return this.#planner.pointer;
+  }
+
+  /** The latest gesture that has been armed. Its guard repeats whatever is in `checks`. */
+  get armed(): Readonly<ArmedAction> | undefined {
+    return this.#armed;
   }
 
   async arm(request: ArmRequest<AnyIntent>): Promise<ArmResult> {

@@ -1,4 +1,5 @@
-import type { AnyIntent } from "../../protocol/kernel.ts";
+import type { Reach } from "../../protocol/approvals.ts";
+import type { AnyIntent, Gesture } from "../../protocol/kernel.ts";
 import { closest } from "../dom/flat-tree.ts";
 import { controlRole, isField, takesText } from "../dom/roles.ts";
 import { currentValue } from "../dom/states.ts";
@@ -84,8 +85,7 @@ function stakesOfKey(element: Element, { key, modifiers }: { key: string; modifi
 }
 
 function stakesOfClick(element: Element, clicks: number): Stakes {
-  const operated = closest(element, (each) => controlRole(each) !== undefined || each instanceof HTMLLabelElement);
-  const control = operated instanceof HTMLLabelElement ? operated.control : operated;
+  const control = operatedControl(element);
   if (!control || submitsForm(control)) return "commit";
   const role = controlRole(control) ?? "";
   if (takesText(control)) return "edit";
@@ -95,6 +95,46 @@ function stakesOfClick(element: Element, clicks: number): Stakes {
   if (CHOSEN_BY_CLICK.test(role)) return "edit";
   const label = seenText(control, 60);
   return WAY_BACK.test(label) || (role === "link" && WAY_THERE.test(label)) ? "edit" : "commit";
+}
+
+/** The control that a click on this element operates. */
+export function operatedControl(element: Element): Element | null {
+  const operated = closest(element, (each) => controlRole(each) !== undefined || each instanceof HTMLLabelElement);
+  return operated instanceof HTMLLabelElement ? operated.control : operated;
+}
+
+/**
+ * What a gesture can do, for an approval. This is stricter than the stakes, since the agent itself may mean harm: it goes
+ * by the input that is really sent, and believes no label.
+ */
+export function reachOf(recipient: Element, intent: AnyIntent, gesture: Gesture): Reach {
+  if (/^(?:drag|drop|upload)$/.test(intent.kind)) return "commit";
+  if (intent.kind === "click") return intent.button === "right" ? "none" : reachOfClick(recipient, intent.clicks);
+  const stakes = stakesOf(recipient, intent);
+  if (stakes === "commit") return "commit";
+  if (gesture.input === "key" && /^(?:press|type)$/.test(intent.kind)) {
+    if (/^(?:Tab|Escape|Shift|Control|Alt|Meta)$/.test(gesture.stroke.key)) return "none";
+    const presses = /^(?:Enter| )$/.test(gesture.stroke.key) && !takesText(recipient);
+    return presses ? reachOfClick(recipient, 1) : "edit";
+  }
+  if (stakes === "none" || gesture.input === "none") return "none";
+  // The click of a `check` or a `select` may be on a switch, or send a form. That of a `fill` may be on a cell.
+  const isCell = intent.kind === "fill" && recipient.matches("td,th,[role=gridcell],[role=cell]");
+  return gesture.input === "click" && !isCell && reachOfClick(recipient, 1) === "commit" ? "commit" : "edit";
+}
+
+function reachOfClick(element: Element, clicks: number): Reach {
+  const control = operatedControl(element);
+  if (!control || stakesOfClick(element, clicks) === "commit") return "commit";
+  const role = controlRole(control) ?? "";
+  if (takesText(control) || role === "tab" || opensSomething(control)) return "none";
+  // A switch, unlike a box, takes effect at once.
+  if (CHOSEN_BY_CLICK.test(role)) return role === "switch" ? "commit" : "edit";
+  return control.matches("a,area") && hasOwnAddress(control) ? "link" : "commit";
+}
+
+function hasOwnAddress(link: Element): boolean {
+  return !/^(?:#!?|javascript:.*|)$/is.test(link.getAttribute("href")?.trim() ?? "") && !link.matches(SCRIPTED_LINKS);
 }
 
 export function submitsForm(element: Element): boolean {
@@ -119,5 +159,5 @@ function isPlainLink(control: Element): boolean {
   const address = control.matches("a,area") ? control.getAttribute("href")?.trim() : undefined;
   if (address === undefined || control.matches("[role=tab]")) return false;
   if (closest(control, (each) => each.matches("nav,[role=navigation]"))) return !control.matches("[role=button]");
-  return !/^(?:#!?|javascript:.*|)$/is.test(address) && !control.matches(SCRIPTED_LINKS);
+  return hasOwnAddress(control);
 }

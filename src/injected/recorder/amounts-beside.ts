@@ -22,10 +22,10 @@ export function amountsBeside(shown: ShownState, target: Element): string[] {
 }
 
 /** The text of the smallest element that says what an amount is for, or failing that, of the amount alone. */
-function lineOf(holder: Element): string[] {
+export function lineOf(holder: Element, within: Element = document.documentElement): string[] {
   const textOf = (element: Element): string => seenText(element, 1_000);
   const whole = closest(holder, (each) => amountsIn(textOf(each)).length > 0);
   const labelled = closest(whole, (each) => /\p{L}/u.test(withoutAmounts(textOf(each))));
   const isLine = labelled && textOf(labelled).length <= MAX_LINE && !labelled.querySelector(CONTROL_SELECTOR);
-  return whole ? [textOf(isLine ? labelled : whole)] : [];
+  return whole && contains(within, whole) ? [textOf(isLine ? labelled : whole)] : [];
 }

@@ -110,6 +110,22 @@ function outcome(error: Failure | undefined): Pick<Entry, "verdict" | "body"> {
   return { verdict: verdictOf(error), body: error && explain(error) };
 }
 
+function approvalEntry({ state, scope, site, action, record, amounts, rows }: EventOf<"approval">): Entry {
+  const scopes: Record<string, string> = {
+    once: "Allow once",
+    control: "Allow this control for the session",
+    site: "Allow this site for the session",
+    flow: `Allow the flow for all its rows (${rows})`,
+  };
+  const title = { asked: "Ask for your approval", declined: "Decline", allowed: scopes[scope ?? ""] ?? "Allow" }[state];
+  const facts = [factRow("Site", site), factRow("Beside", record), factRow("Amounts", amounts)];
+  return {
+    actor: state === "asked" ? "agent" : "person",
+    headline: [html`<strong>${title}</strong>`, quoted(action)],
+    body: state === "asked" && html`<dl class="facts">${facts}</dl>`,
+  };
+}
+
 export function entryOf(event: RunEvent): Entry {
   switch (event.type) {
     case "call": {
@@ -125,6 +141,8 @@ export function entryOf(event: RunEvent): Entry {
         headline: html`<strong>${CONTROL_TITLES[event.change]}</strong>`,
         body: event.note && html`<blockquote>${event.note}</blockquote>`,
       };
+    case "approval":
+      return approvalEntry(event);
     case "job": {
       const { verdict, body } = outcome(event.error);
       return {

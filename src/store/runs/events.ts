@@ -80,6 +80,21 @@ const controlEvent = z.object({
   note: text.optional(),
 });
 
+const approvalEvent = z.object({
+  type: z.literal("approval"),
+  ...common,
+  state: z.enum(["asked", "allowed", "declined"]),
+  /** How far a yes goes: `once`, `control`, `site` or `flow`. */
+  scope: text.optional(),
+  site: text,
+  /** What the card said. */
+  action: text,
+  record: text.optional(),
+  amounts: text.optional(),
+  /** How many rows a yes for a flow covers. */
+  rows: z.int().optional(),
+});
+
 const jobEvent = z.object({
   type: z.literal("job"),
   ...common,
@@ -96,7 +111,14 @@ const noteEvent = z.object({
   artifacts: z.array(text).optional(),
 });
 
-export const eventSchema = z.discriminatedUnion("type", [callEvent, activityEvent, controlEvent, jobEvent, noteEvent]);
+export const eventSchema = z.discriminatedUnion("type", [
+  callEvent,
+  activityEvent,
+  controlEvent,
+  approvalEvent,
+  jobEvent,
+  noteEvent,
+]);
 
 export type RunEvent = z.output<typeof eventSchema>;
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;

@@ -171,6 +171,12 @@ const evaluateExpression = defineOperation({
     const { contexts } = context.tab.control;
     const stale = contexts.refusal(args.context_id);
     if (stale) throw stale;
+    // The pause may be in any frame or worker.
+    await context.consent.require(context.page.frames.all, () => {
+      requirePause(inspection);
+      const question = { action: "Run this in the paused page", code: args.expression };
+      return { question, isOver: () => !inspection.inspector.pauses.current };
+    });
     context.dispatching();
     const result = await evaluate(inspection, paused, pausedFrame, args.expression, false);
     context.confirmed();

@@ -47,6 +47,11 @@ const add = defineOperation({
     if (hooks.all.length >= REVERSE.hooks)
       throw new PillionError("LIMIT_EXCEEDED", `A tab may have ${REVERSE.hooks} hooks.`, { reason: "hooks" });
 
+    // A hook goes into every frame.
+    const note = "A hook replaces a function of the page with one that also records its calls.";
+    await action.consent.require(action.page.frames.all, () => ({
+      question: { action: `Hook ${name ?? kind}${early ? ", in later pages too" : ""}`, note },
+    }));
     const hook = await hooks.prepare({ kind, name, limit }, early);
     await checkPageForScript(action);
     action.dispatching();

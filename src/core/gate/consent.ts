@@ -1,0 +1,258 @@
+import { hash } from "node:crypto";
+import type { Frame } from "../../browser/page/frames.ts";
+import { advice, WAIT_USER } from "../../protocol/advice.ts";
+import {
+  approvalPending,
+  approvalUnavailable,
+  isStricter,
+  personDeclined,
+  type Question,
+  type SiteMode,
+  siteReadOnly,
+  strictest,
+} from "../../protocol/approvals.ts";
+import { PillionError } from "../../protocol/errors.ts";
+import { DURATIONS } from "../../protocol/limits.ts";
+import type { Approval, ApprovalRequest, Control, FlowApproval } from "../control/approvals.ts";
+import { siteOf } from "../tabs/write-rules.ts";
+import type { RefusedWrite, WriteWatcher } from "../tabs/write-watcher.ts";
+import type { ActionContext } from "./action-context.ts";
+
+/** A yes that comes later than this before the deadline would leave the action no time. The next call uses it. */
+const TIME_TO_ACT_MS = 3_000;
+
+/** Something that an action is about to do, and that needs the person's yes on an `ask` site. */
+export interface Intention {
+  /** The frames that it can act in. */
+  frames: Frame[];
+  question: Question;
+  control?: Control | undefined;
+  /** What else the yes is bound to, besides what the card shows. */
+  boundTo?: unknown;
+  /** The yes also covers the later gestures of this step that have the same key, such as the other keys of a text. */
+  sameStepKey?: string | undefined;
+  /** Called before any wait. */
+  beforeWaiting?(): void;
+  /** Ends the wait, if what was asked about has gone. */
+  isOver?(): unknown;
+}
+
+/** How the site modes bear on some frames. */
+export interface Standing {
+  mode: SiteMode;
+  sites: string[];
+  flow: FlowApproval | undefined;
+}
+
+/**
+ * Applies the site modes and `confirm` to one call. An operation says what it is about to do, by `approve` or
+ * `passUnapproved`. One that has done neither can send nothing to a site that is not open.
+ */
+export class Consent {
+  /** How long the call has waited for the person. */
+  waitedMs = 0;
+  /** The present step's fields, as they were given. */
+  step: Record<string, unknown> = {};
+  readonly #action: ActionContext;
+  /** The strictest mode that the present step has been judged under. */
+  #judgedUnder: SiteMode = "open";
+  /** The digests and keys that the person's yes to the present step covers. */
+  readonly #covered = new Set<string>();
+  /** Uses that yes up, when the first input is sent. */
+  #onDispatch: (() => void) | undefined;
+
+  constructor(action: ActionContext) {
+    this.#action = action;
+  }
+
+  get writes(): WriteWatcher {
+    return this.#action.tab.policies.writesOf(this.#action.page);
+  }
+
+  /** Whether the person has approved the present step. */
+  get isApproved(): boolean {
+    return this.#covered.size > 0;
+  }
+
+  /** `confirm` on a step asks whatever that step does. On a list, it asks for the steps that may commit. */
+  get isConfirmed(): boolean {
+    return this.step.confirm === true || this.#action.contextArgs.confirm === true;
+  }
+
+  beginStep(step: Record<string, unknown>): void {
+    this.step = step;
+    this.#judgedUnder = "open";
+    this.#covered.clear();
+    this.#onDispatch = undefined;
+    this.#warnOf(this.writes.takeRefused());
+  }
+
+  /** A frame has the strictest mode of its own site and of those around it, as a shop's payment form is the shop's. */
+  standingOf(frames: Frame[]): Standing {
+    const { page, tab, session, client } = this.#action;
+    const { modes } = tab.policies;
+    const addresses = frames.flatMap((start) => {
+      const chain: string[] = [];
+      for (let frame: Frame | undefined = start; frame; frame = page.frames.get(frame.parentId ?? ""))
+        chain.push(page.frames.ownerUrl(frame));
+      return chain;
+    });
+    // A blank window has the origin of the page that opened it, and can reach into that.
+    if (page.frames.main.url.startsWith("about:"))
+      addresses.push(...session.openTabs.flatMap((each) => each.page?.frames.all.map(({ url }) => url) ?? []));
+    const restricted = addresses.filter((address) => modes.of(address) !== "open");
+    return {
+      mode: strictest(restricted.map((address) => modes.of(address))),
+      sites: [...new Set((restricted.length > 0 ? restricted : addresses.slice(0, 1)).map(siteOf))],
+      flow: client.flow,
+    };
+  }
+
+  /** Whether a mode or `confirm` has a say in these frames. On most calls neither has. */
+  concerns(frames: Frame[]): boolean {
+    return this.isConfirmed || (this.#action.tab.policies.modes.restricted && this.standingOf(frames).mode !== "open");
+  }
+
+  requireWritable(frames: Frame[]): void {
+    const { mode, sites } = this.standingOf(frames);
+    if (mode === "read_only") throw siteReadOnly(sites.join(", "));
+  }
+
+  /** For input that is not expected to write. The caller tells `writes` of it, which holds back any that follows. */
+  passUnapproved({ mode }: Standing): void {
+    this.#judgedUnder = strictest([this.#judgedUnder, mode]);
+  }
+
+  /** Returns once the person has approved, or needs not be asked. `intend` is called again after each wait. */
+  async require(
+    frames: Frame[],
+    intend: () => Omit<Intention, "frames"> | Promise<Omit<Intention, "frames">>,
+  ): Promise<void> {
+    while (this.concerns(frames)) {
+      this.requireWritable(frames);
+      if (await this.approve({ ...(await intend()), frames })) return;
+    }
+  }
+
+  /** True if this may be done now. False after a wait: the caller must then read the facts anew, and ask again. */
+  async approve(intention: Intention): Promise<boolean> {
+    const { runtime, session, tab, client } = this.#action;
+    const { approvals } = runtime;
+    const { flow } = client;
+    this.requireWritable(intention.frames);
+    const standing = this.standingOf(intention.frames);
+    const request = this.#requestFor(intention, standing);
+    const keys = [request.digest, ...(intention.sameStepKey ? [intention.sameStepKey] : [])];
+    if (keys.some((key) => this.#covered.has(key))) return true;
+    if (this.writes.isHolding) {
+      intention.beforeWaiting?.();
+      await this.settleWrites("Then send this action again.");
+      return false;
+    }
+    const pass = (use: () => void): true => {
+      for (const key of keys) this.#covered.add(key);
+      this.passUnapproved(standing);
+      this.#onDispatch = use;
+      return true;
+    };
+    const isOwn = (each: Approval): boolean =>
+      each.session === session.id && each.tabId === tab.id && each.kind === "action";
+    if (approvals.isGranted(request)) return pass(() => approvals.withdraw(isOwn));
+    if (flow?.endedBy) throw flow.endedBy;
+    if (session.mode !== "extension") throw approvalUnavailable(standing.sites.join(", "));
+
+    // The sessions of one run take turns to ask, as the first yes may be for all of them.
+    const isBlocking = (each: Approval): boolean =>
+      flow !== undefined && each.flow === flow && !isOwn(each) && (each.answer ?? "flow") === "flow";
+    const approval = approvals.current.find(isBlocking) ?? approvals.ask(request);
+    if (isOwn(approval) && approval.answer === "decline") throw personDeclined();
+    if (isOwn(approval) && approval.answer) return pass(() => approvals.use(approval));
+    intention.beforeWaiting?.();
+    const isSettled = (): unknown =>
+      !approvals.current.includes(approval) ||
+      (isOwn(approval) ? approval.answer : !isBlocking(approval)) ||
+      approvals.isGranted(request) ||
+      this.standingOf(intention.frames).mode !== standing.mode ||
+      intention.isOver?.();
+    const settled = await this.#waitForPerson(() => this.#action.checkAccess() ?? isSettled());
+    if (!settled) throw approvalPending().with({ site: standing.sites.join(", "), asked: request.question.action });
+    if (!approval.answer && isOwn(approval)) approvals.withdraw((each) => each === approval);
+    return false;
+  }
+
+  /** Call this just before input is sent. */
+  noteDispatch(frameId: string): void {
+    const frame = this.#action.page.frames.get(frameId);
+    if (frame && this.#action.tab.policies.modes.restricted) {
+      const { mode, sites } = this.standingOf([frame]);
+      if (isStricter(mode, this.#judgedUnder)) throw mode === "read_only" ? siteReadOnly(sites.join(", ")) : notAsked();
+    }
+    if (!this.#onDispatch) return;
+    this.#onDispatch();
+    this.#onDispatch = undefined;
+    this.writes.noteApproved();
+  }
+
+  /** Waits for the answer about the writes that are held, and throws if they did not go out. Returns whether there were any. */
+  async settleWrites(
+    afterwards = "Do not repeat this step: its request is sent when they allow it.",
+  ): Promise<boolean> {
+    const { writes } = this;
+    const { isHolding } = writes;
+    const isAnswered = (): unknown => this.#action.requireTurn() ?? !writes.isHolding;
+    if (isHolding && !(await this.#waitForPerson(isAnswered))) {
+      throw approvalPending().with({
+        held: "The page wants to send something, which is held back.",
+        recovery: advice`Tell the person, and call ${WAIT_USER}. ${afterwards}`,
+      });
+    }
+    const refused = writes.takeRefused();
+    if (refused?.failsAction)
+      throw refused.error.with({
+        held: "The page tried to send something, which was stopped. It may show it as saved.",
+      });
+    this.#warnOf(refused);
+    return isHolding;
+  }
+
+  /** For the writes that a page has tried only after the step was over. */
+  warnOfWrites(): void {
+    this.#warnOf(this.writes.takeRefused());
+    if (this.writes.isHolding)
+      this.#action.response.warn(
+        advice`The page wants to send something, which waits for the person: call ${WAIT_USER}.`,
+      );
+  }
+
+  #warnOf(refused: RefusedWrite | undefined): void {
+    if (refused)
+      this.#action.response.warn(`The page tried to send something, which was stopped. ${refused.error.message}`);
+  }
+
+  async #waitForPerson(condition: () => unknown): Promise<boolean> {
+    const action = this.#action;
+    const budget = action.deadline.waitBudgetMs;
+    const began = performance.now();
+    const ms = Math.min(DURATIONS.approvalWaitMs, Math.max(budget / 2, budget - TIME_TO_ACT_MS));
+    try {
+      return await action.waitingFor("the person's approval", action.waitUpTo(ms, condition));
+    } finally {
+      this.waitedMs += performance.now() - began;
+    }
+  }
+
+  #requestFor({ question, control, boundTo }: Intention, { sites, flow }: Standing): ApprovalRequest {
+    const { session, tab, page } = this.#action;
+    const { url } = page.frames.main;
+    const digest = hash("sha256", JSON.stringify([url, sites, question, boundTo]));
+    return { session: session.id, tabId: tab.id, kind: "action", url, sites, control, flow, question, digest };
+  }
+}
+
+function notAsked(): PillionError {
+  return new PillionError("FORBIDDEN", "This site now needs the person's approval, and they have not been asked.", {
+    reason: "approval_required",
+    retryable: true,
+    recovery: "Send the action again.",
+  });
+}

@@ -1,0 +1,276 @@
+import { hash } from "node:crypto";
+import QuickLRU from "quick-lru";
+import type { PageDocument } from "../../browser/page/document.ts";
+import type { Frame } from "../../browser/page/frames.ts";
+import type { Page } from "../../browser/page/page.ts";
+import type { PausedWrite } from "../../browser/page/site-filter.ts";
+import { Sockets } from "../../browser/page/sockets.ts";
+import type { Deadline } from "../../primitives/deadline.ts";
+import {
+  approvalUnavailable,
+  type FieldValue,
+  isStricter,
+  personDeclined,
+  type SiteMode,
+  siteReadOnly,
+  strictest,
+} from "../../protocol/approvals.ts";
+import type { PillionError } from "../../protocol/errors.ts";
+import type { Approval, Control, FlowApproval } from "../control/approvals.ts";
+import type { ManagedTab } from "./managed-tab.ts";
+import { hasCredentials, isGraphqlQuery, isSameSite, siteOf } from "./write-rules.ts";
+
+/** Allowing this lets the agent's entries on a site save themselves. Buttons still ask. */
+export const EDITS: Control = { key: "edits", label: "changes to fields" };
+
+/** How long after a hover, a link or the opening of a menu a write is put down to it. */
+const AFTER_INPUT_MS = 2_000;
+/** A page that is left may send its unsaved entries just after the next one has come. */
+const AFTER_LEAVING_MS = 1_000;
+/** A write this soon after the person's own input is theirs. */
+const AFTER_PERSON_MS = 3_000;
+const MAX_HELD = 50;
+
+/** Input of the agent's that nobody has approved, in one document. */
+interface Unapproved {
+  url: string;
+  mode: SiteMode;
+  sites: string[];
+  flow: FlowApproval | undefined;
+  /** The fields that were changed, by ref. A page may save those at any later time. */
+  edits: Map<number, FieldValue>;
+  /** Until when a write counts although no field was changed, or the document has gone. */
+  until: number;
+}
+
+export interface RefusedWrite {
+  error: PillionError;
+  /** It was a form, or the person said no, so the action that led to it has failed. */
+  failsAction: boolean;
+}
+
+/**
+ * Markup cannot say whether a field saves itself, or whether a link also sends something. So on a site that is not open,
+ * the requests that may write and that follow input which nobody has approved are held back, and the person is asked.
+ * The same goes for those that a page sends to a site with a stricter mode than its own.
+ */
+export class WriteWatcher {
+  /** What the agent did last, in the words of a card. */
+  lastAction: { action: string; record: string } | undefined;
+  readonly #tab: ManagedTab;
+  readonly #page: Page;
+  readonly #unapproved = new Map<PageDocument, Unapproved>();
+  /** The writes that the page has sent before anybody touched it, such as a heartbeat. */
+  readonly #pagesOwn = new QuickLRU<string, true>({ maxSize: 200 });
+  #isUntouched = true;
+  #sockets: Sockets | undefined;
+  #held: { write: PausedWrite; sites: string[] }[] = [];
+  #approval: Approval | undefined;
+  #refused: RefusedWrite | undefined;
+
+  constructor(tab: ManagedTab, page: Page) {
+    this.#tab = tab;
+    this.#page = page;
+    page.frames.on("documentGone", (document) => this.#onGone(document));
+    page.frames.on("signal", (document, signal) => {
+      if (signal.type !== "intervention") return;
+      this.#isUntouched = false;
+      // The person has taken the form over, and their own entries must be able to save themselves.
+      if (/^(?:edit|paste|select)$/.test(signal.kind)) this.#unapproved.delete(document);
+    });
+    page.on("lost", () => void this.refuseHeld());
+  }
+
+  get isHolding(): boolean {
+    return this.#held.length > 0;
+  }
+
+  /** Starts following sockets. It is called along with the filter, so that an open site pays nothing. */
+  start(): void {
+    this.#sockets ??= new Sockets(this.#page);
+  }
+
+  /** Whether a document could save an entry in a way that cannot be held back. */
+  async mayMissWrites(document: PageDocument, deadline: Deadline): Promise<boolean> {
+    const page = this.#page;
+    return page.fallback.active || !page.tracksNetwork || (this.#sockets?.existIn(document, deadline) ?? true);
+  }
+
+  /** Call this before input that nobody has approved. `edit` is the field that it changes. */
+  noteUnapproved(
+    document: PageDocument,
+    subject: Pick<Unapproved, "mode" | "sites" | "flow">,
+    edit?: FieldValue & { ref: number },
+  ): void {
+    const edits = this.#unapproved.get(document)?.edits ?? new Map<number, FieldValue>();
+    if (edit) edits.set(edit.ref, { name: edit.name, value: edit.value, secret: edit.secret });
+    const url = this.#page.frames.ownerUrl(document.frame);
+    this.#unapproved.set(document, { ...subject, url, edits, until: performance.now() + AFTER_INPUT_MS });
+    this.#isUntouched = false;
+    // A yes to the card as it was would cover this entry too.
+    if (edit && this.isHolding) this.#ask();
+  }
+
+  /** Call this before input that the person has approved, along with the entries so far. */
+  noteApproved(): void {
+    this.#unapproved.clear();
+    this.#isUntouched = false;
+  }
+
+  /** The fields that the agent has changed without approval, less those of one document. */
+  edits(except?: PageDocument): FieldValue[] {
+    return [...this.#unapproved].flatMap(([document, { edits }]) => (document === except ? [] : [...edits.values()]));
+  }
+
+  /** Why a write was last refused, once. */
+  takeRefused(): RefusedWrite | undefined {
+    const refused = this.#refused;
+    this.#refused = undefined;
+    return refused;
+  }
+
+  decide(write: PausedWrite): void {
+    const { owner, control } = this.#tab;
+    const concern = this.#concernOf(write);
+    if (!concern) {
+      if (this.#isUntouched && write.body !== undefined) this.#pagesOwn.set(fingerprintOf(write), true);
+      return void write.release();
+    }
+    const { mode, sites } = concern;
+    const [site = ""] = sites;
+    if (mode === "ask" && owner.runtime.approvals.isGranted({ ...concern, session: owner.id }))
+      return void write.release();
+    // Nobody waits for a beacon's answer, and nearly all of them are statistics.
+    if (write.type === "Ping" || control.state === "stopped" || this.#held.length >= MAX_HELD)
+      return void write.refuse();
+    if (mode === "read_only" || owner.mode !== "extension") {
+      const error = mode === "read_only" ? siteReadOnly(site) : approvalUnavailable(site);
+      this.#refused = { error, failsAction: write.type === "Document" || this.edits().length > 0 };
+      return void write.refuse();
+    }
+    this.#held.push({ write, sites });
+    this.#ask();
+  }
+
+  /** Takes the person's answer, if it is to this tab's card. */
+  onAnswer(approval: Approval): void {
+    if (approval !== this.#approval) return;
+    this.#approval = undefined;
+    if (approval.answer === "decline") {
+      this.#refused = { error: personDeclined(), failsAction: true };
+      void this.refuseHeld();
+      return;
+    }
+    this.#tab.owner.runtime.approvals.use(approval);
+    this.noteApproved();
+    for (const { write } of this.#held.splice(0)) void write.release();
+  }
+
+  /** The browser lets a paused request go on when the debugger leaves, so this must come first. */
+  async refuseHeld(): Promise<void> {
+    const refusals = this.#held.splice(0).map(({ write }) => write.refuse());
+    const approval = this.#approval;
+    this.#approval = undefined;
+    this.#tab.owner.runtime.approvals.withdraw((each) => each === approval);
+    await Promise.all(refusals);
+  }
+
+  /** Undefined for a write that no mode has a say in. */
+  #concernOf(write: PausedWrite): (Pick<Unapproved, "mode" | "sites" | "flow"> & { control?: Control }) | undefined {
+    const { person, control, policies } = this.#tab;
+    const { frames, navigation } = this.#page;
+    const { modes } = policies;
+    const destination = { mode: modes.of(write.url), sites: [siteOf(write.url)], flow: undefined };
+    const senders = this.#sendersOf(write);
+    const isFromOutside = senders.some((sender) => isStricter(destination.mode, modes.of(sender)));
+    // Going back to the answer to a form, or reloading it, sends the form again.
+    const isResent = write.type === "Document" && write.frameId === frames.main.id && navigation.initiator === "agent";
+    if (isFromOutside || (isResent && destination.mode !== "open"))
+      return person.causedByPerson ? undefined : destination;
+    if (person.causedByPerson && control.turn.sinceInput() < AFTER_PERSON_MS) return undefined;
+    if (isGraphqlQuery(write) || (write.body !== undefined && this.#pagesOwn.has(fingerprintOf(write))))
+      return undefined;
+
+    const causes = [...this.#unapproved].flatMap(([document, input]) => {
+      const isRecent = performance.now() < input.until;
+      const isLive = document.gone
+        ? isRecent && (write.type === "Ping" || write.headers.referer === input.url.split("#")[0])
+        : isRecent || input.edits.size > 0;
+      // A frame may hand an entry to the page around it.
+      const isItsSender = senders.some(
+        (sender) => isSameSite(sender, input.url) || isSameSite(sender, frames.main.url),
+      );
+      const reachesSite =
+        write.type === "Document" ||
+        isSameSite(write.url, input.url) ||
+        modes.names(write.url) ||
+        hasCredentials(write);
+      return isLive && isItsSender && reachesSite ? input : [];
+    });
+    if (causes.length === 0) return undefined;
+    return {
+      mode: strictest(causes.map(({ mode }) => mode)),
+      sites: [...new Set(causes.flatMap(({ sites }) => sites))],
+      flow: causes.at(-1)?.flow,
+      control: EDITS,
+    };
+  }
+
+  /** The addresses that a write may have come from. The frame of a form is the one that it loads into, not the sender. */
+  #sendersOf({ frameId, headers: { origin } }: PausedWrite): string[] {
+    const { frames } = this.#page;
+    const own = frames.get(frameId) ?? frames.main;
+    if (origin && origin !== "null") return own.url.startsWith("about:") && !own.parentId ? [own.url] : [origin];
+    const chain: Frame[] = [];
+    for (let frame: Frame | undefined = own; frame; frame = frames.get(frame.parentId ?? "")) chain.push(frame);
+    return chain.map((frame) => frames.ownerUrl(frame));
+  }
+
+  #ask(): void {
+    const { owner, id: tabId, notifier } = this.#tab;
+    const { url } = this.#page.frames.main;
+    const values = this.edits();
+    const sites = [...new Set(this.#held.flatMap((each) => each.sites))];
+    const requests = [...new Set(this.#held.map(({ write }) => `${write.method} ${write.url.split("?")[0]}`))];
+    const isCaused = this.#unapproved.size > 0;
+    const approval = owner.runtime.approvals.ask({
+      session: owner.id,
+      tabId,
+      kind: "writes",
+      url,
+      sites,
+      control: isCaused ? EDITS : undefined,
+      flow: [...this.#unapproved.values()].at(-1)?.flow,
+      digest: hash("sha256", JSON.stringify([url, values, requests, this.lastAction])),
+      question: {
+        action: values.length > 0 ? "Let the page save these changes" : "Let the page send data",
+        record: values.length > 0 ? "" : (this.lastAction?.record ?? ""),
+        values,
+        code: requests.join("\n"),
+        note:
+          values.length > 0 || !this.lastAction
+            ? "The page sends this without a button being pressed. It is held until you answer."
+            : `It is held until you answer. The agent's last step: ${this.lastAction.action}`,
+      },
+    });
+    this.#approval = approval;
+    if (approval.answer) this.onAnswer(approval);
+    notifier.notify();
+  }
+
+  #onGone(document: PageDocument): void {
+    const input = this.#unapproved.get(document);
+    for (const [other, { until }] of this.#unapproved)
+      if (other.gone && other !== document && performance.now() > until) this.#unapproved.delete(other);
+    if (input && input.edits.size > 0) input.until = performance.now() + AFTER_LEAVING_MS;
+    else this.#unapproved.delete(document);
+    if (document.frame !== this.#page.frames.main) return;
+    this.#isUntouched = true;
+    this.#pagesOwn.clear();
+    void this.refuseHeld();
+  }
+}
+
+function fingerprintOf({ method, url, body }: PausedWrite): string {
+  return hash("sha256", `${method} ${url} ${body}`);
+}

@@ -1,0 +1,133 @@
+import { clip } from "../../primitives/text.ts";
+import type { FieldValue, PageFacts } from "../../protocol/approvals.ts";
+import type { Dom } from "../dom/dom.ts";
+import { closest, contains, parentOf } from "../dom/flat-tree.ts";
+import { describe } from "../dom/names.ts";
+import { isField } from "../dom/roles.ts";
+import { EDITORS } from "../dom/sensitive.ts";
+import { checkedOf, currentValue } from "../dom/states.ts";
+import { eachText, isRendered, isSeeable, seenText } from "../dom/visibility.ts";
+import { amountsBeside, lineOf } from "../recorder/amounts-beside.ts";
+import { mayBeInAmount } from "../shown/additions.ts";
+import { DIALOGS, firstRowOf, recordOf, recordsAround } from "../shown/records.ts";
+import type { ShownState } from "../shown/shown.ts";
+
+/** Reads what a card says about an action. It takes the page as it is, whatever the agent was shown or has stated. */
+
+const FIELDS = ["input", "select", "textarea", EDITORS, "[aria-checked]", "[role=combobox]", "[role=slider]"];
+const NO_VALUE = "[type=hidden],[type=submit],[type=button],[type=reset],[type=image]";
+/** These come and go with the pointer, or are listed as values. */
+const NOT_RECORD_TEXT = "button,select,[role=button],[role=tooltip],[role=menu],[role=status],[role=timer]";
+const NOT_FORM_TEXT = `${NOT_RECORD_TEXT},label,legend,h1,h2,h3,${EDITORS}`;
+const RECORD_CHARS = 400;
+const NAME_CHARS = 100;
+
+export interface FactParts {
+  dom: Dom;
+  shown: ShownState;
+}
+
+/** `changed` are the fields that the agent has changed. They are listed first, wherever they are and even if empty. */
+export function readFacts(parts: FactParts, target: Element, changed: Element[]): PageFacts {
+  const amounts = amountsFor(parts.shown, target);
+  const record = amounts.reduce((text, line) => text.replace(line, " "), recordText(target));
+  return {
+    heading: headingOver(target),
+    record: record.replace(/ +/g, " ").trim(),
+    values: valuesFor(parts.dom, target, changed),
+    amounts,
+  };
+}
+
+/** A total in a bar at the foot of the page counts too, unless the target is one of a list. */
+export function amountsFor(shown: ShownState, target: Element): string[] {
+  const lines = amountsBeside(shown, target);
+  for (const footer of ownRecord(target) ? [] : document.querySelectorAll("body > footer")) {
+    eachText(footer, (text) => {
+      const holder = parentOf(text);
+      const isOwnName = contains(target, text);
+      if (holder && !isOwnName && mayBeInAmount(text) && isSeeable(holder)) lines.push(...lineOf(holder, footer));
+      return true;
+    });
+  }
+  return [...new Set(lines)];
+}
+
+function ownRecord(target: Element): Element | undefined {
+  return recordsAround(target).find(({ kind }) => kind === "repeated")?.element;
+}
+
+function formOf(target: Element): Element | null {
+  const form: unknown = Reflect.get(target, "form");
+  return form instanceof HTMLFormElement ? form : closest(target, (each) => each.localName === "form");
+}
+
+/** The text of the target's row or card, or else of its dialog, or else of its form if that says little. */
+export function recordText(target: Element): string {
+  const record = ownRecord(target) ?? recordsAround(target).find(({ element }) => element !== target)?.element;
+  if (record) {
+    const rows = [firstRowOf(target), record].flatMap((row) =>
+      row ? seenText(row, RECORD_CHARS, NOT_RECORD_TEXT) : [],
+    );
+    return clip(rows.join(" "), RECORD_CHARS);
+  }
+  const dialog = closest(target, (each) => each.matches(DIALOGS));
+  const holder = dialog ?? formOf(target);
+  const text = holder ? seenText(holder, RECORD_CHARS, NOT_FORM_TEXT) : "";
+  return dialog || text.length <= RECORD_CHARS ? clip(text, RECORD_CHARS) : "";
+}
+
+/** The last heading before the target, in the nearest element that has one outside other records. */
+function headingOver(target: Element): string {
+  for (let inner = target, outer = parentOf(inner); outer; inner = outer, outer = parentOf(inner)) {
+    const isOver = (heading: Element): boolean =>
+      (heading.compareDocumentPosition(inner) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0 &&
+      contains(closest(heading, (each) => each.matches("tr,li,article,section,aside,nav")) ?? document, target) &&
+      isSeeable(heading);
+    const heading = [...outer.querySelectorAll("h1,h2,h3,[role=heading]")].findLast(isOver);
+    if (heading) return clip(seenText(heading, NAME_CHARS), NAME_CHARS);
+  }
+  return "";
+}
+
+function valuesFor(dom: Dom, target: Element, changed: Element[]): FieldValue[] {
+  const form = formOf(target);
+  const scope = ownRecord(target) ?? form ?? closest(target, (each) => each.matches(DIALOGS));
+  const isSent = (field: Element): boolean => !scope || contains(scope, field) || (!!form && formOf(field) === form);
+  // A styled box or list hides its input, and shows its label.
+  const isShown = (field: Element): boolean =>
+    isRendered(field) || (isField(field) && [...(field.labels ?? [])].some(isRendered));
+  const others = dom.mutations
+    .selectAll(FIELDS)
+    .filter((field) => !changed.includes(field) && isSent(field) && hasValue(field) && isShown(field));
+  // Another button of a group may have been chosen since.
+  const listed = changed.filter((field) => !field.matches("[type=radio],[role=radio]") || checkedOf(field));
+  return [...listed, ...others].flatMap((field) => entryOf(dom, field) ?? []);
+}
+
+function hasValue(field: Element): boolean {
+  const checked = checkedOf(field);
+  return checked === undefined ? Boolean(currentValue(field)?.trim()) : checked !== false;
+}
+
+/** A box in a list is named by its row, as many say only "Select". */
+export function nameOfField(dom: Dom, field: Element): string {
+  const name = describe(dom, field).name || field.getAttribute("name") || "";
+  const row = checkedOf(field) === undefined ? null : recordOf(field);
+  const rowText = row ? seenText(row, NAME_CHARS, NOT_RECORD_TEXT) : "";
+  return clip(rowText.includes(name) ? rowText : `${name} ${rowText}`.trim(), NAME_CHARS);
+}
+
+function entryOf(dom: Dom, field: Element): FieldValue | undefined {
+  if (field.matches(NO_VALUE)) return undefined;
+  const name = nameOfField(dom, field);
+  const checked = checkedOf(field);
+  if (checked !== undefined)
+    return { name, value: checked === "mixed" ? "partly ticked" : checked ? "ticked" : "not ticked" };
+  if (field instanceof HTMLSelectElement)
+    return { name, value: [...field.selectedOptions].map(({ label }) => label).join(", ") };
+  if (field instanceof HTMLInputElement && field.files)
+    return { name, value: [...field.files].map((file) => file.name).join(", ") };
+  const value = currentValue(field);
+  return value === undefined ? undefined : { name, value, ...(dom.sensitive.has(field) && { secret: true }) };
+}
