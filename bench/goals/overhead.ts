@@ -9,7 +9,7 @@ import type { FirstView } from "../adapter.ts";
 import { chromeDevtoolsFirstView } from "../adapters/chrome-devtools.ts";
 import { pillionFirstView } from "../adapters/pillion.ts";
 import { playwrightFirstView } from "../adapters/playwright.ts";
-import { CONTROLS_PAGE, dashboard, each, FORM_PAGE, range } from "../pages.ts";
+import { CONTROLS_PAGE, FORM_PAGE } from "../pages.ts";
 import { scoped } from "../section.ts";
 import { medians, type Sample, stopwatch } from "../timing.ts";
 import { excess, type Probe, ratio } from "./probe.ts";
@@ -92,44 +92,5 @@ export const coldStart: Probe = {
       { title: "Cold start to first view, against playwright", goal: 1, ...ratio(own, playwright) },
       { title: "Cold start to first view, against chrome-devtools", goal: 1, ...ratio(own, chromeDevtools) },
     ];
-  },
-};
-
-export const pageLoad: Probe = {
-  name: "page-load",
-  title: "Page load in a managed tab against an ordinary one",
-  rounds: 15,
-  async run(rounds, teardown) {
-    const on = teardown.own(await rig("extension"));
-    const { site, browser } = on;
-    const scripts = site.route("/script/*", (_, response) => void response.end("globalThis.loaded = true;"));
-    const html = `${dashboard().html}${each(range(20), (index) => `<script src="${scripts}${index}"></script>`)}
-      <script>addEventListener("load", () => hit("loaded", performance.now()))</script>`;
-    const agent = await on.open("<h1>Managed</h1>");
-    const managed = await on.tabOf(agent);
-    // The ordinary tab is steered through the tabs API, so that it never has a debugger.
-    const worker = await browser.worker();
-    const { id } = await worker.evaluate(`chrome.tabs.create({ url: "${site.page("<h1>Ordinary</h1>")}" })`);
-    const update = (fields: object) => worker.evaluate(`chrome.tabs.update(${id}, ${JSON.stringify(fields)})`);
-
-    const loadTime =
-      (show: () => Promise<unknown>, go: (url: string) => Promise<unknown>) => async (): Promise<number> => {
-        site.forget();
-        await show();
-        await go(site.page(html));
-        return site.waitFor("loaded");
-      };
-    const times = await medians(
-      rounds,
-      loadTime(
-        () => managed.activate(),
-        (url) => agent.goto(url, { view: false }).then(succeeded),
-      ),
-      loadTime(
-        () => update({ active: true }),
-        (url) => update({ url }),
-      ),
-    );
-    return [{ title: this.title, goal: 1.1, ...ratio(...times) }];
   },
 };

@@ -24,12 +24,16 @@ function reading(on: Rig, agent: Agent, { html, landmarks }: Reading, whole: boo
   };
 }
 
+/** It needs Linux. */
+export function residentMegabytes(pid: number | undefined): number {
+  return (Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) * 1_024) / 1e6;
+}
+
 async function footprint(pid: number | undefined): Promise<Figure[]> {
   if (process.platform !== "linux") return [];
-  const read = (file: string) => readFileSync(`/proc/${pid}/${file}`, "utf8");
-  const megabytes = () => (Number(/VmRSS:\s*(\d+)/.exec(read("status"))?.[1]) * 1_024) / 1e6;
+  const megabytes = () => residentMegabytes(pid);
   function busyMs() {
-    const [user, system] = read("stat")
+    const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8")
       .replace(/^.*\) /, "")
       .split(" ")
       .slice(11);

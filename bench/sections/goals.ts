@@ -1,11 +1,13 @@
-import { cliCall, coldStart, extensionLink, pageLoad } from "../goals/overhead.ts";
+import { longSession, noisyConsole } from "../goals/endurance.ts";
+import { pageLoad, startOnFrames, startOnRows } from "../goals/loading.ts";
+import { cliCall, coldStart, extensionLink } from "../goals/overhead.ts";
 import type { Figure } from "../goals/probe.ts";
 import { growth, largeClick, largePages } from "../goals/scale.ts";
 import { keyToDaemon } from "../goals/takeover.ts";
 import { markdownTable, verdict } from "../markdown.ts";
 import { attempt, chosen, type Section, scoped } from "../section.ts";
 
-const PROBES = [largePages, largeClick, growth, extensionLink, cliCall, coldStart, pageLoad, keyToDaemon];
+const PROBES = [largePages, largeClick, growth, extensionLink, cliCall, coldStart, pageLoad, startOnFrames, startOnRows, noisyConsole, keyToDaemon, longSession];
 
 function cells({ title, value, goal, unit, from = "" }: Figure): string[] {
   return [title, `${value.toFixed(unit === "×" ? 2 : 1)} ${unit}`, `${goal} ${unit}`, verdict(value <= goal), from];
