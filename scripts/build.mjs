@@ -142,7 +142,7 @@ mkdirSync(dist);
 const [kernel, reader] = await Promise.all([forPage("src/injected/main.ts"), forPage("src/injected/one-off.ts")]);
 Object.assign(built, { kernel: JSON.stringify(kernel), reader: JSON.stringify(reader) });
 built["script-host"] = JSON.stringify(await forPage("src/main-world/script/host.ts"));
-built["plain-click"] = JSON.stringify(await forPage("src/main-world/script/plain-click.ts"));
+built["console-limit"] = JSON.stringify(await forPage("src/main-world/script/console-limit.ts"));
 built.bridge = JSON.stringify(await forPage("src/main-world/bridge/main.ts"));
 built.devices = JSON.stringify(KnownDevices);
 built.catalog = await buildCatalog();

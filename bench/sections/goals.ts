@@ -7,7 +7,20 @@ import { keyToDaemon } from "../goals/takeover.ts";
 import { markdownTable, verdict } from "../markdown.ts";
 import { attempt, chosen, type Section, scoped } from "../section.ts";
 
-const PROBES = [largePages, largeClick, growth, extensionLink, cliCall, coldStart, pageLoad, startOnFrames, startOnRows, noisyConsole, keyToDaemon, longSession];
+const PROBES = [
+  largePages,
+  largeClick,
+  growth,
+  extensionLink,
+  cliCall,
+  coldStart,
+  pageLoad,
+  startOnFrames,
+  startOnRows,
+  noisyConsole,
+  keyToDaemon,
+  longSession,
+];
 
 function cells({ title, value, goal, unit, from = "" }: Figure): string[] {
   return [title, `${value.toFixed(unit === "×" ? 2 : 1)} ${unit}`, `${goal} ${unit}`, verdict(value <= goal), from];

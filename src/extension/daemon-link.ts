@@ -7,6 +7,7 @@ import {
   type RelayRequest,
 } from "../protocol/relay.ts";
 import { type Identity, identity, PROTOCOL } from "../protocol/version.ts";
+import { Outbox } from "./outbox.ts";
 import { readPairing } from "./pairing.ts";
 import type { LinkState } from "./popup-messages.ts";
 import { readModes } from "./site-modes.ts";
@@ -22,12 +23,12 @@ export interface LinkHandlers {
   onState(state: LinkState): Promise<void>;
 }
 
-let authenticated: WebSocket | undefined;
 let permanentName: Promise<string> | undefined;
+let outbox: Outbox | undefined;
 
 /** Sends a message, if a daemon has passed the handshake. */
 export function sendToDaemon(message: RelayEvent | RelayReply): void {
-  authenticated?.send(JSON.stringify(message));
+  outbox?.send(message);
 }
 
 /** This profile's permanent name, by which a session chooses among browsers. */
@@ -78,6 +79,7 @@ function serveConnection(pairing: Pairing, name: string, handlers: LinkHandlers)
   const socket = new WebSocket(`ws://127.0.0.1:${pairing.port}/`);
   const sendStep = (step: HandshakeMessage): void => socket.send(JSON.stringify(step));
   const extensionNonce = nonce();
+  let isAuthenticated = false;
   const giveUp = setTimeout(() => socket.close(), HANDSHAKE_MS);
   const keepAlive = setInterval(() => sendToDaemon({ event: "alive" }), KEEP_ALIVE_MS);
   socket.onopen = () => sendStep({ step: "hello", nonce: extensionNonce });
@@ -91,7 +93,11 @@ function serveConnection(pairing: Pairing, name: string, handlers: LinkHandlers)
     const modes = await readModes();
     clearTimeout(giveUp);
     const matches = canServe(step.identity);
-    if (matches) socket.onmessage = (message) => handlers.onRequest(JSON.parse(message.data));
+    if (matches) {
+      socket.onmessage = (message) => {
+        for (const request of [JSON.parse(message.data)].flat()) handlers.onRequest(request);
+      };
+    }
     sendStep({
       step: "proof",
       proof,
@@ -101,15 +107,16 @@ function serveConnection(pairing: Pairing, name: string, handlers: LinkHandlers)
       identity: identity(EXTENSION_CAPABILITIES),
       modes,
     });
-    authenticated = socket;
+    isAuthenticated = true;
+    outbox = new Outbox(socket, step.identity.capabilities.includes("message_lists"));
     void handlers.onState(matches ? "connected" : "mismatched");
   };
   return new Promise((resolve) => {
     socket.onclose = () => {
       clearTimeout(giveUp);
       clearInterval(keepAlive);
-      resolve(authenticated === socket ? "searching" : "refused");
-      authenticated = undefined;
+      resolve(isAuthenticated ? "searching" : "refused");
+      outbox = undefined;
     };
   });
 }

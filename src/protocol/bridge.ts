@@ -23,6 +23,9 @@ export interface BridgeApi {
   selectInEditor(range: TextRange): void;
   silenceBeforeUnload(): void;
   openDeferredPopups(): void;
+  /** Shows the page the click with this stamp without its modifier key. */
+  hideModifier(pageStamp: number): true;
+  restoreModifier(pageStamp: number): void;
   /** Puts back whatever the bridge has changed, and stops listening. */
   leave(): void;
 }

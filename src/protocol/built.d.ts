@@ -18,8 +18,8 @@ declare module "built:script-host" {
   export default source;
 }
 
-declare module "built:plain-click" {
-  /** Shows the page one click without its modifier key; it expects a `request` in scope. */
+declare module "built:console-limit" {
+  /** Limits how fast a page or worker may log, for a few seconds. */
   const source: string;
   export default source;
 }

@@ -157,6 +157,8 @@ export interface ArmRequest<Wanted extends AnyIntent = Intent> {
   clipboard?: ClipboardContent | undefined;
   /** Set where the gesture may need the person's approval, and the reply is to have a `proposal`. */
   review?: Review | undefined;
+  /** As for `confirm`, in case the kernel confirms the gesture unasked. */
+  changesChars?: number | undefined;
   /** How many interventions in this document the daemon knows of. */
   interventions: number;
 }
@@ -354,6 +356,8 @@ export type KernelSignal =
   | { type: "prompt"; prompt: Prompt }
   | { type: "loaded"; title: string }
   | { type: "delivery"; report: DeliveryReport }
+  /** What `confirm` would answer, sent unasked if the gesture has ended with the release of a key. */
+  | { type: "confirmed"; id: number; reply: KernelReply }
   | { type: "clock"; pageStamp: number; drift: number }
   | { type: "intervention"; count: number; kind: ActivityKind; name: string; ongoing: OngoingInput | null }
   | { type: "ongoing_input"; ongoing: OngoingInput | null }

@@ -8,7 +8,7 @@ import type { ContentRequest, ReadRequest } from "./reading.ts";
 import type { RowsRequest } from "./tables.ts";
 import type { Identity } from "./version.ts";
 
-/** Messages between the daemon and the extension. */
+/** Messages between the daemon and the extension. After the handshake, either side may send several as one list. */
 
 export const EXTENSION_CAPABILITIES = [
   "managed_tabs",
@@ -19,6 +19,7 @@ export const EXTENSION_CAPABILITIES = [
   "downloads",
   "fallback",
   "approvals",
+  "message_lists",
 ] as const;
 
 export interface TabInfo {

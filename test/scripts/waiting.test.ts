@@ -168,4 +168,18 @@ describe("waits and logs", () => {
     expect(all.slice(1, -2).map(({ text }) => Number(text))).toEqual(Array.from({ length: 998 }, (_, i) => 202 + i));
     expect(all.at(-2).text).toHaveLength(2_000);
   });
+
+  test("a flood that goes on is cut off in the page, which gets its console back when it ends", async () => {
+    const agent = await rig.open(`<button onclick="clearInterval(flood); console.error('stopped')">Stop</button><script>
+      const original = console.log;
+      const flood = setInterval(() => { for (let i = 0; i < 50; i++) console.log("tick") }, 10);
+      </script>`);
+    const logged = async (query: string) => (await agent.call("browser_logs", { query })).data.entries;
+    await until(async () => (await logged("logs too fast")).length);
+    succeeded(await agent.click("button"));
+    expect(await logged("stopped")).toMatchObject([{ level: "error", location: expect.stringContaining(agent.url) }]);
+    if (!process.env.PILLION_EVERY_LINK) return;
+    const tab = await rig.tabOf(agent);
+    await until(() => tab.evaluate("Object.getOwnPropertyDescriptor(console, 'log').value === original"));
+  });
 });

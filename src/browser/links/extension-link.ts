@@ -16,6 +16,7 @@ import type {
   RelayEvent,
   RelayOp,
   RelayReply,
+  RelayRequest,
   SessionSummary,
   TabInfo,
 } from "../../protocol/relay.ts";
@@ -40,6 +41,7 @@ export class ExtensionLink extends Link {
   readonly headless: boolean;
   connected = true;
   #inFront: string[] = [];
+  #unsent: RelayRequest[] = [];
   readonly #socket: WebSocket;
   readonly #replies = new PendingReplies();
   readonly #channels = new Map<string, RelayChannel>();
@@ -61,7 +63,9 @@ export class ExtensionLink extends Link {
     this.onMac = mac;
     this.personModes = modes;
     this.#socket = socket;
-    socket.on("message", (data) => this.#receive(JSON.parse(String(data))));
+    socket.on("message", (data) => {
+      for (const message of [JSON.parse(String(data))].flat()) this.#receive(message);
+    });
     socket.once("close", () => {
       this.connected = false;
       this.#replies.end(connectionLost());
@@ -75,8 +79,18 @@ export class ExtensionLink extends Link {
     args: Parameters<RelayApi[Op]>[0],
     scope?: string,
   ): Promise<ReturnType<RelayApi[Op]>> {
-    const reply = this.#replies.expect(scope, (id) => this.#socket.send(JSON.stringify({ id, op, args })));
+    const reply = this.#replies.expect(scope, (id) => this.#send({ id, op, args }));
     return reply as Promise<ReturnType<RelayApi[Op]>>;
+  }
+
+  /** Requests that are made together go as one message, before any event can come in between. */
+  #send(request: RelayRequest): void {
+    if (this.#unsent.push(request) > 1) return;
+    queueMicrotask(() => {
+      const requests = this.#unsent;
+      this.#unsent = [];
+      this.#socket.send(JSON.stringify(requests.length === 1 ? request : requests));
+    });
   }
 
   #receive(message: RelayReply | RelayEvent): void {

@@ -1,6 +1,11 @@
+import limitSource from "built:console-limit";
 import type { Protocol } from "devtools-protocol";
+import QuickLRU from "quick-lru";
+import { ignore } from "../../primitives/trace.ts";
+import { CONSOLE_LIMIT, LEFT_OUT_NOTICE } from "../../protocol/console-limit.ts";
 import { isCredentialName } from "../../scrubber/credential-names.ts";
 import { REDACTED } from "../../scrubber/placeholder.ts";
+import type { CdpSession } from "../cdp.ts";
 import { BRIDGE, type Page } from "./page.ts";
 
 export interface PageMessage {
@@ -41,9 +46,25 @@ function consoleText(args: Remote[]): string {
   return [filled, ...rest].join(" ");
 }
 
+/** Has a document or worker that floods its console leave most messages out, for as long as it goes on. */
+function limitFloods(session: CdpSession): void {
+  const periods = new QuickLRU<number, { began: number; messages: number }>({ maxSize: 50 });
+  session.on("Runtime.consoleAPICalled", ({ executionContextId: contextId, timestamp, args: [first] }) => {
+    let period = periods.get(contextId);
+    if (!period || timestamp - period.began > CONSOLE_LIMIT.periodMs) {
+      period = { began: timestamp, messages: 0 };
+      periods.set(contextId, period);
+    }
+    const goesOn = typeof first?.value === "string" && first.value.startsWith(LEFT_OUT_NOTICE);
+    if (++period.messages === CONSOLE_LIMIT.flood || goesOn)
+      session.send("Runtime.evaluate", { expression: limitSource, contextId, silent: true }).catch(ignore);
+  });
+}
+
 /** Reports what the page, its frames and its workers log, throw and post to the bridge. */
 export function onPageMessage({ targets }: Page, listener: (message: PageMessage) => void): Promise<unknown> {
   return targets.each((session) => {
+    limitFloods(session);
     session.on("Runtime.consoleAPICalled", ({ type, args, stackTrace, timestamp }) =>
       listener({ kind: "console", level: type, text: consoleText(args), source: stackTrace?.callFrames[0], timestamp }),
     );

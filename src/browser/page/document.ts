@@ -28,14 +28,14 @@ export function isDocumentChange(error: unknown): boolean {
   return error instanceof PillionError && error.facts.reason === "document_changed";
 }
 
-/** Deep serialization names the shadow root of an element, closed or not. */
+/** Deep serialization names the shadow root of an element, closed or not, and the frame that it holds. */
 const NAMING_ROOTS: Protocol.Runtime.SerializationOptions = {
   serialization: "deep",
   additionalParameters: { maxNodeDepth: 0, includeShadowTree: "none" },
 };
 
 interface SerializedElement {
-  value?: { shadowRoot?: { value?: { backendNodeId: number } } | null };
+  value?: { frameId?: string; shadowRoot?: { value?: { backendNodeId: number } } | null };
 }
 
 function withRootsFound([answer, ...possibleHosts]: [{ value: string }, ...SerializedElement[]]): KernelReply {
@@ -50,6 +50,20 @@ export interface DocumentHost {
   unblocked(): AbortSignal;
   /** Calls a kernel that the debugger has lost. Undefined if the debugger has found it again meanwhile. */
   callByPort(document: PageDocument, call: KernelCall): Promise<string | undefined>;
+}
+
+const READS_GROUP = "pillion-reads";
+const RELEASE_AFTER_MS = 1_000;
+const releasing = new WeakSet<CdpSession>();
+
+/** The page keeps the answer to a read until it is released. One command does that for many, and is in no call's way. */
+function releaseReadsSoon(session: CdpSession): void {
+  if (releasing.has(session)) return;
+  releasing.add(session);
+  setTimeout(() => {
+    releasing.delete(session);
+    session.send("Runtime.releaseObjectGroup", { objectGroup: READS_GROUP }).catch(ignore);
+  }, RELEASE_AFTER_MS).unref();
 }
 
 let lastSerial = 0;
@@ -77,6 +91,8 @@ export class PageDocument {
   clockOffset: number | undefined;
   /** The guard's latest report, which arrives even if the document is about to go. */
   deliveryReport: DeliveryReport | undefined;
+  /** The latest confirmation that the kernel has sent unasked. */
+  confirmation: { id: number; reply: KernelReply } | undefined;
   /** The agent has been shown amounts or values of this document. */
   hasShownFigures = false;
   /** What became of the last reply, until the kernel has been told. */
@@ -157,9 +173,13 @@ export class PageDocument {
         reply = json === undefined ? undefined : JSON.parse(json);
       }
     }
-    this.issued = Math.max(this.issued, reply.issued);
-    this.title = reply.title;
+    this.noteReply(reply);
     return reply;
+  }
+
+  noteReply({ issued, title }: KernelReply): void {
+    this.issued = Math.max(this.issued, issued);
+    this.title = title;
   }
 
   async #invokeByDebugger(
@@ -175,7 +195,7 @@ export class PageDocument {
         uniqueContextId: this.world.uniqueId,
         arguments: [argument, { value: serial }, { value: lastReply }],
         awaitPromise: true,
-        ...(reads && { serializationOptions: NAMING_ROOTS }),
+        ...(reads && { serializationOptions: NAMING_ROOTS, objectGroup: READS_GROUP }),
       })
       // The browser refuses a call into a live world for no other reason than that the world has gone.
       .catch((error: unknown) =>
@@ -183,12 +203,32 @@ export class PageDocument {
       );
     if (exceptionDetails)
       throw new Error(`The kernel failed: ${exceptionDetails.exception?.description ?? exceptionDetails.text}`);
-    this.#release(result.objectId);
+    if (reads) releaseReadsSoon(this.session);
     return reads ? withRootsFound(result.deepSerializedValue?.value) : JSON.parse(result.value);
   }
 
   #release(objectId: string | undefined): void {
     if (objectId) this.session.send("Runtime.releaseObject", { objectId }).catch(ignore);
+  }
+
+  /** Tells the kernel which frame each element outside shadow roots holds, and returns the ids of those frames. */
+  async registerFrameOwners(): Promise<string[]> {
+    const { result } = await this.session.send("Runtime.evaluate", {
+      expression: `[...document.querySelectorAll("iframe,frame")]`,
+      uniqueContextId: this.world.uniqueId,
+      serializationOptions: NAMING_ROOTS,
+    });
+    const { objectId, deepSerializedValue } = result;
+    const owners: SerializedElement[] = deepSerializedValue?.value ?? [];
+    const ids = owners.map(({ value }) => value?.frameId);
+    await this.session
+      .send("Runtime.callFunctionOn", {
+        functionDeclaration: "function(ids){this.forEach((owner,at)=>ids[at]&&pillion.registerFrame(owner,ids[at]))}",
+        objectId,
+        arguments: [{ value: ids }],
+      })
+      .finally(() => this.#release(objectId));
+    return ids.flatMap((id) => id ?? []);
   }
 
   /** Hands the kernel a node that only the debugger can find. */

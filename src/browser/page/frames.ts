@@ -127,10 +127,14 @@ export class Frames extends EventEmitter<FrameEvents> {
       await parent.passNode("registerFrame", backendNodeId, frame.id);
       frame.registeredWith = parent;
     };
-    await parent.whileResponsive(
-      () => Promise.all(unregistered.map((frame) => register(frame).catch(ignore))),
-      deadline,
-    );
+    const registerAll = async (): Promise<unknown> => {
+      const registered = new Set(await parent.registerFrameOwners().catch(ignore));
+      for (const frame of unregistered) if (registered.has(frame.id)) frame.registeredWith = parent;
+      // The rest are in shadow roots, and cost four commands each.
+      const rest = unregistered.filter(({ id }) => !registered.has(id));
+      return Promise.all(rest.map((frame) => register(frame).catch(ignore)));
+    };
+    await parent.whileResponsive(registerAll, deadline);
   }
 
   /** Without the debugger, a frame is matched with its element by its index in its parent's `window.frames`. */
@@ -271,7 +275,10 @@ export class Frames extends EventEmitter<FrameEvents> {
     if (signal.serial <= document.lastSignal) return;
     document.lastSignal = signal.serial;
     if (signal.type === "loaded") document.title = signal.title;
-    else this.emit("signal", document, signal);
+    else if (signal.type === "confirmed") {
+      document.confirmation = signal;
+      document.noteReply(signal.reply);
+    } else this.emit("signal", document, signal);
   }
 
   /** A page that was prerendered before the tab was adopted has run no kernel. */

@@ -23,7 +23,7 @@ const WHEEL_LAG_MS = 1_000;
 const interrupted = new WeakMap<Page, SentGesture>();
 
 /**
- * Asks the kernel what became of a gesture. A page that is leaving, has opened a dialog or has hit a breakpoint
+ * Learns from the kernel what became of a gesture. A page that is leaving, has opened a dialog or has hit a breakpoint
  * cannot answer, and then the report that the guard sent at the event has to do.
  */
 export async function confirm({ page, deadline }: ActionContext, sent: SentGesture): Promise<ActionResult> {
@@ -33,14 +33,21 @@ export async function confirm({ page, deadline }: ActionContext, sent: SentGestu
   const delivered = (): boolean => reported()?.delivered === true;
   const leaving = (): boolean =>
     delivered() && (page.navigation.isUnderWay() || page.navigation.isUnderWay(document.frame.id));
+  const unasked = (): ActionResult | undefined => {
+    const { confirmation } = document;
+    return confirmation?.id === id && "value" in confirmation.reply
+      ? (confirmation.reply.value as ActionResult)
+      : undefined;
+  };
+  const isOver = (): unknown => unasked() || leaving();
   // A click ends with the event that acts, and the guard's report of it comes ahead of the acknowledgement.
   const endsOnDelivery = gesture.input === "click" && !gesture.modifiers;
   let failure: unknown;
   try {
-    await page.notifier.resultUnless(acknowledged, endsOnDelivery ? delivered : leaving, deadline);
+    await page.notifier.resultUnless(acknowledged, endsOnDelivery ? delivered : isOver, deadline);
     if (gesture.input === "wheel") await page.notifier.waitFor(reported, deadline, WHEEL_LAG_MS);
-    const result = leaving()
-      ? undefined
+    const result = isOver()
+      ? unasked()
       : await page.notifier.resultUnless(document.call("confirm", { id, changesChars }, deadline), leaving, deadline);
     if (result) return result;
   } catch (error) {

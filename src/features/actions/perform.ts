@@ -1,7 +1,6 @@
 import { clockOffset } from "../../browser/page/clock.ts";
 import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
 import { sendGesture } from "../../browser/page/input.ts";
-import { hideModifier } from "../../browser/page/plain-click.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
 import type { Review } from "../../protocol/approvals.ts";
 import { PillionError } from "../../protocol/errors.ts";
@@ -122,6 +121,10 @@ export async function perform(target: ActionTarget, intent: AnyIntent): Promise<
   }
 }
 
+function changesCharsFor({ withChanges }: ActionTarget): number | undefined {
+  return withChanges ? DEFAULTS.changesChars : undefined;
+}
+
 /** Returns false if the node takes no hover, which leaves the real target to say why it is not ready. */
 async function hoverToReveal(target: ActionTarget, ref: number): Promise<boolean> {
   try {
@@ -153,6 +156,7 @@ async function arm(
     unnoted: action.isUnattended,
     mayHover,
     review,
+    changesChars: changesCharsFor(target),
     clipboard: clipboardFor(action, document, intent),
     interventions: document.interventions,
   });
@@ -198,17 +202,13 @@ async function dispatch(
             () => sendGesture(sessionFor(action, document, input), input, pageStamp - offset, action.session.onMac),
             deadline,
           );
-    const changesChars = target.withChanges ? DEFAULTS.changesChars : undefined;
+    const changesChars = changesCharsFor(target);
     return action.waitingFor(
       "the page to confirm",
       confirm(action, { id, document, gesture: input, acknowledged, changesChars }),
     );
   };
-  const hasModifier = gesture.input === "click" && gesture.behind !== undefined;
-  const unhide = hasModifier ? await hideModifier(document, pageStamp, deadline) : undefined;
-  const { report, error, reformatted, warning, changes } = await send(
-    hasModifier && !unhide ? { ...gesture, behind: undefined } : gesture,
-  ).finally(unhide);
+  const { report, error, reformatted, warning, changes } = await send(gesture);
 
   if (report.delivered) {
     // The person's own click in another frame also keeps a click from following.

@@ -20,7 +20,9 @@ import type { Dom } from "../dom/dom.ts";
 import { focusedElement, hasFocus } from "../dom/flat-tree.ts";
 import { describe } from "../dom/names.ts";
 import { isToggleInput } from "../dom/roles.ts";
+import { bridge } from "../runtime/bridge.ts";
 import { swallow } from "../runtime/events.ts";
+import { notifyDaemon, replyTo } from "../runtime/messages.ts";
 import { pageTime, type SchedulerIds, takeSchedulerIds, waitForScheduledWork } from "../runtime/timing.ts";
 import type { Cause } from "../shown/ledger.ts";
 import type { ChangeTracker } from "../views/changes.ts";
@@ -131,11 +133,14 @@ export class ActionRunner {
       for (const check of checks) if (check !== checks.at(-1) || !request.observation) check.accept();
     }
     const { gesture, preliminary } = plan;
-    if (gesture.input === "click") overlay.markClick(gesture.point);
+    // Nobody sees a mark in a tab that is behind another, and drawing it would slow the next action.
+    if (gesture.input === "click" && !(intent.kind === "click" && intent.behind)) overlay.markClick(gesture.point);
     this.#parts.knownFocus.beforeAction();
     this.#parts.changes.noteAction(recipient ?? focusedElement() ?? undefined);
     if (gesture.input !== "move") this.#parts.clipboard.beginTurn(request.clipboard);
     const pageStamp = pageTime();
+    if (gesture.input === "click" && gesture.behind && !bridge?.call("hideModifier", pageStamp))
+      gesture.behind = undefined;
     plan.keepChecks?.(checks);
     const guard = new Guard(dom, {
       id,
@@ -145,6 +150,7 @@ export class ActionRunner {
       checks,
       requireControl,
       injectedLate,
+      onHandled: (): void => void this.#confirmUnasked(guard, request.changesChars),
     });
     this.#armed = { guard, plan, intent, element, recipient, checks, cause, schedulerIds: takeSchedulerIds() };
     const restsOnPage = request.hasFrames && checks.some((check) => check instanceof AsSeenCheck && check.restsOnPage);
@@ -163,6 +169,15 @@ export class ActionRunner {
     const action = this.#armedAction(id);
     action.result ??= this.#readResult(action, changesChars);
     return action.result;
+  }
+
+  /** This saves the daemon a round trip. If the guard is retired, the daemon has asked already or has given up. */
+  async #confirmUnasked(guard: Guard, changesChars: number | undefined): Promise<void> {
+    if (guard.retired || this.#armed?.result) return;
+    const { dom } = this.#parts;
+    const { id } = guard.report;
+    dom.mutations.invalidate();
+    notifyDaemon({ type: "confirmed", id, reply: await replyTo(dom.refs, () => this.confirm(id, changesChars)) });
   }
 
   /** Ends an action that has failed. */

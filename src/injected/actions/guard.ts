@@ -1,5 +1,5 @@
 import { PillionError } from "../../protocol/errors.ts";
-import type { DeliveryReport, Gesture } from "../../protocol/kernel.ts";
+import { type DeliveryReport, type Gesture, UNNAMED_KEY } from "../../protocol/kernel.ts";
 import type { Check } from "../checks/check.ts";
 import type { Dom } from "../dom/dom.ts";
 import { closest, contains, elementAt, focusedElement, hasFocus, isOwn } from "../dom/flat-tree.ts";
@@ -7,6 +7,7 @@ import { isHighlight, isStillAt, outermostCover, reaches } from "../dom/hit-test
 import { nodeGone } from "../dom/refs.ts";
 import { refusesInput } from "../dom/states.ts";
 import { isRendered } from "../dom/visibility.ts";
+import { bridge } from "../runtime/bridge.ts";
 import { swallow } from "../runtime/events.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
 import { focusLost } from "./actionability.ts";
@@ -25,6 +26,8 @@ export interface GuardOptions {
   requireControl(): void;
   /** The page's listeners were there first, and see an event before the guard can swallow it. */
   injectedLate: boolean;
+  /** Called once the page has handled the whole gesture, where the guard can tell that. */
+  onHandled(): void;
 }
 
 const HOVERS = new Set(["pointerover", "mouseover", "pointermove", "mousemove"]);
@@ -33,6 +36,14 @@ const COVERED_AT_EVENT = "It was ready, but another element was under the pointe
 
 function isAlike(one: Element, other: Element): boolean {
   return one.localName === other.localName && one.textContent === other.textContent;
+}
+
+/**
+ * A new task would not do, as the browser holds those back after input until it has drawn a frame. If the page stops the
+ * event on its way, `callback` is never called.
+ */
+function afterHandlersOf(event: Event, callback: () => void): void {
+  addEventListener(event.type, (seen) => seen === event && callback(), { once: true });
 }
 
 function movedAway(): PillionError {
@@ -59,7 +70,7 @@ function movedAway(): PillionError {
  * 6. If a check fails, that event and all the rest are swallowed. Otherwise `click` completes the gesture, or the release
  *    does where no click can follow: a menu item may act on `mousedown` or `mouseup`, and leave.
  * 7. Either way the guard tells the daemon at once, since the page may be about to navigate or open a dialog.
- * 8. `ActionRunner.confirm` retires the guard and reads back the result.
+ * 8. `ActionRunner.confirm` retires the guard and reads back the result. After text or a letter it does so unasked.
  *
  * Keys and text go the same way, with the focus in place of the point. The states are:
  *
@@ -110,6 +121,12 @@ export class Guard {
   retire(): void {
     this.#retired = true;
     this.#stopWatching();
+    if (this.#gesture.input === "click" && this.#gesture.behind)
+      bridge?.call("restoreModifier", this.#options.pageStamp);
+  }
+
+  get retired(): boolean {
+    return this.#retired;
   }
 
   /** Whether this event is the agent's. If so, it has been let through or swallowed. */
@@ -121,7 +138,17 @@ export class Guard {
     else if (this.report.blocked || (this.#retired && !this.report.delivered)) this.#suppress(event);
     else if (this.#needsNoCheck(event)) this.#letThrough(event);
     else this.#inspect(event);
+    if (this.report.delivered && this.#isFinalRelease(event)) afterHandlersOf(event, this.#options.onHandled);
     return true;
+  }
+
+  /** Whether this is the gesture's last event, and one on which the browser does nothing once the handlers have run. */
+  #isFinalRelease(event: Event): boolean {
+    const gesture = this.#gesture;
+    if (!(event instanceof KeyboardEvent) || event.type !== "keyup") return false;
+    if (gesture.input === "text") return event.key === UNNAMED_KEY;
+    // Space presses a button as it comes up, and a named key may have started something, such as a navigation.
+    return gesture.input === "key" && gesture.stroke.modifiers.length === 0 && /^\S$/u.test(event.key);
   }
 
   /** Focus and change events follow from the action's input, so what their handlers do is its own doing too. */

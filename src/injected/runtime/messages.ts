@@ -15,7 +15,7 @@ let forward: ((signal: NumberedSignal) => void) | undefined;
 
 function transmit(signal: NumberedSignal): void {
   const binding: unknown = Reflect.get(globalThis, BINDING);
-  if (typeof binding === "function") binding(JSON.stringify(signal));
+  if (typeof binding === "function") binding(toJson(signal));
   forward?.(signal);
 }
 
@@ -45,14 +45,17 @@ export function forwardSignals(send: (signal: NumberedSignal) => void): void {
 
 /** Runs a request and gives its result or refusal as one JSON string, which crosses faster than an object. */
 export async function replyAsJson(refs: { issued: number }, run: () => unknown): Promise<string> {
+  return toJson(await replyTo(refs, run));
+}
+
+export async function replyTo(refs: { issued: number }, run: () => unknown): Promise<KernelReply> {
   let outcome: { value: unknown } | { error: SerializedError };
   try {
     outcome = { value: (await run()) ?? null };
   } catch (error) {
     outcome = { error: PillionError.from(error).serialize() };
   }
-  const reply: KernelReply = { ...outcome, issued: refs.issued, title: document.title };
-  return toJson(reply);
+  return { ...outcome, issued: refs.issued, title: document.title };
 }
 
 /**

@@ -3,6 +3,7 @@ import type { PagePromptsApi } from "../../protocol/prompts.ts";
 import { Channel } from "./channel.ts";
 import { rerouteClipboard } from "./clipboard.ts";
 import { type Editor, editorOf } from "./editors.ts";
+import { hideModifier, restoreModifier } from "./plain-click.ts";
 import { DeferredPopups } from "./popups.ts";
 import { silenceBeforeUnload, standInForPrompts } from "./prompts.ts";
 
@@ -25,10 +26,13 @@ const kernel: Channel<KernelSide, BridgeApi> = new Channel<KernelSide, BridgeApi
   selectInEditor: (range, subject) => editorAt(subject)?.select(range),
   silenceBeforeUnload,
   openDeferredPopups: () => popups.openAll(),
+  hideModifier,
+  restoreModifier,
   leave(): void {
     restorePrompts?.();
     restoreClipboard?.();
     lifetime.abort();
+    restoreModifier();
   },
 });
 
