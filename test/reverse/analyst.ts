@@ -83,5 +83,5 @@ export function signingApp(site: Site, mapUrl?: string): string {
   });
   const [map, code] = outputFiles.map(({ text }) => text);
   serveScript(site, "/app.js.map", map!);
-  return `<script src="${serveScript(site, "/app.js", code + (mapUrl ? `//# sourceMappingURL=${mapUrl}` : ""))}"></script>`;
+  return `<button>Sign</button><script src="${serveScript(site, "/app.js", code + (mapUrl ? `//# sourceMappingURL=${mapUrl}` : ""))}"></script>`;
 }

@@ -21,7 +21,7 @@ function onEveryLink(rig: Rig): void {
       response.writeHead(200, { "content-type": "text/event-stream" }).write("data: 1\n\n");
     });
     const held = heldRoute(rig.site, "/slow");
-    const agent = await rig.open(`<script>
+    const agent = await rig.open(`<button>Go</button><script>
         new WebSocket("ws://127.0.0.1:${port}").onopen = () => hit("open");
         new EventSource("/stream"); fetch("/slow").then((it) => it.text()).then(() => hit("answered"))</script>`);
     await rig.site.waitFor("open");
@@ -116,7 +116,9 @@ describe("waits and logs", () => {
   });
 
   test("resource_quiet waits until loading stops", async () => {
-    const agent = await rig.open(`<script>const timer = setInterval(() => hit("more"), 30)</script>`);
+    const agent = await rig.open(
+      `<button>Go</button><script>const timer = setInterval(() => hit("more"), 30)</script>`,
+    );
     expect(await briefly(agent, { type: "resource_quiet", timeout_ms: 1_200 })).toBe(TIMED_OUT);
     await (await rig.tabOf(agent)).evaluate("clearInterval(timer)");
     succeeded(await wait(agent, { type: "resource_quiet", quiet_ms: 100 }));
