@@ -73,19 +73,26 @@ export const wholeJobs: Section = {
   async run(only, { tools, rounds = ROUNDS }) {
     const compared = TOOLS.filter(([name]) => tools.includes(name) && (name === SUBJECT || PEERS.includes(name)));
     const failures: string[] = [];
+    // A peer that misses a button in a real application has given a result, and the benchmark is not at fault.
+    const failuresOfPeers: string[] = [];
     const results = [];
     for (const job of chosen(JOBS, only)) {
       const costs: Record<string, Cost | undefined> = {};
       for (const [name, connect] of compared) {
-        costs[name] = await attempt(`${job.title}, ${name}`, failures, async () => {
-          const runs: Cost[] = [];
-          while (runs.length < rounds) runs.push(await runOnce(job, connect));
-          const middle = (of: keyof Cost) => median(runs.map((run) => run[of]));
-          return { calls: middle("calls"), tokens: middle("tokens"), ms: middle("ms") };
-        });
+        costs[name] = await attempt(
+          `${job.title}, ${name}`,
+          name === SUBJECT ? failures : failuresOfPeers,
+          async () => {
+            const runs: Cost[] = [];
+            while (runs.length < rounds) runs.push(await runOnce(job, connect));
+            const middle = (of: keyof Cost) => median(runs.map((run) => run[of]));
+            return { calls: middle("calls"), tokens: middle("tokens"), ms: middle("ms") };
+          },
+        );
       }
       results.push({ title: job.title, costs });
     }
+    for (const line of failuresOfPeers) console.warn(line);
     return {
       markdown: table(
         compared.map(([name]) => name),
