@@ -1,8 +1,9 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { describe, onTestFinished, test } from "vitest";
-import { kill, killDaemon, LONG, type Register, runUnder } from "../flows/faults.ts";
+import { kill, killDaemon, LONG, pidOf, type Register, runUnder } from "../flows/faults.ts";
 import { Gitea, useApp } from "../support/apps/index.ts";
 import { Teardown, until, useRig } from "../support/index.ts";
+import { awaitExit } from "../support/processes.ts";
 
 /** So that asking for the count does not keep the server from the rows. */
 const COUNT_EVERY_MS = 150;
@@ -57,7 +58,8 @@ describe.skipIf(!Gitea.isInstalled)("a flow of 200 rows in Gitea", LONG, () => {
     let browser = await start();
     const expires = Date.now() / 1_000 + 3_600;
     await browser.cdp.send("Storage.setCookies", { cookies: cookies.map((cookie) => ({ ...cookie, expires })) });
-    await browser.close();
+    const pid = await pidOf(browser);
+    await Promise.all([browser.cdp.send("Browser.close").catch(() => undefined), awaitExit(pid)]);
     browser = await start();
 
     const name = await until(async () => (await rig.cli("sessions", "--json")).json.data.browsers[0], 45_000);

@@ -19,10 +19,12 @@ export interface Register {
   names(): Promise<string[]>;
 }
 
-export async function kill({ cdp }: Chromium): Promise<void> {
+export async function pidOf({ cdp }: Chromium): Promise<number> {
   const { processInfo } = await cdp.send("SystemInfo.getProcessInfo");
-  process.kill(processInfo.find(({ type }) => type === "browser")!.id, "SIGKILL");
+  return processInfo.find(({ type }) => type === "browser")!.id;
 }
+
+export const kill = async (browser: Chromium) => process.kill(await pidOf(browser), "SIGKILL");
 
 export const killDaemon = async ({ pillion }: Rig) => process.kill((await pillion.daemonPid())!, "SIGKILL");
 
