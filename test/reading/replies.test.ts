@@ -77,4 +77,9 @@ test("a menu that the last page also had is folded, and stays within reach", asy
   succeeded(await agent.click('link "Tools"'));
   await rig.site.waitFor("Tools");
   expect(await agent.read({ query: "Media" })).toContain("link Media");
+
+  const look = { action: "read", interactive_only: true };
+  const { steps } = (await agent.act({ steps: [{ action: "goto", url: pageWith([]) }, look] })).data;
+  expect(steps[1].view).toMatch(/^\(as on the last page:\) 4 controls/);
+  expect(await agent.read()).toContain("link Tools");
 });

@@ -5,6 +5,7 @@ import { advice, SYNC } from "../../protocol/advice.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { Box } from "../../protocol/kernel.ts";
 import { DURATIONS, LIMITS } from "../../protocol/limits.ts";
+import { withoutRefNumbers } from "../../protocol/reading.ts";
 import type { TabControl } from "../control/tab-control.ts";
 
 export interface LastSync {
@@ -13,8 +14,6 @@ export interface LastSync {
   lines: string[] | undefined;
   /** The lines that the view of this document has folded away. */
   folded: string[];
-  /** The lines of the last view that any sync gave, folded or not, and the origin of its page. */
-  lastPage: { origin: string; lines: string[] } | undefined;
   /** The documents that the whole-page check covers. */
   documents: PageDocument[];
 }
@@ -39,6 +38,8 @@ export class Seen {
   });
   #captureCount = 0;
   #lastSync: LastSync | undefined;
+  /** The lines of the last view of a whole page, folded or not. */
+  #lastPage: { main: PageDocument; origin: string; lines: string[] } | undefined;
   #dialog: { dialog: Dialog; interventions: number } | undefined;
 
   constructor(control: TabControl) {
@@ -53,6 +54,23 @@ export class Seen {
     return () => {
       this.#lastSync = sync;
     };
+  }
+
+  showPage(main: PageDocument, lines: string[]): () => void {
+    const origin = originOf(main);
+    return () => {
+      this.#lastPage = { main, origin, lines };
+    };
+  }
+
+  isLastPage(main: PageDocument): boolean {
+    return this.#lastPage?.main === main;
+  }
+
+  /** The lines with controls that the next view may fold. One site's text is never sent into the page of another. */
+  lastPageLike(main: PageDocument): string[] | undefined {
+    if (this.#lastPage?.origin !== originOf(main)) return undefined;
+    return this.#lastPage.lines.filter((line) => line.includes("[@e")).map(withoutRefNumbers);
   }
 
   showCapture(id: string, capture: Capture): () => void {
@@ -94,4 +112,8 @@ export class Seen {
       recovery: advice`Call ${SYNC} to see the dialog, and decide how to answer it.`,
     });
   }
+}
+
+function originOf({ frame }: PageDocument): string {
+  return frame.url.split("/", 3).join("/");
 }

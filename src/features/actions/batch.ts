@@ -173,7 +173,11 @@ class Batch {
 
   /** A site may turn a form down on a page that the agent never sees. A notice that stands on every page is no news. */
   #passOnAlerts(alerts = ""): void {
-    const lines = alerts.split("\n").filter(Boolean);
+    // The page's refs will be gone before the agent can use them. A link's words may be the message itself.
+    const words = alerts
+      .replace(/^\[@e\d+ button [^\]]*\]$/gm, "")
+      .replace(/\[@e\d+ (?:link ([^\]]*)\])?/g, (_mark, link?: string) => link ?? "[");
+    const lines = words.split("\n").filter(Boolean);
     const news = lines.filter((line) => !this.#lastAlerts.includes(line));
     const outcome = this.#outcomes.at(-1);
     this.#lastAlerts = lines;

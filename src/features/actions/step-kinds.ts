@@ -7,7 +7,7 @@ import type { Variant } from "../../core/gate/parse.ts";
 import { parseVariant } from "../../core/gate/parse.ts";
 import { invalid, PillionError } from "../../protocol/errors.ts";
 import { LIMITS } from "../../protocol/limits.ts";
-import { extractTool } from "../views/index.ts";
+import { readStepTool } from "../views/index.ts";
 import type { PreparedStep, StepReport } from "./batch.ts";
 
 /** What can stand in `steps`, and how a list of them is parsed. */
@@ -96,7 +96,7 @@ export function stepFromTool(
   };
 }
 
-export const readStep = stepFromTool("read", extractTool, {
+export const readStep = stepFromTool("read", readStepTool, {
   outcome: ({ snapshot_id: _id, ...read }: { snapshot_id?: string }) => read,
   mayNavigate: false,
   isAnswer: true,

@@ -12,7 +12,7 @@ import { clip } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { invalid } from "../../protocol/errors.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
-import { NOTES, withoutRefNumbers } from "../../protocol/reading.ts";
+import { NOTES } from "../../protocol/reading.ts";
 import { isStarting, STILL_STARTING, waitForStartup } from "./startup.ts";
 import { acrossDocuments, readView, type View } from "./view.ts";
 
@@ -109,8 +109,8 @@ async function observeStarted(context: TabContext, options: SyncOptions): Promis
 
 /** Has each document record itself for the whole-page check, and reads the view in the same instant if it is wanted. */
 async function observe(context: TabContext, { view: wanted, folds }: SyncOptions): Promise<View> {
-  const { refs } = context.tab;
-  const lastPage = folds ? lastPageOfOrigin(context) : undefined;
+  const { refs, seen } = context.tab;
+  const lastPage = folds && wanted !== false ? seen.lastPageLike(await context.mainDocument()) : undefined;
   const view: View =
     wanted !== false
       ? await readView(context, { maxChars: DEFAULTS.viewChars, observe: true, lastPage })
@@ -134,17 +134,6 @@ async function observe(context: TabContext, { view: wanted, folds }: SyncOptions
   return { ...view, documents: [...view.documents, ...others] };
 }
 
-/** One site's text is never sent into the page of another. */
-function lastPageOfOrigin(context: TabContext): string[] | undefined {
-  const lastPage = context.tab.seen.lastSync?.lastPage;
-  if (lastPage?.origin !== originOf(context)) return undefined;
-  return lastPage.lines.filter((line) => line.includes("[@e")).map(withoutRefNumbers);
-}
-
-function originOf({ page }: TabContext): string {
-  return page.frames.main.url.split("/", 3).join("/");
-}
-
 function report(context: TabContext, view: View, wanted: boolean | undefined): Partial<Sync> {
   const { tab, response } = context;
   const { text, cursor, limitations, volatile, moved, documents, folded } = view;
@@ -152,10 +141,8 @@ function report(context: TabContext, view: View, wanted: boolean | undefined): P
   const { lastSync } = tab.seen;
   const earlier = lastSync?.main === main ? lastSync : undefined;
   const lines = text.split("\n");
-  const shown =
-    wanted === false
-      ? { lines: earlier?.lines, folded: earlier?.folded ?? [], lastPage: lastSync?.lastPage }
-      : { lines, folded, lastPage: { origin: originOf(context), lines: [...lines, ...folded] } };
+  const shown = wanted === false ? { lines: earlier?.lines, folded: earlier?.folded ?? [] } : { lines, folded };
+  if (main && wanted !== false) response.onDelivered(tab.seen.showPage(main, [...lines, ...folded]));
   if (main) response.onDelivered(tab.seen.showSync({ main, documents, ...shown }));
   if (isStarting(context, view.startup)) response.warn(STILL_STARTING);
   const content = (): Partial<Sync> => {

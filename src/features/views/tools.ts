@@ -31,9 +31,15 @@ export interface Extraction {
   marker_policy?: typeof MARKER_POLICY;
 }
 
-function readManaged(context: TabContext, options: ViewOptions, withNodes: boolean) {
+function readManaged(context: TabContext, options: ViewOptions, withNodes: boolean, mayFold: boolean) {
+  const { seen } = context.tab;
+  const isOfPage = !(withNodes || options.target || options.query || options.cursor);
   return acrossDocuments(context.deadline, async () => {
-    const view = await readView(context, options);
+    const main = await context.mainDocument();
+    const lastPage = mayFold && isOfPage && !seen.isLastPage(main) ? seen.lastPageLike(main) : undefined;
+    const view = await readView(context, { ...options, lastPage });
+    if (isOfPage && view.text.length <= DEFAULTS.viewChars)
+      context.response.onDelivered(seen.showPage(view.main, [...view.text.split("\n"), ...view.folded]));
     const nodes = withNodes ? await nodesOf(context, view.text, options.query ? undefined : options.target) : [];
     return { ...view, nodes, id: keepSnapshot(context.tab, view, options) };
   });
@@ -43,53 +49,55 @@ const chars = maxChars.default(DEFAULTS.viewChars);
 const cursor = z.string().optional().describe("go on from an earlier reply");
 const subtree = target.optional().describe("read only this node: a ref, words or CSS");
 
-const extract = defineOperation({
-  summary: "Show the page with its refs",
-  fields: {
-    scope: z.enum(["viewport", "page"]).optional().describe("where to start"),
-    max_chars: chars,
-    format: z.enum(["view", "nodes"]).optional().describe("compact text, or an object for each node"),
-    cursor,
-    target: subtree,
-    query: label.optional().describe("find nodes and text anywhere in the page"),
-    interactive_only: z.boolean().optional().describe("only controls and headings"),
-    links: z.boolean().optional().describe("add link addresses"),
-  },
-  access: "read_any_tab",
-  effect: "reads",
-  shell: { name: "extract", positional: ["[target]"], examples: ['--query "order 1042"'] },
-  async run(
-    { max_chars, interactive_only, format, scope, cursor: resume, target, query, links },
-    context,
-  ): Promise<Extraction> {
-    const asNodes = format === "nodes";
-    const options = {
-      scope,
-      target,
-      query,
-      links,
-      cursor: resume,
-      maxChars: asNodes ? Math.max(100, Math.floor(max_chars / NODE_SIZE_FACTOR)) : max_chars,
-      interactiveOnly: asNodes || interactive_only,
-    };
-    const { id, text, nodes, cursor, limitations } =
-      "unmanaged" in context
-        ? {
-            ...(await readUnmanagedView(context, options, asNodes)),
-            id: context.runtime.ids.next("n"),
-            cursor: undefined,
-          }
-        : await readManaged(context, options, asNodes);
-    if (query && !text && !cursor) limitations.push("Nothing that is visible matches the query.");
-    return {
-      snapshot_id: id,
-      ...(asNodes ? { schema: "pillion.actionable-snapshot.v1", nodes } : { view: text }),
-      ...(cursor && { cursor }),
-      ...(limitations.length > 0 && { limitations }),
-      ...(context.response.full && { marker_policy: MARKER_POLICY }),
-    };
-  },
-});
+/** As a step, a look at the controls of a new page is folded like the view that follows a navigation. */
+const extractOperation = (isStep: boolean) =>
+  defineOperation({
+    summary: "Show the page with its refs",
+    fields: {
+      scope: z.enum(["viewport", "page"]).optional().describe("where to start"),
+      max_chars: chars,
+      format: z.enum(["view", "nodes"]).optional().describe("compact text, or an object for each node"),
+      cursor,
+      target: subtree,
+      query: label.optional().describe("find nodes and text anywhere in the page"),
+      interactive_only: z.boolean().optional().describe("only controls and headings"),
+      links: z.boolean().optional().describe("add link addresses"),
+    },
+    access: "read_any_tab",
+    effect: "reads",
+    shell: { name: "extract", positional: ["[target]"], examples: ['--query "order 1042"'] },
+    async run(
+      { max_chars, interactive_only, format, scope, cursor: resume, target, query, links },
+      context,
+    ): Promise<Extraction> {
+      const asNodes = format === "nodes";
+      const options = {
+        scope,
+        target,
+        query,
+        links,
+        cursor: resume,
+        maxChars: asNodes ? Math.max(100, Math.floor(max_chars / NODE_SIZE_FACTOR)) : max_chars,
+        interactiveOnly: asNodes || interactive_only,
+      };
+      const { id, text, nodes, cursor, limitations } =
+        "unmanaged" in context
+          ? {
+              ...(await readUnmanagedView(context, options, asNodes)),
+              id: context.runtime.ids.next("n"),
+              cursor: undefined,
+            }
+          : await readManaged(context, options, asNodes, isStep && interactive_only === true);
+      if (query && !text && !cursor) limitations.push("Nothing that is visible matches the query.");
+      return {
+        snapshot_id: id,
+        ...(asNodes ? { schema: "pillion.actionable-snapshot.v1", nodes } : { view: text }),
+        ...(cursor && { cursor }),
+        ...(limitations.length > 0 && { limitations }),
+        ...(context.response.full && { marker_policy: MARKER_POLICY }),
+      };
+    },
+  });
 
 export const extractTool = defineTool({
   name: "browser_extract",
@@ -97,8 +105,10 @@ export const extractTool = defineTool({
     "The visible page with [@ref role name] controls, from the viewport on. cursor continues, target reads a subtree, query finds text anywhere.",
   servers: ["browser"],
   helpGroup: "Reading",
-  operations: [extract],
+  operations: [extractOperation(false)],
 });
+
+export const readStepTool = { ...extractTool, operations: [extractOperation(true)] };
 
 export const diffTool = defineTool({
   name: "browser_diff",
