@@ -1,44 +1,16 @@
 import assert from "node:assert/strict";
-import { randomBytes, randomUUID } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Agent } from "../test/support/agent.ts";
 import type { Fields } from "../test/support/json.ts";
-import { type Reply, succeeded } from "../test/support/mcp.ts";
-import type { Rig } from "../test/support/rig.ts";
+import { succeeded } from "../test/support/mcp.ts";
 import { WHOLE_PAGE } from "./adapters/pillion.ts";
 import { load } from "./loading.ts";
 import { each, longTable, orderId, range } from "./pages.ts";
-import type { Named } from "./section.ts";
-import { type Sample, stopwatch } from "./timing.ts";
+import { TASK_WORKLOADS } from "./task-workloads.ts";
+import { FILES, rewrite, TABLES, timed, type Workload } from "./workload.ts";
 
-export interface Workload extends Named {
-  sizes: number[];
-  unit: string;
-  /** Sets the page up, and returns a round that throws unless the work was really done. */
-  prepare(size: number, agent: Agent, on: Rig): Promise<Sample>;
-}
-
-type Input = Pick<Workload, "sizes" | "unit">;
-
-const TABLES: Input = { sizes: [40, 5_000], unit: "rows" };
-const FILES: Input = { sizes: [1, 10_000], unit: "kB" };
 const QUIET_MS = 50;
-
-/** Times a call that must succeed with `proof` in its data. */
-async function timed(call: () => Promise<Reply>, proof = ""): Promise<number> {
-  const [ms, reply] = await stopwatch(call);
-  const data = JSON.stringify(succeeded(reply).data);
-  assert(data.includes(proof), `${proof} is not in ${data}`);
-  return ms;
-}
-
-/** Gives a node new text without Pillion, so that no answer can come from the round before. */
-async function rewrite(on: Rig, agent: Agent, selector: string): Promise<string> {
-  const text = randomUUID();
-  await (await on.tabOf(agent)).evaluate(`document.querySelector("${selector}").textContent = "${text}"`);
-  return text;
-}
 
 /** A call about the last row of the table. */
 function onTable(tool: string, fields: (lastOrder: string) => Fields, echoes = false): Workload["prepare"] {
@@ -146,4 +118,5 @@ export const WORKLOADS: Workload[] = [
   { name: "job", title: "Start a job and collect it (2 calls)", ...TABLES, prepare: job },
   { name: "js-search", title: "Search scripts", sizes: [50, 50_000], unit: "functions", prepare: search },
   { name: "js-network", title: "List requests", sizes: [5, 300], unit: "requests", prepare: requests },
+  ...TASK_WORKLOADS,
 ];

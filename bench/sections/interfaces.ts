@@ -7,8 +7,9 @@ import { type Rig, rig } from "../../test/support/rig.ts";
 import type { Teardown } from "../../test/support/teardown.ts";
 import { markdownTable } from "../markdown.ts";
 import { attempt, chosen, type Section } from "../section.ts";
-import { medians } from "../timing.ts";
-import { WORKLOADS, type Workload } from "../workloads.ts";
+import { median, warmUpsFor } from "../timing.ts";
+import type { Workload } from "../workload.ts";
+import { WORKLOADS } from "../workloads.ts";
 
 const ROUNDS = 3;
 const INTERFACES = ["mcp", "cli", "client"] as const;
@@ -37,12 +38,11 @@ async function measure(workload: Workload, size: number, on: Rig, callers: Calle
   const agent = await Agent.start(caller, { ...on.startFields, url: "about:blank" });
   try {
     const round = await workload.prepare(size, agent, on);
-    const via = (name: Interface) => () => {
-      through = name;
-      return round();
-    };
-    const [mcp, cli, client] = await medians(rounds, via("mcp"), via("cli"), via("client"));
-    return { mcp, cli, client };
+    // What needs warming is in the daemon and the page, which the interfaces share.
+    for (let left = warmUpsFor(rounds); left > 0; left--) await round();
+    const times: Record<Interface, number[]> = { mcp: [], cli: [], client: [] };
+    for (let left = rounds; left > 0; left--) for (through of INTERFACES) times[through].push(await round());
+    return { mcp: median(times.mcp), cli: median(times.cli), client: median(times.client) };
   } finally {
     await agent.stop();
   }
