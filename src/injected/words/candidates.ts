@@ -4,7 +4,7 @@ import type { Dom } from "../dom/dom.ts";
 import { closest, contains, parentOf } from "../dom/flat-tree.ts";
 import { seenText } from "../dom/visibility.ts";
 import { escapePageText, markOf } from "../views/marks.ts";
-import { recordOfTarget } from "./records.ts";
+import { onlyWraps, recordOfTarget } from "./records.ts";
 
 /** How a refusal lists nodes: `[@e7 link Open] in: ORD-10042 Ada Lovelace`. */
 
@@ -39,6 +39,7 @@ function textAround(element: Element, all: Element[]): string {
   let box = element;
   for (let parent = parentOf(box); parent && !holdsOther(parent) && parent !== document.body; parent = parentOf(box)) {
     box = parent;
+    if (onlyWraps(box)) continue;
     const text = seenText(box, READ_CHARS);
     if (text !== own) return text;
   }

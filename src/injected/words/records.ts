@@ -1,4 +1,4 @@
-import { closest, contains, isElement, parentOf, traverse } from "../dom/flat-tree.ts";
+import { closest, contains, isElement, isText, parentOf, traverse } from "../dom/flat-tree.ts";
 import { CONTROL_SELECTOR } from "../dom/roles.ts";
 import { eachText } from "../dom/visibility.ts";
 import { DIALOGS, idsOf, isListed, likeSiblings, recordOf, recordsAround } from "../shown/records.ts";
@@ -54,6 +54,12 @@ export function isInOtherRecord(target: Element, text: Element): boolean {
     each.matches("button,label,select,[role=button]") ||
     (each.localName === target.localName && parentOf(each) === parentOf(target));
   return shared !== target && shared !== text && ours !== target && areAlike && hasWords(ours, isCommand);
+}
+
+/** Whether an element holds one other element and nothing else, and so shows what that does. */
+export function onlyWraps(element: Element): boolean {
+  if (element.childElementCount !== 1 || element.shadowRoot || element.localName === "slot") return false;
+  return ![...element.childNodes].some((node) => isText(node) && /\S/.test(node.data));
 }
 
 /** The child of `root` that an element lies in. */

@@ -5,7 +5,7 @@ import { hasAriaName, nameOf } from "../dom/names.ts";
 import { isControl, isTextField, roleOf } from "../dom/roles.ts";
 import { isSeeable, seenText } from "../dom/visibility.ts";
 import type { MarkupSearch } from "./markup-search.ts";
-import { branchOf, controlsIn, hasWords, isInOtherRecord, recordOfTarget, recordOfText } from "./records.ts";
+import { branchOf, controlsIn, hasWords, isInOtherRecord, onlyWraps, recordOfTarget, recordOfText } from "./records.ts";
 import { holdsWholeWords } from "./text-match.ts";
 
 /**
@@ -56,6 +56,7 @@ export function* findAnchors(dom: Dom, search: MarkupSearch, phrase: string): Ge
 
 /** Whether the phrase runs over several children, as a first and a last name do over two cells. */
 function spansPhrase(dom: Dom, element: Element, phrase: string): boolean {
+  if (onlyWraps(element) && !hasNameInAttribute(element)) return false;
   if (!showsPhrase(dom, element, phrase, MAX_SPANNED_TEXT)) return false;
   return traverse(element, (child) =>
     isElement(child) && showsPhrase(dom, child, phrase, MAX_SPANNED_TEXT) ? "stop" : "skip",
@@ -70,9 +71,12 @@ export function showsPhrase(dom: Dom, element: Element, phrase: string, maxText 
   if (!isSeeable(element) || dom.sensitive.has(element)) return false;
   // What is typed into a search box says nothing about the results beside it.
   if (isTextField(element) && recordOfText(element) && holdsWholeWords(element.value, phrase)) return true;
-  const named = hasAriaName(element) || element.matches("[alt],[title],input[type=button],input[type=submit]");
-  if (named && holdsWholeWords(nameOf(dom, element, roleOf(element)), phrase)) return true;
+  if (hasNameInAttribute(element) && holdsWholeWords(nameOf(dom, element, roleOf(element)), phrase)) return true;
   return holdsWholeWords(seenText(element, maxText), phrase);
+}
+
+function hasNameInAttribute(element: Element): boolean {
+  return hasAriaName(element) || element.matches("[alt],[title],input[type=button],input[type=submit]");
 }
 
 export function innermost(elements: Element[]): Element[] {

@@ -16,7 +16,7 @@ import { openModal } from "../views/dialogs.ts";
 import { describeCandidates } from "./candidates.ts";
 import { MarkupSearch } from "./markup-search.ts";
 import { asPrinted, matchName, type NameMatch } from "./naming.ts";
-import { recordOfTarget, recordOfText } from "./records.ts";
+import { onlyWraps, recordOfTarget, recordOfText } from "./records.ts";
 import { findAnchors, innermost, scopesOf } from "./scopes.ts";
 
 export interface Match {
@@ -30,6 +30,8 @@ export interface Match {
 /** A label matches along with its field, so this is twice what is needed to know that there are many. */
 const PLENTY = 2 * MANY_MATCHES;
 const MAX_EXTRA_TEXT = 5_000;
+/** Judging an element takes a look at all that is in and around it, so of a deeper pile of bare boxes the rest are passed over. */
+const MAX_WRAPPERS = 8;
 const MAX_BLANK_CONTROLS = 1_000;
 const MAX_NEAR_HOLDERS = 100;
 const MAY_BE_BLANK = "button,a,summary,[role],[onclick],input:not([type=hidden]),select,textarea";
@@ -123,7 +125,7 @@ export class WordSearch {
         scope,
       );
     }
-    let matches = this.#matchAll(possiblyNamed(search, name, scope), words, scope);
+    let matches = this.#matchAll(possiblyNamed(this.#dom, search, name, scope), words, scope);
     if (!matches.some(({ how }) => how === "name")) {
       const all = new Set([...matches.map(({ element }) => element), ...blankControls(this.#dom, search, role)]);
       matches = this.#matchAll(all, words, scope);
@@ -168,13 +170,15 @@ export class WordSearch {
 }
 
 /** The elements that could take the name from their content, their attributes or a label. */
-function* possiblyNamed(search: MarkupSearch, name: string, scope: Element | undefined): Generator<Element> {
+function* possiblyNamed(dom: Dom, search: MarkupSearch, name: string, scope: Element | undefined): Generator<Element> {
   const tried = new Set<Element>();
   const tooLong = new Set<Element>();
   const labelled = new Set<Element>();
   const ids = new Set<string>();
   for (const holder of search.holdersOf(name)) {
+    let wrappers = 0;
     for (let each: Element | null = holder; each && !tried.has(each); each = parentOf(each)) {
+      if (each !== holder && each !== scope && isBareBox(dom, each) && ++wrappers > MAX_WRAPPERS) continue;
       if (each !== holder && (tooLong.has(each) || hasMuchText(each, name.length))) {
         tooLong.add(each);
         break;
@@ -192,6 +196,11 @@ function* possiblyNamed(search: MarkupSearch, name: string, scope: Element | und
   for (const element of scope || ids.size > 0 ? search.selectAll("[aria-labelledby]") : [])
     if (scope || labelIds(element).some((id) => ids.has(id))) labelled.add(element);
   for (const element of labelled) if (!tried.has(element)) yield element;
+}
+
+function isBareBox(dom: Dom, element: Element): boolean {
+  if (!onlyWraps(element) || !element.matches(":is(div,span):not([role],[id],[tabindex])")) return false;
+  return !isControl(element) && !dom.impliedRoles.has(element) && !dom.listeners.kindOf(element);
 }
 
 /** Such an element is not named by its content, nor is any around it. */
