@@ -6,6 +6,22 @@ const page = useKernel();
 
 test.for([
   ["<h2>Title</h2><ul><li>One<li>Two</ul>", "## Title\n- One\n- Two"],
+  [
+    "<ul><li>One<ol><li>Two<ul><li>Three</ul><li>Four</ol><li>Five</ul>",
+    "- One\n  1. Two\n    - Three\n  2. Four\n- Five",
+  ],
+  [
+    `<ul role="tree"><li role="treeitem">src<ul role="group"><li role="treeitem">main.ts</ul><li role="treeitem">docs</ul>`,
+    "- [@e1 treeitem src]\n  - [@e2 treeitem main.ts]\n- [@e3 treeitem docs]",
+  ],
+  [
+    `<div role="tree"><div role="treeitem">src</div><div role="group"><div role="treeitem">main.ts</div></div></div>`,
+    "[@e1 treeitem src]\n  [@e2 treeitem main.ts]",
+  ],
+  [
+    `<div role="tree"><div role="treeitem" aria-level="1">src</div><div role="treeitem" aria-level="3">main.ts</div></div>`,
+    "[@e1 treeitem src]\n    [@e2 treeitem main.ts]",
+  ],
   ["<table><tr><td>Tea<td><td>2</table>", "Tea||2"],
   [`<label>Email <input value="a@b.c" required></label>`, `[@e1 textbox Email; required; value="a@b.c"]`],
   [`<input type="password" aria-label="Key" value="hunter2!">`, "[@e1 textbox Key; filled]"],
@@ -15,6 +31,17 @@ test.for([
   await page.open(html!);
 
   expect(await page.view()).toBe(view);
+});
+
+test.for([
+  ["<select><option>Choose<option>New Zealand</select>", true],
+  [`<select><optgroup label="Oceania"><option label="New Zealand" value="nz"></optgroup></select>`, true],
+  ["<select><option>Choose<option hidden>New Zealand</select>", false],
+  ["<div hidden><select><option>New Zealand</select></div>", false],
+] as const)("a wait for the text of an option in %s finds it: %s", async ([html, isFound]) => {
+  await page.open(html);
+
+  expect(await page.call("isVisible", { text: "new zealand" })).toBe(isFound);
 });
 
 test("a name leaves out the glyphs of an icon font", async () => {
@@ -68,7 +95,7 @@ describe("2,000 nested elements", () => {
     });
     await page.call("restoreAfterScreenshot");
     await page.call("checkObservation", { ignoreVolatile: false });
-    await page.act("#deep");
+    await page.act('"Deep $5"');
     expect(await page.log()).toEqual([1]);
     await page.change(`deep.textContent = "Deep $9"`);
     const refusal = await page.refusal(page.call("checkObservation", { ignoreVolatile: false }));

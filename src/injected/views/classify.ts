@@ -2,6 +2,7 @@ import { squeeze } from "../../primitives/text.ts";
 import { contentsOf } from "../dom/clickables.ts";
 import type { Dom } from "../dom/dom.ts";
 import { holdsCode } from "../dom/editors.ts";
+import { parentOf } from "../dom/flat-tree.ts";
 import { type Described, hasAriaName } from "../dom/names.ts";
 import {
   CONTROL_SELECTOR,
@@ -51,6 +52,18 @@ export function structureOf(element: Element, display: string, tag: string = ele
   if (role === "heading") return `h${Math.min(6, Number(element.getAttribute("aria-level")) || 2)}`;
   if (display === "inline" || display === "contents") return undefined;
   return display.startsWith("inline") || tag === "label" ? "gap" : "block";
+}
+
+/** How deep an item lies in its tree, from 1. A tree whose markup is flat has to state that. */
+export function treeLevelOf(item: Element): number {
+  const stated = Number(item.ariaLevel);
+  if (stated >= 1) return stated;
+  let [groups, items] = [0, 0];
+  for (let each = parentOf(item); each && each.role !== "tree"; each = parentOf(each)) {
+    if (each.role === "group" || (each.localName === "ul" && !each.role)) groups++;
+    else if (each.role === "treeitem") items++;
+  }
+  return 1 + (items || groups);
 }
 
 /** Whether a block lays its children out side by side, so that a person reads them as one line. */

@@ -5,7 +5,7 @@ import { focusedElement } from "../dom/flat-tree.ts";
 import { hasVisibleArea } from "../dom/frame-owners.ts";
 import { type Described, describe } from "../dom/names.ts";
 import { PARTLY_RENDERED } from "../dom/virtual-lists.ts";
-import type { Structure } from "./classify.ts";
+import { type Structure, treeLevelOf } from "./classify.ts";
 import { addressPart, escapePageText, focusParts, MAX_VALUE, markBody, shownValue } from "./marks.ts";
 import { excerptsOf, type Matches } from "./query.ts";
 import { jointBetween } from "./typography.ts";
@@ -53,6 +53,8 @@ const [NONE, SPACE, CELL, LINE] = [0, 1, 2, 3];
 
 const STRIKE = "~~";
 const MAX_GENERATED = 200;
+/** Items that lie deeper than this are indented no further. */
+const MAX_LEVEL = 12;
 /** The mark of a query's hit that is no control. */
 export const HIT = "text";
 
@@ -81,6 +83,8 @@ export class ViewWriter implements Visitor {
   #emptyCells = 0;
   /** How many rows, bars and list items are open. Inside one, blocks stay on its line. */
   #records = 0;
+  /** How many of those are list items. */
+  #items = 0;
   #inHeading = false;
   #lastText: Text | undefined;
   /** Whether the run ends in struck text, whose closing sign is still to be written. */
@@ -119,7 +123,7 @@ export class ViewWriter implements Visitor {
   }
 
   numbered(number: number): void {
-    this.#prefix = `${number}. `;
+    this.#prefix = `${indentFor(this.#items)}${number}. `;
   }
 
   blankLine(): void {
@@ -157,6 +161,7 @@ export class ViewWriter implements Visitor {
     } else if (structure === "gap" || structure === "block" || structure === "break") this.enter(structure);
     else {
       if (structure === "row" || structure === "item") this.#records--;
+      if (structure === "item") this.#items--;
       this.#inHeading = false;
       this.#prefix = "";
       this.#emptyCells = 0;
@@ -169,7 +174,8 @@ export class ViewWriter implements Visitor {
     this.#emptyCells = 0;
     if (structure === "row" || structure === "item") this.#records++;
     else this.#inHeading = true;
-    if (structure !== "row") this.#prefix = structure === "item" ? "- " : `${"#".repeat(Number(structure.slice(1)))} `;
+    if (structure === "item") this.#prefix = `${indentFor(++this.#items)}- `;
+    else if (structure !== "row") this.#prefix = `${"#".repeat(Number(structure.slice(1)))} `;
   }
 
   text(node: Text, preformatted: boolean, struck = false): boolean {
@@ -225,6 +231,8 @@ export class ViewWriter implements Visitor {
   control(described: Described): boolean {
     const { element } = described;
     if (element === this.#hit) this.#hit = undefined;
+    if (described.role === "treeitem" && this.#separator === LINE)
+      this.#prefix = indentFor(treeLevelOf(element)) + this.#prefix.trimStart();
     const body = markBody(this.dom, described, element === this.#options.subject ? this.#room() : undefined);
     const address = this.#options.links ? addressPart(described) : "";
     const focus = element === this.#options.knownFocus ? "" : focusParts(this.dom, element, this.#focused);
@@ -359,6 +367,11 @@ export class ViewWriter implements Visitor {
     this.#run = "";
     this.#size += lead.length + size;
   }
+}
+
+/** The outermost items have level 1. */
+function indentFor(level: number): string {
+  return level > 1 ? "  ".repeat(Math.min(level, MAX_LEVEL) - 1) : "";
 }
 
 function countLineBreaks(text: string): number {

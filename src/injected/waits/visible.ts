@@ -35,12 +35,20 @@ function isSeenIn(element: Element, wanted: string): boolean {
   return compacted(seenText(element, Number.POSITIVE_INFINITY)).includes(wanted);
 }
 
+/** A view lists the options of a closed list, so a wait finds those too. */
+function offersOption(dom: Dom, root: ParentNode, wanted: string): boolean {
+  const matches = (option: HTMLOptionElement): boolean =>
+    compacted(option.label).includes(wanted) && !option.hidden && getComputedStyle(option).display !== "none";
+  return [...root.querySelectorAll("select")].some((list) => [...list.options].some(matches) && isListed(dom, list));
+}
+
 /** Whether a person could see such a node, or these words, anywhere in this document. */
 export function isVisibleInPage(dom: Dom, sought: NodeTarget | { text: string }): boolean {
   if (!("text" in sought)) return dom.refs.matchesOf(sought).some((element) => isListed(dom, element));
   const wanted = compacted(sought.text);
   if (showsText(wanted)) return true;
   return allRoots().some((root) => {
+    if (offersOption(dom, root, wanted)) return true;
     if (!(root instanceof ShadowRoot) || !compacted(root.textContent).includes(wanted) || !isSeeable(root.host))
       return false;
     return compacted(seenText(root.host, Number.POSITIVE_INFINITY)).includes(wanted);
