@@ -46,8 +46,8 @@ async function bundle(options) {
 }
 
 /** @param {string} entry */
-function forPage(entry) {
-  return bundle({
+async function forPage(entry) {
+  const source = await bundle({
     entryPoints: [entry],
     target: "chrome139",
     format: "iife",
@@ -55,6 +55,9 @@ function forPage(entry) {
     write: false,
     plugins: [minifiedCss],
   });
+  // esbuild leaves the characters of a regular expression as they are. A single one beyond ASCII doubles the size of the
+  // string that the browser copies for each new document.
+  return source.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /**

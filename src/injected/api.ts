@@ -8,7 +8,7 @@ import { focusedElement } from "./dom/flat-tree.ts";
 import type { Kernel } from "./kernel.ts";
 import { frameOwnerAt, framePosition } from "./kernel-port.ts";
 import { invalidField, isSigningIn } from "./recorder/page-text.ts";
-import { replyAsJson } from "./runtime/messages.ts";
+import { replyAsJson, type Thenable } from "./runtime/messages.ts";
 import { clockDrift } from "./runtime/timing.ts";
 import { boxToParentFrame, visibleBoxOf } from "./screenshots/boxes.ts";
 import { amountsIn } from "./shown/amounts.ts";
@@ -25,6 +25,21 @@ import { isVisibleInPage } from "./waits/visible.ts";
 import { enableWords, findByWords, frameAvailability } from "./words/find.ts";
 
 const MAX_KEPT_REPLIES = 16;
+/**
+ * These can reach a document while it is being parsed, and need no record of its changes. Following each node that the
+ * parser adds would make a large page load several times as slowly.
+ */
+const NEEDS_NO_OBSERVER: ReadonlySet<KernelMethod> = new Set([
+  "showStatus",
+  "highlight",
+  "setAgentsTurn",
+  "endOngoingInput",
+  "dropHiddenFocus",
+  "markFieldsHolding",
+  "reportSensitiveFields",
+  "hasUnsubmittedEdits",
+  "dispose",
+]);
 
 /** What the daemon finds in the global `pillion` of the kernel's world, and calls by name. */
 export function createEntryPoints(kernel: Kernel) {
@@ -42,19 +57,18 @@ export function createEntryPoints(kernel: Kernel) {
     return reply;
   };
   const run = (method: KernelMethod, argument: unknown): Promise<string> => {
-    dom.mutations.start();
+    if (!NEEDS_NO_OBSERVER.has(method)) dom.mutations.start();
     dom.mutations.invalidate();
     return replyAsJson(dom.refs, () => Reflect.apply(api[method], undefined, [argument]));
   };
   return {
     kernel,
-    call,
+    call: (...args: Parameters<typeof call>): Thenable<string> => deferred.replyFirst(call(...args)),
     /** For a read: gives its reply, followed by the elements it passed that might have a closed shadow root. */
-    callAndListHosts: (method: KernelMethod, argument: unknown, serial?: number, lastReply?: ReplyFate): object =>
-      deferred.replyFirst(async () => [
-        await call(method, argument, serial, lastReply),
-        ...dom.closedRoots.takeCandidates(),
-      ]),
+    callAndListHosts: (...args: Parameters<typeof call>): Thenable<unknown[]> =>
+      deferred.replyFirst(
+        deferred.read(() => call(...args)).then((reply) => [reply, ...dom.closedRoots.takeCandidates()]),
+      ),
     registerFrame: (owner: Element, frameId: string): void => dom.frames.register(owner, frameId),
     addListeners: (kinds: ListenerKind[], nodes: unknown[]): void => dom.listeners.add(kinds, nodes),
     revealRoot: (root: ShadowRoot): void => dom.closedRoots.reveal(root),

@@ -1,5 +1,5 @@
 import { type FromKernel, type KernelCall, portEvents, type ToKernel } from "../protocol/fallback.ts";
-import { forwardSignals, notifyDaemon, repeatSignals } from "./runtime/messages.ts";
+import { forwardSignals, notifyDaemon, repeatSignals, type Thenable } from "./runtime/messages.ts";
 
 /** Whether the document has a kernel of this attachment already, in any world. If so, that one makes itself known again. */
 export function wakeExistingKernel(portName: string): boolean {
@@ -10,9 +10,9 @@ export function wakeExistingKernel(portName: string): boolean {
 export class KernelPort {
   readonly #events: ReturnType<typeof portEvents>;
   readonly #lifetime: AbortSignal;
-  readonly #run: (call: KernelCall) => Promise<string>;
+  readonly #run: (call: KernelCall) => Thenable<string>;
 
-  constructor(portName: string, lifetime: AbortSignal, run: (call: KernelCall) => Promise<string>) {
+  constructor(portName: string, lifetime: AbortSignal, run: (call: KernelCall) => Thenable<string>) {
     this.#events = portEvents(portName);
     this.#lifetime = lifetime;
     this.#run = run;
@@ -33,7 +33,7 @@ export class KernelPort {
     const message: ToKernel = JSON.parse((event as CustomEvent<string>).detail);
     if (message.type === "connect") this.#connect();
     else if (message.type === "ping") this.#send({ type: "pong" });
-    else void this.#run(message).then((reply) => this.#send({ type: "reply", serial: message.serial, reply }));
+    else this.#run(message).then((reply) => this.#send({ type: "reply", serial: message.serial, reply }));
   }
 
   #connect(): void {

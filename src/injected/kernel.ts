@@ -23,7 +23,7 @@ import { Recorder } from "./recorder/recorder.ts";
 import { StepNotes } from "./recorder/step-notes.ts";
 import { connectBridge } from "./runtime/bridge.ts";
 import { onAbort } from "./runtime/events.ts";
-import { announceDocument, DeferredWork } from "./runtime/messages.ts";
+import { announceDocument, DeferredWork, type Thenable } from "./runtime/messages.ts";
 import { Captures } from "./screenshots/captures.ts";
 import { Screenshots } from "./screenshots/screenshots.ts";
 import { Collector } from "./scrolling/collect.ts";
@@ -79,7 +79,7 @@ export class Kernel {
   readonly actions: ActionRunner = new ActionRunner(this);
   readonly proposals: Proposals = new Proposals(this, this.actions);
 
-  readonly stepNotes = new StepNotes(this.dom, this.shown, this.messages);
+  readonly stepNotes = new StepNotes(this.dom, this.shown, this.messages, this.deferred);
   readonly recorder = new Recorder(this.dom, this.stepNotes);
 
   /** The library that finds short selectors. Few calls need it, so the daemon sends it only before one that does. */
@@ -90,7 +90,7 @@ export class Kernel {
   /** Starts listening to the page, and tells the daemon that the kernel is there. */
   start(
     { disposeEventName, bridgeName, portName, hasWindow }: KernelOptions,
-    run: (call: KernelCall) => Promise<string>,
+    run: (call: KernelCall) => Thenable<string>,
   ): void {
     // A kernel that an earlier daemon left in this document disposes of itself on this event.
     dispatchEvent(new Event(disposeEventName));

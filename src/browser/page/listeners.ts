@@ -12,60 +12,80 @@ const MAX_EVENT_TYPES = 30;
 const MAX_NEW_NODES = 500;
 const OBJECT_GROUP = "pillion-listeners";
 
-/** For each document, the nodes that its kernel has been told of. */
-const told = new WeakMap<PageDocument, Map<number, ListenerKind>>();
+/** What is kept for each document. */
+interface Asked {
+  /** The document as an object of the page's own world. */
+  handle: Promise<string | undefined>;
+  /** The nodes that its kernel has been told of. */
+  told: Map<number, ListenerKind>;
+  world: PageDocument["world"];
+}
+
+const asked = new WeakMap<PageDocument, Asked>();
+
+/** Call this beside a read, so that the question of listeners, which a first read brings up, takes a round trip less. */
+export function prepareForListeners(document: PageDocument): void {
+  if (document.attached) askedOf(document);
+}
 
 /** Tells a document's kernel which elements listen for the pointer. If the browser will not say, a view does without. */
 export async function reportListeners(document: PageDocument, deadline: Deadline): Promise<void> {
-  if (document.attached) await document.whileResponsive(() => report(document).catch(ignore), deadline);
+  if (!document.attached) return;
+  await document.whileResponsive(() => report(document).catch(ignore), deadline);
+}
+
+function askedOf(document: PageDocument): Asked {
+  const { world } = document;
+  const known = asked.get(document);
+  // A debugger that has been away has lost its objects.
+  if (known?.world === world) return known;
+  const fresh = { handle: pagesOwnHandle(document).catch(ignore), told: new Map(), world };
+  asked.set(document, fresh);
+  return fresh;
 }
 
 async function report(document: PageDocument): Promise<void> {
-  const { session, world } = document;
-  const objectId = await pagesOwnHandle(document);
-  if (!objectId) return;
-  try {
-    // An object outside any group is given its listeners without their handlers, which would be slow to describe.
-    const { listeners } = await session.send("DOMDebugger.getEventListeners", { objectId, depth: -1, pierce: true });
-    const known = told.get(document) ?? new Map<number, ListenerKind>();
-    told.set(document, known);
-    const fresh = kindsByNode(listeners)
-      .filter(([node, kind]) => known.get(node) !== kind)
-      .slice(0, MAX_NEW_NODES);
-    if (fresh.length === 0) return;
-    const nodes = await Promise.all(
-      fresh.map(([backendNodeId]) =>
-        session
-          .send("DOM.resolveNode", { backendNodeId, executionContextId: world.id, objectGroup: OBJECT_GROUP })
-          .then(({ object }) => (object.objectId ? { objectId: object.objectId } : { value: null }))
-          .catch(() => ({ value: null })),
-      ),
-    );
-    await session.send("Runtime.callFunctionOn", {
+  const { session } = document;
+  const { handle, told, world } = askedOf(document);
+  const objectId = await handle;
+  if (!objectId) return void asked.delete(document);
+  // An object outside any group is given its listeners without their handlers, which would be slow to describe.
+  const { listeners } = await session.send("DOMDebugger.getEventListeners", { objectId, depth: -1, pierce: true });
+  const fresh = kindsByNode(listeners)
+    .filter(([node, kind]) => told.get(node) !== kind)
+    .slice(0, MAX_NEW_NODES);
+  if (fresh.length === 0) return;
+  const nodes = await Promise.all(
+    fresh.map(([backendNodeId]) =>
+      session
+        .send("DOM.resolveNode", { backendNodeId, executionContextId: world.id, objectGroup: OBJECT_GROUP })
+        .then(({ object }) => (object.objectId ? { objectId: object.objectId } : { value: null }))
+        .catch(() => ({ value: null })),
+    ),
+  );
+  for (const [node, kind] of fresh) told.set(node, kind);
+  // Calls into one world run in order, so the read that follows need not wait for an answer to this.
+  session
+    .send("Runtime.callFunctionOn", {
       functionDeclaration: "function(kinds,...nodes){pillion.addListeners(kinds,nodes)}",
       uniqueContextId: world.uniqueId,
       arguments: [{ value: fresh.map(([, kind]) => kind) }, ...nodes],
-    });
-    for (const [node, kind] of fresh) known.set(node, kind);
-  } finally {
-    session.send("Runtime.releaseObjectGroup", { objectGroup: OBJECT_GROUP }).catch(ignore);
-    session.send("Runtime.releaseObject", { objectId }).catch(ignore);
-  }
+    })
+    .catch(() => told.clear());
+  session.send("Runtime.releaseObjectGroup", { objectGroup: OBJECT_GROUP }).catch(ignore);
 }
 
 /**
- * The document as an object of the page's own world. Asking for the listeners of an isolated world's object corrupts
- * that world, and soon crashes the tab.
+ * Asking for the listeners of an isolated world's object corrupts that world, and soon crashes the tab. No page can
+ * make `document` mean anything else.
  */
-async function pagesOwnHandle({ session, world }: PageDocument): Promise<string | undefined> {
+async function pagesOwnHandle({ session, frame }: PageDocument): Promise<string | undefined> {
+  if (!frame.pageWorld) return undefined;
   const { result } = await session.send("Runtime.evaluate", {
     expression: "document",
-    uniqueContextId: world.uniqueId,
-    objectGroup: OBJECT_GROUP,
-    serializationOptions: { serialization: "deep", additionalParameters: { maxNodeDepth: 0 } },
+    uniqueContextId: frame.pageWorld,
   });
-  const backendNodeId: number | undefined = result.deepSerializedValue?.value?.backendNodeId;
-  return backendNodeId ? (await session.send("DOM.resolveNode", { backendNodeId })).object.objectId : undefined;
+  return result.objectId;
 }
 
 function kindsByNode(listeners: Protocol.DOMDebugger.EventListener[]): [node: number, kind: ListenerKind][] {

@@ -1,7 +1,7 @@
 import QuickLRU from "quick-lru";
 import { withClosedRoots } from "../../browser/page/closed-roots.ts";
 import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
-import { reportListeners } from "../../browser/page/listeners.ts";
+import { prepareForListeners, reportListeners } from "../../browser/page/listeners.ts";
 import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
@@ -218,6 +218,7 @@ class ViewBuilder {
 
   async #readWithListeners(document: PageDocument, request: ReadRequest, deadline: Deadline): Promise<ViewResult> {
     const { tab } = this.#context;
+    prepareForListeners(document);
     const reading = await tab.callKernel(document, "readIfListenersKnown", request, deadline);
     if (!("needsListeners" in reading)) return reading;
     await reportListeners(document, deadline);

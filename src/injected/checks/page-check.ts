@@ -50,7 +50,7 @@ export class PageChecker {
     this.#snapshot = undefined;
     this.#needsWholePage &&= this.#checkedSinceSync;
     this.#checkedSinceSync = false;
-    this.#deferred.afterReply(() => {
+    this.#deferred.afterRead(() => {
       this.#snapshot = new PageSnapshot(dom, this.#needsWholePage);
     });
     const volatile = dom.volatility.list().filter(isSeeable).slice(0, MAX_LISTED);

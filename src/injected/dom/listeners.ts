@@ -33,7 +33,8 @@ export class Listeners {
     if (!this.#hasNewElements && now < this.#askedAt * 2) return false;
     this.#askedAt = now;
     this.#hasNewElements = false;
-    return document.scripts.length > 0;
+    // Counting the scripts would take a search of the whole page.
+    return document.scripts.item(0) !== null;
   }
 
   add(kinds: ListenerKind[], nodes: unknown[]): void {

@@ -67,7 +67,9 @@ export class Mutations {
         cache = new WeakMap();
         cachedAt = this.#revision;
       }
-      const value = cache.get(key) ?? compute(key);
+      const known = cache.get(key);
+      if (known !== undefined) return known;
+      const value = compute(key);
       cache.set(key, value);
       return value;
     };

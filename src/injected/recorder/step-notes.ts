@@ -3,7 +3,7 @@ import type { AnyIntent, ArmRequest, ArmResult } from "../../protocol/kernel.ts"
 import type { Dom } from "../dom/dom.ts";
 import { hasMoreElementsThan, parentOf } from "../dom/flat-tree.ts";
 import { isField } from "../dom/roles.ts";
-import { notifyDaemon } from "../runtime/messages.ts";
+import { type DeferredWork, notifyDaemon } from "../runtime/messages.ts";
 import { amountsIn } from "../shown/amounts.ts";
 import type { ShownState } from "../shown/shown.ts";
 import type { Messages } from "../views/messages.ts";
@@ -21,13 +21,15 @@ export class StepNotes {
   readonly #dom: Dom;
   readonly #shown: ShownState;
   readonly #messages: Messages;
+  readonly #deferred: DeferredWork;
   /** How many messages the page had shown before the last step that may commit. */
   #messagesBefore = 0;
 
-  constructor(dom: Dom, shown: ShownState, messages: Messages) {
+  constructor(dom: Dom, shown: ShownState, messages: Messages, deferred: DeferredWork) {
     this.#dom = dom;
     this.#shown = shown;
     this.#messages = messages;
+    this.#deferred = deferred;
   }
 
   pageText(): PageText {
@@ -42,18 +44,26 @@ export class StepNotes {
   }
 
   /** Takes each gesture of the agent's that has passed its checks. */
-  noteArmed({ intent, target, unnoted }: ArmRequest<AnyIntent>, armed: ArmResult): ArmResult {
-    if (unnoted) return armed;
+  noteArmed(request: ArmRequest<AnyIntent>, armed: ArmResult): ArmResult {
+    const { intent, target, unnoted } = request;
+    if (unnoted || armed.state !== "armed") return armed;
     const isFollowUp =
       (intent.kind === "hover" && intent.reveals) ||
       (!target && intent.kind !== "press" && !(intent.kind === "type" && intent.first));
-    const [element] = armed.state === "armed" && !isFollowUp ? this.#dom.refs.matchesOf({ ref: armed.node.ref }) : [];
+    const [element] = isFollowUp ? [] : this.#dom.refs.matchesOf({ ref: armed.node.ref });
     if (!element) return armed;
+    const note = (): void => this.#note(element, request);
+    // The page is idle while input is on its way. With none to come, a late note could be taken for the next step's.
+    if (armed.gesture.input === "none") note();
+    else this.#deferred.afterReply(note);
+    return armed;
+  }
+
+  #note(element: Element, { intent, target }: ArmRequest<AnyIntent>): void {
     const isSmall = !hasMoreElementsThan(SMALL_PAGE) && depthOf(element) <= MAX_DEPTH;
     const named = nameTarget(this.#dom, element, isSmall && !(target && "words" in target) && !hasUniqueLabel(element));
     const around = isSmall && mayCommit(intent) ? this.surroundings(element, plainText()) : {};
     notifyDaemon({ type: "step", step: intent.kind === "drop" ? { to: named } : { target: named, ...around } });
-    return armed;
   }
 }
 

@@ -58,34 +58,47 @@ export async function replyTo(refs: { issued: number }, run: () => unknown): Pro
   return { ...outcome, issued: refs.issued, title: document.title };
 }
 
+/** What `await` and the debugger take for a promise. */
+export interface Thenable<Value> {
+  then(resolve: (value: Value) => void): void;
+}
+
 /**
- * A read also records things for later checks, and the agent should not have to wait for that. Such work is put off
- * until the reply has been sent, but runs in the same task, so that no script of the page can come in between.
+ * A call also records things for later, and the agent should not have to wait for that. Such work is put off until the
+ * reply has been sent, but runs in the same task, so that no script of the page can come in between.
  */
 export class DeferredWork {
-  #queue: (() => void)[] | undefined;
+  readonly #queue: (() => void)[] = [];
+  #isReading = false;
 
-  /** Inside `replyFirst`, runs `task` once the reply has been sent. Anywhere else, runs it at once. */
-  afterReply(task: () => void): void {
-    if (this.#queue) this.#queue.push(task);
+  /** Inside `read`, runs `task` once the reply has been sent. Anywhere else, runs it at once. */
+  afterRead(task: () => void): void {
+    if (this.#isReading) this.afterReply(task);
     else task();
   }
 
-  /**
-   * The debugger sends its reply from the microtask that follows `resolve`, and the deferred work runs in the one after
-   * that. It all stays in one task, provided that a `call` that defers work awaits nothing but microtasks.
-   */
-  replyFirst<Reply>(call: () => Promise<Reply>): { then(resolve: (reply: Reply) => void): void } {
+  /** Only for a call that has awaited nothing but microtasks, as another call may otherwise reply first. */
+  afterReply(task: () => void): void {
+    this.#queue.push(task);
+  }
+
+  read<Result>(read: () => Result): Result {
+    this.#isReading = true;
+    try {
+      return read();
+    } finally {
+      this.#isReading = false;
+    }
+  }
+
+  /** The debugger sends its reply from the microtask that follows `resolve`, and the deferred work runs in the one after that. */
+  replyFirst<Reply>(reply: Promise<Reply>): Thenable<Reply> {
     return {
       // biome-ignore lint/suspicious/noThenProperty: a promise would be settled before the debugger has begun to wait
       then: async (resolve): Promise<void> => {
-        const queue: (() => void)[] = [];
-        this.#queue = queue;
-        const reply = call();
-        this.#queue = undefined;
         resolve(await reply);
         await undefined;
-        for (const task of queue) task();
+        for (const task of this.#queue.splice(0)) task();
       },
     };
   }

@@ -75,12 +75,10 @@ export class FactReader {
   /** The label of a control, and its value if it has one. */
   control(described: Described): Fact[] {
     const { element, role } = described;
-    const label = {
-      ...this.#fact("label", element, element, labelOf(described)),
-      role,
-      address: addressOf(element),
-      content: isLabelledByContent(role) ? element.textContent : "",
-    };
+    const label = this.#fact("label", element, element, labelOf(described));
+    label.role = role;
+    label.address = addressOf(element);
+    label.content = isLabelledByContent(role) ? element.textContent : "";
     return [label, ...this.value(element, role)];
   }
 

@@ -44,8 +44,8 @@ const FEW = 60;
  */
 export class Ledger {
   /** The text or label of each node. */
-  readonly #texts = new Map<Node, Fact>();
-  readonly #values = new Map<Node, Fact>();
+  #texts = new Map<Node, Fact>();
+  #values = new Map<Node, Fact>();
   readonly #changes = new Map<Fact, Change>();
   readonly #reader: FactReader;
   readonly #log: WriteLog;
@@ -91,9 +91,10 @@ export class Ledger {
   }
 
   add(fact: Fact): void {
-    const earlier = this.#mapFor(fact).get(fact.node);
+    const facts = this.#mapFor(fact);
+    const earlier = facts.get(fact.node);
     if (earlier) this.delete(earlier);
-    this.#mapFor(fact).set(fact.node, fact);
+    facts.set(fact.node, fact);
     this.#builtIndex?.add(fact);
   }
 
@@ -112,7 +113,7 @@ export class Ledger {
     for (const fact of seen) this.delete(fact);
   }
 
-  /** Takes over the facts of another ledger, and forgets those whose replacements are all among them. */
+  /** Takes over the facts of another ledger, and forgets those whose replacements are all among them. The other is used up. */
   absorb(newer: Ledger, mustStay: (fact: Fact) => boolean): void {
     // A control that showed words beside its name may now have them as its name.
     const labelAround = ({ place }: Fact): Fact | undefined =>
@@ -124,7 +125,9 @@ export class Ledger {
         change.now.every((fact) => isText(fact.node) && labelAround(fact)?.text.includes(fact.text));
       if ((isReplaced || isInLabel) && !change.seen.some(mustStay)) this.deleteChange(change);
     }
-    for (const fact of [...newer.texts(), ...newer.values()]) this.add(fact);
+    if (this.size === 0)
+      [this.#texts, this.#values, this.#builtIndex] = [newer.#texts, newer.#values, newer.#builtIndex];
+    else for (const fact of [...newer.texts(), ...newer.values()]) this.add(fact);
     for (const [fact, change] of newer.#changes) this.#changes.set(fact, change);
     for (const change of this.changes()) {
       if (this.#changes.size <= MAX_CHANGED) break;

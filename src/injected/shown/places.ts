@@ -1,4 +1,5 @@
 import { parentOf } from "../dom/flat-tree.ts";
+import { matcherFor } from "../dom/matcher.ts";
 import type { Mutations } from "../dom/mutations.ts";
 import { DIALOGS, firstControlIn, idsOf, isItem, isListed } from "./records.ts";
 
@@ -39,56 +40,71 @@ const PARTS: [Part, string][] = [
     "progress,[role=status],[role=alert],[role=log],[role=timer],[role=marquee],[role=progressbar],[aria-live=polite],[aria-live=assertive],[aria-busy=true]",
   ],
 ];
-const ANY_PART = PARTS.map(([, selector]) => selector).join();
+const playsPart = matcherFor(PARTS.map(([, selector]) => selector).join());
 /** A longer list is data, and no summary. */
 const MAX_SUMMARY_LINES = 12;
 
+/** What has been worked out at one revision of the DOM. */
+interface Known {
+  places: Map<Element, Place>;
+  /** How many elements each parent has. */
+  counts: Map<Node, number>;
+  at: number;
+  body: Element | null;
+}
+
 /** Works out places. Those of one revision of the DOM share their ancestors. */
 export class Places {
-  readonly #cache: (key: object) => { places: Map<Element, Place>; counts: Map<Node, number> };
+  readonly #cache: (key: object) => Known;
 
   constructor(mutations: Mutations) {
-    this.#cache = mutations.cached(() => ({ places: new Map(), counts: new Map() }));
+    this.#cache = mutations.cached(() => ({
+      places: new Map(),
+      counts: new Map(),
+      at: performance.now(),
+      body: document.body,
+    }));
   }
 
   of(element: Element): Place {
-    const { places } = this.#cache(this);
-    const known = places.get(element);
-    if (known) return known;
+    const known = this.#cache(this);
+    const { places } = known;
+    const place = places.get(element);
+    if (place) return place;
     const missing: Element[] = [];
     let outer = parentOf(element);
     for (; outer && !places.has(outer); outer = parentOf(outer)) missing.push(outer);
     let parent = outer ? places.get(outer) : undefined;
-    for (const ancestor of missing.reverse()) parent = this.#create(ancestor, parent);
-    return this.#create(element, parent);
+    for (const ancestor of missing.reverse()) parent = createPlace(ancestor, parent, known);
+    return createPlace(element, parent, known);
   }
+}
 
-  #create(element: Element, parent: Place | undefined): Place {
-    const { places, counts } = this.#cache(this);
-    const { parentNode } = element;
-    const siblings = (parentNode && counts.get(parentNode)) ?? parentNode?.childElementCount ?? 1;
-    if (parentNode) counts.set(parentNode, siblings);
-    const ids = idsOf(element);
-    const place: Place = {
-      element,
-      parent,
-      floats: parent?.floats || (parentNode === document.body && getComputedStyle(element).position === "fixed"),
-      at: performance.now(),
-      index: indexOf(element, places),
-      siblings,
-      ids,
-      allIds: ids && parent?.allIds ? `${parent.allIds} ${ids}` : ids || (parent?.allIds ?? ""),
-      part: element.matches(ANY_PART) ? PARTS.find(([, selector]) => element.matches(selector))?.[0] : undefined,
-      listed: parent?.listed,
-      isSummaryLine: false,
-    };
-    if ((siblings > 1 || isItem(element)) && isListed(element)) {
-      place.listed = place;
-      place.isSummaryLine = !ids && isSummaryLine(element, siblings);
-    }
-    places.set(element, place);
-    return place;
+function createPlace(element: Element, parent: Place | undefined, { places, counts, at, body }: Known): Place {
+  const { parentNode } = element;
+  const counted = parentNode && counts.get(parentNode);
+  const siblings = counted ?? parentNode?.childElementCount ?? 1;
+  if (parentNode && !counted) counts.set(parentNode, siblings);
+  const ids = idsOf(element);
+  const place: Place = {
+    element,
+    parent,
+    floats: parent?.floats || (parentNode === body && getComputedStyle(element).position === "fixed"),
+    at,
+    index: siblings === 1 ? 0 : indexOf(element, places),
+    siblings,
+    ids,
+    allIds: ids && parent?.allIds ? `${parent.allIds} ${ids}` : ids || (parent?.allIds ?? ""),
+    part: playsPart(element) ? PARTS.find(([, selector]) => element.matches(selector))?.[0] : undefined,
+    listed: parent?.listed,
+    isSummaryLine: false,
+  };
+  if ((siblings > 1 || isItem(element)) && isListed(element)) {
+    place.listed = place;
+    place.isSummaryLine = !ids && isSummaryLine(element, siblings);
   }
+  places.set(element, place);
+  return place;
 }
 
 function indexOf(element: Element, known: Map<Element, Place>): number {

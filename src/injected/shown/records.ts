@@ -1,5 +1,6 @@
 import { squeeze } from "../../primitives/text.ts";
 import { closest, isElement, isText, parentOf, traverse } from "../dom/flat-tree.ts";
+import { matcherFor } from "../dom/matcher.ts";
 import { CONTROL_SELECTOR, isControl, isField, isToggleInput } from "../dom/roles.ts";
 import { isNeverRendered } from "../dom/visibility.ts";
 
@@ -40,9 +41,8 @@ function hasSerialId(element: Element): boolean {
   return /\d/.test(element.id) && (isSerial(element.previousElementSibling) || isSerial(element.nextElementSibling));
 }
 
-export function isItem(element: Element): boolean {
-  return element.matches(ITEMS);
-}
+export const isItem = matcherFor(ITEMS);
+const isNeverListed = matcherFor(`${NEVER_RECORDS},${CELLS},label`);
 
 /** The nearest siblings that are built like this element. */
 export function likeSiblings(element: Element): Element[] {
@@ -71,8 +71,8 @@ export function areAlike(one: Element, other: Element): boolean {
 /** Whether an element is one of the records of a list. Two like blocks may as well be the two columns of a page. */
 export function isListed(element: Element): boolean {
   if (isItem(element) && element.localName !== "article") return true;
-  if (!element.previousElementSibling && !element.nextElementSibling) return false;
-  if (element.matches(`${NEVER_RECORDS},${CELLS},label`) || isControl(element)) return false;
+  if (isNeverListed(element) || (!element.previousElementSibling && !element.nextElementSibling)) return false;
+  if (isControl(element)) return false;
   const identified = idsOf(element) !== "";
   const isProse =
     !identified && (element.className === "" ? element.childElementCount === 0 || element.matches("p,section") : false);

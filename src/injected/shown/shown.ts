@@ -67,7 +67,7 @@ export class ShownState {
 
   /** A read begins. Its reply gives the page's address too. */
   startRead(): void {
-    this.#deferred.afterReply(() => {
+    this.#deferred.afterRead(() => {
       this.update();
       this.#printed.route = this.#routeNow;
     });
@@ -89,7 +89,7 @@ export class ShownState {
 
   /** For a control whose ref the agent may learn without being shown it. What it was shown earlier stands. */
   recordControlIfNew(described: Described): void {
-    this.#deferred.afterReply(() => {
+    this.#deferred.afterRead(() => {
       const [label] = this.facts.factOf(described.element) ? [] : this.reader.control(described);
       if (label) this.facts.add(label);
     });
@@ -97,14 +97,14 @@ export class ShownState {
 
   /** An element that a read has passed over, as it is not on show. */
   recordHidden(element: Element): void {
-    this.#deferred.afterReply(() => this.additions.noteAmountsIn(element));
+    this.#deferred.afterRead(() => this.additions.noteAmountsIn(element));
   }
 
   /** All that `root` holds from `start` up to `end` has been printed, so the agent knows what is no longer there. */
   recordCovered(root: Element, start?: Node, end?: Node): void {
     const follows = (one: Node, other: Node): boolean =>
       (other.compareDocumentPosition(one) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
-    this.#deferred.afterReply(() => {
+    this.#deferred.afterRead(() => {
       this.#printed.isRead = true;
       for (const change of this.facts.changes()) {
         const at = positionOf(change);
@@ -237,7 +237,7 @@ export class ShownState {
   }
 
   #record(read: () => Fact[]): void {
-    this.#deferred.afterReply(() => {
+    this.#deferred.afterRead(() => {
       for (const fact of read()) {
         const isEntered = fact.kind === "value" && this.facts.has(fact) && this.facts.valueFactOf(fact.node)?.entered;
         this.#printed.facts.add(isEntered ? { ...fact, entered: true } : fact);

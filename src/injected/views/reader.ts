@@ -131,8 +131,8 @@ export class ViewReader {
     const anchor =
       typeof from === "object"
         ? dom.refs.matchesOf({ ref: from.anchor })[0]
-        : from === "viewport" && !fitsWhole(dom, request, budget)
-          ? viewportAnchor()
+        : from === "viewport"
+          ? startInViewport(dom, request, budget)
           : undefined;
     const body: Passage[] =
       anchor && !without.some((dialog) => contains(dialog, anchor))
@@ -186,9 +186,16 @@ function selectionNote(dom: Dom): string {
   return `${NOTES.selection} ${escapePageText(text)}`;
 }
 
-function fitsWhole(dom: Dom, { refDigits, interactiveOnly, links }: ReadRequest, maxChars: number): boolean {
-  if (hasMoreElementsThan(SMALL_PAGE) || !viewportAnchor()) return false;
-  return walk(dom, document.documentElement, new ViewWriter(dom, { maxChars, refDigits, interactiveOnly, links }));
+/** Undefined if the page is at its top, or fits whole. */
+function startInViewport(
+  dom: Dom,
+  { refDigits, interactiveOnly, links }: ReadRequest,
+  maxChars: number,
+): Element | undefined {
+  const anchor = viewportAnchor();
+  if (!anchor || hasMoreElementsThan(SMALL_PAGE)) return anchor;
+  const writer = new ViewWriter(dom, { maxChars, refDigits, interactiveOnly, links });
+  return walk(dom, document.documentElement, writer) ? undefined : anchor;
 }
 
 /** A heading as a target stands for its section, which ends at the next heading of its rank or above. */

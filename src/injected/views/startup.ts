@@ -13,8 +13,8 @@ const MIN_SPLASH_SHARE = 0.8;
 
 export function startupOf(dom: Dom): Startup {
   const page = document.body;
-  if (!page || document.scripts.length === 0) return "started";
-  const hasBundle = [...document.scripts].some(({ src }) => src);
+  if (!page || !document.scripts.item(0)) return "started";
+  const hasBundle = document.querySelector("script[src]:not([src=''])") !== null;
   const chars = placeholderChars(dom, page);
   // The first timer of a document has the id 1, so a higher one shows that the page has set some.
   if (chars === 0 && (hasBundle || takeSchedulerIds().timer > 1)) return "starting";
