@@ -6,7 +6,7 @@ test.each([
   ["4285", "4285"],
   ["the code is 428 571, hurry", "428"],
   ["G code 42857193.", "42857193"],
-  ["my password is tulip", "tulip"],
+  ["my password is tulip if it asks", "tulip"],
   ["Passwort: tulpe und dann weiter", "tulpe"],
   ["the PIN for the card is 4285 ok", "4285"],
   ["log in with Tr0ub4dor&3 please", "Tr0ub4dor"],

@@ -39,9 +39,9 @@ export function hideInNote(note: string): string {
   const hidden = words.map((word, index) => {
     const bare = withoutPunctuation(word);
     const followsName = index - lastName <= MAX_WORDS_BETWEEN + 1;
-    // A plain word is the value only where the sentence says so: "password: tulip", or "the password is tulip" at its end.
+    // A plain word is the value only where the sentence says so: "password: tulip", "the password is tulip".
     const before = words[index - 1] ?? "";
-    const isStated = /[:=]$/.test(before) || (index === words.length - 1 && (before === "is" || lastName === 0));
+    const isStated = /[:=]$|^is$/.test(before) || (index === words.length - 1 && lastName === 0);
     const isSecret = looksLikePassword(bare) || (followsName && (isStated || /\d.*\d|\p{L}\d|\d\p{L}/u.test(bare)));
     if (bare && isSecret) return word.replace(bare, REDACTED);
     if (isCredentialLabel(bare) || (!followsName && endsWithCredentialName(words.slice(0, index + 1))))

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { csvOf, Directory, layout, member, PARTS, put } from "../flows/directory.ts";
 import { controlBecomes, controlOf, FIELDS, openShared, waitUser } from "../live/fixtures.ts";
 import { type Agent, expectRefusal, hasDesktop, succeeded, until, useRig } from "../support/index.ts";
 import type { Target } from "../support/target.ts";
@@ -65,6 +66,36 @@ describe.skipIf(!hasDesktop)("the person's controls", () => {
     await until(() => tab.matches(":focus:not([aria-disabled])", button("Resume")));
     await rig.person.key("space");
     await controlBecomes(agent, "agent");
+  });
+
+  test("one Hold pauses all the tabs of a parallel flow, which then finishes", async () => {
+    const directory = new Directory(rig.site);
+    const waiting: (() => void)[] = [];
+    directory.form = () => new Promise((resolve) => waiting.push(() => resolve(layout(PARTS))));
+    const agent = await rig.open("about:blank");
+    const rows = put(rig, "rows.csv", csvOf(["Ada", "Bob", "Cy"].map((name) => member(name))));
+    const run = agent.call("browser_flow", {
+      action: "run",
+      flow: put(rig, "flow.json", directory.flow()),
+      rows,
+      parallel: 2,
+    });
+    await until(() => waiting.length > 0);
+    await until(async () => (await toolbar(rig)).endsWith("2 working"));
+    const popup = await openPopup();
+
+    await rig.person.click(popup, button("Hold"));
+    await until(async () => (await toolbar(rig)).endsWith(": 2 held"));
+    directory.form = () => layout(PARTS);
+    for (const answer of waiting) answer();
+    await until(async () => (await agent.read()).includes("Add a member"));
+    const handBack = await rig.person.pointAt(popup, button("Hand back"));
+
+    expect(await agent.read()).not.toContain("@example.test");
+    expect(directory.names).toEqual([]);
+    await rig.person.clickAt(handBack);
+    expect(succeeded(await run).data).toMatchObject({ state: "completed", done: 3 });
+    expect(directory.names.sort()).toEqual(["Ada", "Bob", "Cy"]);
   });
 
   test("a note survives the popup, a reload and the shortcut, and a code in it goes nowhere", async () => {

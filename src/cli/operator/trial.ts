@@ -46,6 +46,8 @@ export async function trial(home: Home, browser?: string): Promise<Finding> {
   const { code, message, details } = reply.ok
     ? new PillionError("ACTION_FAILED", "The page received no click.").toBody()
     : reply.error;
-  const mayBePolicy = browser && code !== "VERSION_MISMATCH" && code !== "USER_ABORTED";
+  if (browser && code === "USER_ABORTED")
+    return failed("trial", `You have stopped agents in ${browser}.`, "Press Resume in Pillion's toolbar button.");
+  const mayBePolicy = browser && code !== "VERSION_MISMATCH";
   return failed("trial", `In ${where}: ${message}`, mayBePolicy ? POLICY_FIX : details.recovery);
 }

@@ -259,6 +259,8 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
       this.note = { text, hidesSecret: holdsPlaceholder(text) };
     } else if (request.type === "corner") this.badgeCorner = request.corner;
     else if (request.command === "done") this.#endRequest(tab);
+    // Without a hold, Hand back ends only the person's turn in the tab where they press it.
+    else if (request.command === "hand_back" && !this.held) this.#applyCommand("hand_back", tab);
     else for (const member of this.team) member.#applyCommand(request.command, member === this ? tab : undefined);
     for (const member of this.team) member.statusChanged();
   }
@@ -274,7 +276,6 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
     const stops = command === "stop" || command === "cancel_help";
     const note = command === "hand_back" ? this.note.text.trim() : "";
     const said = note ? { note } : {};
-    // Without a hold, Hand back ends only the person's turn in the tab where they press it.
     const tabs = command === "hand_back" && !this.held && tab ? [tab] : this.openTabs;
     if (stops || command === "resume") this.stopped = stops;
     else this.held = command === "hold";

@@ -53,12 +53,12 @@ export class PersonInput {
    */
   onAgentEvent(event: Event): void {
     const sameKey = event instanceof KeyboardEvent && event.type === "keyup" && this.#presence.keys.has(event.code);
-    const sameSpot =
+    const samePoint =
       event instanceof PointerEvent &&
       event.type === "pointerup" &&
       this.#presence.pointerDown &&
       !this.#hasLeftPress(event);
-    if (sameKey || sameSpot) this.onPersonEvent(event);
+    if (sameKey || samePoint) this.onPersonEvent(event);
   }
 
   #onKey(event: KeyboardEvent): void {
@@ -149,7 +149,7 @@ export class PersonInput {
         this.#startEditing(focusedElement(), "edit");
         break;
       case "input":
-        // A pick from a list or a dialog of the browser's comes with no other event.
+        // A choice from a list or a dialog of the browser's comes with no other event.
         if (!subject?.matches(PICKERS)) break;
         this.#presence.pointerDown = false;
         this.#presence.intervene("select", subject);

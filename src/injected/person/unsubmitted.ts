@@ -26,9 +26,9 @@ export class UnsubmittedEdits {
     const differs = (field: Element): boolean =>
       isTextField(field) ? field.value !== field.defaultValue || field.value !== "" : currentValue(field) !== "";
     // A kernel that came late, as after a restart of the daemon, has not seen who filled a field.
-    const unseen = this.#injectedLate
+    const untracked = this.#injectedLate
       ? [...document.querySelectorAll("input:not([type=hidden]),textarea")].filter(isTextField)
       : [];
-    return [...this.#edited.keys(), ...unseen].some((field) => field.isConnected && differs(field));
+    return [...this.#edited.keys(), ...untracked].some((field) => field.isConnected && differs(field));
   }
 }
