@@ -2,6 +2,7 @@ import { ignore } from "../primitives/trace.ts";
 import { KERNEL_PORT } from "../protocol/fallback.ts";
 import { showTab } from "./agent-tabs.ts";
 import { browserName, sendToDaemon } from "./daemon-link.ts";
+import { managedTab } from "./managed-tabs.ts";
 import type { PopupMessage, PopupState } from "./popup-messages.ts";
 import { commandsForShortcut } from "./shortcuts.ts";
 import { toolbarFor } from "./toolbar.ts";
@@ -10,6 +11,8 @@ import { toolbarFor } from "./toolbar.ts";
  * The worker's side of the popup, the toolbar button and the shortcuts. A part of the popup keeps what it shows in
  * `PopupState`, changes that with `update`, and hears of its buttons through `onPopupMessage`.
  */
+
+const OVER_BADGE_MS = 5_000;
 
 const state: PopupState = {
   link: "searching",
@@ -24,6 +27,7 @@ const popups = new Set<chrome.runtime.Port>();
 const stateListeners: ((state: PopupState) => void)[] = [];
 const messageListeners: ((message: PopupMessage) => void)[] = [];
 let shownInToolbar = "";
+let uncovering: ReturnType<typeof setTimeout> | undefined;
 
 export function update(changes: Partial<PopupState>): void {
   Object.assign(state, changes);
@@ -54,6 +58,7 @@ function showInToolbar(): void {
 export async function showNotification(id: string, title: string, message: string, stays = false): Promise<void> {
   // It would lie over the popup, which says the same.
   if (popups.size > 0) return;
+  uncoverBadgeSoon();
   await chrome.notifications.create(id, {
     type: "basic",
     iconUrl: "icon.png",
@@ -61,6 +66,16 @@ export async function showNotification(id: string, title: string, message: strin
     message,
     requireInteraction: stays,
   });
+}
+
+/** On Windows and Linux a notification lies where the badge is, and must not keep the person from its Stop for long. */
+function uncoverBadgeSoon(): void {
+  clearTimeout(uncovering);
+  uncovering = setTimeout(async () => {
+    const [inFront] = await chrome.tabs.query({ active: true, lastFocusedWindow: true });
+    if (inFront && managedTab(inFront.id ?? -1) && (await chrome.windows.get(inFront.windowId)).focused)
+      await clearNotifications();
+  }, OVER_BADGE_MS);
 }
 
 async function clearNotifications(): Promise<void> {
@@ -107,6 +122,7 @@ export function servePerson(): void {
     port.onMessage.addListener(handleMessage);
     port.postMessage(state);
   });
+  chrome.tabs.onActivated.addListener(uncoverBadgeSoon);
   chrome.commands.onCommand.addListener(onShortcut);
   chrome.notifications.onClicked.addListener((id) => void followNotification(id).catch(ignore));
 }

@@ -175,7 +175,8 @@ describe.skipIf(!hasDesktop)("the person's controls", () => {
 
     succeeded(await agent.call("browser_session", { action: "request_help", message: "Solve the puzzle." }));
     expect(await inWorker("chrome.notifications.getAll()")).toEqual({ [agent.tabId]: true });
-    await inWorker(`chrome.notifications.clear("${agent.tabId}")`);
+    // It lies over the badge of the tab in front, and so goes by itself.
+    await until(async () => Object.keys(await inWorker("chrome.notifications.getAll()")).length === 0);
 
     await expect.poll(groups).toBe("Help needed: Pay");
     expect(await toolbar(rig)).toBe("! Pillion: 1 waiting for you, 1 held");
