@@ -2,13 +2,15 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { inRepo } from "../setup/paths.mjs";
 
 /**
- * What a package holds in compiled form, and has no licence file for.
- * @type {Record<string, string[]>}
+ * What a package holds in compiled form and has no licence file for, with a file that has that licence.
+ * `@embedpdf/pdfium` is another build of PDFium, and is installed for this file alone.
+ * @type {Record<string, { what: string, licence: string }>}
  */
 const COMPILED_INTO = {
-  "@hyzyla/pdfium": [
-    "Its WebAssembly is a build of PDFium, copyright the PDFium Authors, under the BSD 3-Clause and Apache 2.0 licences:\nhttps://pdfium.googlesource.com/pdfium/+/main/LICENSE",
-  ],
+  "@hyzyla/pdfium": {
+    what: "Its WebAssembly is a build of PDFium, which has this licence:",
+    licence: "node_modules/@embedpdf/pdfium/LICENSE.pdfium",
+  },
 };
 
 /**
@@ -23,7 +25,9 @@ export function writeNotices(inputs, file) {
     const texts = readdirSync(inRepo(folder))
       .filter((each) => /^(?:licen[sc]e|notice)/i.test(each))
       .map((each) => readFileSync(inRepo(folder, each), "utf8").trim());
-    return [`${name} ${version} (${license})`, ...texts, ...(COMPILED_INTO[name] ?? [])].join("\n\n");
+    const compiled = COMPILED_INTO[name];
+    if (compiled) texts.push(compiled.what, readFileSync(inRepo(compiled.licence), "utf8").trim());
+    return [`${name} ${version} (${license})`, ...texts].join("\n\n");
   });
   writeFileSync(file, `${notices.join(`\n\n${"-".repeat(80)}\n\n`)}\n`);
 }
