@@ -198,7 +198,10 @@ function createApi(kernel: Kernel): KernelApi {
     traverseHistory: (offset) => history.go(offset),
 
     // The browser's own prompts
-    setAgentsTurn: (isAgents) => kernel.prompts.setAgentsTurn(isAgents),
+    setAgentsTurn(isAgents) {
+      kernel.prompts.setAgentsTurn(isAgents);
+      if (!isAgents) kernel.clipboard.endOwnTurn();
+    },
     openPermissions: () => kernel.prompts.openPermissions(),
     objectsToLeaving: (departure) => kernel.prompts.objectsToLeaving(departure),
     allowLeaving: () => kernel.prompts.allowLeaving(),

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { adopted } from "../support/adoption.ts";
 import { hasDesktop, succeeded, until, useRig } from "../support/index.ts";
-import { openShared } from "./fixtures.ts";
+import { openShared, waitUser } from "./fixtures.ts";
 
 /** The page notes each text that it is given, by a listener that in an adopted tab runs ahead of the kernel's. */
 const PAGE = `<input id="ours" value="order 42"><input id="empty"><input id="check">
@@ -51,4 +51,66 @@ describe.skipIf(!hasDesktop)("the person's clipboard", () => {
       await until(async () => (await value("check")) === "private notelink-123");
     },
   );
+
+  test("is left as it was by a page that copies through another frame, which still works for the person", async () => {
+    const copier = `<textarea id="box"></textarea><script>
+      function copy(text) { box.value = text; box.select(); document.execCommand("copy") }
+      onmessage = ({ data }) => (box.focus(), navigator.clipboard.writeText(data).catch(() => {}).then(() => hit("tried", data)));
+    </script>`;
+    const [near, far] = [rig.site.page(copier), rig.site.crossOriginPage(copier)];
+    const ways = {
+      near: `nearFrame.contentWindow.copy('near')`,
+      parent: "",
+      far: `farFrame.contentWindow.postMessage('far', '*')`,
+      made: `const { contentWindow: made } = frame(); made.focus(); made.navigator.clipboard.writeText('made')`,
+      loaded: `const made = frame('${near}'); made.onload = () => made.contentWindow.postMessage('loaded', '*')`,
+      loadedFar: `const made = frame('${far}'); made.onload = () => made.contentWindow.postMessage('loadedFar', '*')`,
+    };
+    const buttons = Object.entries(ways).map(
+      ([name, code]) => code && `<button id="${name}" onclick="${code}">${name}</button>`,
+    );
+    const { agent, tab, value } = await openShared(
+      rig,
+      `<input id="own" value="private note"><input id="check">${buttons.join("")}
+      <iframe id="nearFrame" src="${near}"></iframe><iframe id="farFrame" src="${far}" allow="clipboard-write"></iframe>
+      <iframe src="${rig.site.crossOriginPage(`<button onclick="parent.postMessage('parent', '*')">parent</button>`)}"></iframe>
+      <script>
+        const frame = (src) => document.body.appendChild(Object.assign(document.createElement("iframe"), { allow: "clipboard-write" }, src && { src }));
+        onmessage = ({ data }) => navigator.clipboard.writeText(data);
+      </script>`,
+    );
+    // With this permission, a frame that has had no click can copy too.
+    await rig.browser.cdp.send("Browser.grantPermissions", { permissions: ["clipboardReadWrite", "clipboardSanitizedWrite"] });
+    const pasted = async () => {
+      await tab.evaluate(`check.value = ""`);
+      await rig.person.clickInto(tab, "#check");
+      await rig.person.key("ctrl+v");
+      return until(() => value("check"));
+    };
+    const agentGoesOn = async () => {
+      await rig.person.key("Escape");
+      await tab.evaluate("document.activeElement.blur()");
+      succeeded(await waitUser(agent));
+      succeeded(await agent.sync());
+    };
+    await rig.person.clickInto(tab, "#own");
+    await rig.person.key("ctrl+a", "ctrl+c");
+    await agentGoesOn();
+
+    for (const name of Object.keys(ways)) {
+      const { data } = succeeded(await agent.click(`button "${name}"`));
+      // A copy that comes after the reply is reported by a later one.
+      const later = async () => succeeded(await agent.act({ action: "hover", target: "#own" })).data.copied;
+      expect.soft(data.copied ?? (await until(later).catch(() => undefined))).toBe(name);
+    }
+    expect(await pasted()).toBe("private note");
+
+    // The agent's turn has not run out yet in the frames that the person has not touched.
+    for (const name of ["near", "made"]) {
+      await agentGoesOn();
+      succeeded(await agent.click("#own"));
+      await rig.person.click(tab, `#${name}`);
+      expect(await pasted()).toBe(name);
+    }
+  }, 90_000);
 });

@@ -6,6 +6,7 @@ import { focusedElement } from "../dom/flat-tree.ts";
 import { hasEditContext, isTextField } from "../dom/roles.ts";
 import { swallow } from "../runtime/events.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
+import { isReachable } from "../runtime/realms.ts";
 
 /** A page may use the clipboard for 5 s after a click, as it does once it has fetched a link. */
 const TURN_MS = 6_000;
@@ -16,7 +17,8 @@ const TURN_MS = 6_000;
  */
 export class AgentClipboard implements ClipboardApi {
   readonly #dom: Dom;
-  #turnEnds = 0;
+  /** Undefined until the agent or the person has given the tab some input since this document was made. */
+  #turnEnds: number | undefined;
   /** The session's clipboard, if the daemon has offered it for the present action. */
   #content: ClipboardContent | undefined;
 
@@ -30,23 +32,34 @@ export class AgentClipboard implements ClipboardApi {
     this.#content = content;
   }
 
-  /** The person has pressed a key or a button. */
+  /** The person has pressed a key or a button. Frames of other origins hear of it from the daemon. */
   endTurn(): void {
+    for (const clipboard of [this, ...clipboardsUnder(top ?? window)]) clipboard.endOwnTurn();
+  }
+
+  endOwnTurn(): void {
     this.#turnEnds = 0;
     this.#content = undefined;
   }
 
   isAgentsTurn(): boolean {
-    return performance.now() < this.#turnEnds;
+    return this.#ofMaker()?.isAgentsTurn() ?? performance.now() < (this.#turnEnds ?? 0);
   }
 
   write(content: ClipboardContent): void {
     this.#content = content;
-    notifyDaemon({ type: "copied", content });
+    const maker = this.#ofMaker();
+    if (maker) maker.write(content);
+    else notifyDaemon({ type: "copied", content });
   }
 
   read(): ClipboardContent | null {
-    return this.#content ?? null;
+    return this.#ofMaker()?.read() ?? this.#content ?? null;
+  }
+
+  /** A page may make a frame, copy with it and remove it, all before the daemon has heard of that frame. */
+  #ofMaker(): ClipboardApi | undefined {
+    return this.#turnEnds === undefined && window !== parent ? clipboardOf(parent) : undefined;
   }
 
   /** Takes the place of the browser's own copy or cut. */
@@ -74,6 +87,16 @@ export class AgentClipboard implements ClipboardApi {
   pasteAt(subject: Element): void {
     if (this.#content && Object.keys(this.#content).length > 0) paste(subject, this.#content);
   }
+}
+
+/** The kernels of frames that share an origin share a world, and can reach each other. */
+function clipboardOf(frame: Window): AgentClipboard | undefined {
+  return isReachable(frame) ? Reflect.get(frame, "pillion")?.kernel?.clipboard : undefined;
+}
+
+function clipboardsUnder(frame: Window): AgentClipboard[] {
+  const inner = Array.from({ length: frame.length }, (_, index) => frame[index]);
+  return [clipboardOf(frame) ?? [], ...inner.map((each) => (each ? clipboardsUnder(each) : []))].flat();
 }
 
 function subjectOf(event: Event): Element {

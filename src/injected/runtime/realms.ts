@@ -21,7 +21,7 @@ export function acceptNodesOfAncestors(): void {
   });
 }
 
-function isReachable(other: Window): boolean {
+export function isReachable(other: Window): boolean {
   // The window of another origin hides its prototype.
   return Object.getPrototypeOf(other) !== null;
 }
