@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { APPLICATIONS } from "../setup/applications.mjs";
-import { desktop, dokuwiki, keepassxc, openSsh, postgresManual, spreadsheet } from "../setup/extras.mjs";
+import { desktop, dokuwiki, keepassxc, openSsh, postgresManual, spreadsheet, ublock } from "../setup/extras.mjs";
 import { newerNodes } from "../setup/nodes.mjs";
 import { inRepo } from "../setup/paths.mjs";
 
@@ -110,7 +110,7 @@ export const CHECKS = [
     touchedBy: productOr(...SURFACES),
     tests: SURFACES,
     needsBrowser: true,
-    extras: [desktop, keepassxc],
+    extras: [desktop, keepassxc, ublock],
   },
   {
     name: "the person's screens and approvals",

@@ -95,6 +95,16 @@ export const keepassxc = {
   get: () => aptUnpack(["webext-keepassxc-browser"], extensionsRoot),
 };
 
+export const ublockFolder = join(extensionsRoot, "usr/share/chromium/extensions/ublock-origin");
+
+/** @type {Extra} */
+export const ublock = {
+  name: "the uBlock Origin extension",
+  neededFor: "tests beside a real content blocker",
+  isPresent: () => existsSync(join(ublockFolder, "manifest.json")),
+  get: () => aptUnpack(["webext-ublock-origin-chromium"], extensionsRoot),
+};
+
 /**
  * Gets what is missing, and returns a sentence for each extra that could not be had.
  * @param {Extra[]} extras

@@ -26,9 +26,9 @@ export function useTeardown(): Teardown {
 }
 
 /** A headed browser with Pillion's extension and the neighbour. */
-export function useNeighbourRig(...extensions: string[]): Rig {
+export function useNeighbourRig(extensions: string[] = [], flags: string[] = []): Rig {
   const folders = [neighbourExtension(useTeardown()), ...extensions];
-  return useRig("extension", { headed: true, flags: [`--load-extension=${folders.join()}`] });
+  return useRig("extension", { headed: true, flags: [`--load-extension=${folders.join()}`, ...flags] });
 }
 
 export function extensionPlaces(rig: Rig): Place[] {
