@@ -14,9 +14,9 @@ import type { Envelope } from "../protocol/envelope.ts";
 import { compact, full, wantsFull } from "../protocol/envelope.ts";
 import { PillionError } from "../protocol/errors.ts";
 import { DEFAULTS } from "../protocol/limits.ts";
-import { failureOf } from "../store/runs/events.ts";
 import { atMostOnce } from "./idempotency.ts";
 import { refusePlaceholder } from "./placeholder-input.ts";
+import { beginRecord, recordCall } from "./record-call.ts";
 import { TOOLS, verbsOf } from "./tools.ts";
 
 /** How long past its deadline a call may take to say truly what became of it. */
@@ -29,7 +29,7 @@ const SHELL_WORDING = shellWording(
 
 export const TOOL_NAMES = [...BY_NAME.keys()];
 
-type Arguments = Address & ContextArgs & { timeout_ms?: number | undefined };
+type Arguments = Address & ContextArgs & { timeout_ms?: number | undefined; [field: string]: unknown };
 
 type ParsedCall = { operation: Operation; args: Arguments; sent: Record<string, unknown> };
 
@@ -88,6 +88,7 @@ async function parseAndRun(sessions: Sessions, request: Request, response: Respo
   const deadline = Deadline.resume(args.timeout_ms ?? DEFAULTS.timeoutMs, request.remainingMs);
   const call: CallContext = { runtime: sessions.runtime, sessions, client, deadline, response };
   request.onStart(deadline);
+  beginRecord(call, { tool: name, operation, args });
   try {
     const envelope = await atMostOnce(call, name, sent, async () => {
       const outcome = await withinGrace(operation, call, runOperation(operation, args, call)).then(
@@ -97,7 +98,7 @@ async function parseAndRun(sessions: Sessions, request: Request, response: Respo
           return response.fail(PillionError.from(thrown));
         },
       );
-      record({ ...request, args: sent }, operation, response, outcome, began);
+      recordCall(call, { tool: name, operation, args }, outcome, elapsed(began));
       return { ...outcome, warnings: response.warnings };
     });
     const isRead = !isCancellation(deadline.signal.reason);
@@ -123,30 +124,6 @@ async function runOperation(operation: Operation, args: Arguments, call: CallCon
   const prepared = operation.prepare ? await operation.prepare(args as ArgsOf<Fields>, call) : args;
   const access = typeof operation.access === "function" ? operation.access(prepared) : operation.access;
   return passGate(call, access, args, (context) => operation.run(prepared, context));
-}
-
-/** Puts the call in the record of its session, if it has one. */
-function record(
-  { tool, args }: Request,
-  { action }: Operation,
-  response: Response,
-  outcome: Envelope,
-  began: number,
-): void {
-  const { session, actedOn, savedInRun } = response;
-  const problem = session?.record({
-    type: "call",
-    tool,
-    action: action ?? ["steps", "read_only"].find((field) => Reflect.get(Object(args), field)),
-    tab_id: outcome.page?.tab_id,
-    url: outcome.page?.url,
-    role: actedOn?.role,
-    label: actedOn?.name,
-    error: outcome.ok ? undefined : failureOf(outcome.error),
-    duration_ms: elapsed(began),
-    artifacts: savedInRun.length > 0 ? savedInRun : undefined,
-  });
-  if (problem) response.warn(problem);
 }
 
 /** No call outlives its timeout, even if some step of it failed to watch the deadline. */

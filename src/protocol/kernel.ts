@@ -171,6 +171,10 @@ export interface NodeLabel {
   ref: number;
   role: string;
   name: string;
+  /** For a node without a name: its text, or a guess at what it is for. */
+  caption?: string | undefined;
+  /** The text of the row, card or dialog that tells it from others of its name. */
+  record?: string | undefined;
   /** A list of options that the page draws itself. */
   custom?: boolean;
   /** The action may commit, and what lies around its node goes beyond this frame. */
@@ -210,6 +214,8 @@ export interface ActionResult {
   error?: SerializedError | undefined;
   /** The value as the page rewrote it. */
   reformatted?: string | undefined;
+  /** The field is sensitive now. Some show that only by the value that they were given. */
+  secret?: boolean | undefined;
   /** What could not be confirmed. */
   warning?: string | undefined;
   changes?: string;

@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { Pillion, succeeded, useRig } from "../support/index.ts";
 import type { Fields, Json } from "../support/json.ts";
+import { openReport, rowsOf, runIdOf } from "../support/report.ts";
 import { job, startJob, verdict } from "./calls.ts";
 
 const MARKUP = `<img src=x onerror=hit(1)></q><h1>`;
@@ -39,6 +40,45 @@ describe("runs", () => {
     expect(shown.facts).toEqual([expect.stringContaining("Archive"), expect.stringContaining(MARKUP)]);
     expect(shown.text).toContain("Background script finished");
     expect(shown.text).not.toContain("never-typed");
+  });
+
+  test("each step of a list and of a flow is in the report with its page and value, and no secret is on the disk", async () => {
+    const done = rig.site.page("<title>Done</title>");
+    const form = rig.site.page(`<title>Form</title><input aria-label="Town"><input aria-label="PIN" type="password">
+      <a href="${done}" onclick="return confirm('Send it?')">Send</a>`);
+    const agent = await rig.open(form);
+    const entries = [
+      { action: "fill", target: 'textbox "Town"', value: "Oslo" },
+      { action: "fill", target: '"PIN"', value: "qzx" },
+    ];
+    const missing = { action: "fill", target: '"Code"', value: "xzq", timeout_ms: 50 };
+    await agent.act({ steps: [...entries, missing, { action: "read" }] });
+    const send = [
+      { action: "click", target: 'link "Send"' },
+      { action: "dialog", message: "Send it?", accept: true },
+    ];
+    const steps = [{ action: "goto", url: form }, { ...entries[0], value: "{{town}}" }, ...send];
+    const flow = join(rig.pillion.cwd, "flow.json");
+    writeFileSync(flow, JSON.stringify({ schema: "pillion.flow.v1", name: "send", params: ["town"], steps }));
+    succeeded(await agent.call("browser_flow", { action: "run", flow, params: { town: "Lima" } }));
+
+    const rows = await rowsOf(await openReport(rig, await runIdOf(agent)));
+    expect(rows.slice(1, 11)).toEqual([
+      "Form | Agent | Fill textbox “Town” with Oslo",
+      "Form | Agent | Fill textbox “PIN” with text that is not recorded",
+      expect.stringMatching(
+        /^Form \| Agent \| Fill "Code" with .* Refused .* Nothing was done .* 1 other step of this list was not run\.$/,
+      ),
+      expect.stringContaining("Job | Flow send started"),
+      `Form | Agent | Open ${form}`,
+      "Form | Agent | Fill textbox “Town” with Lima",
+      "Form | Agent | Click link “Send”",
+      `Form | Agent | Accept the dialog “Send it?” Led to ${done}`,
+      expect.stringMatching(/End of row \d of the flow$/),
+      expect.stringContaining("Job | Flow send finished"),
+    ]);
+    expect(rig.pillion.storedText()).not.toMatch(/\b(?:qzx|xzq)\b/);
+    await agent.stop();
   });
 
   test("a prepared run takes notes until it is finished, and pruning spares a live session's", async () => {

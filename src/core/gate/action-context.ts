@@ -35,6 +35,7 @@ export class ActionContext extends TabContext {
   constructor(context: ManagedTabContext, page: Page, access: AccessWithScope<"action">, args: ContextArgs) {
     super(context, page, access, args.context_id);
     this.contextArgs = args;
+    this.response.record.page ??= this.tab.recordedPage;
     // The first navigation of a blank tab needs no context, unless the person got there first.
     if (access === "navigate" && this.tab.blank && args.context_id === undefined) {
       const { stale_context: refusal } = this.probes;

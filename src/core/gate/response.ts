@@ -7,6 +7,7 @@ import type { TabInfo } from "../../protocol/relay.ts";
 import type { Scrubber } from "../../scrubber/scrubber.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Session } from "../sessions/session.ts";
+import { StepRecord } from "../sessions/step-record.ts";
 import type { ManagedTab } from "../tabs/managed-tab.ts";
 
 const GOOGLE_SIGN_IN = /^https:\/\/accounts\.google\.com\/.*signin/;
@@ -31,8 +32,10 @@ export class Response {
   /** The session and the managed tab that the call turned out to be about. */
   session: Session | undefined;
   tab: ManagedTab | undefined;
-  /** The node acted on, for the session's record. */
+  /** The node of the latest gesture. */
   actedOn: NodeLabel | undefined;
+  /** What the session's record will say of the call, or of the step that is under way. */
+  record = new StepRecord();
   /** The data of a failure, such as the steps that ran. */
   partialData: unknown;
   /** Set by js-reverse where the operator has allowed it. The reply is then not scrubbed. */

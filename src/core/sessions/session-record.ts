@@ -52,9 +52,11 @@ export class SessionRecord {
     }
   }
 
-  finish(): void {
+  /** `stopped` says that the person had stopped the agent, and had not let it resume. */
+  finish({ stopped, idle }: { stopped: boolean; idle: boolean }): void {
+    const summary = idle && !stopped ? "The agent left the session idle, so Pillion ended it." : undefined;
     try {
-      if (this.runId) this.run.finish();
+      this.run.finish({ state: stopped ? "cancelled" : "completed", summary });
     } catch (error) {
       this.#runtime.log(`The run of session ${this.#subject.id} could not be finished: ${messageOf(error)}`);
     }

@@ -26,6 +26,7 @@ import { ManagedTab } from "../tabs/managed-tab.ts";
 import { DEFAULT_POLICIES } from "../tabs/policies.ts";
 import { RefMap } from "../tabs/ref-map.ts";
 import { SessionRecord } from "./session-record.ts";
+import { ShownControls } from "./shown-controls.ts";
 import type { NewSessionRefusal, StoppedBrowsers } from "./stopped-browsers.ts";
 
 interface SessionEvents {
@@ -58,6 +59,7 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
   readonly taskId: string | undefined;
   readonly refs: RefMap<PageDocument>;
   readonly clipboard = new SessionClipboard();
+  readonly shownControls = new ShownControls();
   readonly tabs = new Map<string, ManagedTab>();
 
   /** Popups that have joined and that no reply has reported yet. */
@@ -188,9 +190,9 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
     return this.#holdNotifier.waitFor(() => !this.held, deadline, ms);
   }
 
-  /** Returns why the event could not be stored, if it could not. */
+  /** An event that names only its tab gets that tab's page. Returns why it could not be stored, if it could not. */
   record(event: NewEvent): string | undefined {
-    return this.#record.add(event);
+    return this.#record.add({ ...event, page: event.page ?? this.tabs.get(event.tab_id ?? "")?.recordedPage });
   }
 
   beginWork(deadline: Deadline): void {
@@ -302,7 +304,7 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
     for (const deadline of this.#work) if (deadline !== except) deadline.abort(reason);
   }
 
-  finishRun(): void {
-    this.#record.finish();
+  finishRun(idle: boolean): void {
+    this.#record.finish({ stopped: this.stopped, idle });
   }
 }

@@ -191,7 +191,7 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     session.cancelWork(by);
     this.emit("ended", session);
     const cleanup = await cleanUpTabs(session, { spareEdits: idle });
-    session.finishRun();
+    session.finishRun(idle);
     this.saver.save();
     this.#publish(session.liveLink);
     const link = session.liveLink;

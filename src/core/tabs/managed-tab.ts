@@ -117,6 +117,12 @@ export class ManagedTab {
     return this.owner.refs;
   }
 
+  /** The page for the session's record, which says no more of a denied site than a reply does. */
+  get recordedPage(): { url: string; title: string } {
+    const { url, title } = this.info;
+    return url === "" || this.owner.runtime.mayShow(url) ? { url, title } : { url: "", title: "" };
+  }
+
   get info(): PageInfo {
     const main = this.page?.frames.main;
     // Where the person goes after Stop is no business of the agent's.

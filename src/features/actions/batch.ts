@@ -8,6 +8,7 @@ import { isWords } from "../../protocol/words.ts";
 import { observeNetwork } from "../logs/index.ts";
 import type { ActionEffects } from "./action-watcher.ts";
 import { ActionWatcher } from "./action-watcher.ts";
+import { beginStep } from "./record-step.ts";
 import { describeRequest, notAccepted, Writes } from "./writes.ts";
 
 /** Runs steps in order, across the pages that they lead to. An action that stands alone is a batch of one. */
@@ -16,6 +17,8 @@ export interface PreparedStep {
   action: string;
   /** The step's fields, as they were given. */
   args: Record<string, unknown>;
+  /** Those of a step that only reads, which are for the record alone. */
+  readArgs?: Record<string, unknown>;
   checksPage: boolean;
   /** It does not rest on what the agent has seen of the page. */
   needsNoView?: true;
@@ -192,6 +195,7 @@ class Batch {
     const began = now();
     action.consent.beginStep(step.args);
     const writes = new Writes(action.page.requests, this.#hasEntries && !enters);
+    const record = this.#options.alone ? undefined : beginStep(action, step.action, step.readArgs ?? step.args);
     try {
       this.#inStep = true;
       action.session.emit("stepBegan", action.tab, step.action, step.args);
@@ -215,8 +219,12 @@ class Batch {
       this.#expectsNavigation = mayNavigate && !(enters && this.#wroteInDocument);
       this.#wroteInDocument ||= !enters && writes.all.length > 0;
       this.#hasEntries = enters || (this.#hasEntries && writes.all.length === 0);
+    } catch (thrown) {
+      if (this.#inStep) record?.failed(thrown);
+      throw thrown;
     } finally {
       writes.dispose();
+      if (!this.#inStep) record?.done(this.#outcomes.at(-1) ?? {});
       if (!this.#inStep) action.session.emit("stepDone");
     }
   }

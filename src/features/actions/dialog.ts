@@ -43,6 +43,7 @@ export const answerDialog = defineOperation({
           recovery: advice`Call ${SYNC} to see the page.`,
         });
       }
+      action.response.record.noteDialog(dialog.message);
       tab.seen.requireDialog(dialog);
       await approveAnswer(action, dialog, accept, value);
       const watcher = new ActionWatcher(action);

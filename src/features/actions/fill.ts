@@ -35,7 +35,6 @@ export const fill = defineAction({
       latest = await perform(rest, { ...intent, round, waitMs: commitWaitMs(step.action) });
       if (latest.input !== "none") input = latest.input;
     }
-    step.action.response.actedOn = first.node;
     return { ...latest, input, node: first.node };
   },
 });

@@ -20,6 +20,7 @@ export { takeDownloads } from "./downloads.ts";
 export { PageCheck } from "./page-check.ts";
 export { type ActionTarget, followUp, type Performed, perform, pinned } from "./perform.ts";
 export { warnOfPrompts } from "./prompts.ts";
+export { beginStep } from "./record-step.ts";
 export type { Step } from "./step.ts";
 export { prepareSteps, readStep, type StepKind, stepFromTool, stepsField } from "./step-kinds.ts";
 export { type Action, CALL_FIELDS, defineAction } from "./steps.ts";

@@ -92,6 +92,7 @@ export async function perform(target: ActionTarget, intent: AnyIntent): Promise<
       const mayHover = hovers < MAX_HOVERS && !(intent.kind === "hover" && intent.reveals);
       review ??= GestureReview.of(target, intent);
       const armed = await arm({ ...target, node }, intent, id, mayHover, review && (await review.prepare()));
+      action.response.record.noteTarget(tab.recordedPage, document, intent, armed.node);
       node &&= pinned(node, armed.node.ref);
       if (review && !(await review.allows(armed))) {
         readyBy = readyByNow();
@@ -191,7 +192,12 @@ async function dispatch(
     throw error;
   });
   if (gesture instanceof PillionError) return gesture;
-  if (gesture.input === "none") return { document, node, input: "none" };
+  const noteDelivered = (isSecretNow = false): void =>
+    response.record.noteDelivered(document, intent, node, armed.secret === true || isSecretNow);
+  if (gesture.input === "none") {
+    noteDelivered();
+    return { document, node, input: "none" };
+  }
 
   const send = async (input: typeof gesture): Promise<ActionResult> => {
     action.dispatching(document.frame.id);
@@ -208,9 +214,10 @@ async function dispatch(
       confirm(action, { id, document, gesture: input, acknowledged, changesChars }),
     );
   };
-  const { report, error, reformatted, warning, changes } = await send(gesture);
+  const { report, error, reformatted, warning, changes, secret } = await send(gesture);
 
   if (report.delivered) {
+    noteDelivered(secret);
     // The person's own click in another frame also keeps a click from following.
     if (report.pressOnly) action.requireTurn();
     if (intent.kind === "hover" && intent.reveals) action.hadNoEffect();

@@ -74,7 +74,6 @@ async function chooseInCustomList(list: ActionTarget, opened: Performed, options
     // A list that takes several options stays open, and would cover the page.
     if ((await listOptions()).expanded) await send(undefined, ESCAPE);
   }
-  action.response.actedOn = opened.node;
   return { document, node: opened.node, input };
 }
 

@@ -76,6 +76,7 @@ export function stepFromTool(
       return {
         action: name,
         args: {},
+        readArgs: fields,
         checksPage: false,
         needsNoView: true,
         async run(action) {

@@ -35,7 +35,7 @@ async function typeCharacters(step: Step, start: ActionTarget, entry: Entry): Pr
   requireTrustedBrowser(step.action, entry);
   const { text, secretFor } = entry;
   const characters = [...new Intl.Segmenter().segment(text.replaceAll("\r\n", "\n"))].map(({ segment }) => segment);
-  const { page, deadline, response } = step.action;
+  const { page, deadline } = step.action;
   const typeAt = (
     index: number,
     target: ActionTarget,
@@ -75,7 +75,5 @@ async function typeCharacters(step: Step, start: ActionTarget, entry: Entry): Pr
       throw error instanceof PillionError && !secretFor ? error.with({ typed }) : error;
     }
   }
-  if (latest.document !== first.document) return latest;
-  response.actedOn = first.node;
-  return { ...latest, node: first.node };
+  return latest.document === first.document ? { ...latest, node: first.node } : latest;
 }

@@ -9,7 +9,7 @@ import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
 import { isWords } from "../../protocol/words.ts";
-import { answerDialog, notAccepted, type PreparedStep, runSteps } from "../actions/index.ts";
+import { answerDialog, beginStep, notAccepted, type PreparedStep, runSteps } from "../actions/index.ts";
 import { sync } from "../views/index.ts";
 import { RowEffects } from "./effects.ts";
 import type { DialogStep, PlannedStep, TabStep } from "./plan.ts";
@@ -185,9 +185,14 @@ export class Attempt {
     }
     tab.seen.showDialog(page.dialog)();
     const context_id = await this.#newContext(context);
-    const answered = await act(context, "answer_dialog", { context_id }, (action) =>
-      this.#sending(action, this.index, () => answerDialog.run({ accept, value, view: false }, action)),
-    );
+    const answered = await act(context, "answer_dialog", { context_id }, async (action) => {
+      const record = beginStep(action, "dialog", { accept, value });
+      const answering = this.#sending(action, this.index, () =>
+        answerDialog.run({ accept, value, view: false }, action),
+      );
+      await answering.then(record.done, record.failed);
+      return answering;
+    });
     this.#keep(context, answered);
   }
 

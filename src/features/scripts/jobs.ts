@@ -6,8 +6,8 @@ import { act } from "../../core/gate/gate.ts";
 import { Response } from "../../core/gate/response.ts";
 import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { Session } from "../../core/sessions/session.ts";
+import { previewOf } from "../../core/sessions/step-record.ts";
 import { Deadline } from "../../primitives/deadline.ts";
-import { clip } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { messageOf, PillionError } from "../../protocol/errors.ts";
 import { DURATIONS, LIMITS } from "../../protocol/limits.ts";
@@ -20,9 +20,6 @@ import { approveScript, awaitScript, checkPageForScript, scriptOptions, scrubRes
 
 /** What cancelling did to a job's script. */
 export type CancelOutcome = "prevented" | "stopped" | "may_be_running" | "had_ended";
-
-const PREVIEW_LENGTH = 300;
-const QUOTED = /(["'`])(?:\\.|(?!\1)[^\\])*(?:\1|\\?$)/gs;
 
 /** A job of this daemon that has not ended: a script, or the run of a flow. */
 interface Job {
@@ -38,11 +35,6 @@ const live = new Map<string, Job>();
 export function trackJob(id: string, job: Job): void {
   live.set(id, job);
   void job.ended.finally(() => live.delete(id));
-}
-
-/** A script may quote a password that the scrubber has never seen, so the record keeps none of its strings. */
-function previewOf(script: string): string {
-  return clip(script.slice(0, PREVIEW_LENGTH + 1).replace(QUOTED, "$1…$1"), PREVIEW_LENGTH);
 }
 
 export type JobArgs = ContextArgs & ResultArgs & { script: string; timeout_ms?: number | undefined };

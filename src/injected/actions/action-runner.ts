@@ -1,14 +1,5 @@
-import { clip } from "../../primitives/text.ts";
 import { PillionError } from "../../protocol/errors.ts";
-import type {
-  ActionResult,
-  AnyIntent,
-  ArmRequest,
-  ArmResult,
-  Gesture,
-  NodeLabel,
-  Point,
-} from "../../protocol/kernel.ts";
+import type { ActionResult, AnyIntent, ArmRequest, ArmResult, Gesture, Point } from "../../protocol/kernel.ts";
 import type { Words } from "../../protocol/words.ts";
 import { AsSeenCheck, type AsSeenOptions } from "../checks/as-seen.ts";
 import type { Check } from "../checks/check.ts";
@@ -16,9 +7,7 @@ import { conditionCheck } from "../checks/conditions.ts";
 import type { PageChecker } from "../checks/page-check.ts";
 import { causeOf } from "../checks/stakes.ts";
 import { WordsCheck } from "../checks/words-check.ts";
-import type { Dom } from "../dom/dom.ts";
 import { focusedElement, hasFocus } from "../dom/flat-tree.ts";
-import { describe } from "../dom/names.ts";
 import { isToggleInput } from "../dom/roles.ts";
 import { bridge } from "../runtime/bridge.ts";
 import { swallow } from "../runtime/events.ts";
@@ -32,6 +21,7 @@ import { ExpectedInput } from "./expected-input.ts";
 import { Guard } from "./guard.ts";
 import { HoverOnlyTargets } from "./hover-only.ts";
 import { shouldLeaveFieldFor } from "./leave-field.ts";
+import { nodeLabel, nodeLabelInContext } from "./node-label.ts";
 import type { Plan } from "./plan.ts";
 import { isCustomList, Planner, type PlannerParts, recipientOf } from "./planner.ts";
 import type { PointerPlanner } from "./pointer-plans.ts";
@@ -88,7 +78,9 @@ export class ActionRunner {
     const element =
       match?.element ??
       (request.target ? dom.refs.resolve(request.target) : this.#planner.elementWithoutTarget(intent));
-    const node = nodeLabel(dom, element ?? focusedElement() ?? document.documentElement);
+    const subject = element ?? focusedElement() ?? document.documentElement;
+    const isSameField = continuesEntry(intent) && this.#armed?.element === element;
+    const node = isSameField ? nodeLabel(dom, subject) : nodeLabelInContext(this.#parts, subject);
     // This comes ahead of the checks, as a row does not read as it was shown until the pointer is on it again.
     const needsHover = element && this.#hoverOnly.hoverFor(element, request);
     if (needsHover) return { state: "waiting", node, ...needsHover };
@@ -281,9 +273,10 @@ export class ActionRunner {
     shown.update();
     if (!report.delivered) return { report };
     knownFocus.afterAction(recipient, action.intent);
-    if (outcome?.error) return { report, error: outcome.error.serialize() };
+    const secret = (cause.setsValue && recipient && dom.sensitive.has(recipient)) || undefined;
+    if (outcome?.error) return { report, secret, error: outcome.error.serialize() };
     if (recipient?.isConnected && cause.setsValue) shown.recordEntry(recipient);
-    const result = { report, reformatted: outcome?.reformatted, warning: outcome?.warning };
+    const result = { report, secret, reformatted: outcome?.reformatted, warning: outcome?.warning };
     if (plan.preliminary || !(changesChars || cause.commits || action.intent.kind === "select")) return result;
     changes.lateWork.follow(action.element, timers);
     // The daemon asks for the changes once that work is done.
@@ -313,9 +306,4 @@ function setsStateOf(element: Element, subject: Element | undefined): boolean {
     subject === control ||
     (isToggleInput(control) && isToggleInput(subject) && control.name !== "" && control.name === subject.name)
   );
-}
-
-function nodeLabel(dom: Dom, element: Element): NodeLabel {
-  const { role, name } = describe(dom, element);
-  return { ref: dom.refs.refOf(element), role, name: clip(name, 100) };
 }

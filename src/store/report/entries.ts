@@ -1,6 +1,7 @@
 import { ERROR_CODES } from "../../protocol/errors.ts";
 import type { EventOf, Fact, Failure, JobState, RunEvent } from "../runs/events.ts";
-import { type Content, type Html, html } from "./html.ts";
+import { type Content, type Html, html, quoted } from "./html.ts";
+import { control, given, sentenceCase, stepDetails, stepHeadline } from "./steps.ts";
 
 export type Verdict = "refused" | "failed" | "unknown" | "partial";
 
@@ -10,7 +11,6 @@ export interface Entry {
   headline: Content;
   verdict?: Verdict;
   body?: Content;
-  url?: string;
   duration_ms?: number;
   artifacts?: string[];
 }
@@ -22,16 +22,12 @@ const CALL_TITLES = new Map([
   ["browser_session wait_user", "Wait for you"],
   ["browser_session request_help", "Ask for help"],
   ["browser_session stop", "End the session"],
-  ["browser_navigate", "Open a page"],
-  ["browser_navigate goto", "Open a page"],
+  ["browser_session status", "Check who has control"],
   ["browser_navigate back", "Go back"],
   ["browser_navigate forward", "Go forward"],
   ["browser_navigate reload", "Reload the page"],
-  ["browser_extract", "Read the page"],
-  ["browser_scan", "Read the page"],
   ["browser_diff", "Check what changed"],
   ["browser_screenshot", "Take a screenshot"],
-  ["browser_wait", "Wait for the page"],
   ["browser_execute_js", "Run a script"],
   ["browser_execute_js read_only", "Read the page with a script"],
   ["browser_logs", "Read the logs"],
@@ -40,7 +36,34 @@ const CALL_TITLES = new Map([
   ["browser_job_ops result", "Collect a background script's result"],
   ["browser_job_ops cancel", "Cancel a background script"],
   ["browser_run_ops record_event", "Write a note"],
+  ["browser_tab_lifecycle list", "List the tabs"],
+  ["browser_tab_lifecycle create", "Open a tab"],
+  ["browser_tab_lifecycle select", "Switch to this tab"],
+  ["browser_tab_lifecycle close", "Close a tab"],
+  ["browser_tab_lifecycle keep", "Set whether this tab stays open"],
+  ["browser_tab_lifecycle inspect_adoption", "Prepare to take over a tab of yours"],
+  ["browser_tab_lifecycle adopt_existing", "Take over a tab of yours"],
+  ["browser_tab_lifecycle release_adopted", "Give your tab back"],
+  ["browser_tab_lifecycle inspect_close_adopted", "Prepare to close a tab of yours"],
+  ["browser_tab_lifecycle close_adopted", "Close a tab of yours"],
+  ["browser_tab_lifecycle finalize_task", "Clean up the task's tabs"],
+  ["browser_flow save", "Save the steps as a flow"],
+  ["browser_flow record", "Record your demonstration"],
+  ["browser_flow run", "Run the flow"],
+  ["browser_flow wait", "Wait for the flow"],
 ]);
+
+/** The tools that do what a step does, and are worded as that step. */
+const STEP_OF_TOOL = new Map([
+  ["browser_extract", "read"],
+  ["browser_scan", "read"],
+  ["browser_wait", "wait"],
+  ["browser_navigate", "goto"],
+  ["browser_navigate goto", "goto"],
+]);
+
+const ACTING_CALLS =
+  /^(?:browser_(?:interact|navigate)\b|browser_execute_js$|browser_job_ops start|browser_tab_lifecycle (?:create|close|adopt))/;
 
 const CONTROL_TITLES: Record<EventOf<"control">["change"], string> = {
   hold: "Hold the tab",
@@ -50,13 +73,13 @@ const CONTROL_TITLES: Record<EventOf<"control">["change"], string> = {
   help_request: "Ask you for help",
 };
 
-const JOB_TITLES: Record<JobState, string> = {
-  pending: "Background script queued",
-  running: "Background script started",
-  completed: "Background script finished",
-  failed: "Background script failed",
-  cancelled: "Background script cancelled",
-  interrupted: "Background script interrupted, and not run again",
+const JOB_STATES: Record<JobState, string> = {
+  pending: "queued",
+  running: "started",
+  completed: "finished",
+  failed: "failed",
+  cancelled: "cancelled",
+  interrupted: "interrupted, and not run again",
 };
 
 const EFFECTS: Record<Failure["effect_state"], string> = {
@@ -77,33 +100,23 @@ function verdictOf(failure: Failure | undefined): Verdict | undefined {
   return REFUSALS.has(failure.code) ? "refused" : "failed";
 }
 
-function sentenceCase(name: string): string {
-  return name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
-}
-
-/** Words that came from a page are set apart from the report's own. */
-function quoted(text: string | undefined): Content {
-  return text ? html` <q>${text}</q>` : undefined;
-}
-
 function factRow(title: string, fact: Fact | undefined): Content {
   if (fact === undefined) return undefined;
   const value = fact === null || fact === "" ? html`<i>${fact === null ? "not set" : "empty"}</i>` : String(fact);
   return html`<div><dt>${title}</dt><dd>${value}</dd></div>`;
 }
 
-function explain({ code, reason, message, effect_state, seen, expected, actual }: Failure): Html {
-  const facts = [factRow("Seen", seen), factRow("Expected", expected), factRow("Actual", actual)].filter(Boolean);
+function explain({ code, reason, message, effect_state, seen, expected, actual, of }: Failure): Html {
+  const facts = [
+    factRow("About", of),
+    factRow("Seen", seen),
+    factRow("Expected", expected),
+    factRow("Actual", actual),
+  ].filter(Boolean);
   const cause = reason && reason !== code.toLowerCase() ? `${code} · ${reason}` : code;
   return html`<div class="failure"><p>${message} <strong>${EFFECTS[effect_state]}</strong></p>${
     facts.length > 0 && html`<dl class="facts">${facts}</dl>`
   }<p class="aside"><code>${cause}</code></p></div>`;
-}
-
-function callTitle({ tool, action }: EventOf<"call">): string {
-  if (tool === "browser_interact") return sentenceCase(action ?? "several steps");
-  const name = action ? `${tool} ${action}` : tool;
-  return CALL_TITLES.get(name) ?? sentenceCase(name.replace(/^browser_/, "").replace(" ", ": "));
 }
 
 function outcome(error: Failure | undefined): Pick<Entry, "verdict" | "body"> {
@@ -126,15 +139,70 @@ function approvalEntry({ state, scope, site, action, record, amounts, rows }: Ev
   };
 }
 
+function nameOf({ tool, action }: EventOf<"call">): string {
+  return action ? `${tool} ${action}` : tool;
+}
+
+export function isAction(event: RunEvent): boolean {
+  if (event.type === "step") return event.action !== "read" && event.action !== "wait";
+  return event.type === "call" && ACTING_CALLS.test(nameOf(event));
+}
+
+function callHeadline(event: EventOf<"call">): Content {
+  const { tool, action, role, label, value, options, stopped_at } = event;
+  const name = nameOf(event);
+  if (stopped_at) return stepHeadline(stopped_at);
+  if (action === "steps" || name === "browser_interact")
+    return event.steps ? "End of a list of steps" : "Several steps";
+  if (tool === "browser_flow" && action?.startsWith("row ")) return `End of ${action} of the flow`;
+  const asStep = tool === "browser_interact" ? action : (STEP_OF_TOOL.get(name) ?? (tool === "browser_wait" && "wait"));
+  if (asStep) return stepHeadline({ ...event, action: asStep });
+  const title = CALL_TITLES.get(name) ?? sentenceCase(name.replace(/^browser_/, "").replace(" ", ": "));
+  return [title, role && ` ${role}`, quoted(label), given(options?.flow), value && [" at", given(value)]];
+}
+
+/** Says how much of a list, or of a flow's row, was left out after its failure. */
+export function stepsNotRun({ tool, action, steps, stopped_at, error }: EventOf<"call">): Content {
+  if (error && tool === "browser_flow" && action?.startsWith("row "))
+    return html`<p class="aside">${sentenceCase(action)} of the flow ended here.</p>`;
+  const rest = steps && error ? steps.given - steps.begun - (stopped_at ? 1 : 0) : 0;
+  const count = rest === 1 ? "1 other step of this list was" : `${rest} other steps of this list were`;
+  return rest > 0 && html`<p class="aside">${count} not run.</p>`;
+}
+
+function callEntry(event: EventOf<"call">): Entry {
+  const { error, stopped_at, duration_ms, artifacts } = event;
+  // The call's own effect is that of the steps before, which have their own entries.
+  const { verdict, body } = outcome(error && stopped_at ? { ...error, effect_state: "none" } : error);
+  const details = [stepDetails(event), body, stepsNotRun(event)];
+  return { actor: "agent", headline: callHeadline(event), verdict, body: details, duration_ms, artifacts };
+}
+
+/** The name of the flow that a job runs, if it runs one. */
+export function flowOf({ script = "" }: EventOf<"job">): string | undefined {
+  return /^flow (\S+)$/.exec(script)?.[1];
+}
+
+function activityHeadline({ kind, name = "", record }: EventOf<"activity">): Content {
+  if (kind === "navigation") return name ? ["Go to", given(name)] : "Go to another page";
+  // The name of a control is its role and then its label. That of a dialog is its type and the word "dialog".
+  const [, role, label = name] = /^([a-z]+) (?!dialog$)(.+)$/s.exec(name) ?? [];
+  const target = control({ role, label, record });
+  const title = kind === "key" ? "Press keys" : sentenceCase(kind);
+  return [title, target && (kind === "key" || kind === "paste") && " in", target];
+}
+
 export function entryOf(event: RunEvent): Entry {
   switch (event.type) {
-    case "call": {
-      const { role, label, url, duration_ms, artifacts } = event;
-      const headline = [callTitle(event), role && ` ${role}`, quoted(label)];
-      return { actor: "agent", headline, url, duration_ms, artifacts, ...outcome(event.error) };
+    case "call":
+      return callEntry(event);
+    case "step": {
+      const { verdict, body } = outcome(event.error);
+      const { duration_ms } = event;
+      return { actor: "agent", headline: stepHeadline(event), verdict, body: [stepDetails(event), body], duration_ms };
     }
     case "activity":
-      return { actor: "person", headline: [sentenceCase(event.kind), quoted(event.name)], url: event.url };
+      return { actor: "person", headline: activityHeadline(event) };
     case "control":
       return {
         actor: event.change === "help_request" ? "agent" : "person",
@@ -145,10 +213,12 @@ export function entryOf(event: RunEvent): Entry {
       return approvalEntry(event);
     case "job": {
       const { verdict, body } = outcome(event.error);
+      const flow = flowOf(event);
       return {
         actor: "job",
         headline: [
-          JOB_TITLES[event.state],
+          flow ? ["Flow", given(flow)] : "Background script",
+          ` ${JOB_STATES[event.state]}`,
           html` <code class="aside" title="${event.job_id}">${event.job_id.slice(-6)}</code>`,
         ],
         verdict: verdict ?? (event.state === "interrupted" ? "unknown" : undefined),

@@ -22,3 +22,8 @@ function render(content: Content): string {
 export function html(markup: TemplateStringsArray, ...values: Content[]): Html {
   return new Html(markup.map((part, index) => part + render(values[index])).join(""));
 }
+
+/** Words that came from a page are set apart from the report's own. */
+export function quoted(text: string | undefined): Content {
+  return text ? html` <q>${text}</q>` : undefined;
+}

@@ -13,7 +13,7 @@ function history(events: RunEvent[], text = "plain"): RunHistory {
   return {
     run: {
       ...{ schema: "pillion.run.v1", run_id: text, group: "g", kind: "automatic", state: "open", created_at: at },
-      ...{ workspace_key: text, title: text, summary: text },
+      ...{ workspace_key: text, title: text, summary: text, agent: text },
     },
     events,
     artifacts: [text],
@@ -44,8 +44,22 @@ test("no text, in any field, changes the page's markup", () => {
       actual: text,
     };
     const call = { tool: text, action: text, role: text, label: text, url: text, tab_id: text, artifacts: [text] };
+    const node = { target: text, role: text, label: text, record: text, after: text, value: text };
+    const options = { button: text, modifiers: text, x: text, y: text, side: text, direction: text, text };
+    const step = { ...node, to: node, further: [node], frame: text, options, result: { file: text }, url: `${text}!` };
+    const steps = ["click", "fill", "type", "drag", "scroll", "dialog", "wait", text].map(
+      (action): RunEvent => ({
+        type: "step",
+        at,
+        duration_ms: 1,
+        action,
+        page: { url: text, title: `${text}?` },
+        ...step,
+      }),
+    );
     const events: RunEvent[] = [
       { type: "call", at, duration_ms: 1, error: { ...error, reason: `${text}!` }, ...call },
+      ...steps,
       { type: "activity", at, kind: text, name: text, tab_id: "other" },
       { type: "control", at, change: "hand_back", note: text },
       { type: "job", at, job_id: text, state: "failed", error },
@@ -78,7 +92,7 @@ test("a refusal shows seen and actual, and is told apart from a failure and a do
   expect(text).toContain("Click Pay Refused 5 ms Nothing was done to the page. Seen €40 Actual €55");
   expect(text).toContain("Expected false Actual not set");
   expect(text).toContain("Outcome unknown 5 ms This may have taken effect");
-  expect(text).toContain("4 Agent calls 0 By you 2 Refused 1 Failed 1 To check");
+  expect(text).toContain("4 Everything 4 Actions 0 By you 2 Refused 1 Failed 1 To check");
 });
 
 test("events are in order of time, under the days of the reader's time zone", () => {
@@ -88,6 +102,30 @@ test("events are in order of time, under the days of the reader's time zone", ()
   ];
   expect(textOf(renderReport(history(events), { timeZone: "Europe/Berlin" }))).toMatch(
     /4 March 2026 23:00:00 You Edit Email .*5 March 2026 00:30:00 You Stop the agent/,
+  );
+});
+
+test("a run that the person has stopped is headed so, also one that 0.1.0 called completed", () => {
+  const heading = (state: RunHistory["run"]["state"], ...changes: ("stop" | "resume")[]): string | undefined => {
+    const { run, ...rest } = history(changes.map((change) => ({ type: "control", at, change })));
+    return /class="about"><strong>(.*?)</.exec(renderReport({ ...rest, run: { ...run, state } }))?.[1];
+  };
+  expect([heading("open", "stop"), heading("completed", "stop"), heading("cancelled")]).toEqual(
+    Array(3).fill("Stopped by you"),
+  );
+  expect([heading("open"), heading("completed", "stop", "resume")]).toEqual(["Not finished", "Session ended"]);
+});
+
+test("a record of 0.1.0 claims no tick that it does not know of, and no click on the page that it led to", () => {
+  const call = { type: "call", at, tab_id: "1", tool: "browser_interact", duration_ms: 0 } as const;
+  const events: RunEvent[] = [
+    { ...call, tool: "browser_session", action: "sync", url: "https://shop.example/cart" },
+    { ...call, action: "check", role: "checkbox", label: "Gift", url: "https://shop.example/cart" },
+    { ...call, action: "click", role: "button", label: "Pay", url: "https://shop.example/thanks" },
+    { ...call, action: "steps", url: "https://shop.example/thanks" },
+  ];
+  expect(textOf(renderReport(history(events)))).toMatch(
+    /cart .* Tick or untick checkbox Gift .* Click button Pay Led to \S+thanks \S+thanks .* Several steps/,
   );
 });
 

@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
 import type { RunEvent } from "../runs/events.ts";
+import { DEFAULT_WORKSPACE } from "../runs/names.ts";
 import type { RunHistory } from "../runs/reader.ts";
 import type { RunRecord } from "../runs/records.ts";
-import { type Entry, entryOf, type Verdict } from "./entries.ts";
+import type { Entry, Verdict } from "./entries.ts";
 import { type Content, Html, html } from "./html.ts";
 import { InlineImages } from "./images.ts";
-import { STYLES } from "./styles.ts";
+import { FILTERS, STYLES } from "./styles.ts";
+import { type Row, type Visit, visitsOf } from "./timeline.ts";
 
 export interface ReportOptions {
   /** An IANA name. The default is this machine's zone. */
@@ -50,85 +52,94 @@ function formatter(options: Intl.DateTimeFormatOptions): (at: string) => string 
   return (at) => format.format(new Date(at));
 }
 
-function header({ run }: RunHistory, timeZone: string | undefined): Html {
+/** That a session has ended says nothing about its task, so only a prepared run is called completed. */
+function stateOf(run: RunRecord, events: RunEvent[]): string {
+  if (run.kind === "prepared") return STATES[run.state];
+  const last = events.findLast((each) => each.type === "control" && /^(?:stop|resume)$/.test(each.change));
+  if (run.state === "cancelled" || (last?.type === "control" && last.change === "stop")) return "Stopped by you";
+  return run.state === "completed" ? "Session ended" : STATES[run.state];
+}
+
+function header({ run, events }: RunHistory, timeZone: string | undefined): Html {
   const started = formatter({ dateStyle: "medium", timeStyle: "long", timeZone })(run.created_at);
-  const lasted = run.finished_at && ` after ${duration(Date.parse(run.finished_at) - Date.parse(run.created_at))}`;
+  const lasted = run.finished_at && duration(Date.parse(run.finished_at) - Date.parse(run.created_at));
+  const facts = [
+    ["Agent", run.agent],
+    ["Began", started],
+    ["Lasted", lasted],
+    ["Workspace", run.workspace_key !== DEFAULT_WORKSPACE && run.workspace_key],
+  ];
   return html`<header><p class="aside">Pillion report</p><h1>${titleOf(run)}</h1>
-<p class="aside">${started} · ${STATES[run.state]}${lasted} · Workspace <bdi>${run.workspace_key}</bdi></p>
-${run.summary && html`<p class="summary">${run.summary}</p>`}</header>`;
+<p class="about"><strong>${stateOf(run, events)}</strong>${facts.map(
+    ([title, text]) => text && html` <span><span class="aside">${title}</span> <bdi>${text}</bdi></span>`,
+  )}</p>${run.summary && html`<p class="summary">${run.summary}</p>`}</header>`;
 }
 
 function titleOf(run: RunRecord): string {
   return run.title || run.task_id || "Browser session";
 }
 
-/** The counts at the top. Each leads to the first entry that it counts. */
-function tally(events: RunEvent[], entries: Entry[]): Html {
-  const counters: [string, string, (entry: Entry, index: number) => boolean][] = [
-    ["Agent calls", "agent", (_, index) => events[index]?.type === "call"],
-    ["By you", "person", ({ actor }) => actor === "person"],
-    ["Refused", "refused", ({ verdict }) => verdict === "refused"],
-    ["Failed", "failed", ({ verdict }) => verdict === "failed"],
-    ["To check", "unknown", ({ verdict }) => verdict === "unknown" || verdict === "partial"],
-  ];
-  const cells = counters.map(([title, tone, counts]) => {
-    const count = entries.filter(counts).length;
-    const cell = html`<b>${count}</b> ${title}`;
-    return count > 0
-      ? html`<a class="${tone}" href="#e${entries.findIndex(counts)}">${cell}</a>`
-      : html`<a>${cell}</a>`;
-  });
-  return html`<nav aria-label="Summary">${cells}</nav>`;
+function classesOf({ actor, isAction, verdict }: Row): string[] {
+  return [actor, isAction ? "action" : "", verdict === "partial" ? "unknown" : (verdict ?? "")].filter(Boolean);
 }
 
-function timeline(events: RunEvent[], images: InlineImages, timeZone: string | undefined): Html {
-  if (events.length === 0) return html`<p class="aside">Nothing was recorded in this run.</p>`;
+/** The counts at the top are radio buttons. The stylesheet shows only the rows of the one that is chosen. */
+function filters(rows: Row[]): Html {
+  const choices = Object.entries({ all: "Everything", ...FILTERS }).map(([name, title]) => {
+    const count = rows.filter((row) => name === "all" || classesOf(row).includes(name)).length;
+    const state = name === "all" ? html` checked` : count === 0 && html` disabled`;
+    return html`<label class="${name}"><input type="radio" name="show" id="show-${name}"${state}><b>${count}</b> ${title}</label>`;
+  });
+  return html`<div class="filters" role="radiogroup" aria-label="Show">${choices}</div>`;
+}
+
+function visitHeading({ tab, page }: Visit, tabs: string[]): Content {
+  if (!page) return undefined;
+  const title = page.title || page.url || "A page that is not recorded";
+  const number = tabs.length > 1 && tab && `Tab ${tabs.indexOf(tab) + 1}`;
+  const address = page.url !== title && page.url;
+  return html`<h2><bdi>${title}</bdi> <span class="aside">${number}${number && address && " · "}<bdi>${address}</bdi></span></h2>`;
+}
+
+function timeline(visits: Visit[], began: string, images: InlineImages, timeZone: string | undefined): Content {
+  if (visits.length === 0) return html`<p class="aside">Nothing was recorded in this run.</p>`;
   const dayOf = formatter({ dateStyle: "full", timeZone });
   const timeOf = formatter({ timeStyle: "medium", timeZone });
-  const severalTabs = new Set(events.flatMap(({ tab_id }) => tab_id ?? [])).size > 1;
-  let lastDay = "";
-  let lastPlace = "";
-  const rows = events.map((event, index): Content => {
-    const { actor, headline, verdict, body, url, duration_ms, artifacts = [] } = entryOf(event);
-    const day = dayOf(event.at);
-    const place = url && severalTabs && event.tab_id ? `Tab ${event.tab_id} · ${url}` : url;
-    // The day and the address are shown where they change, so that the eye finds the changes.
-    const row = html`${day !== lastDay && html`<li class="day"><h2>${day}</h2></li>`}
-<li id="e${index}" class="entry ${actor} ${verdict}"><time datetime="${event.at}">${timeOf(event.at)}</time>
-<span class="actor">${ACTORS[actor]}</span><div class="what"><p class="headline"><span>${headline}${
-      verdict && html` <span class="verdict">${VERDICTS[verdict]}</span>`
-    }</span>${duration_ms !== undefined && html`<span class="aside took">${duration(duration_ms)}</span>`}</p>
-${place && place !== lastPlace && html`<p class="aside"><bdi>${place}</bdi></p>`}${body}${artifacts.map((name) => images.show(name))}</div></li>`;
-    lastDay = day;
-    lastPlace = place || lastPlace;
-    return row;
-  });
-  return html`<ol>${rows}</ol>`;
-}
-
-/** The call that wrote a note says nothing that the note does not. */
-function isEcho(event: RunEvent): boolean {
-  return event.type === "call" && event.action === "record_event" && !event.error;
+  const tabs = [...new Set(visits.flatMap(({ tab, page }) => (page && tab) || []))];
+  let lastDay = dayOf(began);
+  const item = (row: Row): Html => {
+    const { at, actor, headline, verdict, body, ledTo, duration_ms, artifacts = [] } = row;
+    const newDay = dayOf(at) !== lastDay && html`<li class="day">${dayOf(at)}</li>`;
+    lastDay = dayOf(at);
+    const mark = verdict && html` <span class="verdict">${VERDICTS[verdict]}</span>`;
+    const took = duration_ms ? html`<span class="aside took">${duration(duration_ms)}</span>` : undefined;
+    const arrival = ledTo && html`<p class="aside">Led to <bdi class="given">${ledTo}</bdi></p>`;
+    return html`${newDay}
+<li class="entry ${classesOf(row).join(" ")}"><time datetime="${at}">${timeOf(at)}</time>
+<span class="actor">${ACTORS[actor]}</span><div class="what"><p class="headline"><span>${headline}${mark}</span>${took}</p>
+${body}${arrival}${artifacts.map((name) => images.show(name))}</div></li>`;
+  };
+  return visits.map((visit) => html`<section>${visitHeading(visit, tabs)}<ol>${visit.rows.map(item)}</ol></section>`);
 }
 
 /** A run as one HTML page that needs no network and runs no script. */
 export function renderReport(history: RunHistory, { timeZone, maxImageBytes }: ReportOptions = {}): string {
   const { run, artifacts, problems } = history;
-  // The person's activity can reach the journal after a call that it came before.
-  const events = history.events
-    .filter((event) => !isEcho(event))
-    .toSorted((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const visits = visitsOf(history.events);
   const images = new InlineImages(history.readArtifact, maxImageBytes);
-  const rows = timeline(events, images, timeZone);
+  const sections = timeline(visits, run.created_at, images, timeZone);
   const others = artifacts.filter((name) => !images.has(name)).map((name) => images.show(name));
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${titleOf(run)} · Pillion report</title><style>${new Html(STYLES)}</style></head>
-<body>${header(history, timeZone)}${tally(events, events.map(entryOf))}
+<body>${header(history, timeZone)}
 ${problems.map(({ message }) => html`<p class="problem"><strong>This record has a gap.</strong> ${message}</p>`)}
-<main>${rows}${others.length > 0 && html`<h2>Other files</h2>${others}`}</main>
-<footer class="aside"><code>${run.run_id}</code> · Text in quotation marks came from the page.</footer></body></html>
+<main>${filters(visits.flatMap(({ rows }) => rows))}${sections}${
+    others.length > 0 && html`<section><h2>Other files</h2>${others}</section>`
+  }</main>
+<footer class="aside"><p>Text in quotation marks came from the page. What you typed into a page is not recorded, nor is what
+the agent entered in a sensitive field or never got to enter.</p><code>${run.run_id}</code></footer></body></html>
 `.source;
 }

@@ -37,6 +37,8 @@ export const failureSchema = z.object({
   seen: fact,
   expected: fact,
   actual: fact,
+  /** The field or the words that `seen` and `actual` are about. */
+  of: fact,
 });
 export type Failure = z.output<typeof failureSchema>;
 
@@ -45,22 +47,69 @@ export function failureOf({ code, message, details }: ErrorBody): Failure {
   return failureSchema.parse({ ...details, code, message });
 }
 
-const common = { at: timestamp, tab_id: text.optional() };
+const page = z.object({ url: text, title: text.optional() });
+export type RecordedPage = z.output<typeof page>;
 
-const callEvent = z.object({
+const node = z.object({
+  /** As the agent wrote it: a ref, words or a selector. */
+  target: text.optional(),
+  role: text.optional(),
+  label: text.optional(),
+  /** The text of the row, card or dialog that it is in. */
+  record: text.optional(),
+  /** Where no record is known and others have the same label: the line before it in the agent's view. */
+  after: text.optional(),
+});
+export type RecordedNode = z.output<typeof node>;
+
+const entry = node.extend({
+  /** The text that was entered, or the options, key, files or address that were given. */
+  value: text.optional(),
+  /** There was a value, which is or may be a secret. */
+  hidden: z.literal(true).optional(),
+});
+export type RecordedEntry = z.output<typeof entry>;
+
+/** What a call, or one step of a list, did. */
+const step = entry.extend({
+  action: text.optional(),
+  /** The tab's address afterwards. */
+  url: text.optional(),
+  /** The address of the frame that the target is in, unless that is the page itself. */
+  frame: text.optional(),
+  /** The name of the stored secret that was entered. */
+  secret: text.optional(),
+  /** The start of a script, without its strings. */
+  script: text.optional(),
+  /** The fields that typing went on to after the first. */
+  further: z.array(entry).optional(),
+  /** Where a drag ended. */
+  to: node.optional(),
+  /** The other fields that tell what the step meant, such as `checked` or `click_count`. */
+  options: z.record(z.string(), fact).optional(),
+  /** What came of it, such as `reformatted` or the path of a `file`. */
+  result: z.record(z.string(), fact).optional(),
+  /** Absent when it succeeded. */
+  error: failureSchema.optional(),
+  duration_ms: z.number().nonnegative(),
+});
+export type RecordedStep = z.output<typeof step>;
+
+/** `page` is where it happened. Records of 0.1.0 have none. */
+const common = { at: timestamp, tab_id: text.optional(), page: page.optional() };
+
+const callEvent = step.extend({
   type: z.literal("call"),
   ...common,
   tool: text,
-  action: text.optional(),
-  url: text.optional(),
-  /** The role and label of the node acted on. */
-  role: text.optional(),
-  label: text.optional(),
-  /** Absent when the call succeeded. */
-  error: failureSchema.optional(),
-  duration_ms: z.number().nonnegative(),
+  /** For a list of steps: how many it had, and how many were begun. Each of those has an event of its own. */
+  steps: z.object({ given: z.int(), begun: z.int() }).optional(),
+  /** The step before which the list was stopped. */
+  stopped_at: step.omit({ duration_ms: true }).optional(),
   artifacts: z.array(text).optional(),
 });
+
+const stepEvent = step.extend({ type: z.literal("step"), ...common });
 
 const activityEvent = z.object({
   type: z.literal("activity"),
@@ -69,6 +118,7 @@ const activityEvent = z.object({
   kind: text,
   /** The name of the control they did it to. */
   name: text.optional(),
+  record: text.optional(),
   url: text.optional(),
 });
 
@@ -100,6 +150,8 @@ const jobEvent = z.object({
   ...common,
   job_id: text,
   state: jobState,
+  /** The start of its script, or `flow <name>`. */
+  script: text.optional(),
   error: failureSchema.optional(),
 });
 
@@ -113,6 +165,7 @@ const noteEvent = z.object({
 
 export const eventSchema = z.discriminatedUnion("type", [
   callEvent,
+  stepEvent,
   activityEvent,
   controlEvent,
   approvalEvent,

@@ -148,10 +148,10 @@ export class Jobs {
 
   #save(job: JobRecord): JobRecord {
     const { layout, staging, clock } = this.#writer;
-    const { job_id, state, tab_id, error } = job;
+    const { job_id, state, tab_id, script_preview: script, error } = job;
     layout.job(job).write(staging, job);
     this.#writer.tryTo(() =>
-      layout.run(job).events.append({ type: "job", at: clock.time(), tab_id, job_id, state, error }),
+      layout.run(job).events.append({ type: "job", at: clock.time(), tab_id, job_id, state, script, error }),
     );
     return job;
   }

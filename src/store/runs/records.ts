@@ -21,6 +21,8 @@ export const runSchema = z.object({
   workspace_key: text,
   task_id: text.optional(),
   session: text.optional(),
+  /** The client that the agent works through, such as "Claude Code". */
+  agent: text.optional(),
   /** The id of the token whose client made it, if it came over HTTP. */
   token_id: text.optional(),
   title: text.optional(),

@@ -11,7 +11,7 @@ import { type PruneOptions, type PruneResult, prune } from "./retention.ts";
 import { Run } from "./run.ts";
 import { type StoreOptions, Writer } from "./writer.ts";
 
-export type NewRun = Pick<RunRecord, "kind" | "task_id" | "session" | "token_id" | "title"> & {
+export type NewRun = Pick<RunRecord, "kind" | "task_id" | "session" | "agent" | "token_id" | "title"> & {
   workspace_key?: string;
 };
 

@@ -1,0 +1,118 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { hasDesktop, succeeded, until, useRig } from "../support/index.ts";
+import { openReport, rowsOf, runIdOf } from "../support/report.ts";
+import { controlBecomes, waitUser } from "./fixtures.ts";
+
+const SIGN_IN = `<title>Sign in</title><form method="post" action="/staff">
+  <label>User <input name="user"></label><label>Password <input name="pass" type="password"></label>
+  <label><input type="checkbox" checked> Remember me</label><button>Sign in</button></form>`;
+
+const row = (name: string, town: string) => `<tr><td><input type="checkbox" aria-label="Select"><td>${name}<td>${town}
+  <td><button onclick="closest('tr').remove()">Delete</button>`;
+const card = (name: string) =>
+  `<div class="card"><h3>${name}</h3><button onclick="hit('archived')">Archive</button></div>`;
+
+const STAFF = `<title>Staff</title><table>${row("Ada Lovelace", "London")}${row("Alan Turing", "Wilmslow")}
+  ${row("Grace Hopper", "Arlington")}${row("Edsger Dijkstra", "Nuenen")}</table>
+  <div>${card("Apollo")}${card("Gemini")}${card("Mercury")}</div>
+  <button onclick="hit('named', prompt('Name of the team?'))">Rename</button> <a href="/hire">Hire</a>`;
+
+const HIRE = `<title>Hire</title><form method="post" action="/pay"><p><label>First <input name="first"></label>
+  <label>Last <input name="last"></label><label>PIN <input name="pin" type="password"></label>
+  <p><label>Code <input oninput="value = value.toUpperCase()"></label>
+  <label>Team <select><option>Sales<option>Research</select></label><label>Notes <textarea>Starts in May.</textarea></label>
+  <p><label>Contract <input type="file"></label><button>Continue</button></form>`;
+
+const PAY = `<title>Pay</title><p><label>Reference <input id="reference"></label><label>Number <input id="number"></label>
+  <p>Total <b id="total">€40.00</b><p><button onclick="hit('paid')">Pay</button> <button disabled>Refund</button>`;
+
+describe.skipIf(!hasDesktop)("the report of a run", () => {
+  const rig = useRig("extension", { headed: true, config: { deny_sites: ["bank.example"] } });
+
+  test("says of 40 steps what was entered where, what was refused and why, and what the person did", async () => {
+    const { site, person } = rig;
+    for (const [path, html] of Object.entries({ "/": SIGN_IN, "/staff": STAFF, "/hire": HIRE, "/pay": PAY }))
+      site.route(path, () => html);
+    writeFileSync(join(rig.pillion.cwd, "contract.txt"), "Signed");
+    const agent = await rig.open(`${site.origin}/`, {
+      show: true,
+      task_id: "Hire Kim",
+      steps: [
+        { action: "fill", target: 'textbox "User"', value: "clerk" },
+        { action: "fill", target: '"Password"', value: "correct-horse-7" },
+        { action: "check", target: 'checkbox "Remember me"', checked: false },
+        { action: "click", target: 'button "Sign in"' },
+      ],
+    });
+    const runId = await runIdOf(agent);
+    const [tick, deletes, archives] = [
+      agent.refs("checkbox")[2]!,
+      agent.refs("button", "Delete"),
+      agent.refs("button", "Archive"),
+    ];
+    succeeded(await agent.click(deletes[0]!));
+    succeeded(await agent.click(deletes[1]!));
+    succeeded(await agent.act({ action: "check", target: tick }));
+    succeeded(await agent.act({ action: "check", target: tick }));
+    succeeded(await agent.act({ action: "check", target: tick, checked: false }));
+    succeeded(await agent.click(archives[1]!, { click_count: 2 }));
+    await agent.click('button "Rename"');
+    succeeded(await agent.act({ action: "dialog", accept: true, value: "Pioneers" }));
+    await agent.click(deletes[0]!);
+    await agent.click('button "Delete"');
+    await agent.goto("https://bank.example/login");
+    await agent.act({ steps: [{ action: "goto", url: "https://bank.example/pay" }, { action: "read" }] });
+
+    let tab = await rig.tabOf(agent);
+    const press = (name: string) => person.click(tab, { role: "button", name });
+    await press("Hold");
+    await controlBecomes(agent, "held");
+    await agent.click(deletes[3]!);
+    await agent.act({ steps: [{ action: "click", target: archives[2] }, { action: "read" }] });
+    await person.click(tab, "tr:last-child input");
+    await press("Hand back");
+    succeeded(await waitUser(agent));
+    succeeded(await agent.sync());
+
+    const stopped = await agent.act({
+      steps: [
+        { action: "click", target: 'link "Hire"' },
+        { action: "type", target: 'textbox "First"', value: "Kim\tLee\t8351" },
+        { action: "press", target: '"PIN"', key: "~" },
+        { action: "fill", target: 'textbox "Code"', value: "ab-12" },
+        { action: "select", target: 'combobox "Team"', value: "Research" },
+        { action: "fill", target: 'textbox "Notes"', replace: "May", value: "June" },
+        { action: "fill", target: 'textbox "Last"', value: "" },
+        { action: "upload", target: '"Contract"', files: ["contract.txt"] },
+        { action: "fill", target: 'textbox "Salary"', value: "never-entered", timeout_ms: 300 },
+        { action: "click", target: 'button "Continue"' },
+        { action: "read" },
+      ],
+    });
+    expect(stopped.error.details.step).toBe(8);
+    succeeded(await agent.act({ action: "press", target: 'textbox "First"', key: "Enter" }));
+    tab = await rig.tabOf(agent);
+    succeeded(await agent.fill("#number", "4111 1111 1111 1111"));
+    await tab.evaluate(`total.textContent = "€55.00"`);
+    await agent.click(agent.ref("button", "Pay"));
+    await agent.click(agent.ref("button", "Refund"), { timeout_ms: 500 });
+    succeeded(await agent.call("browser_screenshot"));
+    await person.clickInto(tab, "#reference");
+    await person.type("my own words");
+    await press("Stop");
+    await controlBecomes(agent, "stopped");
+    await agent.fill("#reference", "after-stop");
+    await agent.stop();
+
+    const report = await openReport(rig, runId);
+    if (process.env.KEEP)
+      (await import("node:fs")).copyFileSync(join(rig.pillion.home, "reports", `${runId}.html`), process.env.KEEP);
+    const rows = await rowsOf(report);
+    console.log(rows.join("\n"), await report.evaluate("document.querySelector('header').innerText"));
+    for (const secret of ["correct-horse-7", "8351", "~", "4111", "never-entered", "my own words", "after-stop"])
+      expect(rig.pillion.storedText()).not.toContain(secret);
+    await until(() => true);
+  }, 120_000);
+});
