@@ -365,7 +365,14 @@ export type KernelSignal =
   /** What `confirm` would answer, sent unasked if the gesture has ended with the release of a key. */
   | { type: "confirmed"; id: number; reply: KernelReply }
   | { type: "clock"; pageStamp: number; drift: number }
-  | { type: "intervention"; count: number; kind: ActivityKind; name: string; ongoing: OngoingInput | null }
+  | {
+      type: "intervention";
+      count: number;
+      kind: ActivityKind;
+      name: string;
+      record?: string | undefined;
+      ongoing: OngoingInput | null;
+    }
   | { type: "ongoing_input"; ongoing: OngoingInput | null }
   | { type: "scrolling" }
   | { type: "step"; step: NotedStep }

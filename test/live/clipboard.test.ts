@@ -80,7 +80,9 @@ describe.skipIf(!hasDesktop)("the person's clipboard", () => {
       </script>`,
     );
     // With this permission, a frame that has had no click can copy too.
-    await rig.browser.cdp.send("Browser.grantPermissions", { permissions: ["clipboardReadWrite", "clipboardSanitizedWrite"] });
+    await rig.browser.cdp.send("Browser.grantPermissions", {
+      permissions: ["clipboardReadWrite", "clipboardSanitizedWrite"],
+    });
     const pasted = async () => {
       await tab.evaluate(`check.value = ""`);
       await rig.person.clickInto(tab, "#check");

@@ -5,7 +5,7 @@ import type { Run } from "../../store/runs/run.ts";
 import type { StoredSession } from "../../store/session-file.ts";
 import type { Runtime } from "../runtime.ts";
 
-type Subject = Pick<StoredSession, "id" | "starter" | "task" | "workspace" | "run">;
+type Subject = Pick<StoredSession, "id" | "starter" | "agent" | "task" | "workspace" | "run">;
 
 /** A session's automatic run, which is made when it is first needed. */
 export class SessionRecord {
@@ -29,10 +29,11 @@ export class SessionRecord {
   }
 
   #make(): Run {
-    const { id, starter, task, workspace } = this.#subject;
+    const { id, starter, agent, task, workspace } = this.#subject;
     const run = this.#runtime.store.prepare({
       kind: "automatic",
       session: id,
+      agent,
       token_id: remoteClientOf(starter)?.id,
       task_id: task,
       ...(workspace && { workspace_key: workspace }),

@@ -102,7 +102,7 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
     this.pinned = stored.pinned;
     this.stopped = stored.stopped;
     this.lastUsed = runtime.now();
-    this.#record = new SessionRecord(runtime, stored, () => this.changed());
+    this.#record = new SessionRecord(runtime, { ...stored, agent: this.agentName }, () => this.changed());
     this.refs = new RefMap(stored.refCeiling, () => this.changed());
     this.held = stored.held ?? false;
     for (const tab of stored.tabs) this.#add(new ManagedTab(this, tab, true));
@@ -192,7 +192,9 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
 
   /** An event that names only its tab gets that tab's page. Returns why it could not be stored, if it could not. */
   record(event: NewEvent): string | undefined {
-    return this.#record.add({ ...event, page: event.page ?? this.tabs.get(event.tab_id ?? "")?.recordedPage });
+    // A stopped agent can still read its record, and must not learn from it where the person has gone.
+    const tab = this.stopped ? undefined : this.tabs.get(event.tab_id ?? "");
+    return this.#record.add({ ...event, page: event.page ?? tab?.recordedPage });
   }
 
   beginWork(deadline: Deadline): void {

@@ -49,11 +49,14 @@ function describeIn(view: string, opening: string): RecordedNode {
   const lines = view.split("\n");
   const index = lines.findIndex((line) => line.includes(opening));
   const line = lines[index] ?? "";
-  const [mark, role, name = "", states = ""] = [...line.matchAll(MARK)].find(([each]) => each.startsWith(opening)) ?? [];
+  const [mark, role, name = "", states = ""] =
+    [...line.matchAll(MARK)].find(([each]) => each.startsWith(opening)) ?? [];
   if (!mark) return {};
   const node = { role, label: name || /; hint=([^;]*)/.exec(states)?.[1] };
   const record = textOf(line.replace(mark, ""));
-  const hasTwin = [...view.matchAll(MARK)].some(([each, ...same]) => each !== mark && same[0] === role && same[1] === name);
+  const hasTwin = [...view.matchAll(MARK)].some(
+    ([each, ...same]) => each !== mark && same[0] === role && same[1] === name,
+  );
   if (record && (hasTwin || line.includes("|"))) return { ...node, record };
   return hasTwin ? { ...node, after: textOf(lines.slice(0, index).findLast(textOf) ?? "") } : node;
 }

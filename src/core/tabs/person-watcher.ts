@@ -98,7 +98,11 @@ export class PersonWatcher {
         this.#lastUsed = document;
         this.#menuMayBeOpen = false;
         control.turn.setOngoingInput(document.serial, signal.ongoing);
-        this.#intervene(page, { kind: signal.kind, ...(signal.name && { name: signal.name }) });
+        this.#intervene(
+          page,
+          { kind: signal.kind, ...(signal.name && { name: signal.name }) },
+          this.#mayRecord(page, document) ? signal.record : undefined,
+        );
         break;
       case "ongoing_input":
         control.turn.setOngoingInput(document.serial, signal.ongoing);
@@ -136,7 +140,12 @@ export class PersonWatcher {
     if (command) this.#tab.owner.onPersonRequest(this.#tab, { type: "command", command });
   }
 
-  #intervene(page: Page, activity: Omit<Activity, "at">): void {
+  /** The agent can read the record, which therefore gets no text from a document that the agent may not read. */
+  #mayRecord(page: Page, { frame }: PageDocument): boolean {
+    return !this.#tab.adoption?.suspension && !new TabDocuments(this.#tab, page).refusal(frame);
+  }
+
+  #intervene(page: Page, activity: Omit<Activity, "at">, record?: string): void {
     const { control, owner, display, id, notifier } = this.#tab;
     const untouched = !control.touched;
     control.intervene();
@@ -144,7 +153,7 @@ export class PersonWatcher {
     page.prompts.endAgentsTurn();
     // A stopped agent can still read its record.
     if (control.activity.add({ ...activity, at: new Date().toISOString() }) && !owner.stopped)
-      owner.record({ type: "activity", tab_id: id, ...activity });
+      owner.record({ type: "activity", tab_id: id, ...activity, record });
     if (untouched) owner.changed();
     display.refresh();
     notifier.notify();

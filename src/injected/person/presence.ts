@@ -6,6 +6,7 @@ import { closest } from "../dom/flat-tree.ts";
 import { describe } from "../dom/names.ts";
 import { isControl } from "../dom/roles.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
+import { recordText } from "../shown/record-text.ts";
 
 /** What the person is in the middle of in this frame. It tells the daemon of each change. */
 export class Presence {
@@ -28,7 +29,8 @@ export class Presence {
     this.#dom.volatility.noteInput();
     this.#reported = this.#ongoingInput();
     const name = this.#nameFor(subject);
-    notifyDaemon({ type: "intervention", count: ++this.#interventions, kind, name, ongoing: this.#reported });
+    const record = kind === "click" && subject && name ? recordText(this.#dom, subject) : undefined;
+    notifyDaemon({ type: "intervention", count: ++this.#interventions, kind, name, record, ongoing: this.#reported });
   }
 
   /** Tells the daemon if the person has begun or finished something. */

@@ -66,7 +66,7 @@ const ACTING_CALLS =
   /^(?:browser_(?:interact|navigate)\b|browser_execute_js$|browser_job_ops start|browser_tab_lifecycle (?:create|close|adopt))/;
 
 const CONTROL_TITLES: Record<EventOf<"control">["change"], string> = {
-  hold: "Hold the tab",
+  hold: "Hold the agent",
   hand_back: "Hand back to the agent",
   stop: "Stop the agent",
   resume: "Let the agent resume",
@@ -106,7 +106,7 @@ function factRow(title: string, fact: Fact | undefined): Content {
   return html`<div><dt>${title}</dt><dd>${value}</dd></div>`;
 }
 
-function explain({ code, reason, message, effect_state, seen, expected, actual, of }: Failure): Html {
+function explain({ code, reason, message, effect_state, seen, expected, actual, of }: Failure, effect?: string): Html {
   const facts = [
     factRow("About", of),
     factRow("Seen", seen),
@@ -114,7 +114,7 @@ function explain({ code, reason, message, effect_state, seen, expected, actual, 
     factRow("Actual", actual),
   ].filter(Boolean);
   const cause = reason && reason !== code.toLowerCase() ? `${code} · ${reason}` : code;
-  return html`<div class="failure"><p>${message} <strong>${EFFECTS[effect_state]}</strong></p>${
+  return html`<div class="failure"><p>${message} <strong>${effect ?? EFFECTS[effect_state]}</strong></p>${
     facts.length > 0 && html`<dl class="facts">${facts}</dl>`
   }<p class="aside"><code>${cause}</code></p></div>`;
 }
@@ -151,7 +151,7 @@ export function isAction(event: RunEvent): boolean {
 function callHeadline(event: EventOf<"call">): Content {
   const { tool, action, role, label, value, options, stopped_at } = event;
   const name = nameOf(event);
-  if (stopped_at) return stepHeadline(stopped_at);
+  if (stopped_at) return [event.steps?.begun ? "The list stopped before this step: " : "", stepHeadline(stopped_at)];
   if (action === "steps" || name === "browser_interact")
     return event.steps ? "End of a list of steps" : "Several steps";
   if (tool === "browser_flow" && action?.startsWith("row ")) return `End of ${action} of the flow`;
@@ -171,11 +171,13 @@ export function stepsNotRun({ tool, action, steps, stopped_at, error }: EventOf<
 }
 
 function callEntry(event: EventOf<"call">): Entry {
-  const { error, stopped_at, duration_ms, artifacts } = event;
-  // The call's own effect is that of the steps before, which have their own entries.
-  const { verdict, body } = outcome(error && stopped_at ? { ...error, effect_state: "none" } : error);
-  const details = [stepDetails(event), body, stepsNotRun(event)];
-  return { actor: "agent", headline: callHeadline(event), verdict, body: details, duration_ms, artifacts };
+  const { error, stopped_at, steps, duration_ms, artifacts } = event;
+  // Between two steps, the call's effect is that of the steps before, which have their own rows.
+  const isBetweenSteps = stopped_at !== undefined && Boolean(steps?.begun);
+  const verdict = verdictOf(error && isBetweenSteps ? { ...error, effect_state: "none" } : error);
+  const failure = error && explain(error, isBetweenSteps ? "The steps before it were done." : undefined);
+  const body = [stepDetails(event), failure, stepsNotRun(event)];
+  return { actor: "agent", headline: callHeadline(event), verdict, body, duration_ms, artifacts };
 }
 
 /** The name of the flow that a job runs, if it runs one. */
