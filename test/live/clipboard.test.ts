@@ -103,7 +103,7 @@ describe.skipIf(!hasDesktop)("the person's clipboard", () => {
       const { data } = succeeded(await agent.click(`button "${name}"`));
       // A copy that comes after the reply is reported by a later one.
       const later = async () => succeeded(await agent.act({ action: "hover", target: "#own" })).data.copied;
-      expect.soft(data.copied ?? (await until(later).catch(() => undefined))).toBe(name);
+      expect(data.copied ?? (await until(later))).toBe(name);
     }
     expect(await pasted()).toBe("private note");
 

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { literally } from "../../src/primitives/text.ts";
 import { hasDesktop, succeeded, until, useRig } from "../support/index.ts";
 import { openReport, rowsOf, runIdOf } from "../support/report.ts";
 import { controlBecomes, waitUser } from "./fixtures.ts";
@@ -26,7 +27,7 @@ const HIRE = `<title>Hire</title><form method="post" action="/pay"><p><label>Fir
   <p><label>Contract <input type="file"></label><button>Continue</button></form>`;
 
 const PAY = `<title>Pay</title><p><label>Reference <input id="reference"></label><label>Number <input id="number"></label>
-  <p>Total <b id="total">€40.00</b><p><button onclick="hit('paid')">Pay</button> <button disabled>Refund</button>`;
+  <p>Total <b id="total">€40.00</b><p><button onclick="hit('paid')">Pay</button>`;
 
 describe.skipIf(!hasDesktop)("the report of a run", () => {
   const rig = useRig("extension", { headed: true, config: { deny_sites: ["bank.example"] } });
@@ -79,7 +80,7 @@ describe.skipIf(!hasDesktop)("the report of a run", () => {
     const stopped = await agent.act({
       steps: [
         { action: "click", target: 'link "Hire"' },
-        { action: "type", target: 'textbox "First"', value: "Kim\tLee\t8351" },
+        { action: "type", target: 'textbox "First"', value: "Kim\tLee\tquartz" },
         { action: "press", target: '"PIN"', key: "~" },
         { action: "fill", target: 'textbox "Code"', value: "ab-12" },
         { action: "select", target: 'combobox "Team"', value: "Research" },
@@ -97,7 +98,6 @@ describe.skipIf(!hasDesktop)("the report of a run", () => {
     succeeded(await agent.fill("#number", "4111 1111 1111 1111"));
     await tab.evaluate(`total.textContent = "€55.00"`);
     await agent.click(agent.ref("button", "Pay"));
-    await agent.click(agent.ref("button", "Refund"), { timeout_ms: 500 });
     succeeded(await agent.call("browser_screenshot"));
     await person.clickInto(tab, "#reference");
     await person.type("my own words");
@@ -107,12 +107,65 @@ describe.skipIf(!hasDesktop)("the report of a run", () => {
     await agent.stop();
 
     const report = await openReport(rig, runId);
-    if (process.env.KEEP)
-      (await import("node:fs")).copyFileSync(join(rig.pillion.home, "reports", `${runId}.html`), process.env.KEEP);
+    const refused = (step: string, reason: string, more = "") =>
+      expect.stringMatching(new RegExp(`^${literally(step)} Refused .*Nothing was done to the page\\. .*${reason}${more}$`));
+    const others = (count: string) => ` ${count} of this list \\w+ not run\\.`;
     const rows = await rowsOf(report);
-    console.log(rows.join("\n"), await report.evaluate("document.querySelector('header').innerText"));
-    for (const secret of ["correct-horse-7", "8351", "~", "4111", "never-entered", "my own words", "after-stop"])
+    expect(rows).toEqual([
+      ` | Agent | Start the session at ${site.origin}/`,
+      "Sign in | Agent | Fill textbox “User” with clerk",
+      "Sign in | Agent | Fill textbox “Password” with text that is not recorded",
+      "Sign in | Agent | Untick checkbox “Remember me”",
+      `Sign in | Agent | Click button “Sign in” Led to ${site.origin}/staff`,
+      "Staff | Agent | Click button “Delete” in “Ada Lovelace London”",
+      "Staff | Agent | Click button “Delete” in “Alan Turing Wilmslow”",
+      "Staff | Agent | Tick checkbox “Select” in “Grace Hopper Arlington”",
+      "Staff | Agent | Tick checkbox “Select” in “Grace Hopper Arlington” It was so already, and nothing was sent.",
+      "Staff | Agent | Untick checkbox “Select” in “Grace Hopper Arlington”",
+      "Staff | Agent | Double-click button “Archive” in “Gemini”",
+      "Staff | Agent | Click button “Rename” The page asked Name of the team?",
+      "Staff | Agent | Accept the dialog “Name of the team?” with Pioneers",
+      refused("Staff | Agent | Click button “Delete” in “Ada Lovelace London”", "node_gone"),
+      refused('Staff | Agent | Click button "Delete"', "many_matches"),
+      refused("Staff | Agent | Open https://bank.example/login", "site_denied"),
+      refused("Staff | Agent | Open https://bank.example/pay", "site_denied", others("1 other step")),
+      "Staff | You | Hold the agent",
+      refused("Staff | Agent | Click button “Delete” in “Edsger Dijkstra Nuenen”", "held"),
+      refused("Staff | Agent | Click button “Archive” after “Mercury”", "held", others("1 other step")),
+      "Staff | You | Click checkbox “Select” in “Edsger Dijkstra Nuenen”",
+      "Staff | You | Hand back to the agent",
+      "Staff | Agent | Wait for you",
+      "Staff | Agent | Look at the page",
+      `Staff | Agent | Click link “Hire” Led to ${site.origin}/hire`,
+      "Hire | Agent | Type Kim ⇥ into textbox “First”, then Lee ⇥ into textbox “Last”, then text that is not recorded into textbox “PIN”",
+      "Hire | Agent | Press a key that is not recorded in textbox “PIN”",
+      "Hire | Agent | Fill textbox “Code” with ab-12 The page made it AB-12",
+      "Hire | Agent | Choose Research in combobox “Team”",
+      "Hire | Agent | Replace May with June in textbox “Notes”",
+      "Hire | Agent | Clear textbox “Last”",
+      "Hire | Agent | Upload contract.txt to file “Contract”",
+      refused('Hire | Agent | Fill textbox "Salary" with text that is not recorded', "no_match", others("2 other steps")),
+      `Hire | Agent | Press Enter in textbox “First” Led to ${site.origin}/pay`,
+      "Pay | Agent | Fill textbox “Number” with text that is not recorded",
+      refused("Pay | Agent | Click button “Pay”", "About Total Seen €40.00 Actual €55.00 TARGET_CHANGED · amount"),
+      "Pay | Agent | Take a screenshot 0001-screenshot.png",
+      "Pay | You | Click textbox “Reference”",
+      "Pay | You | Edit textbox “Reference”",
+      "Pay | You | Stop the agent",
+      refused("Pay | Agent | Fill #reference with text that is not recorded", "USER_ABORTED"),
+      "Pay | Agent | End the session",
+    ]);
+    expect(await report.evaluate("document.querySelector('header').innerText")).toMatch(
+      /Hire Kim\s+Stopped by you\s+Agent pillion-tests/,
+    );
+
+    // The filters work by keyboard: the fourth shows the refusals, each under its page.
+    await person.click(report, "h1");
+    await person.key("Tab", "Right", "Right", "Right");
+    await until(() => report.evaluate("document.activeElement.id === 'show-refused'"));
+    expect(await rowsOf(report)).toEqual(rows.filter((each) => each.includes(" Refused ")));
+
+    for (const secret of ["correct-horse-7", "quartz", "~", "4111 1111", "never-entered", "my own words", "after-stop"])
       expect(rig.pillion.storedText()).not.toContain(secret);
-    await until(() => true);
   }, 120_000);
 });

@@ -43,7 +43,9 @@ export class AgentClipboard implements ClipboardApi {
   }
 
   isAgentsTurn(): boolean {
-    return this.#ofMaker()?.isAgentsTurn() ?? performance.now() < (this.#turnEnds ?? 0);
+    // A new frame of another origin may have been made by the agent's click. The daemon says so if the tab is the person's.
+    const turnEnds = this.#turnEnds ?? (window === parent ? 0 : TURN_MS);
+    return this.#ofMaker()?.isAgentsTurn() ?? performance.now() < turnEnds;
   }
 
   write(content: ClipboardContent): void {
