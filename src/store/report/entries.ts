@@ -123,6 +123,7 @@ function outcome(error: Failure | undefined): Pick<Entry, "verdict" | "body"> {
   return { verdict: verdictOf(error), body: error && explain(error) };
 }
 
+/** An answer repeats its question, as it may come much later, and be read among the person's rows alone. */
 function approvalEntry({ state, scope, site, action, record, amounts, rows }: EventOf<"approval">): Entry {
   const scopes: Record<string, string> = {
     once: "Allow once",
@@ -131,11 +132,14 @@ function approvalEntry({ state, scope, site, action, record, amounts, rows }: Ev
     flow: `Allow the flow for all its rows (${rows})`,
   };
   const title = { asked: "Ask for your approval", declined: "Decline", allowed: scopes[scope ?? ""] ?? "Allow" }[state];
-  const facts = [factRow("Site", site), factRow("Beside", record), factRow("Amounts", amounts)];
+  const facts = [site, amounts].filter(Boolean).join(" · ");
   return {
     actor: state === "asked" ? "agent" : "person",
-    headline: [html`<strong>${title}</strong>`, quoted(action)],
-    body: state === "asked" && html`<dl class="facts">${facts}</dl>`,
+    headline: [
+      html`<strong>${title}:</strong> <bdi>${action}</bdi>`,
+      record && html` in <q class="record">${record}</q>`,
+    ],
+    body: html`<p class="aside"><bdi class="given">${facts}</bdi></p>`,
   };
 }
 

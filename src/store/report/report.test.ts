@@ -62,6 +62,7 @@ test("no text, in any field, changes the page's markup", () => {
       ...steps,
       { type: "activity", at, kind: text, name: text, tab_id: "other" },
       { type: "control", at, change: "hand_back", note: text },
+      { type: "approval", at, state: "allowed", scope: text, site: text, action: text, record: text, amounts: text },
       { type: "job", at, job_id: text, state: "failed", error },
       { type: "note", at, text, data: { [text]: text } },
     ];

@@ -2,9 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { literally } from "../../src/primitives/text.ts";
+import { controlBecomes, waitUser } from "../live/fixtures.ts";
 import { hasDesktop, succeeded, until, useRig } from "../support/index.ts";
 import { openReport, rowsOf, runIdOf } from "../support/report.ts";
-import { controlBecomes, waitUser } from "./fixtures.ts";
+import { ApprovalPopup } from "./approval-popup.ts";
 
 const SIGN_IN = `<title>Sign in</title><form method="post" action="/staff">
   <label>User <input name="user"></label><label>Password <input name="pass" type="password"></label>
@@ -77,6 +78,15 @@ describe.skipIf(!hasDesktop)("the report of a run", () => {
     succeeded(await waitUser(agent));
     succeeded(await agent.sync());
 
+    for (const [target, answer] of [
+      [deletes[2]!, "Allow once"],
+      [deletes[3]!, "Decline"],
+    ] as const) {
+      const asking = agent.click(target, { confirm: true });
+      await ApprovalPopup.answer(rig, answer);
+      await asking;
+    }
+
     const stopped = await agent.act({
       steps: [
         { action: "click", target: 'link "Hire"' },
@@ -108,7 +118,9 @@ describe.skipIf(!hasDesktop)("the report of a run", () => {
 
     const report = await openReport(rig, runId);
     const refused = (step: string, reason: string, more = "") =>
-      expect.stringMatching(new RegExp(`^${literally(step)} Refused .*Nothing was done to the page\\. .*${reason}${more}$`));
+      expect.stringMatching(
+        new RegExp(`^${literally(step)} Refused .*Nothing was done to the page\\. .*${reason}${more}$`),
+      );
     const others = (count: string) => ` ${count} of this list \\w+ not run\\.`;
     const rows = await rowsOf(report);
     expect(rows).toEqual([
@@ -136,6 +148,12 @@ describe.skipIf(!hasDesktop)("the report of a run", () => {
       "Staff | You | Hand back to the agent",
       "Staff | Agent | Wait for you",
       "Staff | Agent | Look at the page",
+      expect.stringMatching(/^Staff \| Agent \| Ask for your approval: Click “Delete” in “Grace Hopper/),
+      expect.stringMatching(/^Staff \| You \| Allow once: Click “Delete” in “Grace Hopper/),
+      "Staff | Agent | Click button “Delete” in “Grace Hopper Arlington”",
+      expect.stringMatching(/^Staff \| Agent \| Ask for your approval: Click “Delete” in “Edsger/),
+      expect.stringMatching(/^Staff \| You \| Decline: Click “Delete” in “Edsger/),
+      refused("Staff | Agent | Click button “Delete” in “Edsger Dijkstra Nuenen”", "person_declined"),
       `Staff | Agent | Click link “Hire” Led to ${site.origin}/hire`,
       "Hire | Agent | Type Kim ⇥ into textbox “First”, then Lee ⇥ into textbox “Last”, then text that is not recorded into textbox “PIN”",
       "Hire | Agent | Press a key that is not recorded in textbox “PIN”",
@@ -144,7 +162,11 @@ describe.skipIf(!hasDesktop)("the report of a run", () => {
       "Hire | Agent | Replace May with June in textbox “Notes”",
       "Hire | Agent | Clear textbox “Last”",
       "Hire | Agent | Upload contract.txt to file “Contract”",
-      refused('Hire | Agent | Fill textbox "Salary" with text that is not recorded', "no_match", others("2 other steps")),
+      refused(
+        'Hire | Agent | Fill textbox "Salary" with text that is not recorded',
+        "no_match",
+        others("2 other steps"),
+      ),
       `Hire | Agent | Press Enter in textbox “First” Led to ${site.origin}/pay`,
       "Pay | Agent | Fill textbox “Number” with text that is not recorded",
       refused("Pay | Agent | Click button “Pay”", "About Total Seen €40.00 Actual €55.00 TARGET_CHANGED · amount"),
