@@ -30,6 +30,8 @@ export async function timed(call: () => Promise<Reply>, proof = ""): Promise<num
 /** Gives a node new text without Pillion, so that no answer can come from the round before. */
 export async function rewrite(on: Rig, agent: Agent, selector: string): Promise<string> {
   const text = randomUUID();
-  await (await on.tabOf(agent)).evaluate(`document.querySelector("${selector}").textContent = "${text}"`);
+  // The browser's own layout after the write is no cost of the next call.
+  const drawn = "new Promise((done) => { requestAnimationFrame(() => setTimeout(done)); setTimeout(done, 200) })";
+  await (await on.tabOf(agent)).evaluate(`document.querySelector("${selector}").textContent = "${text}"; ${drawn}`);
   return text;
 }

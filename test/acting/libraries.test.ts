@@ -96,7 +96,10 @@ eachLink(
       await on("fill", "textbox", "Message", { value: `${MIXED}\nsecond line` });
       await on("type", "textbox", "Message", { value: " é!" });
       expect(await state()).toEqual({ sent: 0, text: `${MIXED}\nsecond line é!` });
-      await on("fill", "textbox", "Message", { value: "" });
+      const long = Array.from({ length: 120 }, (_, index) => (index % 7 === 3 ? "" : `  <i>${index}`)).join("\n");
+      await on("fill", "textbox", "Message", { value: long });
+      expect(await state()).toEqual({ sent: 0, text: long });
+      await on("fill", "textbox", "Message", { value: "", as_seen: false });
       expect(await state()).toEqual({ sent: 0, text: "" });
       await on("fill", "textbox", "Message", { value: "Bye" });
       await on("press", "textbox", "Message", { key: "Enter" });

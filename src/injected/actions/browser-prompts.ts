@@ -9,7 +9,7 @@ import {
   type Prompt,
 } from "../../protocol/prompts.ts";
 import { bridge } from "../runtime/bridge.ts";
-import { isSimulated } from "../runtime/events.ts";
+import { afterPage, isSimulated } from "../runtime/events.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
 
 /**
@@ -136,17 +136,6 @@ export class BrowserPrompts implements PagePromptsApi {
     if (this.#comesFirst) this.#leavesBy = performance.now() + LEAVING_MS;
     else bridge?.call("silenceBeforeUnload", undefined);
   }
-}
-
-/** Runs `then` once the page's handlers have had an event, unless one of them has cancelled it. */
-function afterPage(event: Event, then: () => void): void {
-  const done = new AbortController();
-  const check = (each: Event): void => {
-    if (each === event && !event.cancelBubble && event.currentTarget !== window) return;
-    done.abort();
-    if (each === event && !event.defaultPrevented) then();
-  };
-  for (const node of event.composedPath()) node.addEventListener(event.type, check, { signal: done.signal });
 }
 
 function opensPicker(event: Event): boolean {

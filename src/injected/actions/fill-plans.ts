@@ -12,6 +12,7 @@ import { fillCells } from "./cell-plans.ts";
 import { paste } from "./clipboard.ts";
 import { codeBoxesFor, fillCodeBoxes } from "./code-box-plans.ts";
 import { announceChange, isCell, isPicked, PICKED, requireWritable, takesNoText } from "./fields.ts";
+import { insertAtOnce } from "./long-text.ts";
 import { requireNothingUnreadIsLost } from "./partial-reads.ts";
 import { keyGesture, type Outcome, type Plan, type Stage } from "./plan.ts";
 import { comesTrue, notKept, ReadBack } from "./read-back.ts";
@@ -123,7 +124,10 @@ export class FillPlanner {
         gesture: text === "" ? BACKSPACE : { input: "text", text, first, keyUp: true },
         ...(range && { verify: () => requireText(field, before) }),
         // A mask may have moved the caret since the field took the focus.
-        prepare: () => isTextField(field) && select(),
+        prepare(event): void {
+          if (isTextField(field)) select();
+          if (event && !part) insertAtOnce(event, field, text);
+        },
         outcome: (): Promise<Outcome> => {
           // Editors misplace the caret after text of several lines.
           if (!part && text.includes("\n") && !isTextField(field) && hasFocus(field)) caretToEnd(field);

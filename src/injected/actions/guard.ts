@@ -243,7 +243,7 @@ export class Guard {
       notifyDaemon({ type: "delivery", report: this.report });
       return;
     }
-    if (!this.#pressed) this.#options.plan.prepare?.();
+    if (!this.#pressed) this.#options.plan.prepare?.(event);
     this.#pressed = true;
     this.#cause = event;
     this.report.reachedPage = true;

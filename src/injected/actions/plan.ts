@@ -25,7 +25,7 @@ export interface Plan {
   /** Runs with the checks until the page has seen the event that acts. Throws if the plan no longer fits the page. */
   verify?(): void;
   /** Runs inside the guard, once the checks have passed and just before the page sees the event that acts. */
-  prepare?(): void;
+  prepare?(event?: Event): void;
   /** Reads back whether the node is as asked. */
   outcome?(): Outcome | Promise<Outcome>;
 }

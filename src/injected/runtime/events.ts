@@ -19,3 +19,14 @@ export function markSimulated(event: Event): void {
 export function isSimulated(event: Event): boolean {
   return simulated.has(event);
 }
+
+/** Runs `then` once the page's handlers have had an event, unless one of them has cancelled it. */
+export function afterPage(event: Event, then: () => void): void {
+  const done = new AbortController();
+  const check = (each: Event): void => {
+    if (each === event && !event.cancelBubble && event.currentTarget !== window) return;
+    done.abort();
+    if (each === event && !event.defaultPrevented) then();
+  };
+  for (const node of event.composedPath()) node.addEventListener(event.type, check, { signal: done.signal });
+}
