@@ -98,7 +98,8 @@ eachLink(
       expect(await state()).toEqual({ sent: 0, text: `${MIXED}\nsecond line é!` });
       const long = Array.from({ length: 120 }, (_, index) => (index % 7 === 3 ? "" : `  <i>${index}`)).join("\n");
       await on("fill", "textbox", "Message", { value: long });
-      expect(await state()).toEqual({ sent: 0, text: long });
+      // The page of Lexical reports no blank lines.
+      expect(await state()).toEqual({ sent: 0, text: app === "lexical" ? long.replace(/\n+/g, "\n") : long });
       await on("fill", "textbox", "Message", { value: "", as_seen: false });
       expect(await state()).toEqual({ sent: 0, text: "" });
       await on("fill", "textbox", "Message", { value: "Bye" });

@@ -79,8 +79,10 @@ export class AddedFacts {
 
   #newAmountAt(node: Text): Fact | undefined {
     const { shown, around } = this.#context;
-    const [fact] = this.#isNews(node) ? shown.reader.within([node]) : [];
-    if (!fact || !isAmount(fact) || partOf(fact.place, "popup") || !around().bearingOf(fact, true)) return undefined;
+    const [fact] = node.isConnected && !shown.facts.factOf(node) ? shown.reader.text(node) : [];
+    if (!fact || partOf(fact.place, "popup") || !around().bearingOf(fact, true) || !isAmount(fact)) return undefined;
+    // Styles come last: they are slow to read, and a list that is drawn anew brings thousands of amounts.
+    if (!this.#isNews(node) || shown.reader.within([node]).length === 0) return undefined;
     return takesText(fact.place.element) || closest(node, isField) ? undefined : fact;
   }
 

@@ -18,6 +18,8 @@ const MAX_RECORD_TEXTS = 12;
 const MAX_PHRASE = 80;
 /** Each try is a search of the page. */
 const MAX_PLACES = 4;
+/** It only matters whether a search has a second match. */
+const ENOUGH_MATCHES = 3;
 const TITLES = "h1,h2,h3,h4,h5,h6,[role=heading],legend,caption,label";
 const NAVIGATION = "nav,[role=navigation],[role=banner],body > header";
 const CHOICES = /^(?:option|menuitemradio|menuitemcheckbox)$/;
@@ -40,7 +42,7 @@ export function nameTarget(dom: Dom, element: Element, search: boolean): NamedTa
   const alone = name ? forms : [];
   // The one Delete of a list of one row must not come to mean whichever row is there.
   const candidates = belongsToRecord(element) ? [...inRecord, ...alone] : [...alone, ...inRecord];
-  const finder = search ? new WordSearch(dom, false) : undefined;
+  const finder = search ? new WordSearch(dom, false, ENOUGH_MATCHES) : undefined;
   const namesOnlyIt = (each: Words): boolean => {
     const [match, other] = finder?.find(each) ?? [{ element }];
     return (

@@ -44,12 +44,12 @@ function hasSerialId(element: Element): boolean {
 export const isItem = matcherFor(ITEMS);
 const isNeverListed = matcherFor(`${NEVER_RECORDS},${CELLS},label`);
 
-/** The nearest siblings that are built like this element. */
-export function likeSiblings(element: Element): Element[] {
+/** The nearest siblings that are built like this element, or the first `most` of them. */
+export function likeSiblings(element: Element, most = Number.POSITIVE_INFINITY): Element[] {
   const like: Element[] = [];
   for (const direction of ["previousElementSibling", "nextElementSibling"] as const) {
     let sibling = element[direction];
-    for (let count = 0; sibling && count < NEIGHBOURS; count++, sibling = sibling[direction])
+    for (let count = 0; sibling && count < NEIGHBOURS && like.length < most; count++, sibling = sibling[direction])
       if (areAlike(element, sibling)) like.push(sibling);
   }
   return like;
@@ -62,6 +62,8 @@ export function areAlike(one: Element, other: Element): boolean {
   if (Math.abs(one.childElementCount - other.childElementCount) > 2) return false;
   const sameStart = one.firstElementChild?.localName === other.firstElementChild?.localName;
   const sameEnd = one.lastElementChild?.localName === other.lastElementChild?.localName;
+  const classes = one.getAttribute("class");
+  if (classes?.trim() && classes === other.getAttribute("class")) return sameStart || sameEnd;
   const [ours, theirs] = [[...one.classList], [...other.classList]];
   const shared = ours.filter((name) => theirs.includes(name)).length;
   if (shared > 0) return shared * 2 >= Math.min(ours.length, theirs.length) && (sameStart || sameEnd);
@@ -77,7 +79,7 @@ export function isListed(element: Element): boolean {
   const isProse =
     !identified && (element.className === "" ? element.childElementCount === 0 || element.matches("p,section") : false);
   if (isProse || (!identified && element.matches("span,b,i,em,strong,small,h1,h2,h3,h4,h5,h6"))) return false;
-  const like = likeSiblings(element);
+  const like = likeSiblings(element, identified ? 1 : 2);
   if (like.length === 0) return false;
   if (identified || isItem(element) || like.length > 1) return true;
   const control = firstControlIn(element);

@@ -67,7 +67,9 @@ export class MarkupSearch {
     let best: { term: RegExp; count: number } | undefined;
     for (const term of terms) {
       let count = 0;
-      for (const _ of whole.matchAll(new RegExp(term, "giu"))) if (++count === best?.count) break;
+      // As a whole number, the 3 of "Product 3" is rare. Texts that touch may hide one, which only matters for `anyWord`.
+      for (const _ of whole.matchAll(new RegExp(anyWord ? term : asWholeNumber(term), "giu")))
+        if (++count === best?.count) break;
       if (count === 0 && anyWord) continue;
       if (!best || count < best.count) best = { term, count };
       if (count <= RARE) break;

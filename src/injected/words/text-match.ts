@@ -5,7 +5,9 @@ import { escapePageText } from "../views/marks.ts";
 /** How the words of a target are compared with a page's text. */
 
 /** What may lie between two letters in the markup without showing as a letter. */
-const FILLER = String.raw`[\s\p{Cf}\p{Co}]*`;
+const FILLER = String.raw`[\s\p{M}\p{Cf}\p{Co}]*`;
+/** This takes in more, which does no harm between ASCII letters, and compiles many times as fast. */
+const ASCII_FILLER = "[^!-~]*";
 const WORD_CHARACTER = /[\p{L}\p{N}\p{M}]/u;
 /** These join two runs of letters into one word, as in an id, an address, a file name or a price. */
 const JOINS_BEFORE = /[\p{L}\p{N}\p{M}](?:[-_.@/+]|(?<=\d)[,:])$/u;
@@ -55,7 +57,8 @@ export function searchTerms(phrase: string): RegExp[] {
   const longestFirst = [...new Set(words)].sort((one, other) => other.length - one.length);
   return longestFirst.slice(0, MAX_TERMS).map((word) => {
     const letters = [...word.replace(/\p{M}/gu, "")].slice(0, MAX_TERM_LENGTH).map(letterPattern);
-    return new RegExp(word === "." ? "[^\\s\\p{L}\\p{N}]" : letters.join(String.raw`\p{M}*${FILLER}`), "iu");
+    const filler = /^[!-~]+$/.test(word) ? ASCII_FILLER : FILLER;
+    return new RegExp(word === "." ? "[^\\s\\p{L}\\p{N}]" : letters.join(filler), "iu");
   });
 }
 

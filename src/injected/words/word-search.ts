@@ -27,8 +27,6 @@ export interface Match {
   place?: { anchor: Element; root: Element; page: MarkupSearch };
 }
 
-/** A label matches along with its field, so this is twice what is needed to know that there are many. */
-const PLENTY = 2 * MANY_MATCHES;
 const MAX_EXTRA_TEXT = 5_000;
 /** Judging an element takes a look at all that is in and around it, so of a deeper pile of bare boxes the rest are passed over. */
 const MAX_WRAPPERS = 8;
@@ -43,9 +41,17 @@ export class WordSearch {
   readonly #includeHidden: boolean;
   readonly #page: MarkupSearch;
   readonly #modal: Element | undefined;
+  readonly #many: number;
+  /** A label matches along with its field, so this is twice what is needed to know that there are many. */
+  readonly #plenty: number;
 
-  /** With `includeHidden`, a control that is hidden in a visible record matches if nothing else does. */
-  constructor(dom: Dom, includeHidden: boolean) {
+  /**
+   * With `includeHidden`, a control that is hidden in a visible record matches if nothing else does. A search may stop
+   * once it has `many` matches.
+   */
+  constructor(dom: Dom, includeHidden: boolean, many: number = MANY_MATCHES) {
+    this.#many = many;
+    this.#plenty = 2 * many;
     this.#dom = dom;
     this.#includeHidden = includeHidden;
     this.#page = MarkupSearch.ofPage(dom);
@@ -94,7 +100,7 @@ export class WordSearch {
     const visibleInRecords = (): number =>
       [...found.inRecords.values()].filter(({ availability }) => availability === "visible").length;
     for (const anchor of findAnchors(this.#dom, this.#page, within)) {
-      if (anchors.push(anchor) % PLENTY === 0 && visibleInRecords() >= MANY_MATCHES) break;
+      if (anchors.push(anchor) % this.#plenty === 0 && visibleInRecords() >= this.#many) break;
       for (const { root, isRecord, admits } of scopesOf(this.#page, anchor)) {
         const named = namedIn.get(root) ?? this.#named(words, this.#page.narrowedTo(root), root);
         namedIn.set(root, named);
@@ -140,8 +146,8 @@ export class WordSearch {
     const modal = this.#modal;
     for (const element of elements) {
       if (scope && !contains(scope, element)) continue;
-      if (counts.behind_dialog >= PLENTY && modal && !contains(modal, element)) continue;
-      const skipsHidden = !this.#includeHidden || counts.hidden >= PLENTY;
+      if (counts.behind_dialog >= this.#plenty && modal && !contains(modal, element)) continue;
+      const skipsHidden = !this.#includeHidden || counts.hidden >= this.#plenty;
       if (skipsHidden && !element.matches("input,option,select,area") && !isRendered(element)) continue;
       const match = this.#match(element, words, scope);
       if (!match) continue;
@@ -149,7 +155,7 @@ export class WordSearch {
       const previous = matches.at(-1)?.element;
       if (match.how === "name" && !(previous && contains(element, previous))) counts[match.availability]++;
       matches.push(match);
-      if (counts.visible >= PLENTY) break;
+      if (counts.visible >= this.#plenty) break;
     }
     return matches;
   }
