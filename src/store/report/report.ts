@@ -60,9 +60,9 @@ function stateOf(run: RunRecord, events: RunEvent[]): string {
   return run.state === "completed" ? "Session ended" : STATES[run.state];
 }
 
-function header({ run, events }: RunHistory, timeZone: string | undefined): Html {
-  const started = formatter({ dateStyle: "medium", timeStyle: "long", timeZone })(run.created_at);
-  const lasted = run.finished_at && duration(Date.parse(run.finished_at) - Date.parse(run.created_at));
+function header({ run, events }: RunHistory, began: string, timeZone: string | undefined): Html {
+  const started = formatter({ dateStyle: "medium", timeStyle: "long", timeZone })(began);
+  const lasted = run.finished_at && duration(Date.parse(run.finished_at) - Date.parse(began));
   const facts = [
     ["Agent", run.agent],
     ["Began", started],
@@ -126,15 +126,17 @@ ${body}${arrival}${artifacts.map((name) => images.show(name))}</div></li>`;
 export function renderReport(history: RunHistory, { timeZone, maxImageBytes }: ReportOptions = {}): string {
   const { run, artifacts, problems } = history;
   const visits = visitsOf(history.events);
+  // A session's run is made when its first step or call has ended.
+  const [began = run.created_at] = [run.created_at, visits[0]?.rows[0]?.at].sort();
   const images = new InlineImages(history.readArtifact, maxImageBytes);
-  const sections = timeline(visits, run.created_at, images, timeZone);
+  const sections = timeline(visits, began, images, timeZone);
   const others = artifacts.filter((name) => !images.has(name)).map((name) => images.show(name));
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${titleOf(run)} · Pillion report</title><style>${new Html(STYLES)}</style></head>
-<body>${header(history, timeZone)}
+<body>${header(history, began, timeZone)}
 ${problems.map(({ message }) => html`<p class="problem"><strong>This record has a gap.</strong> ${message}</p>`)}
 <main>${filters(visits.flatMap(({ rows }) => rows))}${sections}${
     others.length > 0 && html`<section><h2>Other files</h2>${others}</section>`

@@ -103,7 +103,7 @@ figcaption { margin-top: .2rem; color: var(--faint); font-size: .78rem; }
 @media (max-width: 34rem) {
   body { padding: 1.25rem .75rem; }
   .filters { grid-template-columns: repeat(3, 1fr); }
-  .entry { grid-template-columns: 4.2rem minmax(0, 1fr); grid-template-rows: auto 1fr; align-content: start; }
+  .entry { grid-template-columns: 4.7rem minmax(0, 1fr); grid-template-rows: auto 1fr; align-content: start; }
   .entry > time { padding-bottom: 0; }
   .entry > .actor { grid-area: 2 / 1; padding-top: 0; line-height: 1; }
   .entry > .what { grid-area: 1 / 2 / 3; }
