@@ -1,6 +1,8 @@
+import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import type { ServerResponse } from "node:http";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { afterEach, expect, test } from "vitest";
 import { hasDesktop, type Rig, succeeded, until } from "../support/index.ts";
 
@@ -104,6 +106,44 @@ export function downloads(rig: Rig, userHome: string): void {
     const none = await agent.act({ action: "download", target: "button", output: "none.bin", timeout_ms: 1_000 });
     expect(none.error).toMatchObject({ code: "TIMEOUT", details: { effect_state: "unknown" } });
   });
+
+  test.runIf(rig.link === "extension" || process.env.PILLION_EVERY_LINK)(
+    "saves an address byte for byte however it is sent, and never a transfer that broke off",
+    async () => {
+      const content = Buffer.concat([Buffer.from("\ufeff<script>hit('ran')</script>"), randomBytes(300_000)]);
+      const packed = gzipSync(content);
+      const kinds: Record<string, [headers: Record<string, string | number>, body: Buffer]> = {
+        stated: [{ "content-length": content.length }, content],
+        chunked: [{}, content],
+        compressed: [{ "content-encoding": "gzip", "content-length": packed.length }, packed],
+        both: [{ "content-encoding": "gzip" }, packed],
+      };
+      const url = rig.site.route("/sent/*", ({ path, data }, response) => {
+        const [headers, body] = kinds[path.slice(6)]!;
+        response.writeHead(200, { "content-type": "text/html; charset=utf-8", ...headers });
+        const rest = () => (data.cut ? response.socket?.end() : response.end(body.subarray(200_000)));
+        response.write(body.subarray(0, 200_000), () => setTimeout(rest, Number(data.pause ?? 0)));
+      });
+      const agent = await rig.open("<h1>Files</h1>");
+      const fetch = (query: string) =>
+        agent.act({ action: "download", url: url + query, output: "sent/file", overwrite: true });
+      const file = join(rig.pillion.cwd, "sent/file");
+
+      for (const query of [...Object.keys(kinds), "chunked?pause=150&"]) {
+        const whole = await fetch(query);
+        expect([whole.error, whole.warnings], query).toEqual([undefined, undefined]);
+        expect(readFileSync(file).equals(content), query).toBe(true);
+        rmSync(file);
+        const { error } = await fetch(`${query}${query.includes("?") ? "" : "?"}cut=1`);
+        expect([error?.details.reason, error?.message], query).toEqual([
+          "fetch_failed",
+          expect.stringContaining("broke off"),
+        ]);
+        expect([existsSync(file), listing(join(rig.pillion.home, "downloads"))], query).toEqual([false, []]);
+      }
+      expect(rig.site.received.filter(({ path }) => !path.startsWith("/page/"))).toHaveLength(10);
+    },
+  );
 
   const withPerson = test.runIf(hasDesktop && rig.link !== "launch");
 

@@ -1,7 +1,8 @@
 import { parse as parseDisposition } from "content-disposition";
 import mime from "mime/lite";
 import type { PageDocument } from "../../browser/page/document.ts";
-import { type FileResponse, fetchFailed, withFetchedFile } from "../../browser/page/fetch-file.ts";
+import { withFetchedFile } from "../../browser/page/fetch-file.ts";
+import { type FileResponse, fetchFailed } from "../../browser/page/fetching-tab.ts";
 import type { Frame } from "../../browser/page/frames.ts";
 import type { Page } from "../../browser/page/page.ts";
 import type { TabContext } from "../../core/gate/tab-context.ts";
@@ -85,9 +86,11 @@ export async function withFile<Result>(
   if (url.startsWith("data:")) return named(await decoded(url));
   const referrer = page.frames.main.url.startsWith("http") ? page.frames.main.url : undefined;
   const request = { url, referrer, claim: tab.claim, requireSite: (each: string) => runtime.requireSite(each) };
-  return withFetchedFile(await session.link(deadline), request, deadline, ({ mayBeCut, ...response }) => {
-    if (mayBeCut)
-      context.response.warn("The server stated no length for this file, so a break in its transfer would not show.");
+  return withFetchedFile(await session.link(deadline), request, deadline, (response) => {
+    if (response.mayBeCut)
+      context.response.warn(
+        "This server's answer does not show where the file ends, so it may be cut short: check it.",
+      );
     return named(response);
   });
 }

@@ -21,6 +21,8 @@ import { progressReporter } from "./saving.ts";
 
 export interface SavedDownload extends Saved {
   url: string;
+  /** The server's answer does not show whether all of the file has arrived. */
+  complete?: "unknown";
 }
 
 type StartedDownload = Extract<DownloadState, { url: string }>;
@@ -35,13 +37,13 @@ const CLEANUP_MS = 900;
 
 export async function fetchTo(action: ActionContext, source: FileSource, place: Place): Promise<SavedDownload> {
   const staged = new OutputFile(join(await realStaging(action), nonce()), false);
-  const { url, name } = await withFile(action, source, async (content) => {
+  const { url, name, mayBeCut } = await withFile(action, source, async (content) => {
     await staged.write(content.body);
     return content;
   });
   const saved = await place(action, staged.path, name);
   if (saved) await rm(staged.path);
-  return { ...(saved ?? (await inPlace(staged.path))), url: clip(url, 300) };
+  return { ...(saved ?? (await inPlace(staged.path))), url: clip(url, 300), ...(mayBeCut && { complete: "unknown" }) };
 }
 
 function realStaging({ runtime }: ActionContext): Promise<string> {
