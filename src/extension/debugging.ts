@@ -4,6 +4,7 @@ import { messageOf, PillionError } from "../protocol/errors.ts";
 import { debuggerRefused, type MainFrame } from "../protocol/fallback.ts";
 import { leaseStateOf, NavigationTracker } from "../protocol/lease.ts";
 import type { Attachment, RelayApi } from "../protocol/relay.ts";
+import { asksForNetworkDetail, NETWORK_DETAIL, RepeatedSource } from "../protocol/relay-savings.ts";
 import { sendToDaemon } from "./daemon-link.ts";
 import { noteRequested } from "./downloads.ts";
 import { type ManagedTabRecord, managedTab, requireManaged, saveManaged, unmanage } from "./managed-tabs.ts";
@@ -13,7 +14,8 @@ import { type ManagedTabRecord, managedTab, requireManaged, saveManaged, unmanag
 /** A page with a dialog open runs no script until it closes. */
 const DISPOSE_MS = 500;
 /** Frequent events that nothing in the daemon reads. */
-const UNUSED_EVENTS = /^Network\.(?:dataReceived|policyUpdated|resourceChangedPriority)$|^Page\.screencast/;
+const UNUSED_EVENTS =
+  /^Network\.(?:dataReceived|policyUpdated|resourceChangedPriority)$|^Page\.screencast|^Target\.targetInfoChanged$/;
 const MAY_DOWNLOAD = /^Page\.(?:downloadWillBegin|windowOpen|frameRequestedNavigation)$/;
 /** The browser rejects the commands that are under way just before it says why the debugger has left. */
 const DETACH_NOTICE_MS = 1_000;
@@ -23,11 +25,17 @@ const REFUSED_PAGE = /^Cannot (?:access|attach)/;
 const NOT_ATTACHED = /^Debugger is not attached/;
 const CUT_OFF = /^Detached while/;
 
-/** The tabs that the daemon is following. `refused` means that it does so without the debugger. */
-const followed = new Map<
-  number,
-  { state: "attached" | "leaving" | "refused"; tracker: NavigationTracker; hasReturned?: true }
->();
+interface Following {
+  /** `refused` means that the daemon follows the tab without the debugger. */
+  state: "attached" | "leaving" | "refused";
+  tracker: NavigationTracker;
+  source: RepeatedSource;
+  hasReturned?: true;
+  wantsNetworkDetail?: true;
+}
+
+/** The tabs that the daemon is following. */
+const followed = new Map<number, Following>();
 /** Who waits to hear why the debugger has left a tab. */
 const detachWaiters = new Set<{ tabId: number; wake(): void }>();
 /** Who waits for a tab to be gone. */
@@ -58,7 +66,11 @@ export async function attach({ tabId, disposeEventName }: Parameters<RelayApi["a
     () => undefined,
     (error: unknown) => frameBehindRefusal(id, messageOf(error)),
   );
-  followed.set(id, { state: refusedFrame ? "refused" : "attached", tracker: new NavigationTracker() });
+  followed.set(id, {
+    state: refusedFrame ? "refused" : "attached",
+    tracker: new NavigationTracker(),
+    source: new RepeatedSource(),
+  });
   return { origin: location.origin, worldName: chrome.runtime.getManifest().name, refusedFrame };
 }
 
@@ -124,8 +136,11 @@ export async function relay({ tabId, sessionId, method, params }: Parameters<Rel
       reason: "method_denied",
     });
   }
-  if (followed.get(id)?.state === "refused") throw debuggerRefused();
-  return chrome.debugger.sendCommand({ tabId: id, sessionId }, method, { ...params }).catch(async (error: unknown) => {
+  const following = followed.get(id);
+  const whole = following?.source.putBack(method, params) ?? params;
+  if (following && asksForNetworkDetail(method, params)) following.wantsNetworkDetail = true;
+  if (following?.state === "refused") throw debuggerRefused();
+  return chrome.debugger.sendCommand({ tabId: id, sessionId }, method, { ...whole }).catch(async (error: unknown) => {
     const message = messageOf(error);
     // For some pages the browser refuses every command, but does not detach.
     if (REFUSED_PAGE.test(message)) goOnWithout(id);
@@ -237,6 +252,7 @@ export function listenToDebugger(): void {
     const tab = managedTab(tabId);
     const following = followed.get(tabId);
     if (!tab || following?.state !== "attached" || UNUSED_EVENTS.test(method)) return;
+    if (!following.wantsNetworkDetail && NETWORK_DETAIL.test(method)) return;
     if (!sessionId && following.tracker.observe(tab, method, params)) reportLease(tabId, tab);
     if (MAY_DOWNLOAD.test(method)) noteRequested(tabId, String(Reflect.get(params ?? {}, "url")));
     const forward = (): void => sendToDaemon({ event: "cdp", tabId: String(tabId), sessionId, method, params });

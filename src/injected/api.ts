@@ -81,6 +81,7 @@ function createApi(kernel: Kernel): KernelApi {
   return {
     // Reading
     read: (request) => readView(kernel, request),
+    needsListeners: () => dom.listeners.takeQuestion(),
     readIfListenersKnown: (request) =>
       dom.listeners.takeQuestion() ? { needsListeners: true } : readView(kernel, request),
     content: (request) => readContent(dom, request),

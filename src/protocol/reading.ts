@@ -118,6 +118,8 @@ export interface ReadingApi {
   read(request: ReadRequest): ViewResult;
   /** Like `read`, but reads nothing and says so if it should first be told which elements have listeners. */
   readIfListenersKnown(request: ReadRequest): ViewResult | { needsListeners: true };
+  /** Whether a read would answer `needsListeners`. After true, the daemon must report them. */
+  needsListeners(): boolean;
   content(request: ContentRequest): ReadResult;
   /** The selectors here and in `framePath` are short if the kernel has been sent its `finder`, and plain paths otherwise. */
   nodes(refs: number[]): NodeFacts[];

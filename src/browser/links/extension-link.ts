@@ -20,6 +20,7 @@ import type {
   SessionSummary,
   TabInfo,
 } from "../../protocol/relay.ts";
+import { RepeatedSource } from "../../protocol/relay-savings.ts";
 import type { Identity } from "../../protocol/version.ts";
 import { CdpError, Channel } from "../cdp.ts";
 import { type AdoptRequest, connectionLost, Link } from "./link.ts";
@@ -164,8 +165,9 @@ export class ExtensionLink extends Link {
 
   async attach(tabId: string, disposeEventName: string): Promise<Channel> {
     const attachment = await this.request("attach", { tabId, disposeEventName });
+    const source = new RepeatedSource();
     const channel = new RelayChannel((method, params, sessionId) =>
-      this.request("cdp", { tabId, sessionId, method, params }, tabId),
+      this.request("cdp", { tabId, sessionId, method, params: source.leaveOut(method, params) }, tabId),
     );
     channel.scripts = {
       ...attachment,

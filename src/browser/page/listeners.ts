@@ -34,6 +34,12 @@ export async function reportListeners(document: PageDocument, deadline: Deadline
   await document.whileResponsive(() => report(document).catch(ignore), deadline);
 }
 
+/** Does ahead of a read what that would have to do first. */
+export async function learnListeners(document: PageDocument, deadline: Deadline): Promise<void> {
+  // A kernel that has said it needs them will not say so again, so the report is not given up with the call.
+  if (document.attached && (await document.call("needsListeners", undefined, deadline))) await report(document);
+}
+
 function askedOf(document: PageDocument): Asked {
   const { world } = document;
   const known = asked.get(document);

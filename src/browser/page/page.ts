@@ -10,6 +10,7 @@ import { PillionError } from "../../protocol/errors.ts";
 import type { DownloadNotice } from "../../protocol/files.ts";
 import type { KernelOptions } from "../../protocol/kernel.ts";
 import type { Departure } from "../../protocol/prompts.ts";
+import { LEAN_NETWORK } from "../../protocol/relay-savings.ts";
 import type { CdpSession, Channel, ChannelEvents } from "../cdp.ts";
 import { connectionLost } from "../links/link.ts";
 import { Fallback } from "./fallback.ts";
@@ -39,11 +40,6 @@ interface PageEvents {
   dialogClosed: [dialog: Dialog, accepted: boolean, answer: string];
 }
 
-/**
- * Pillion reads no response bodies unless js-reverse asks, so the browser need keep next to none. A short request body
- * is still reported, as it tells a poll from a save.
- */
-const LEAN_NETWORK = { maxTotalBufferSize: 1_024, maxResourceBufferSize: 1_024, maxPostDataSize: 512 };
 const FULL_NETWORK = { maxTotalBufferSize: 50e6, maxResourceBufferSize: 10e6, maxPostDataSize: 1e6 };
 
 /** The function by which a page posts a string to the logs, under the `bridge` policy. */

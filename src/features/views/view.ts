@@ -1,10 +1,11 @@
 import QuickLRU from "quick-lru";
 import { withClosedRoots } from "../../browser/page/closed-roots.ts";
 import { isDocumentChange, type PageDocument } from "../../browser/page/document.ts";
-import { prepareForListeners, reportListeners } from "../../browser/page/listeners.ts";
+import { learnListeners, prepareForListeners, reportListeners } from "../../browser/page/listeners.ts";
 import type { TabContext } from "../../core/gate/tab-context.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
+import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import { FRAME_SLOT } from "../../protocol/kernel.ts";
 import { NOTES, type ReadRequest, type Startup, type ViewResult } from "../../protocol/reading.ts";
@@ -57,6 +58,8 @@ export interface ViewPart {
 
 /** With less room than this, a frame is left for the cursor. */
 const MIN_ROOM = 200;
+/** About the least room that a frame with any content takes. */
+const LEAST_FRAME_CHARS = 30;
 
 const cursors = new WeakMap<ManagedTab, QuickLRU<string, ViewPart[]>>();
 
@@ -126,6 +129,7 @@ class ViewBuilder {
   readonly #moved: string[] = [];
   readonly #volatile: string[] = [];
   readonly #leftOver: ViewPart[] = [];
+  readonly #learningListeners = new Map<PageDocument, Promise<void>>();
   #room: number;
 
   constructor(context: TabContext, { maxChars, undelivered }: ViewOptions) {
@@ -197,6 +201,7 @@ class ViewBuilder {
     const { query, interactiveOnly, links, observe } = request;
     const [head = "", ...tails] = reading.frames.length > 0 ? text.split(FRAME_SLOT) : [text];
     let whole = head;
+    if (reading.frames.length > 1) this.#learnListenersOf(reading.frames);
     for (const [index, tail] of tails.entries()) {
       const inner = await this.#frame(reading.frames[index], {
         from: "viewport",
@@ -216,9 +221,21 @@ class ViewBuilder {
     return whole.replace(/^\n/, "");
   }
 
+  /** Frames are read in turn, as each takes room from the next. The round trips for their listeners need not be. */
+  #learnListenersOf(frameIds: ViewResult["frames"]): void {
+    const { page, deadline } = this.#context;
+    for (const id of frameIds.slice(0, this.#room / LEAST_FRAME_CHARS)) {
+      const frame = page.frames.get(id ?? "");
+      if (frame?.document && !frame.failed && this.#context.mayRead(frame))
+        this.#learningListeners.set(frame.document, learnListeners(frame.document, deadline).catch(ignore));
+    }
+  }
+
   async #readWithListeners(document: PageDocument, request: ReadRequest, deadline: Deadline): Promise<ViewResult> {
     const { tab } = this.#context;
-    prepareForListeners(document);
+    const learning = this.#learningListeners.get(document);
+    if (learning) await deadline.race(learning);
+    else prepareForListeners(document);
     const reading = await tab.callKernel(document, "readIfListenersKnown", request, deadline);
     if (!("needsListeners" in reading)) return reading;
     await reportListeners(document, deadline);
