@@ -55,8 +55,15 @@ async function forPage(entry) {
     write: false,
     plugins: [minifiedCss],
   });
-  // esbuild leaves the characters of a regular expression as they are. A single one beyond ASCII doubles the size of the
-  // string that the browser copies for each new document.
+  return toAscii(source);
+}
+
+/**
+ * esbuild leaves the characters of a regular expression as they are. A single one beyond ASCII doubles the size of the
+ * source, which the browser copies for each new document and the daemon keeps in memory.
+ * @param {string} source
+ */
+function toAscii(source) {
   return source.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
@@ -169,6 +176,7 @@ await Promise.all([
     },
   ),
 ]);
+writeFileSync(join(dist, "daemon.cjs"), toAscii(readFileSync(join(dist, "daemon.cjs"), "utf8")));
 copyFileSync(require.resolve("@hyzyla/pdfium/pdfium.wasm"), join(dist, "pdfium.wasm"));
 buildTypes();
 // The bin comes last: its date says when the build was whole.

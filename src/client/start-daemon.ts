@@ -18,8 +18,9 @@ const GO_BETWEEN = `
 
 /** Node's arguments for starting the daemon in `script`. */
 export function daemonArguments(script: string, platform: NodeJS.Platform): string[] {
-  // Left to itself, the young generation of a busy daemon grows by some 40 MB that it never needs.
-  const direct = ["--max-semi-space-size=2", script];
+  // Left to itself, the young generation of a busy daemon grows by some 40 MB that it never needs, and the old one gathers
+  // as much garbage before it is collected.
+  const direct = ["--max-semi-space-size=2", "--optimize-for-size", script];
   return platform === "win32" ? ["-e", GO_BETWEEN, "--", ...direct] : direct;
 }
 

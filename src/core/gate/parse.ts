@@ -45,13 +45,14 @@ export function parseVariant<Option extends Variant>(
   if (!operation) throw invalid(selector, `${selector}: ${describeChoice(asked, actions)}.`);
 
   const { action = "This call", fields } = operation;
-  const taken: Fields = { ...COMMON_FIELDS, ...fields };
+  // Spreading both into one object would leave kilobytes of hidden classes in the old generation at each call.
+  const taken = new Map([...Object.entries(COMMON_FIELDS), ...Object.entries(fields)]);
   const present = withoutFillers(
     rest,
-    (name) => name in taken,
-    (name, value) => taken[name]?.safeParse(value).success === true,
+    (name) => taken.has(name),
+    (name, value) => taken.get(name)?.safeParse(value).success === true,
   );
-  const stray = Object.keys(present).find((name) => !(name in taken));
+  const stray = Object.keys(present).find((name) => !taken.has(name));
   if (stray !== undefined) {
     const takes = Object.keys(fields).join(", ");
     throw invalid(stray, `${action} does not take ${stray}${takes && `; it takes ${takes}`}.`);
