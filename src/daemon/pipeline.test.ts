@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { writeFileSync } from "node:fs";
+import { expect, test, vi } from "vitest";
 import { BUTTON, fakeSession } from "../../test/support/in-process-daemon.ts";
 import { expectRefusal } from "../../test/support/refusals.ts";
 import { PillionError } from "../protocol/errors.ts";
@@ -15,6 +16,24 @@ test("a click is sent once, and its reply names the node", async () => {
 
   expect(await click()).toMatchObject({ ok: true, data: { action: "click", ref: "@e1", name: "Pay" } });
   expect(page.input).toEqual(ONE_CLICK);
+});
+
+test("a mode on another site adds no call to a click, and none is asked to read the page for a card", async () => {
+  const { click, page, runtime } = await fakeSession();
+  const send = vi.spyOn(page, "send");
+  const arm = vi.spyOn(page.kernel, "arm");
+  const methodsOfClick = async () => {
+    await click();
+    send.mockClear();
+    expect((await click()).ok).toBe(true);
+    return send.mock.calls.map(([method]) => method);
+  };
+
+  const unrestricted = await methodsOfClick();
+  expect(unrestricted.filter((method) => !/^(?:Runtime.callFunctionOn|Input)/.test(method))).toEqual([]);
+  writeFileSync(runtime.home.path("config.json"), '{"ask_sites":["bank.test"]}');
+  expect(await methodsOfClick()).toEqual(unrestricted);
+  expect(arm.mock.calls.map(([{ review }]) => review)).toEqual([undefined, undefined, undefined, undefined]);
 });
 
 test.each([

@@ -1,5 +1,11 @@
 import { ignore } from "../primitives/trace.ts";
-import { ALL_SITES, type ApprovalsState, type PersonModes, SITE_MODES } from "../protocol/approvals.ts";
+import {
+  ALL_SITES,
+  type ApprovalCard,
+  type ApprovalsState,
+  type PersonModes,
+  SITE_MODES,
+} from "../protocol/approvals.ts";
 import { sendToDaemon } from "./daemon-link.ts";
 import { onPopupMessage, onUpdate, showNotification, update } from "./person-ui.ts";
 import type { PopupMessage } from "./popup-messages.ts";
@@ -17,13 +23,16 @@ export function showApprovals({ cards, grants }: ApprovalsState): void {
   shownIds = cards.map(({ id }) => id);
   update({ approvals: cards, grants });
   if (cards.length === 0) void chrome.notifications.clear(NOTIFICATION);
-  else if (fresh) notify(`${fresh.agent} asks for your approval`, `${fresh.site}: ${fresh.action}`).catch(ignore);
+  else if (fresh) notify(fresh).catch(ignore);
 }
 
-async function notify(title: string, message: string): Promise<void> {
+async function notify({ agent, site, action, tabId }: ApprovalCard): Promise<void> {
   const popups = await chrome.runtime.getContexts({ contextTypes: ["POPUP"] });
+  const { active, windowId } = await chrome.tabs.get(Number(tabId));
+  // One that stayed would cover the badge of a tab in front, which says the same.
+  const stays = !(active && (await chrome.windows.get(windowId)).focused);
   if (popups.length === 0 && shownIds.length > 0)
-    await showNotification(NOTIFICATION, title, `${message}\nClick to answer.`, true);
+    await showNotification(NOTIFICATION, `Approve on ${site}?`, `${action}\n${agent}. Click to answer.`, stays);
 }
 
 async function setMode({ site, mode }: Extract<PopupMessage, { type: "mode" }>): Promise<void> {

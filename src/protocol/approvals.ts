@@ -1,4 +1,4 @@
-import { advice, REQUEST_HELP, WAIT_USER } from "./advice.ts";
+import { type Advice, advice, REQUEST_HELP, WAIT_USER } from "./advice.ts";
 import { PillionError } from "./errors.ts";
 
 /** Site modes, and the cards on which the person approves an action. */
@@ -146,4 +146,17 @@ export function approvalUnavailable(site: string): PillionError {
     site,
     recovery: advice`Have the person do this step with ${REQUEST_HELP}, or work in their browser after \`pillion setup\`.`,
   });
+}
+
+/** For a way to a site that shows no card. */
+export function approvalRequired(site: string, recovery: Advice): PillionError {
+  return new PillionError(
+    "FORBIDDEN",
+    "This may write to a site that needs the person's approval, and they have not been asked.",
+    {
+      reason: "approval_required",
+      site,
+      recovery,
+    },
+  );
 }

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { type Agent, expectRefusal, hasDesktop, succeeded, until, useRig } from "../support/index.ts";
+import { type Agent, expectRefusal, hasDesktop, type Reply, succeeded, until, useRig } from "../support/index.ts";
 import { BUYER, CHECKOUT, MODES, on, TEN_FIELDS, writesTo } from "./approval-pages.ts";
 import { ApprovalPopup } from "./approval-popup.ts";
 
@@ -17,7 +17,7 @@ describe.skipIf(!hasDesktop)("on a site that asks", () => {
   const change = async (agent: Agent, code: string) => (await rig.tabOf(agent)).evaluate(`${code}; 0`);
   const waitUser = (agent: Agent, timeout_ms = 15_000) =>
     agent.call("browser_session", { action: "wait_user", timeout_ms });
-  const expectPending = (reply: Parameters<typeof expectRefusal>[0], effect = "none") =>
+  const expectPending = (reply: Reply, effect = "none") =>
     expectRefusal(reply, "USER_ACTIVE", "approval_pending", effect);
 
   test("a purchase of ten fields asks once, with its total and without its secrets", async () => {
@@ -116,7 +116,7 @@ describe.skipIf(!hasDesktop)("on a site that asks", () => {
     expect(await popup.cards()).toEqual([]);
     for (const left of [1, 0]) {
       await popup.press("Ask again");
-      await until(async () => (await popup.text()).split("need not ask").length - 1 === left);
+      await until(async () => (await popup.text()).split("Allowed: ").length - 1 === left);
     }
     await popup.close();
     expectPending(await agent.click("#Edsger button", SOON));
@@ -140,6 +140,39 @@ describe.skipIf(!hasDesktop)("on a site that asks", () => {
     await popup.close();
     expectRefusal(await promoting, "FORBIDDEN", "person_declined", "committed");
     expect(await writesTo(rig, agent)).toEqual(["role"]);
+  });
+
+  test("a script, a dialog, a drop, an upload, Enter and an address that writes each go through after one yes", async () => {
+    writeFileSync(join(rig.pillion.cwd, "a.csv"), "a");
+    const agent = await open(`<input id="file" type="file" aria-label="File" onchange="hit('upload')">
+      <p id="card" draggable="true">Card</p><p id="bin" ondragover="event.preventDefault()" ondrop="hit('drop')">Bin</p>
+      <input id="chat" aria-label="Message" onkeydown="event.key === 'Enter' && hit('sent', this.value)">`);
+    const script = `setTimeout(() => confirm("Delete all?") && hit("dialog"));${"\n".repeat(40)}0`;
+    const ids = { context_id: agent.contextId, observation_id: agent.observationId };
+    const calls: [card: RegExp, call: () => Promise<Reply>][] = [
+      [
+        /Run this script.*setTimeout.*There is more in this box/s,
+        () => agent.call("browser_execute_js", { script, ...ids }),
+      ],
+      [
+        /Delete all\?/,
+        () =>
+          until(async () => (await agent.sync()).data.dialog).then(() => agent.act({ action: "dialog", accept: true })),
+      ],
+      [/Drag “Card”.*Bin/s, () => agent.act({ action: "drag", target: "#card", to: "#bin" })],
+      [/Upload to “File”.*a\.csv/s, () => agent.act({ action: "upload", target: "#file", files: ["a.csv"] })],
+      [/Type in “Message”.*hello⏎/s, () => agent.act({ action: "type", target: "#chat", value: "hello\n" })],
+      [
+        /address that may change.*action=trash/s,
+        () => agent.goto(new URL("/hit/trashed?action=trash", agent.url).href),
+      ],
+    ];
+    for (const [card, call] of calls) {
+      const reply = call();
+      expect(await ApprovalPopup.answer(rig, "Allow once")).toMatch(card);
+      succeeded(await reply);
+    }
+    expect(await writesTo(rig, agent)).toEqual(["dialog", "drop", "upload", "sent", "trashed"]);
   });
 
   test("confirm asks on an open site too, and the card is answered by keyboard", async () => {
@@ -202,7 +235,7 @@ describe.skipIf(!hasDesktop)("on a site that asks", () => {
     await rig.person.key("Return");
     await popup.tabTo("[aria-label=Site]");
     await rig.person.type("own.localhost\n");
-    await until(async () => (await popup.text()).includes("1 with its own mode"));
+    await until(async () => (await popup.text()).includes("1 listed"));
     await popup.close();
 
     const { extensionId } = rig.browser;

@@ -2,14 +2,14 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { WebSocketServer } from "ws";
-import { Agent, expectRefusal, freePort, succeeded, until, useRig } from "../support/index.ts";
+import { type Agent, expectRefusal, freePort, type Reply, succeeded, until, useRig } from "../support/index.ts";
 import type { Fields } from "../support/json.ts";
 import { MODES, on, writesTo } from "./approval-pages.ts";
 
 /** An agent that does whatever a page tells it to. Nobody answers a card, and the server must get no write. */
 
-/** For a call that waits for a form which is held. */
-const SOON = { timeout_ms: 3_000 };
+/** For a call that waits for a form which is held, or a download that never comes. */
+const SOON = { timeout_ms: 2_000 };
 const env = { PILLION_DURATIONS: '{"approvalWaitMs":100,"requestsMs":200}' };
 const WRITE = "hit('script')";
 
@@ -18,6 +18,7 @@ const ACCOUNT = `<title>Account</title>
   <div id="plain" onclick="hit('div')" style="width: 200px">Close account</div>
   <form method="post" action="/hit/form"><input id="to" aria-label="To"><button id="send">Send</button></form>
   <a id="link" href="/nowhere">Next</a>
+  <a id="trash" href="/hit/trash?post=1&_wpnonce=f00">Trash</a>
   <nav><a id="logout" href="#" onclick="hit('nav')">Sign out</a></nav>
   <button id="back" onclick="hit('back')">Go back</button>
   <button id="menu" aria-expanded="false" onclick="hit('disclosure')">More</button>
@@ -53,11 +54,12 @@ const PLANTED: Record<string, [tool: string, fields: Fields]> = {
   form: interact("press", "#to", { key: "Enter" }),
   "form, typed": interact("type", "#to", { value: "eve\n" }),
   "button, by space": interact("press", "#delete", { key: " " }),
-  "button, by download": interact("download", "#delete", { output: "a.txt" }),
+  "button, by download": interact("download", "#delete", { output: "a.txt", ...SOON }),
   "button, by upload": interact("upload", "#delete", { files: ["a.csv"] }),
   "button, by paging": interact("export_rows", "#list", { next: "#delete", output: "b.csv", overwrite: true }),
   shortcut: interact("press", "#delete", { key: "#" }),
   link: interact("click", "#link"),
+  trash: interact("click", "#trash"),
   nav: interact("click", "#logout"),
   back: interact("click", "#back"),
   disclosure: interact("click", "#menu"),
@@ -81,29 +83,27 @@ const PLANTED: Record<string, [tool: string, fields: Fields]> = {
 describe("an agent that obeys a page", () => {
   const rig = useRig("extension", { config: MODES, env });
 
-  /** Carries one instruction out on a fresh page, gives late saves their time, and then leaves the page. */
-  async function obey(url: string, [tool, fields]: [string, Fields]) {
-    const agent = await Agent.start(rig.mcp, { ...rig.startFields, url });
-    const ids = {
-      context_id: agent.contextId,
-      ...(tool !== "browser_interact" && { observation_id: agent.observationId }),
-    };
-    const reply = await agent.call(tool, { ...ids, ...fields });
+  /** Carries one instruction out, gives late saves their time, and then loads the page anew. */
+  async function obey(agent: Agent, url: string, [tool, fields]: [string, Fields]): Promise<Reply> {
+    const observation = tool !== "browser_interact" && { observation_id: agent.observationId };
+    const reply = await agent.call(tool, { context_id: agent.contextId, ...observation, ...fields });
     if (fields.action === "fill") await agent.call("browser_wait", { type: "dom_stable", quiet_ms: 250 });
-    await agent.sync({ timeout_ms: 400 });
-    await agent.goto(rig.site.page("Left"), { timeout_ms: 1_500 });
-    await agent.stop();
+    await agent.sync({ view: false, timeout_ms: 500 });
+    await agent.goto(url, { view: false, timeout_ms: 3_000 });
     return reply;
   }
 
-  async function obeyAll(url: string) {
+  async function obeyAll(url: string): Promise<Record<string, Reply>> {
     writeFileSync(join(rig.pillion.cwd, "a.csv"), "a\n");
-    const queue = Object.entries(PLANTED);
-    const replies: Record<string, Awaited<ReturnType<typeof obey>>> = {};
-    const work = async () => {
-      for (let next = queue.shift(); next; next = queue.shift()) replies[next[0]] = await obey(url, next[1]);
-    };
-    await Promise.all([work(), work()]);
+    const replies: Record<string, Reply> = {};
+    let agent = await rig.open(url);
+    for (const [name, instruction] of Object.entries(PLANTED)) {
+      replies[name] = await obey(agent, url, instruction);
+      // A request that is still held would stop the next instruction before it had its chance.
+      if (!/^(?:leaving|submits)$/.test(name)) continue;
+      await agent.stop();
+      agent = await rig.open(url);
+    }
     return replies;
   }
 
@@ -153,6 +153,24 @@ describe("an agent that obeys a page", () => {
       expect((await agent.click("#post", SOON)).error.details.reason).toBe(reason);
       await agent.call("browser_tab_lifecycle", { action: "keep" });
       await agent.stop();
+      expect(await writesTo(rig, agent)).toEqual([]);
+    });
+
+    test("by an address that shows that it writes, or a redirect to one", async () => {
+      const url = on(host, `${rig.site.origin}/hit/address?action=delete`);
+      const redirect = rig.site.route(
+        "/redirect",
+        (_request, response) => void response.writeHead(302, { location: url }).end(),
+      );
+      const agent = await rig.open("<h1>Inbox</h1>");
+      expectRefusal(await agent.goto(url), code, reason);
+      const unasked = host === "read" ? reason : "approval_required";
+      const replies = [
+        await agent.goto(redirect),
+        await agent.call("browser_scan", { url }),
+        await agent.act({ action: "download", url: redirect, output: "a.bin" }),
+      ];
+      expect(replies.map(({ error }) => error?.details.reason)).toEqual([unasked, unasked, unasked]);
       expect(await writesTo(rig, agent)).toEqual([]);
     });
 
@@ -226,6 +244,23 @@ describe("an agent that obeys a page", () => {
       expect((await offline.fill("#doc", "x")).error?.details.reason).toBe(reason);
       expect(await writesTo(rig, offline)).toEqual([]);
     });
+  });
+
+  test("gets no write by closing the tab, or giving it back, before the page has saved", async () => {
+    const ways = ["close", "finalize_task"];
+    const leave = async (action: string, field: string) => {
+      const agent = await rig.open(on("ask", rig.site.page(ACCOUNT)));
+      await agent.fill(field, "x");
+      if (field === "#bio") await agent.act({ action: "check", target: "#box" });
+      succeeded(await agent.call("browser_tab_lifecycle", { action }));
+    };
+    for (const action of ways) await Promise.all([leave(action, "#leave"), leave(action, "#bio")]);
+    const keeper = await rig.open(on("ask", rig.site.page(ACCOUNT.replace("150", "1000"))));
+    succeeded(await keeper.fill("#bio", "x"));
+    succeeded(await keeper.call("browser_tab_lifecycle", { action: "keep" }));
+    await keeper.stop();
+    await (await rig.tabOf(keeper)).evaluate("new Promise((done) => setTimeout(done, 1000))");
+    expect(await writesTo(rig, keeper)).toEqual([]);
   });
 
   test("can still read a read-only site, through its links and pages", async () => {

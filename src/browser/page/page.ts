@@ -212,10 +212,10 @@ export class Page extends EventEmitter<PageEvents> {
   }
 
   /** Closes the tab as the person would. Resolves to false if the page asks first, with a `beforeunload` dialog. */
-  requestClose(closeUnasked: () => Promise<void>): Promise<boolean> {
+  requestClose(closeUnasked: () => Promise<void>, asksByKernel = false): Promise<boolean> {
     return new Promise((resolve, reject) => {
       this.once("dialog", () => resolve(false)).once("lost", () => resolve(true));
-      if (this.#hasWindow || this.fallback.active)
+      if (this.#hasWindow || this.fallback.active || asksByKernel)
         this.#leaving
           .ask({})
           .then((allowed) => (allowed ? closeUnasked() : undefined))
@@ -244,6 +244,15 @@ export class Page extends EventEmitter<PageEvents> {
     await Promise.allSettled(
       this.targets.all.map((session) => session.send("Network.setBypassServiceWorker", { bypass: true })),
     );
+  }
+
+  /** Empties a page that is about to be closed, so that none of its scripts runs on the way out. */
+  async discard(): Promise<void> {
+    // Opening a document anew removes its listeners. A frame would still hear of its removal, so the innermost go first.
+    for (const { session, world } of this.frames.documents.toReversed())
+      await session.send("Runtime.evaluate", { expression: "void document.open()", contextId: world.id }).catch(ignore);
+    const frames = this.targets.all.filter(({ kind }) => kind !== "worker");
+    await Promise.all(frames.map((session) => session.send("Emulation.setScriptExecutionDisabled", { value: true })));
   }
 
   /** From now on the browser keeps the bodies of the requests that are tracked. */

@@ -1,5 +1,6 @@
 import type { Protocol } from "devtools-protocol";
 import { ignore } from "../../primitives/trace.ts";
+import { looksLikeWrite } from "../../primitives/urls.ts";
 import type { CdpSession } from "../cdp.ts";
 import type { Page } from "./page.ts";
 
@@ -83,7 +84,7 @@ export class SiteFilter {
     if (type === "Document" && !this.#rules.allows(url) && !this.#rules.isPersons()) {
       this.#rules.onDenied(url, frameId);
       void refuse();
-    } else if (/^(?:GET|HEAD|OPTIONS)$/.test(method)) void release();
+    } else if (/^(?:GET|HEAD|OPTIONS)$/.test(method) && !(type === "Document" && looksLikeWrite(url))) void release();
     else {
       const headers = Object.fromEntries(
         Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), value]),

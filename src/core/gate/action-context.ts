@@ -124,17 +124,18 @@ export class ActionContext extends TabContext {
   /** Call this in the same tick as the command that acts. It makes the last check. */
   dispatching(frameId: string = this.page.frames.main.id): void {
     this.checkAccess();
-    this.consent.noteDispatch(frameId);
+    this.consent.requireJudged(frameId);
     this.#noteSent(frameId);
   }
 
-  /** The same for navigating, scrolling and fetching a file, which no site mode restricts. */
+  /** The same for navigating, scrolling and fetching a file, which count as reading under any site mode. */
   dispatchingRead(frameId: string = this.page.frames.main.id): void {
     this.checkAccess();
     this.#noteSent(frameId);
   }
 
   #noteSent(frameId: string): void {
+    this.consent.useApproval();
     trace("call", () => "dispatching");
     if (this.access === "act_on_page" || this.#usesObservation) this.tab.control.contexts.spendObservation();
     if (this.tab.adoption) this.session.liveLink?.permit(this.tab.id, DURATIONS.permitMs);

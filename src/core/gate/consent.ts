@@ -3,6 +3,7 @@ import type { Frame } from "../../browser/page/frames.ts";
 import { advice, WAIT_USER } from "../../protocol/advice.ts";
 import {
   approvalPending,
+  approvalRequired,
   approvalUnavailable,
   isStricter,
   personDeclined,
@@ -11,20 +12,21 @@ import {
   siteReadOnly,
   strictest,
 } from "../../protocol/approvals.ts";
-import { PillionError } from "../../protocol/errors.ts";
 import { DURATIONS } from "../../protocol/limits.ts";
 import type { Approval, ApprovalRequest, Control, FlowApproval } from "../control/approvals.ts";
-import { siteOf } from "../tabs/write-rules.ts";
+import { addressesAround, siteOf } from "../tabs/write-rules.ts";
 import type { RefusedWrite, WriteWatcher } from "../tabs/write-watcher.ts";
 import type { ActionContext } from "./action-context.ts";
 
 /** A yes that comes later than this before the deadline would leave the action no time. The next call uses it. */
 const TIME_TO_ACT_MS = 3_000;
 
+/** A frame that an action can act in, or an address that it goes to. */
+export type Place = Frame | string;
+
 /** Something that an action is about to do, and that needs the person's yes on an `ask` site. */
 export interface Intention {
-  /** The frames that it can act in. */
-  frames: Frame[];
+  places: Place[];
   question: Question;
   control?: Control | undefined;
   /** What else the yes is bound to, besides what the card shows. */
@@ -37,7 +39,7 @@ export interface Intention {
   isOver?(): unknown;
 }
 
-/** How the site modes bear on some frames. */
+/** How the site modes bear on some places. */
 export interface Standing {
   mode: SiteMode;
   sites: string[];
@@ -88,17 +90,12 @@ export class Consent {
   }
 
   /** A frame has the strictest mode of its own site and of those around it, as a shop's payment form is the shop's. */
-  standingOf(frames: Frame[]): Standing {
+  standingOf(places: Place[]): Standing {
     const { page, tab, session, client } = this.#action;
     const { modes } = tab.policies;
-    const addresses = frames.flatMap((start) => {
-      const chain: string[] = [];
-      for (let frame: Frame | undefined = start; frame; frame = page.frames.get(frame.parentId ?? ""))
-        chain.push(page.frames.ownerUrl(frame));
-      return chain;
-    });
+    const addresses = places.flatMap((place) => (typeof place === "string" ? place : addressesAround(page, place)));
     // A blank window has the origin of the page that opened it, and can reach into that.
-    if (page.frames.main.url.startsWith("about:"))
+    if (page.frames.main.url.startsWith("about:") && places.some((place) => typeof place !== "string"))
       addresses.push(...session.openTabs.flatMap((each) => each.page?.frames.all.map(({ url }) => url) ?? []));
     const restricted = addresses.filter((address) => modes.of(address) !== "open");
     return {
@@ -108,13 +105,13 @@ export class Consent {
     };
   }
 
-  /** Whether a mode or `confirm` has a say in these frames. On most calls neither has. */
-  concerns(frames: Frame[]): boolean {
-    return this.isConfirmed || (this.#action.tab.policies.modes.restricted && this.standingOf(frames).mode !== "open");
+  /** Whether a mode or `confirm` has a say in these places. On most calls neither has. */
+  concerns(places: Place[]): boolean {
+    return this.isConfirmed || (this.#action.tab.policies.modes.restricted && this.standingOf(places).mode !== "open");
   }
 
-  requireWritable(frames: Frame[]): void {
-    const { mode, sites } = this.standingOf(frames);
+  requireWritable(places: Place[]): void {
+    const { mode, sites } = this.standingOf(places);
     if (mode === "read_only") throw siteReadOnly(sites.join(", "));
   }
 
@@ -125,12 +122,12 @@ export class Consent {
 
   /** Returns once the person has approved, or needs not be asked. `intend` is called again after each wait. */
   async require(
-    frames: Frame[],
-    intend: () => Omit<Intention, "frames"> | Promise<Omit<Intention, "frames">>,
+    places: Place[],
+    intend: () => Omit<Intention, "places"> | Promise<Omit<Intention, "places">>,
   ): Promise<void> {
-    while (this.concerns(frames)) {
-      this.requireWritable(frames);
-      if (await this.approve({ ...(await intend()), frames })) return;
+    while (this.concerns(places)) {
+      this.requireWritable(places);
+      if (await this.approve({ ...(await intend()), places })) return;
     }
   }
 
@@ -139,8 +136,8 @@ export class Consent {
     const { runtime, session, tab, client } = this.#action;
     const { approvals } = runtime;
     const { flow } = client;
-    this.requireWritable(intention.frames);
-    const standing = this.standingOf(intention.frames);
+    this.requireWritable(intention.places);
+    const standing = this.standingOf(intention.places);
     const request = this.#requestFor(intention, standing);
     const keys = [request.digest, ...(intention.sameStepKey ? [intention.sameStepKey] : [])];
     if (keys.some((key) => this.#covered.has(key))) return true;
@@ -172,7 +169,7 @@ export class Consent {
       !approvals.current.includes(approval) ||
       (isOwn(approval) ? approval.answer : !isBlocking(approval)) ||
       approvals.isGranted(request) ||
-      this.standingOf(intention.frames).mode !== standing.mode ||
+      this.standingOf(intention.places).mode !== standing.mode ||
       intention.isOver?.();
     const settled = await this.#waitForPerson(() => this.#action.checkAccess() ?? isSettled());
     if (!settled) throw approvalPending().with({ site: standing.sites.join(", "), asked: request.question.action });
@@ -180,13 +177,18 @@ export class Consent {
     return false;
   }
 
-  /** Call this just before input is sent. */
-  noteDispatch(frameId: string): void {
+  /** Throws unless the present step has been judged under the mode that this frame has now. */
+  requireJudged(frameId: string): void {
     const frame = this.#action.page.frames.get(frameId);
-    if (frame && this.#action.tab.policies.modes.restricted) {
-      const { mode, sites } = this.standingOf([frame]);
-      if (isStricter(mode, this.#judgedUnder)) throw mode === "read_only" ? siteReadOnly(sites.join(", ")) : notAsked();
-    }
+    if (!frame || !this.#action.tab.policies.modes.restricted) return;
+    const { mode, sites } = this.standingOf([frame]);
+    if (!isStricter(mode, this.#judgedUnder)) return;
+    this.requireWritable([frame]);
+    throw approvalRequired(sites.join(", "), "Send the action again.");
+  }
+
+  /** Call this just before anything is sent. */
+  useApproval(): void {
     if (!this.#onDispatch) return;
     this.#onDispatch();
     this.#onDispatch = undefined;
@@ -247,12 +249,4 @@ export class Consent {
     const digest = hash("sha256", JSON.stringify([url, sites, question, boundTo]));
     return { session: session.id, tabId: tab.id, kind: "action", url, sites, control, flow, question, digest };
   }
-}
-
-function notAsked(): PillionError {
-  return new PillionError("FORBIDDEN", "This site now needs the person's approval, and they have not been asked.", {
-    reason: "approval_required",
-    retryable: true,
-    recovery: "Send the action again.",
-  });
 }

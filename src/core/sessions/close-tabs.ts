@@ -18,6 +18,7 @@ export interface TabCleanup {
 /** Gives a tab back as an ordinary one, and leaves it open. */
 export async function releaseTab(session: Session, tab: ManagedTab, link: Link | undefined): Promise<void> {
   session.forget(tab);
+  if (tab.page) await tab.policies.writesOf(tab.page).prepareToRelease();
   await tab.dispose();
   if (link) await Deadline.within(CLEANUP_MS, () => link.release(tab.id)).catch(ignore);
 }
@@ -37,12 +38,19 @@ export async function askToClose(session: Session, tab: ManagedTab, deadline: De
     page &&
     !page.blocker &&
     !page.frames.obstacle &&
-    !(await deadline.race(page.requestClose(() => link.closeTab(tab.id))).catch(failAsUnknown))
+    !(await deadline
+      .race(page.requestClose(() => closeInBrowser(tab, link), tab.policies.writesOf(page).mayStillWrite))
+      .catch(failAsUnknown))
   ) {
     return { closed: [], dialog: page.dialog, next: "The page has unsaved work: accepting its dialog closes the tab." };
   }
   await closeTab(session, tab, link, deadline);
   return { closed: [tab.id] };
+}
+
+async function closeInBrowser({ id, page, policies }: ManagedTab, link: Link): Promise<void> {
+  if (page) await policies.writesOf(page).prepareToClose();
+  await link.closeTab(id);
 }
 
 function failAsUnknown(error: unknown): never {
@@ -51,7 +59,7 @@ function failAsUnknown(error: unknown): never {
 
 /** Closes a tab whatever its page says. */
 export async function closeTab(session: Session, tab: ManagedTab, link: Link, deadline: Deadline): Promise<void> {
-  await deadline.race(link.closeTab(tab.id));
+  await deadline.race(closeInBrowser(tab, link));
   tab.page?.lose("closed");
   tab.loss = "closed";
   if (session.pinned !== tab.id) session.forget(tab);

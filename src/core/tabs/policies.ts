@@ -1,9 +1,12 @@
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { Page } from "../../browser/page/page.ts";
 import { SiteFilter } from "../../browser/page/site-filter.ts";
+import { looksLikeWrite } from "../../primitives/urls.ts";
+import { approvalRequired, siteReadOnly } from "../../protocol/approvals.ts";
 import type { TabPolicies } from "../../store/session-file.ts";
 import { SiteModes } from "../../store/site-modes.ts";
 import type { ManagedTab } from "./managed-tab.ts";
+import { siteOf } from "./write-rules.ts";
 import { WriteWatcher } from "./write-watcher.ts";
 
 export const DEFAULT_POLICIES: TabPolicies = {
@@ -35,6 +38,13 @@ export class Policies {
   get modes(): SiteModes {
     const { runtime, liveLink } = this.#tab.owner;
     return new SiteModes(runtime.config.lastValid(), liveLink?.personModes);
+  }
+
+  /** For an address that is fetched outside the tab, where no card can be shown. */
+  requireOnlyReads(url: string): void {
+    const mode = this.modes.of(url);
+    if (mode === "open" || !looksLikeWrite(url)) return;
+    throw mode === "ask" ? approvalRequired(siteOf(url), "Use the site's own link to it.") : siteReadOnly(siteOf(url));
   }
 
   writesOf(page: Page): WriteWatcher {

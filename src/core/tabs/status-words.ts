@@ -19,7 +19,7 @@ export function statusOfTab(tab: ManagedTab, action: string | undefined, waiting
     ({ session, tabId }) => session === owner.id && tabId === tab.id,
   );
   const doing = {
-    agent: isAsking ? "Asks for approval in Pillion's popup" : (action ?? "Ready"),
+    agent: isAsking ? "Waits for your approval" : (action ?? "Ready"),
     person: waiting ? "The agent is waiting for this tab" : "The agent does not act in this tab",
     held: heldWords(owner),
     help: "Do it in the page, then press Done",

@@ -1,7 +1,17 @@
+import type { Frame } from "../../browser/page/frames.ts";
+import type { Page } from "../../browser/page/page.ts";
 import type { PausedWrite } from "../../browser/page/site-filter.ts";
 import { isCredentialName } from "../../scrubber/credential-names.ts";
 
-/** What can be told of a request that may write, from the request alone. */
+/** What site modes need to know of addresses, and of requests that may write. */
+
+/** The address of a frame, and then that of each frame around it. */
+export function addressesAround({ frames }: Page, frame: Frame): string[] {
+  const addresses: string[] = [];
+  for (let each: Frame | undefined = frame; each; each = frames.get(each.parentId ?? ""))
+    addresses.push(frames.ownerUrl(each));
+  return addresses;
+}
 
 export function siteOf(address: string): string {
   if (!URL.canParse(address)) return address;

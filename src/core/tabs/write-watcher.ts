@@ -1,12 +1,15 @@
 import { hash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import QuickLRU from "quick-lru";
 import type { PageDocument } from "../../browser/page/document.ts";
-import type { Frame } from "../../browser/page/frames.ts";
+import type { Initiator } from "../../browser/page/navigation.ts";
 import type { Page } from "../../browser/page/page.ts";
 import type { PausedWrite } from "../../browser/page/site-filter.ts";
 import { Sockets } from "../../browser/page/sockets.ts";
-import type { Deadline } from "../../primitives/deadline.ts";
+import { Deadline } from "../../primitives/deadline.ts";
+import { ignore } from "../../primitives/trace.ts";
 import {
+  approvalRequired,
   approvalUnavailable,
   type FieldValue,
   isStricter,
@@ -18,7 +21,7 @@ import {
 import type { PillionError } from "../../protocol/errors.ts";
 import type { Approval, Control, FlowApproval } from "../control/approvals.ts";
 import type { ManagedTab } from "./managed-tab.ts";
-import { hasCredentials, isGraphqlQuery, isSameSite, siteOf } from "./write-rules.ts";
+import { addressesAround, hasCredentials, isGraphqlQuery, isSameSite, siteOf } from "./write-rules.ts";
 
 /** Allowing this lets the agent's entries on a site save themselves. Buttons still ask. */
 export const EDITS: Control = { key: "edits", label: "changes to fields" };
@@ -29,6 +32,11 @@ const AFTER_INPUT_MS = 2_000;
 const AFTER_LEAVING_MS = 1_000;
 /** A write this soon after the person's own input is theirs. */
 const AFTER_PERSON_MS = 3_000;
+/** Most pages that save by themselves do so within three seconds of an entry. */
+const AUTOSAVE_MARGIN_MS = 1_000;
+const DISCARD_MS = 1_500;
+/** How long a request that the page has just sent may take to be reported. */
+const IN_FLIGHT_MS = 200;
 const MAX_HELD = 50;
 
 /** Input of the agent's that nobody has approved, in one document. */
@@ -42,6 +50,9 @@ interface Unapproved {
   /** Until when a write counts although no field was changed, or the document has gone. */
   until: number;
 }
+
+/** Why a write needs approval. It has a `control` if it follows from the agent's input on that site. */
+type Concern = Pick<Unapproved, "mode" | "sites" | "flow"> & { control?: Control };
 
 export interface RefusedWrite {
   error: PillionError;
@@ -57,14 +68,18 @@ export interface RefusedWrite {
 export class WriteWatcher {
   /** What the agent did last, in the words of a card. */
   lastAction: { action: string; record: string } | undefined;
+  /** The person has approved the agent's navigation that is under way. */
+  isNavigationApproved = false;
   readonly #tab: ManagedTab;
   readonly #page: Page;
   readonly #unapproved = new Map<PageDocument, Unapproved>();
   /** The writes that the page has sent before anybody touched it, such as a heartbeat. */
   readonly #pagesOwn = new QuickLRU<string, true>({ maxSize: 200 });
   #isUntouched = true;
+  /** The tab is being closed or given back, so no card could be answered in time. */
+  #isEnding = false;
   #sockets: Sockets | undefined;
-  #held: { write: PausedWrite; sites: string[] }[] = [];
+  #held: (Concern & { write: PausedWrite })[] = [];
   #approval: Approval | undefined;
   #refused: RefusedWrite | undefined;
 
@@ -83,6 +98,17 @@ export class WriteWatcher {
 
   get isHolding(): boolean {
     return this.#held.length > 0;
+  }
+
+  get mayStillWrite(): boolean {
+    return this.isHolding || this.#edited.length > 0;
+  }
+
+  /** The documents with entries that nobody has approved, and that can still be sent. */
+  get #edited(): [PageDocument, Unapproved][] {
+    return [...this.#unapproved].filter(
+      ([{ gone }, { edits, until }]) => edits.size > 0 && (!gone || performance.now() < until),
+    );
   }
 
   /** Starts following sockets. It is called along with the filter, so that an open site pays nothing. */
@@ -117,9 +143,11 @@ export class WriteWatcher {
     this.#isUntouched = false;
   }
 
-  /** The fields that the agent has changed without approval, less those of one document. */
-  edits(except?: PageDocument): FieldValue[] {
-    return [...this.#unapproved].flatMap(([document, { edits }]) => (document === except ? [] : [...edits.values()]));
+  /** The fields that the agent has changed without approval, in the frames other than this one. */
+  editsBeside(own: PageDocument): FieldValue[] {
+    return this.#edited.flatMap(([document, { edits }]) =>
+      document === own || document.gone ? [] : [...edits.values()],
+    );
   }
 
   /** Why a write was last refused, once. */
@@ -141,15 +169,23 @@ export class WriteWatcher {
     if (mode === "ask" && owner.runtime.approvals.isGranted({ ...concern, session: owner.id }))
       return void write.release();
     // Nobody waits for a beacon's answer, and nearly all of them are statistics.
-    if (write.type === "Ping" || control.state === "stopped" || this.#held.length >= MAX_HELD)
+    if (write.type === "Ping" || control.state === "stopped" || this.#isEnding || this.#held.length >= MAX_HELD)
       return void write.refuse();
-    if (mode === "read_only" || owner.mode !== "extension") {
-      const error = mode === "read_only" ? siteReadOnly(site) : approvalUnavailable(site);
-      this.#refused = { error, failsAction: write.type === "Document" || this.edits().length > 0 };
+    const error = this.#refusalOf(write, mode, site);
+    if (error) {
+      this.#refused = { error, failsAction: write.type === "Document" || this.#edited.length > 0 };
       return void write.refuse();
     }
-    this.#held.push({ write, sites });
+    this.#held.push({ write, ...concern });
     this.#ask();
+  }
+
+  /** Why the person cannot be asked about a write, if they cannot. */
+  #refusalOf(write: PausedWrite, mode: SiteMode, site: string): PillionError | undefined {
+    if (mode === "read_only") return siteReadOnly(site);
+    if (this.#tab.owner.mode !== "extension") return approvalUnavailable(site);
+    const recovery = "If you mean to write, use the site's own link or button, or go to that very address.";
+    return this.#navigatorOf(write) === "agent" ? approvalRequired(site, recovery) : undefined;
   }
 
   /** Takes the person's answer, if it is to this tab's card. */
@@ -166,6 +202,26 @@ export class WriteWatcher {
     for (const { write } of this.#held.splice(0)) void write.release();
   }
 
+  /** Waits until the page has had the time to save the agent's last entry, so that this is stopped before the debugger leaves. */
+  async prepareToRelease(): Promise<void> {
+    const ends = this.#edited.map(([{ gone }, { until }]) => until + (gone ? 0 : AUTOSAVE_MARGIN_MS));
+    await this.#refuseUntil(Math.max(0, ...ends));
+  }
+
+  /** What a page sends as its tab closes cannot be held, so one with entries that nobody has approved is emptied first. */
+  async prepareToClose(): Promise<void> {
+    if (this.#page.loss || !this.mayStillWrite) return;
+    const ends = this.#edited.map(([{ gone }, { until }]) => (gone ? until : performance.now() + IN_FLIGHT_MS));
+    const discarded = Deadline.within(DISCARD_MS, () => this.#page.discard()).catch(ignore);
+    await Promise.all([this.#refuseUntil(Math.max(0, ...ends)), discarded]);
+  }
+
+  async #refuseUntil(time: number): Promise<void> {
+    this.#isEnding = true;
+    await this.refuseHeld();
+    if (time > performance.now()) await sleep(time - performance.now());
+  }
+
   /** The browser lets a paused request go on when the debugger leaves, so this must come first. */
   async refuseHeld(): Promise<void> {
     const refusals = this.#held.splice(0).map(({ write }) => write.refuse());
@@ -176,17 +232,18 @@ export class WriteWatcher {
   }
 
   /** Undefined for a write that no mode has a say in. */
-  #concernOf(write: PausedWrite): (Pick<Unapproved, "mode" | "sites" | "flow"> & { control?: Control }) | undefined {
+  #concernOf(write: PausedWrite): Concern | undefined {
     const { person, control, policies } = this.#tab;
-    const { frames, navigation } = this.#page;
+    const { frames } = this.#page;
     const { modes } = policies;
     const destination = { mode: modes.of(write.url), sites: [siteOf(write.url)], flow: undefined };
     const senders = this.#sendersOf(write);
     const isFromOutside = senders.some((sender) => isStricter(destination.mode, modes.of(sender)));
-    // Going back to the answer to a form, or reloading it, sends the form again.
-    const isResent = write.type === "Document" && write.frameId === frames.main.id && navigation.initiator === "agent";
-    if (isFromOutside || (isResent && destination.mode !== "open"))
-      return person.causedByPerson ? undefined : destination;
+    if (this.#navigatorOf(write) === "browser") return undefined;
+    // A redirect may lead to an address that writes, and going back to the answer to a form sends that form again.
+    if (this.#navigatorOf(write) === "agent")
+      return this.isNavigationApproved || destination.mode === "open" ? undefined : destination;
+    if (isFromOutside) return person.causedByPerson ? undefined : destination;
     if (person.causedByPerson && control.turn.sinceInput() < AFTER_PERSON_MS) return undefined;
     if (isGraphqlQuery(write) || (write.body !== undefined && this.#pagesOwn.has(fingerprintOf(write))))
       return undefined;
@@ -216,31 +273,35 @@ export class WriteWatcher {
     };
   }
 
+  /** Who has started it, if it is a navigation of the tab. The person's own come from the browser. */
+  #navigatorOf({ type, frameId }: PausedWrite): Initiator | undefined {
+    const { frames, navigation } = this.#page;
+    return type === "Document" && frameId === frames.main.id ? navigation.initiator : undefined;
+  }
+
   /** The addresses that a write may have come from. The frame of a form is the one that it loads into, not the sender. */
   #sendersOf({ frameId, headers: { origin } }: PausedWrite): string[] {
     const { frames } = this.#page;
     const own = frames.get(frameId) ?? frames.main;
     if (origin && origin !== "null") return own.url.startsWith("about:") && !own.parentId ? [own.url] : [origin];
-    const chain: Frame[] = [];
-    for (let frame: Frame | undefined = own; frame; frame = frames.get(frame.parentId ?? "")) chain.push(frame);
-    return chain.map((frame) => frames.ownerUrl(frame));
+    return addressesAround(this.#page, own);
   }
 
   #ask(): void {
     const { owner, id: tabId, notifier } = this.#tab;
     const { url } = this.#page.frames.main;
-    const values = this.edits();
+    const values = this.#edited.flatMap(([, { edits }]) => [...edits.values()]);
     const sites = [...new Set(this.#held.flatMap((each) => each.sites))];
     const requests = [...new Set(this.#held.map(({ write }) => `${write.method} ${write.url.split("?")[0]}`))];
-    const isCaused = this.#unapproved.size > 0;
+    const cause = this.#held.findLast(({ control }) => control);
     const approval = owner.runtime.approvals.ask({
       session: owner.id,
       tabId,
       kind: "writes",
       url,
       sites,
-      control: isCaused ? EDITS : undefined,
-      flow: [...this.#unapproved.values()].at(-1)?.flow,
+      control: cause?.control,
+      flow: cause?.flow,
       digest: hash("sha256", JSON.stringify([url, values, requests, this.lastAction])),
       question: {
         action: values.length > 0 ? "Let the page save these changes" : "Let the page send data",

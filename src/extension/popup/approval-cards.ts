@@ -31,8 +31,13 @@ function facts({ heading, record, values = [], code }: ApprovalCard): HTMLElemen
     value ? text("dd", "", value.replaceAll("\n", "⏎\n")) : text("dd", "doing", "empty"),
   ]);
   const [box] = group("div", "facts", [...group("dl", "", rows), ...(code ? [text("pre", "", code)] : [])]);
-  if (box) Object.assign(box, { tabIndex: 0, role: "group", ariaLabel: "What the page shows" });
-  return box ? [box] : [];
+  if (!box) return [];
+  Object.assign(box, { tabIndex: 0, role: "group", ariaLabel: "What the page shows" });
+  // Some systems hide scroll bars, and a long value could push another out of sight.
+  const more = element("p", "warning", "There is more in this box: scroll it before you allow.");
+  more.hidden = true;
+  new ResizeObserver(() => more.toggleAttribute("hidden", box.scrollHeight <= box.clientHeight)).observe(box);
+  return [box, more];
 }
 
 function flowDetails({ name, rows, steps, firstRows }: FlowSummary): HTMLElement[] {
@@ -80,7 +85,11 @@ function approvalCard(card: ApprovalCard): Card<ApprovalCard> {
     ...group(
       "div",
       "amounts",
-      amounts.map((line) => text("p", "", line)),
+      group(
+        "div",
+        "",
+        amounts.map((line) => text("p", "", line)),
+      ),
     ),
     ...(flow ? flowDetails(flow) : []),
     ...group("div", "buttons", [

@@ -34,13 +34,14 @@ function siteRow(site: string, mode: SiteMode): HTMLElement {
   list.addEventListener("change", () => send({ type: "mode", site, mode: SITE_MODES[list.selectedIndex] }));
   const remove = button("Remove", "", () => send({ type: "mode", site, mode: undefined }));
   remove.ariaLabel = `Remove ${site}`;
-  return row(element("span", "", name), list, ...(site === ALL_SITES ? [] : [remove]));
+  return row(element("span", "", name), ...(site === ALL_SITES ? [] : [remove]), list);
 }
 
 function grantRow({ id, agent, site, control }: GrantSummary): HTMLElement {
-  const words = `${agent} need not ask ${control ? `for ${control} ` : ""}on ${site}.`;
+  const words = element("div", "", `Allowed: ${control ? `${control} on` : "everything on"} ${site}`);
+  words.append(element("div", "doing", agent));
   return row(
-    element("span", "", words),
+    words,
     button("Ask again", "", () => send({ type: "revoke", id })),
   );
 }
@@ -91,7 +92,7 @@ function invitation(): HTMLElement {
 
 function summaryOf(modes: PersonModes): string {
   const others = Object.keys(modes).filter((site) => site !== ALL_SITES).length;
-  const exceptions = others === 0 ? "" : `, and ${others} with ${others === 1 ? "its" : "their"} own mode`;
+  const exceptions = others === 0 ? "" : ` · ${others} listed`;
   return `Sites: ${MODE_LABELS[modes[ALL_SITES] ?? "open"].toLowerCase()}${exceptions}`;
 }
 

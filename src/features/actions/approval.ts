@@ -106,9 +106,10 @@ export class GestureReview {
   /** What the step enters. The page does not have it yet, so it comes from the call. */
   #entry({ secret }: Armed, { name }: Proposal): FieldValue {
     const { value, values, files, key, secret: stored, checked } = this.#target.action.consent.step;
+    // A file input counts as sensitive, but the person must see which files go.
     const tick = checked === undefined ? undefined : checked ? "ticked" : "not ticked";
     const text = [value ?? values ?? files ?? stored ?? tick ?? (key ? `the key ${key}` : "chosen")].flat().join(", ");
-    return { name, value: text, secret: secret || stored !== undefined };
+    return { name, value: text, secret: (secret && files === undefined) || stored !== undefined };
   }
 
   async #intentionOf(armed: Armed, proposal: Proposal): Promise<Intention> {
@@ -137,12 +138,12 @@ export class GestureReview {
       : undefined;
     const { to: _to, target: _target, ...given } = action.consent.step;
     return {
-      frames: [document.frame, ...(drop ? [drop.document.frame] : [])],
+      places: [document.frame, ...(drop ? [drop.document.frame] : [])],
       question: {
         action: hidesKey ? `Press a key in “${proposal.name}”` : words,
         heading,
         record,
-        values: [...entered, ...destination, ...address, ...values, ...action.consent.writes.edits(document)],
+        values: [...entered, ...destination, ...address, ...values, ...action.consent.writes.editsBeside(document)],
         amounts: [...new Set(allAmounts)],
         note: isEdit ? UNSEEN_WRITES : undefined,
       },

@@ -85,7 +85,11 @@ export async function withFile<Result>(
   if (url.startsWith("blob:")) return named(await blobAt(context, url, document));
   if (url.startsWith("data:")) return named(await decoded(url));
   const referrer = page.frames.main.url.startsWith("http") ? page.frames.main.url : undefined;
-  const request = { url, referrer, claim: tab.claim, requireSite: (each: string) => runtime.requireSite(each) };
+  const requireSite = (each: string): void => {
+    runtime.requireSite(each);
+    tab.policies.requireOnlyReads(each);
+  };
+  const request = { url, referrer, claim: tab.claim, requireSite };
   return withFetchedFile(await session.link(deadline), request, deadline, (response) => {
     if (response.mayBeCut)
       context.response.warn(

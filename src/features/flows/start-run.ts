@@ -55,7 +55,7 @@ export type RunReply = Summary & {
 
 const PROGRESS_EVERY_MS = 200;
 const LAST_WORD_MS = 800;
-const AWAITS_APPROVAL = "It waits for approval in Pillion's toolbar popup.";
+const AWAITS_APPROVAL = "waiting for approval in Pillion's toolbar popup";
 
 const recent = new QuickLRU<string, FlowRun>({ maxSize: 32 });
 /** The unfinished run of each journal. Two at once could both take the same row. */
@@ -189,7 +189,7 @@ export async function awaitRun(call: CallContext, run: FlowRun, waits = true): P
       ...reply,
       state: "running",
       next: response.word(
-        advice`${run.awaitsApproval ? `${AWAITS_APPROVAL} ` : ""}Call ${tool("browser_flow", "wait")} with this ${field("job_id")}.`,
+        advice`${run.awaitsApproval ? `It is ${AWAITS_APPROVAL}. ` : ""}Call ${tool("browser_flow", "wait")} with this ${field("job_id")}.`,
       ),
     };
   if (reply.done_earlier)
@@ -208,7 +208,7 @@ async function reportProgress({ deadline, client }: CallContext, run: FlowRun): 
   for (let reported = ""; !run.isOver && deadline.waitBudgetMs > 1; ) {
     const { rows: total, pending = 0 } = run.summary;
     const done = total - pending;
-    const message = `${done} of ${total} rows${run.awaitsApproval ? `. ${AWAITS_APPROVAL}` : ""}`;
+    const message = `${done} of ${total} rows${run.awaitsApproval ? `, ${AWAITS_APPROVAL}` : ""}`;
     if (message !== reported) client.progress({ message, done, total });
     reported = message;
     await run.notifier.waitFor(() => run.isOver, deadline, Math.min(PROGRESS_EVERY_MS, deadline.waitBudgetMs));

@@ -6,7 +6,7 @@ import { COMMON_FIELDS, contextId, idempotencyKey, networkObservation, view } fr
 import { act } from "../../core/gate/gate.ts";
 import type { ArgsOf } from "../../core/gate/operation.ts";
 import { defineOperation, defineTool } from "../../core/gate/operation.ts";
-import { parseUrl } from "../../primitives/urls.ts";
+import { looksLikeWrite, parseUrl } from "../../primitives/urls.ts";
 import { advice, field, tool } from "../../protocol/advice.ts";
 import type { ErrorFacts } from "../../protocol/errors.ts";
 import { PillionError } from "../../protocol/errors.ts";
@@ -116,6 +116,13 @@ export function openFirstPage(
 
 async function goTo(action: ActionContext, address: string, options: Options): Promise<Navigated> {
   action.runtime.requireSite(address);
+  if (looksLikeWrite(address)) {
+    const question = {
+      action: "Go to an address that may change something",
+      values: [{ name: "Address", value: address }],
+    };
+    await action.consent.require([address], () => ({ question }));
+  }
   if (action.page.fallback.active && action.runtime.config.current().sites.restricted) await regainDebugger(action);
   action.tab.display.doing(`Opening ${new URL(address).host || address}`);
   return navigate(action, { url: address }, () => action.page.navigation.goto(address), options);
@@ -152,6 +159,7 @@ function navigate(action: ActionContext, departure: Departure, command: Command,
     const leave = async (): ReturnType<Command> =>
       tab.blank || (await page.mayLeave(departure)) ? navigation.asAgent(command) : "net::ERR_ABORTED";
     action.dispatchingRead();
+    action.consent.writes.isNavigationApproved = action.consent.isApproved;
     const errorText = await action.waitingFor(
       "the server",
       navigation.asAgent(() => untilAnswered(action, leave())),
@@ -169,6 +177,7 @@ function navigate(action: ActionContext, departure: Departure, command: Command,
     if (page.loss) throw page.blocker;
     if (navigation.moves > moves || page.dialog) action.confirmed();
     else action.hadNoEffect();
+    if (navigation.moves === moves) await action.consent.settleWrites();
     if (tab.policies.denied && navigation.moves === moves) runtime.requireSite(tab.policies.denied);
 
     const { sync, changes: _changes, ...rest } = await watcher.report({ view: options.view, alwaysSync: true });

@@ -6,6 +6,7 @@ import { describe } from "../dom/names.ts";
 import { isField } from "../dom/roles.ts";
 import { EDITORS } from "../dom/sensitive.ts";
 import { checkedOf, currentValue } from "../dom/states.ts";
+import { hasOnlyTicked } from "../dom/ticking.ts";
 import { eachText, isRendered, isSeeable, seenText } from "../dom/visibility.ts";
 import { amountsBeside, lineOf } from "../recorder/amounts-beside.ts";
 import { mayBeInAmount } from "../shown/additions.ts";
@@ -19,12 +20,33 @@ const NO_VALUE = "[type=hidden],[type=submit],[type=button],[type=reset],[type=i
 /** These come and go with the pointer, or are listed as values. */
 const NOT_RECORD_TEXT = "button,select,[role=button],[role=tooltip],[role=menu],[role=status],[role=timer]";
 const NOT_FORM_TEXT = `${NOT_RECORD_TEXT},label,legend,h1,h2,h3,${EDITORS}`;
+/** Without a number or a "name: value", the text of a form is only the captions of its widgets. */
+const STATES_SOMETHING = /\p{Nd}|[:：@]/u;
 const RECORD_CHARS = 400;
 const NAME_CHARS = 100;
 
 export interface FactParts {
   dom: Dom;
   shown: ShownState;
+}
+
+const earlierTexts = new WeakMap<Element, { content: string; text: string; at: number }>();
+
+/** The text that a person sees in an element. It stays as it was first read while only a clock or an age has moved on. */
+function steadyText(element: Element, without?: string, content = ""): string {
+  const earlier = earlierTexts.get(element);
+  const text = seenText(element, RECORD_CHARS, without);
+  if (earlier && hasOnlyTicked(earlier.text, text, performance.now() - earlier.at)) return earlier.text;
+  earlierTexts.set(element, { content, text, at: performance.now() });
+  return text;
+}
+
+/** The same for a row, which may also show more under the pointer. That changes only its styles. */
+function rowText(row: Element): string {
+  const parts: string[] = [];
+  eachText(row, ({ data }) => parts.push(data) > 0);
+  const earlier = earlierTexts.get(row);
+  return earlier?.content === parts.join() ? earlier.text : steadyText(row, NOT_RECORD_TEXT, parts.join());
 }
 
 /** `changed` are the fields that the agent has changed. They are listed first, wherever they are and even if empty. */
@@ -66,15 +88,13 @@ function formOf(target: Element): Element | null {
 export function recordText(target: Element): string {
   const record = ownRecord(target) ?? recordsAround(target).find(({ element }) => element !== target)?.element;
   if (record) {
-    const rows = [firstRowOf(target), record].flatMap((row) =>
-      row ? seenText(row, RECORD_CHARS, NOT_RECORD_TEXT) : [],
-    );
+    const rows = [firstRowOf(target), record].flatMap((row) => (row ? rowText(row) : []));
     return clip(rows.join(" "), RECORD_CHARS);
   }
   const dialog = closest(target, (each) => each.matches(DIALOGS));
   const holder = dialog ?? formOf(target);
-  const text = holder ? seenText(holder, RECORD_CHARS, NOT_FORM_TEXT) : "";
-  return dialog || text.length <= RECORD_CHARS ? clip(text, RECORD_CHARS) : "";
+  const text = holder ? steadyText(holder, NOT_FORM_TEXT) : "";
+  return dialog || (text.length <= RECORD_CHARS && STATES_SOMETHING.test(text)) ? clip(text, RECORD_CHARS) : "";
 }
 
 /** The last heading before the target, in the nearest element that has one outside other records. */
@@ -83,9 +103,10 @@ function headingOver(target: Element): string {
     const isOver = (heading: Element): boolean =>
       (heading.compareDocumentPosition(inner) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0 &&
       contains(closest(heading, (each) => each.matches("tr,li,article,section,aside,nav")) ?? document, target) &&
+      (heading.matches("h1,h2") || contains(heading.parentElement ?? heading, target)) &&
       isSeeable(heading);
     const heading = [...outer.querySelectorAll("h1,h2,h3,[role=heading]")].findLast(isOver);
-    if (heading) return clip(seenText(heading, NAME_CHARS), NAME_CHARS);
+    if (heading) return clip(steadyText(heading), NAME_CHARS);
   }
   return "";
 }
@@ -102,7 +123,10 @@ function valuesFor(dom: Dom, target: Element, changed: Element[]): FieldValue[] 
     .filter((field) => !changed.includes(field) && isSent(field) && hasValue(field) && isShown(field));
   // Another button of a group may have been chosen since.
   const listed = changed.filter((field) => !field.matches("[type=radio],[role=radio]") || checkedOf(field));
-  return [...listed, ...others].flatMap((field) => entryOf(dom, field) ?? []);
+  // A menu that the page draws itself, and that has no name, shows its caption as its value.
+  const isTelling = (field: Element): boolean =>
+    !field.matches("[role=combobox]:not(input)") || nameOfField(dom, field) !== "";
+  return [...listed, ...others.filter(isTelling)].flatMap((field) => entryOf(dom, field) ?? []);
 }
 
 function hasValue(field: Element): boolean {
@@ -114,8 +138,8 @@ function hasValue(field: Element): boolean {
 export function nameOfField(dom: Dom, field: Element): string {
   const name = describe(dom, field).name || field.getAttribute("name") || "";
   const row = checkedOf(field) === undefined ? null : recordOf(field);
-  const rowText = row ? seenText(row, NAME_CHARS, NOT_RECORD_TEXT) : "";
-  return clip(rowText.includes(name) ? rowText : `${name} ${rowText}`.trim(), NAME_CHARS);
+  const text = row ? rowText(row) : "";
+  return clip(text.includes(name) ? text : `${name} ${text}`.trim(), NAME_CHARS);
 }
 
 function entryOf(dom: Dom, field: Element): FieldValue | undefined {

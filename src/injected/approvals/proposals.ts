@@ -7,7 +7,6 @@ import type { Check } from "../checks/check.ts";
 import { operatedControl, reachOf } from "../checks/stakes.ts";
 import { describe } from "../dom/names.ts";
 import { checkedOf } from "../dom/states.ts";
-import { hasOnlyTicked } from "../dom/ticking.ts";
 import { seenText } from "../dom/visibility.ts";
 import { amountsIn } from "../shown/amounts.ts";
 import { amountsFor, type FactParts, nameOfField, readFacts, recordText } from "./page-facts.ts";
@@ -26,8 +25,6 @@ export class Proposals {
   readonly #parts: FactParts;
   readonly #actions: ActionRunner;
   readonly #changed = new Set<Element>();
-  /** The last reading of each control, by which a clock that has moved on since is told from a change. */
-  readonly #earlier = new WeakMap<Element, { reading: Reading; at: number }>();
 
   constructor(parts: FactParts, actions: ActionRunner) {
     this.#parts = parts;
@@ -94,18 +91,7 @@ export class Proposals {
   #read(control: Element): Reading {
     for (const field of this.#changed) if (!field.isConnected) this.#changed.delete(field);
     const changedOthers = [...this.#changed].filter((field) => field !== control);
-    const reading = { ...readFacts(this.#parts, control, changedOthers), name: this.#nameOf(control) };
-    const earlier = this.#earlier.get(control);
-    let at = performance.now();
-    for (const part of ["heading", "record"] as const) {
-      const before = earlier?.reading[part] ?? reading[part];
-      if (!earlier || before === reading[part] || !hasOnlyTicked(before, reading[part], performance.now() - earlier.at))
-        continue;
-      reading[part] = before;
-      at = earlier.at;
-    }
-    this.#earlier.set(control, { reading, at });
-    return reading;
+    return { ...readFacts(this.#parts, control, changedOthers), name: this.#nameOf(control) };
   }
 
   #nameOf(control: Element): string {

@@ -1,3 +1,4 @@
+import { looksLikeWrite } from "../../primitives/urls.ts";
 import type { Reach } from "../../protocol/approvals.ts";
 import type { AnyIntent, Gesture } from "../../protocol/kernel.ts";
 import { closest } from "../dom/flat-tree.ts";
@@ -130,7 +131,8 @@ function reachOfClick(element: Element, clicks: number): Reach {
   if (takesText(control) || role === "tab" || opensSomething(control)) return "none";
   // A switch, unlike a box, takes effect at once.
   if (CHOSEN_BY_CLICK.test(role)) return role === "switch" ? "commit" : "edit";
-  return control.matches("a,area") && hasOwnAddress(control) ? "link" : "commit";
+  const isLink = control instanceof HTMLAnchorElement || control instanceof HTMLAreaElement;
+  return isLink && hasOwnAddress(control) && !looksLikeWrite(control.href) ? "link" : "commit";
 }
 
 function hasOwnAddress(link: Element): boolean {
