@@ -31,7 +31,8 @@ export function startDaemon(home: Home, onExit: (code: number | null) => void): 
   const node = process.versions.electron && !process.env.ELECTRON_RUN_AS_NODE ? "node" : process.execPath;
   spawn(node, daemonArguments(join(import.meta.dirname, "daemon.cjs"), process.platform), {
     cwd: home.root,
-    env: { ...process.env, PILLION_HOME: home.root },
+    // On Linux, each of Node's helper threads would keep a pool of freed memory, some 10 MB in all.
+    env: { MALLOC_ARENA_MAX: "1", ...process.env, PILLION_HOME: home.root },
     detached: true,
     windowsHide: true,
     stdio: ["ignore", log, log],
