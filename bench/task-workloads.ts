@@ -9,18 +9,12 @@ import { pdfOf } from "../test/support/pdf.ts";
 import type { Rig } from "../test/support/rig.ts";
 import { WHOLE_PAGE } from "./adapters/pillion.ts";
 import { load } from "./loading.ts";
-import { each, longTable, orderId, range } from "./pages.ts";
+import { each, orderId, range } from "./pages.ts";
 import { FILES, rewrite, TABLES, timed, type Workload } from "./workload.ts";
 
 /** The workloads that act on a page, or take data out of it. */
 
 const LAST_BUTTON = "tbody tr:last-child button";
-
-/** It notes the order of each row that is clicked, and sends no request that an action would wait for. */
-const NOTE_CLICKS = `<script>
-  const record = [];
-  addEventListener("click", ({ target }) => record.push(target.closest("tr").cells[0].textContent));
-</script>`;
 
 async function inPage(on: Rig, agent: Agent, expression: string): Promise<Json> {
   return (await on.tabOf(agent)).evaluate(expression);
@@ -34,14 +28,12 @@ async function timedClick(on: Rig, agent: Agent, order: string, fields: object):
 }
 
 const words: Workload["prepare"] = async (rows, agent, on) => {
-  await load(on.site, agent, NOTE_CLICKS + longTable(rows).html);
   const last = orderId(rows - 1);
   await agent.read({ query: last });
   return () => timedClick(on, agent, last, { target: `button "Open" in "${last}"` });
 };
 
 const asSeen: Workload["prepare"] = async (rows, agent, on) => {
-  await load(on.site, agent, NOTE_CLICKS + longTable(rows).html);
   await agent.read(WHOLE_PAGE);
   const target = agent.refs("button", "Open").at(-1);
   return async () => {
@@ -51,7 +43,6 @@ const asSeen: Workload["prepare"] = async (rows, agent, on) => {
 };
 
 const point: Workload["prepare"] = async (rows, agent, on) => {
-  await load(on.site, agent, NOTE_CLICKS + longTable(rows).html);
   const button = `document.querySelector("${LAST_BUTTON}")`;
   const box = await inPage(on, agent, `${button}.scrollIntoView(), ${button}.getBoundingClientRect().toJSON()`);
   await agent.read();
@@ -118,18 +109,14 @@ const drag: Workload["prepare"] = async (count, agent, on) => {
   };
 };
 
-const scanRows: Workload["prepare"] = async (rows, agent, on) => {
-  await load(on.site, agent, longTable(rows).html);
-  return async () => timed(() => agent.call("browser_scan", { format: "rows" }), await rewrite(on, agent, "td"));
-};
+const scanRows: Workload["prepare"] = async (_rows, agent, on) => async () =>
+  timed(() => agent.call("browser_scan", { format: "rows" }), await rewrite(on, agent, "td + td"));
 
-const exportRows: Workload["prepare"] = async (rows, agent, { site, pillion }) => {
-  const { html, landmarks } = longTable(rows);
-  await load(site, agent, html);
+const exportRows: Workload["prepare"] = async (rows, agent, { pillion }) => {
   const output = join(pillion.cwd, "orders.csv");
   return async () => {
     const ms = await timed(() => agent.act({ action: "export_rows", output }));
-    assert.deepEqual(readFileSync(output, "utf8").match(/ORD-\d+/g), landmarks);
+    assert.deepEqual(readFileSync(output, "utf8").match(/ORD-\d+/g), range(rows).map(orderId));
     rmSync(output);
     return ms;
   };
@@ -166,12 +153,12 @@ export const TASK_WORKLOADS: Workload[] = [
   { name: "words", title: "Click by words in the last row", ...TABLES, prepare: words },
   { name: "as-seen", title: "Click after another row has changed", ...TABLES, prepare: asSeen },
   { name: "point", title: "Click at a point of a screenshot", ...TABLES, prepare: point },
-  { name: "steps", title: "Fill by words, as steps", sizes: [5, 50], unit: "fields", prepare: steps },
-  { name: "type", title: "Type", sizes: [10, 100], unit: "keys", prepare: typing },
+  { name: "steps", title: "Fill by words, as steps", sizes: [5, 30], unit: "fields", prepare: steps },
+  { name: "type", title: "Type", sizes: [5, 50], unit: "keys", prepare: typing },
   { name: "editor", title: "Fill an editor", sizes: [10, 1_000], unit: "lines", prepare: editor },
   { name: "drag", title: "Drag and drop", sizes: [10, 2_000], unit: "cards", prepare: drag },
   { name: "rows", title: "Scan as rows", ...TABLES, prepare: scanRows },
   { name: "export", title: "Export rows", ...TABLES, prepare: exportRows },
-  { name: "pdf", title: "Read a PDF", sizes: [1, 500], unit: "pages", prepare: pdf },
+  { name: "pdf", title: "Read a PDF", sizes: [2, 500], unit: "pages", prepare: pdf },
   { name: "fetch", title: "Download by address", ...FILES, prepare: fetchFile },
 ];

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { Agent } from "../test/support/agent.ts";
 import { type Reply, succeeded } from "../test/support/mcp.ts";
 import type { Rig } from "../test/support/rig.ts";
+import { longTable } from "./pages.ts";
 import type { Named } from "./section.ts";
 import { type Sample, stopwatch } from "./timing.ts";
 
@@ -10,13 +11,21 @@ import { type Sample, stopwatch } from "./timing.ts";
 export interface Workload extends Named {
   sizes: number[];
   unit: string;
+  /** A page that is loaded beforehand, once for all the workloads that have it. */
+  page?(size: number): string;
   /** Sets the page up, and returns a round that throws unless the work was really done. */
   prepare(size: number, agent: Agent, on: Rig): Promise<Sample>;
 }
 
-type Input = Pick<Workload, "sizes" | "unit">;
+type Input = Pick<Workload, "sizes" | "unit" | "page">;
 
-export const TABLES: Input = { sizes: [40, 5_000], unit: "rows" };
+/** It notes the order of each row that is clicked, and sends no request that an action would wait for. */
+const NOTE_CLICKS = `<script>
+  const record = [];
+  addEventListener("click", ({ target }) => record.push(target.closest("tr").cells[0].textContent));
+</script>`;
+
+export const TABLES: Input = { sizes: [40, 5_000], unit: "rows", page: (rows) => NOTE_CLICKS + longTable(rows).html };
 export const FILES: Input = { sizes: [1, 10_000], unit: "kB" };
 
 /** Times a call that must succeed with `proof` in its data. */

@@ -6,23 +6,23 @@ import type { Fields } from "../test/support/json.ts";
 import { succeeded } from "../test/support/mcp.ts";
 import { WHOLE_PAGE } from "./adapters/pillion.ts";
 import { load } from "./loading.ts";
-import { each, longTable, orderId, range } from "./pages.ts";
+import { each, orderId, range } from "./pages.ts";
 import { TASK_WORKLOADS } from "./task-workloads.ts";
 import { FILES, rewrite, TABLES, timed, type Workload } from "./workload.ts";
 
 const QUIET_MS = 50;
+/** A page that has a script and shows nothing would be waited for, as an application that is starting. */
+const HEADING = "<h1>Scripts</h1>";
 
 /** A call about the last row of the table. */
 function onTable(tool: string, fields: (lastOrder: string) => Fields, echoes = false): Workload["prepare"] {
-  return async (rows, agent, on) => {
-    await load(on.site, agent, longTable(rows).html);
+  return async (rows, agent) => {
     const last = orderId(rows - 1);
     return () => timed(() => agent.call(tool, fields(last)), echoes ? last : "");
   };
 }
 
-const diff: Workload["prepare"] = async (rows, agent, on) => {
-  await load(on.site, agent, longTable(rows).html);
+const diff: Workload["prepare"] = async (_rows, agent, on) => {
   await agent.read(WHOLE_PAGE);
   return async () => timed(() => agent.call("browser_diff"), await rewrite(on, agent, "h1"));
 };
@@ -35,7 +35,11 @@ const scan: Workload["prepare"] = async (sections, agent, on) => {
 };
 
 const logs: Workload["prepare"] = async (count, agent, on) => {
-  await load(on.site, agent, `<script>for (let n = 1; n <= ${count}; n++) console.log("Message", n)</script>`);
+  await load(
+    on.site,
+    agent,
+    `${HEADING}<script>for (let n = 1; n <= ${count}; n++) console.log("Message", n)</script>`,
+  );
   const query = `Message ${count}`;
   return () => timed(() => agent.call("browser_logs", { query }), query);
 };
@@ -67,8 +71,7 @@ const download: Workload["prepare"] = async (kilobytes, agent, { site, pillion }
   };
 };
 
-const job: Workload["prepare"] = async (rows, agent, on) => {
-  await load(on.site, agent, longTable(rows).html);
+const job: Workload["prepare"] = async (rows, agent) => {
   const script = `[...document.querySelectorAll("td:first-child")].at(-1).textContent`;
   async function startAndCollect() {
     const contextIds = { context_id: agent.contextId, observation_id: agent.observationId };
@@ -84,7 +87,7 @@ const job: Workload["prepare"] = async (rows, agent, on) => {
 const search: Workload["prepare"] = async (count, agent, { site }) => {
   const source = each(range(count), (index) => `function step${index}(a,b){return a*${index}+b}`);
   const url = site.route(`/bundle-${count}.js`, (_, response) => void response.end(source));
-  await load(site, agent, `<script src="${url}"></script>`);
+  await load(site, agent, `${HEADING}<script src="${url}"></script>`);
   return () =>
     timed(() => agent.call("js_scripts", { action: "search", query: `step${count - 1}(` }), `a*${count - 1}`);
 };
@@ -94,7 +97,7 @@ const requests: Workload["prepare"] = async (count, agent, { site }) => {
   // js-reverse keeps details only once it has been used on a tab.
   succeeded(await agent.call("js_network", { action: "list" }));
   const fetchAll = `for (let n = 1; n <= ${count}; n++) await (await fetch("${url}" + n)).text()`;
-  await load(site, agent, `<script type="module">${fetchAll}; hit("fetched")</script>`);
+  await load(site, agent, `${HEADING}<script type="module">${fetchAll}; hit("fetched")</script>`);
   await site.waitFor("fetched");
   return () => timed(() => agent.call("js_network", { action: "list" }), `/item/${count}`);
 };

@@ -5,6 +5,7 @@ import type { Fields } from "../../test/support/json.ts";
 import type { Reply } from "../../test/support/mcp.ts";
 import { type Rig, rig } from "../../test/support/rig.ts";
 import type { Teardown } from "../../test/support/teardown.ts";
+import { load } from "../loading.ts";
 import { markdownTable } from "../markdown.ts";
 import { attempt, chosen, type Section } from "../section.ts";
 import { median, warmUpsFor } from "../timing.ts";
@@ -31,20 +32,41 @@ async function callersOf(on: Rig, teardown: Teardown): Promise<Callers> {
   };
 }
 
-/** One session and one page serve all three interfaces in turn. */
-async function measure(workload: Workload, size: number, on: Rig, callers: Callers, rounds: number) {
-  let through: Interface = "mcp";
-  const caller = { call: (tool: string, args?: Fields) => callers[through](tool, args) };
-  const agent = await Agent.start(caller, { ...on.startFields, url: "about:blank" });
-  try {
-    const round = await workload.prepare(size, agent, on);
-    // What needs warming is in the daemon and the page, which the interfaces share.
-    for (let left = warmUpsFor(rounds); left > 0; left--) await round();
+/** One session, which the three interfaces call in turn. */
+class SharedSession {
+  #through: Interface = "mcp";
+  #agent: Agent | undefined;
+  #page: string | undefined;
+
+  constructor(
+    private readonly on: Rig,
+    private readonly callers: Callers,
+  ) {}
+
+  async measure(workload: Workload, size: number, rounds: number): Promise<Record<Interface, number>> {
+    const round = await workload.prepare(size, await this.#agentOn(workload.page?.(size)), this.on);
+    // What needs warming is the daemon's code, which the interfaces and the sizes share.
+    if (size === workload.sizes[0]) for (let left = warmUpsFor(rounds); left > 0; left--) await round();
     const times: Record<Interface, number[]> = { mcp: [], cli: [], client: [] };
-    for (let left = rounds; left > 0; left--) for (through of INTERFACES) times[through].push(await round());
+    for (let left = rounds; left > 0; left--) {
+      for (const name of INTERFACES) {
+        this.#through = name;
+        times[name].push(await round());
+      }
+    }
     return { mcp: median(times.mcp), cli: median(times.cli), client: median(times.client) };
-  } finally {
-    await agent.stop();
+  }
+
+  /** The session begins anew, unless it has this page already. */
+  async #agentOn(page: string | undefined): Promise<Agent> {
+    this.#through = "mcp";
+    if (this.#agent && page !== undefined && page === this.#page) return this.#agent;
+    await this.#agent?.stop();
+    const caller = { call: (tool: string, args?: Fields) => this.callers[this.#through](tool, args) };
+    const agent = await Agent.start(caller, { ...this.on.startFields, url: "about:blank" });
+    [this.#agent, this.#page] = [agent, page];
+    if (page !== undefined) await load(this.on.site, agent, page);
+    return agent;
   }
 }
 
@@ -54,17 +76,21 @@ export const interfaces: Section = {
   rows: WORKLOADS,
   async run(only, { rounds = ROUNDS }, teardown) {
     const on = teardown.own(await rig("cdp"));
-    const callers = await callersOf(on, teardown);
+    const session = new SharedSession(on, await callersOf(on, teardown));
     const failures: string[] = [];
-    const results = [];
-    for (const workload of chosen(WORKLOADS, only)) {
-      for (const size of workload.sizes) {
-        const { name, title, unit } = workload;
-        const input = `${size.toLocaleString("en")} ${unit}`;
-        const ms = await attempt(`${title}, ${input}`, failures, () => measure(workload, size, on, callers, rounds));
-        results.push({ name, title, input, ms });
-      }
+    const rows = chosen(WORKLOADS, only).flatMap((workload) => workload.sizes.map((size) => ({ workload, size })));
+    const figures = new Map<object, Record<Interface, number> | undefined>();
+    const inputOf = ({ workload, size }: (typeof rows)[number]) => `${size.toLocaleString("en")} ${workload.unit}`;
+    // Rows that share a page run one after another, as loading a large one takes longer than they do.
+    const turnOf = ({ workload, size }: (typeof rows)[number]) => (workload.page ? size : 0);
+    for (const row of rows.toSorted((one, other) => turnOf(one) - turnOf(other))) {
+      const measure = () => session.measure(row.workload, row.size, rounds);
+      figures.set(row, await attempt(`${row.workload.title}, ${inputOf(row)}`, failures, measure));
     }
+    const results = rows.map((row) => {
+      const { name, title } = row.workload;
+      return { name, title, input: inputOf(row), ms: figures.get(row) };
+    });
     const body = results.map(({ title, input, ms }) => [
       title,
       input,
