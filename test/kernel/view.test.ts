@@ -102,3 +102,17 @@ describe("2,000 nested elements", () => {
     expect(refusal.code).toBe("OBSERVATION_CHANGED");
   });
 });
+
+test("the page's changes are followed from the first read, and not from the badge's first call", async () => {
+  await page.open(`<p id="note">One</p>`);
+  const noticesChange = async () => {
+    const before = await page.inKernel("dom.mutations.revision()");
+    await page.change(`note.append("!")`);
+    return (await page.inKernel("dom.mutations.revision()")) !== before;
+  };
+
+  await page.call("showStatus", null);
+  expect(await noticesChange()).toBe(false);
+  await page.view();
+  expect(await noticesChange()).toBe(true);
+});
