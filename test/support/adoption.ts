@@ -6,8 +6,8 @@ import type { Target } from "./target.ts";
 import { until } from "./until.ts";
 
 /** Opens a tab of the person's own, and gives a new session that has adopted it. */
-export async function adopted(rig: Rig, html: string): Promise<{ agent: Agent; tab: Target }> {
-  const url = rig.site.page(html);
+export async function adopted(rig: Rig, htmlOrUrl: string): Promise<{ agent: Agent; tab: Target }> {
+  const url = /^https?:/.test(htmlOrUrl) ? htmlOrUrl : rig.site.page(htmlOrUrl);
   const tab = await rig.browser.openTab(url);
   onTestFinished(() => tab.close());
   return { agent: await adoptTabAt(rig, url), tab };

@@ -1,12 +1,14 @@
 import { createHash } from "node:crypto";
 import { cpSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { buildSync } from "esbuild";
 import { ublockFolder } from "../../scripts/setup/extras.mjs";
 import type { Teardown } from "./teardown.ts";
 
 /** What the extension's background scripts expect of a background page, and of the version 2 APIs. */
 const BACKGROUND_PAGE = `
   globalThis.window = globalThis;
+  globalThis.browser = chrome;
   for (const name of ["Element", "HTMLDocument", "XMLDocument"]) globalThis[name] = class {};
   globalThis.Image = class extends EventTarget {};
   globalThis.document = Object.assign(new HTMLDocument(), { title: "uBlock Origin Background Page" });
@@ -24,6 +26,10 @@ const BACKGROUND_PAGE = `
     }
   };
   chrome.browserAction = chrome.action;
+  const manifest = chrome.runtime.getManifest();
+  // After its very first start it would reload itself, which the browser does not allow an unpacked extension.
+  chrome.storage.local.set({ version: manifest.version });
+  chrome.runtime.getManifest = () => ({ ...manifest, browser_action: manifest.action });
   const target = (tabId, { frameId = 0, allFrames }) => (allFrames ? { tabId, allFrames } : { tabId, frameIds: [frameId] });
   for (const method of ["insertCSS", "removeCSS"]) {
     chrome.tabs[method] = (tabId, details, done) =>
@@ -49,16 +55,25 @@ export function ublockExtension(teardown: Teardown): { folder: string; flag: str
     browser_action: undefined,
     content_security_policy: undefined,
     action: original.browser_action,
-    background: { service_worker: "worker.js", type: "module" },
+    background: { service_worker: "worker.js" },
     permissions: [...original.permissions.filter((each: string) => each !== "<all_urls>"), "scripting"],
     host_permissions: ["<all_urls>"],
     web_accessible_resources: [{ resources: original.web_accessible_resources, matches: ["<all_urls>"] }],
   };
   writeFileSync(join(folder, "manifest.json"), JSON.stringify(manifest));
-  writeFileSync(join(folder, "background-page.js"), BACKGROUND_PAGE);
+  // A worker that throws as it loads is dropped without a word, so the modules become one function whose error is logged.
+  const stdin = { contents: 'import "./js/vapi.js"; import "./js/start.js";', resolveDir: folder };
+  const { outputFiles } = buildSync({
+    stdin,
+    bundle: true,
+    format: "esm",
+    write: false,
+    external: ["/js/*"],
+    logLevel: "error",
+  });
   writeFileSync(
     join(folder, "worker.js"),
-    'import "./background-page.js"; import "./js/vapi.js"; import "./js/start.js";',
+    `${BACKGROUND_PAGE}(async () => {${outputFiles[0]!.text}})().catch((error) => console.error(error.stack))`,
   );
   return { folder, flag: `--allowlisted-extension-id=${idOfUnpacked(folder)}` };
 }

@@ -6,9 +6,6 @@ import { menuShown } from "../support/neighbour.ts";
 import { ublockExtension } from "../support/ublock.ts";
 import { extensionPlaces, isThorough, useNeighbourRig, useTeardown } from "./places.ts";
 
-/** KeePassXC adds an element for its icon once it has found the form. */
-const REPORT = `<script>setInterval(() => document.querySelector("form ~ div") && hit("extensions"), 200)</script>`;
-
 /** The lists that uBlock Origin comes with block this script, and hide this class, on every site. */
 const TRACKER = "/matomo.js";
 const ADVERT = `<script src="${TRACKER}"></script><div class="sponsored-ad"><button>Win a prize</button></div>`;
@@ -24,12 +21,14 @@ describe.runIf(isThere)("extension link", () => {
 
   // uBlock Origin compiles its lists when it first starts, and does nothing until then.
   beforeAll(async () => {
-    const check =
-      "getComputedStyle(document.querySelector('div')).display === 'none' ? hit('hidden') : location.reload()";
-    const tab = await rig.browser.openTab(
-      atShop(rig.site.page(`${ADVERT}<script>setTimeout(() => ${check}, 1000)</script>`)),
-    );
-    await vi.waitUntil(() => rig.site.hits("hidden").length > 0, { timeout: 80_000 });
+    const url = atShop(rig.site.page(ADVERT));
+    const tab = await rig.browser.openTab(url);
+    const hidesAdvert = async () => {
+      await tab.goto(url);
+      return tab.evaluate(`new Promise((resolve) => setTimeout(() =>
+        resolve(!document.querySelector(".sponsored-ad").checkVisibility()), 1000))`);
+    };
+    await vi.waitUntil(hidesAdvert, { timeout: 40_000 });
     await tab.close();
     rig.site.forget();
   }, 90_000);
@@ -45,13 +44,15 @@ describe.runIf(isThere)("extension link", () => {
       );
       const agent = await open(
         atShop(
-          rig.site.page(`${REPORT}${ADVERT}<form method="post" action="${atShop(checkout)}">
+          rig.site.page(`${ADVERT}<form method="post" action="${atShop(checkout)}">
         <p><label>Email <input name="user" type="email" autocomplete="username" size="40"></label>
         <p><label>Password <input name="password" type="password" size="40"></label><p><button>Sign in</button></form>`),
         ),
       );
       succeeded(await agent.fill(agent.ref("textbox", "Email"), "kim@example.test"));
-      await until(() => rig.site.hits("extensions").length > 0);
+      // KeePassXC adds an element for its icon once it has found the form.
+      const tab = await rig.tabOf(agent);
+      await until(() => tab.evaluate(`document.querySelector("form ~ div") !== null`));
       succeeded(await agent.fill(agent.ref("textbox", "Password"), "made-up-1"));
       succeeded(await agent.click(agent.ref("button", "Sign in")));
       succeeded(await agent.fill(agent.ref("textbox", "Name"), "Kim Lee"));
