@@ -2,14 +2,18 @@ import { createHash, randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { type Agent, expectRefusal, succeeded, useRig } from "../support/index.ts";
-import { isThorough } from "./places.ts";
+import { isThorough, untrustedSite, useTeardown } from "./places.ts";
 
 /** A name that is not `localhost`, for a server that is on the local network all the same. */
 const INTRANET =
   "--host-resolver-rules=MAP intranet.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost";
 
 describe.runIf(isThorough).each(["extension", "cdp"] as const)("%s link", (link) => {
-  const rig = useRig(link, { flags: [INTRANET], config: { deny_sites: ["bank.example"] } });
+  const rig = useRig(link, {
+    flags: [INTRANET, "--ignore-certificate-errors"],
+    config: { deny_sites: ["bank.example"] },
+  });
+  const teardown = useTeardown();
   const download = (agent: Agent, url: string) =>
     agent.act({ action: "download", url, output: "file", overwrite: true });
   const saved = async (agent: Agent, url: string) => readFileSync(succeeded(await download(agent, url)).data.file.path);
@@ -92,6 +96,17 @@ describe.runIf(isThorough).each(["extension", "cdp"] as const)("%s link", (link)
     expect(succeeded(await download(agent, `${intranet}?length=4`)).data.file).not.toHaveProperty("complete");
     expect((await download(agent, `${intranet}?length=9`)).error.message).toContain("broke off");
     expect(rig.site.received.filter(({ path }) => path === "/intranet")).toHaveLength(3);
+  });
+
+  test("over https, the end of a file is seen on the local network too", async () => {
+    const requested: string[] = [];
+    const url = `${(await untrustedSite(teardown, requested)).replace("127.0.0.1", "intranet.test")}file`;
+    const { data, warnings } = succeeded(await download(await rig.open("<h1>Files</h1>"), url));
+    expect([readFileSync(data.file.path, "utf8"), warnings, requested]).toEqual([
+      "<h1>Inside</h1>",
+      undefined,
+      ["/file"],
+    ]);
   });
 
   test("30 MB in chunks arrive intact", async () => {
