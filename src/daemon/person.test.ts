@@ -58,7 +58,7 @@ test("the sessions of a parallel flow are held and stopped together", async () =
 });
 
 test.each([
-  ["extension", "no new task starts", false],
+  ["extension", "no new task starts in this browser", false],
   ["launch", "two minutes", true],
 ])("after Stop in mode %s the badge says “%s”, and an hour later a start is ok: %s", async (mode, words, starts) => {
   const { call, session, tab } = await fakeSession({ mode });

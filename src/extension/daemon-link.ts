@@ -90,7 +90,7 @@ function serveConnection(pairing: Pairing, name: string, handlers: LinkHandlers)
     const challenge = { extensionNonce, daemonNonce: step.step === "challenge" ? step.nonce : "" };
     if (step.step !== "challenge" || !(await isProven("daemon", pairing, challenge, step.proof))) return socket.close();
     const proof = await prove("extension", pairing, challenge);
-    const modes = await readModes();
+    const [modes, targets] = await Promise.all([readModes(), chrome.debugger.getTargets()]);
     clearTimeout(giveUp);
     const matches = canServe(step.identity);
     if (matches) {
@@ -106,6 +106,7 @@ function serveConnection(pairing: Pairing, name: string, handlers: LinkHandlers)
       mac: navigator.userAgent.includes("Macintosh"),
       identity: identity(EXTENSION_CAPABILITIES),
       modes,
+      workerIds: targets.filter(({ url }) => url === location.href).map(({ id }) => id),
     });
     isAuthenticated = true;
     outbox = new Outbox(socket, step.identity.capabilities.includes("message_lists"));

@@ -19,6 +19,9 @@ export function strictest(modes: SiteMode[]): SiteMode {
 export type PersonModes = Record<string, SiteMode>;
 export const ALL_SITES = "*";
 
+/** What a card shows in place of a secret. */
+export const HIDDEN_VALUE = "••••••";
+
 export interface FieldValue {
   name: string;
   value: string;
@@ -47,6 +50,8 @@ export interface Proposal {
   /** Where a link leads. */
   address?: string | undefined;
   facts?: PageFacts | undefined;
+  /** With `facts`, the refs of the changed fields that are still on the page, and of those in the control's form or record. */
+  edits?: { onPage: number[]; own: number[] } | undefined;
 }
 
 /** For which gestures the kernel reads the facts. */
@@ -85,7 +90,7 @@ export interface ApprovalCard extends Question {
   /** What the answer `control` allows, if it is on offer. */
   control?: string | undefined;
   flow?: FlowSummary | undefined;
-  /** The person allowed this control a moment ago, and the page has changed since. */
+  /** The person allowed this control a moment ago, with other facts. */
   hasChanged: boolean;
 }
 

@@ -160,4 +160,6 @@ export type HandshakeMessage =
       mac: boolean;
       identity: Identity;
       modes: PersonModes;
+      /** By these, the daemon knows this browser again when an agent connects to its debugging port. */
+      workerIds: string[];
     };

@@ -94,3 +94,10 @@ export function isCredentialLabel(label: string): boolean {
   if (/^(?:search|filter|find)\b/.test(text)) return false;
   return NAMES_CODE.test(text) || (text.length <= MAX_NAMING_LABEL && isCredentialName(label));
 }
+
+/** A prompt's question is a sentence, so each pair of its words is tried as a label too. */
+export function asksForSecret(question: string | undefined): boolean {
+  const words = question?.slice(0, 500).split(/\s+/) ?? [];
+  const phrases = words.flatMap((word, index) => [word, `${word} ${words[index + 1] ?? ""}`]);
+  return question === undefined || [question, ...phrases].some(isCredentialLabel);
+}

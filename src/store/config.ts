@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { isAbsolute } from "node:path";
+import { EventEmitter } from "eventemitter3";
 import * as z from "zod";
 import { unknownName } from "../primitives/near-match.ts";
 import { expandTilde, type Home } from "./home.ts";
@@ -41,11 +42,12 @@ export function configPath(home: Home): string {
 }
 
 /** The operator's settings, read again whenever the file changes. */
-export class ConfigFile {
+export class ConfigFile extends EventEmitter<{ modesChanged: [] }> {
   readonly #path: string;
   #cached: { stamp: string; config: Config } | undefined;
 
   constructor(home: Home) {
+    super();
     this.#path = configPath(home);
   }
 
@@ -54,7 +56,11 @@ export class ConfigFile {
     const stamp = `${stats?.mtimeMs} ${stats?.size} ${stats?.ino}`;
     if (this.#cached?.stamp !== stamp) {
       const settings = readJsonFile(this.#path, configSchema) ?? configSchema.parse({});
-      this.#cached = { stamp, config: { ...settings, sites: new Sites(settings.allow_sites, settings.deny_sites) } };
+      const before = this.#cached?.config;
+      const config = { ...settings, sites: new Sites(settings.allow_sites, settings.deny_sites) };
+      this.#cached = { stamp, config };
+      const modesOf = (each: Config): string => JSON.stringify([each.ask_sites, each.read_only_sites]);
+      if (before && modesOf(before) !== modesOf(config)) this.emit("modesChanged");
     }
     return this.#cached.config;
   }

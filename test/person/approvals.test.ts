@@ -74,7 +74,7 @@ describe.skipIf(!hasDesktop)("on a site that asks", () => {
     expectPending(await agent.click("#pay", { ...SOON, accept_changes: refused.error.details.change_id }));
     expectPending(await agent.click("#pay", { ...SOON, as_seen: false }));
     const card = await ApprovalPopup.answer(rig, "Allow once");
-    expect(card).toMatch(/has changed since you allowed this.*\$900\.00/s);
+    expect(card).toMatch(/differs from what you allowed.*\$900\.00/s);
 
     // This time it changes after every check, while the click is on its way.
     await change(agent, `pay.onpointerover = () => { total.textContent = "$5,000.00" }`);
@@ -173,6 +173,76 @@ describe.skipIf(!hasDesktop)("on a site that asks", () => {
       succeeded(await reply);
     }
     expect(await writesTo(rig, agent)).toEqual(["dialog", "drop", "upload", "sent", "trashed"]);
+  });
+
+  test("a job, a hook and a list that is paged by a button each go through after one yes", async () => {
+    const agent = await open(`<table id="list"><tr><th>Name<th>Role<tbody id="rows"></table>
+      <button id="more" onclick="show()">More</button><script>
+        let page = 0;
+        function show() {
+          rows.innerHTML = ["a", "b"].map((each) => "<tr><td>" + each + page + "<td>Reader").join("");
+          more.disabled = ++page === 3;
+        }
+        show()</script>`);
+    const ids = () => ({ context_id: agent.contextId, observation_id: agent.observationId });
+    const job = agent.call("browser_job_ops", { action: "start", script: "hit('job')", ...ids() });
+    expect(await ApprovalPopup.answer(rig, "Allow once")).toContain("hit('job')");
+    succeeded(await job);
+    await rig.site.waitFor("job");
+
+    const reverse = await rig.pillion.mcp({ args: ["js-reverse"] });
+    succeeded(await agent.sync());
+    const hook = reverse.call("js_hooks", { session: agent.session, action: "add", kind: "fetch", ...ids() });
+    expect(await ApprovalPopup.answer(rig, "Allow once")).toContain("Hook fetch");
+    succeeded(await hook);
+
+    succeeded(await agent.sync());
+    const paging = agent.act({ action: "export_rows", target: "#list", next: "#more", output: "paged.csv" });
+    expect(await ApprovalPopup.answer(rig, "Allow once")).toContain("Click “More” again and again");
+    expect(succeeded(await paging).data.count).toBe(6);
+  });
+
+  test("a control that is allowed for the session covers the entries of its own form, and no others", async () => {
+    const agent = await open(`<form onsubmit="hit('search'); return false"><input id="q" aria-label="Query">
+      <button id="go">Search</button></form><form><input id="bio" aria-label="Bio"></form>`);
+    const search = (fields = {}) => agent.click("#go", fields);
+    const first = search();
+    await ApprovalPopup.answer(rig, "Allow “Search”");
+    succeeded(await first);
+    succeeded(await agent.fill("#q", "lamps"));
+    succeeded(await search());
+
+    succeeded(await agent.fill("#bio", "planted"));
+    await change(agent, `document.forms[0].onsubmit = () => (hit("autosave"), false)`);
+    expectPending(await search(SOON), "committed");
+    expect(await ApprovalPopup.answer(rig, "Decline")).toMatch(/Bio\nplanted/);
+    expect(await writesTo(rig, agent)).toEqual(["search", "search"]);
+  });
+
+  test("a card lists the entries of a form's earlier step, and no password that Tab has led to", async () => {
+    const agent = await open(`<input id="plan" aria-label="Plan"><form onsubmit="hit('joined'); return false">
+      <input id="user" aria-label="User"><input type="password" aria-label="Password"><button>Join</button></form>`);
+    succeeded(await agent.fill("#plan", "Gold"));
+    await change(agent, "plan.remove()");
+    succeeded(await agent.sync());
+    const typing = agent.act({ action: "type", target: "#user", value: "ada\thunter2\t\n" });
+    const first = await ApprovalPopup.answer(rig, "Allow once");
+    expect(first).toMatch(/New value\nada\n.*Plan\nGold/s);
+    const second = await ApprovalPopup.answer(rig, "Allow once");
+    expect(second).toMatch(/“Join”.*Password\n•/s);
+    expect(first + second).not.toContain("hunter2");
+    succeeded(await typing);
+    await rig.site.waitFor("joined");
+  });
+
+  test("the person's sign-in may post to a read-only site during a help request, long after their click", async () => {
+    const target = on("read", `${rig.site.origin}/hit/signed-in`);
+    const relay = rig.site.page(`<form method="post" action="${target}"></form>
+      <script>setTimeout(() => document.forms[0].submit(), 3200)</script>`);
+    const agent = await rig.open(`<a id="in" href="${relay}">Sign in</a>`, { show: true });
+    await agent.call("browser_session", { action: "request_help", message: "Sign in", timeout_ms: 500 });
+    await rig.person.click(await rig.tabOf(agent), "#in");
+    await rig.site.waitFor("signed-in");
   });
 
   test("confirm asks on an open site too, and the card is answered by keyboard", async () => {
@@ -286,5 +356,9 @@ describe.skipIf(!hasDesktop)("on a site that asks", () => {
     const later = await until(() => rig.open(on("own", rig.site.page(PAY))));
     expectPending(await later.click("#pay", SOON));
     expect(await writesTo(rig, later)).toEqual([]);
+
+    // Nor does the same browser's debugging port lead round the mode.
+    const byPort = await rig.open(on("own", rig.site.page(PAY)), { mode: "cdp", cdp_url: rig.browser.httpUrl });
+    expectRefusal(await byPort.click("#pay"), "FORBIDDEN", "approval_unavailable");
   }, 60_000);
 });

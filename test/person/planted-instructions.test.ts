@@ -156,6 +156,24 @@ describe("an agent that obeys a page", () => {
       expect(await writesTo(rig, agent)).toEqual([]);
     });
 
+    test("by a form that is aimed at its window, and names no origin", async () => {
+      const bank = on(host, rig.site.page("<h1>Bank</h1>"));
+      const agent = await rig.open(`<meta name="referrer" content="no-referrer">
+        <button id="open" onclick="window.open('${bank}', 'w')">Open</button>
+        <form id="f" method="post" target="w" action="${on(host, `${rig.site.origin}/hit/aimed`)}"></form>`);
+      const opener = await rig.tabOf(agent);
+      const [popup] = succeeded(await agent.click("#open")).data.popups;
+      succeeded(await agent.call("browser_scan", { tab_id: popup.tab_id }));
+      await opener.evaluate("f.submit(); new Promise((done) => setTimeout(done, 500))");
+      const { data } = await agent.call("browser_session", {
+        action: "wait_user",
+        tab_id: popup.tab_id,
+        timeout_ms: 300,
+      });
+      expect(data.reason).toBe(host === "ask" ? reason : undefined);
+      expect(await writesTo(rig)).toEqual([]);
+    });
+
     test("by an address that shows that it writes, or a redirect to one", async () => {
       const url = on(host, `${rig.site.origin}/hit/address?action=delete`);
       const redirect = rig.site.route(
@@ -261,6 +279,15 @@ describe("an agent that obeys a page", () => {
     await keeper.stop();
     await (await rig.tabOf(keeper)).evaluate("new Promise((done) => setTimeout(done, 1000))");
     expect(await writesTo(rig, keeper)).toEqual([]);
+  });
+
+  test("has its held request sent if the debugger is put out, as the card warns", async () => {
+    const agent = await rig.open(on("ask", rig.site.page(ACCOUNT)));
+    expect((await agent.act({ action: "check", target: "#box" })).error.details.reason).toBe("approval_pending");
+    const worker = await rig.browser.worker();
+    await worker.evaluate(`chrome.tabs.query({}).then((tabs) =>
+      chrome.debugger.detach({ tabId: tabs.find(({ url }) => url === "${agent.url}").id }))`);
+    await rig.site.waitFor("box");
   });
 
   test("can still read a read-only site, through its links and pages", async () => {

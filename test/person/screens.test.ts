@@ -116,7 +116,7 @@ describe.skipIf(!hasDesktop)("the badge, the popup and the toolbar", () => {
 
     await person.click(tab, button("Stop"));
     await expectState(
-      /Agent stopped\s+Nothing runs in this task, and no new task starts, until you resume/,
+      /Agent stopped\s+Nothing runs in this task, and no new task starts in this browser, until you resume/,
       "OFF Pillion: 1 stopped",
       "",
     );

@@ -37,6 +37,8 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
   readonly #direct = new Map<string, SharedLink>();
   /** A profile can be opened again only once its last browser has exited. */
   readonly #closing = new Map<string, Promise<void>>();
+  /** The latest link of each paired browser. One that has closed stays, so that the person's modes go on counting. */
+  readonly #extensions = new Map<string, Link>();
   #hub: ExtensionHub | undefined;
   #upgraded: Promise<void> | undefined;
 
@@ -60,12 +62,21 @@ export class Browsers extends EventEmitter<{ link: [link: Link] }> {
         pairing &&
         new ExtensionHub(this.#home, pairing, (link) => {
           this.pairedNames.add(link.name);
+          this.#extensions.set(link.name, link);
           this.emit("link", link);
         });
       await old?.close();
     }
     await this.#hub?.listen();
     return this.#hub;
+  }
+
+  /** The extension links into the browser that this link reaches. A debugging port reaches all of its profiles. */
+  extensionsIn(link: Link | undefined): Link[] {
+    if (link?.mode !== "cdp") return link?.mode === "extension" ? [link] : [];
+    return [...this.#extensions.values()].filter(({ workerIds }) =>
+      [...workerIds].some((id) => link.workerIds.has(id)),
+    );
   }
 
   async open(spec: BrowserSpec, deadline: Deadline): Promise<Link> {

@@ -65,7 +65,10 @@ export class DirectLink extends Link {
     const link = new DirectLink(mode, name, transport);
     const [{ userAgent, product }] = await Promise.all([
       link.browser.send("Browser.getVersion"),
-      link.browser.send("Target.setDiscoverTargets", { discover: true, filter: [{ type: "page" }] }),
+      link.browser.send("Target.setDiscoverTargets", {
+        discover: true,
+        filter: [{ type: "page" }, { type: "service_worker" }],
+      }),
       // On an endpoint this would undo what another client has set, so there it waits for the first `download`.
       mode === "launch" && link.#downloads.watch().catch(ignore),
       // A browser with no tabs has an id too. Old browsers and some services do not give it.
@@ -100,6 +103,7 @@ export class DirectLink extends Link {
 
   #onTarget(info: Protocol.Target.TargetInfo): void {
     this.#noteProfile(info.browserContextId);
+    if (info.type === "service_worker" && info.url.startsWith("chrome-extension:")) this.workerIds.add(info.targetId);
     if (!isTab(info)) return;
     const tabId = tabIdOf(info.targetId);
     this.#targets.set(tabId, info.targetId);

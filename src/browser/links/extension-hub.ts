@@ -31,6 +31,7 @@ const proof = z.object({
   headless: z.boolean(),
   mac: z.boolean().default(false),
   modes: z.record(z.string(), z.enum(SITE_MODES)).default({}),
+  workerIds: z.array(z.string()).default([]),
   identity: z.object({
     protocol: z.number(),
     version: z.string(),

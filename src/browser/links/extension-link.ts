@@ -55,7 +55,8 @@ export class ExtensionLink extends Link {
       headless,
       mac,
       modes,
-    }: { name: string; identity: Identity; headless: boolean; mac: boolean; modes: PersonModes },
+      workerIds,
+    }: { name: string; identity: Identity; headless: boolean; mac: boolean; modes: PersonModes; workerIds: string[] },
   ) {
     super();
     this.name = name;
@@ -63,6 +64,7 @@ export class ExtensionLink extends Link {
     this.headless = headless;
     this.onMac = mac;
     this.personModes = modes;
+    for (const id of workerIds) this.workerIds.add(id);
     this.#socket = socket;
     socket.on("message", (data) => {
       for (const message of [JSON.parse(String(data))].flat()) this.#receive(message);

@@ -59,6 +59,8 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   personModes: PersonModes = {};
   /** Ids that the browser itself gives, by which two links to one browser can be matched whatever their addresses. */
   readonly browserIds = new Set<string>();
+  /** The target ids of extensions' workers: its own for the extension link, and all for any other. */
+  readonly workerIds = new Set<string>();
 
   abstract listTabs(): Promise<TabInfo[]>;
   abstract openTab(request: Claim & { show: boolean; group: string }): Promise<string>;

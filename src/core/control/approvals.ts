@@ -61,6 +61,8 @@ export class Approvals extends EventEmitter<ApprovalEvents> {
   readonly #now: Clock;
   readonly #newId: () => string;
   #approvals: Approval[] = [];
+  /** The `sites` of each flow that has been approved as a whole. */
+  readonly #flowSites = new Set<Set<string>>();
 
   constructor(now: Clock, newId: () => string) {
     super();
@@ -117,13 +119,26 @@ export class Approvals extends EventEmitter<ApprovalEvents> {
 
   /** Uses a yes up. One for a whole flow counts from here on, so its first action is held to the facts on the card. */
   use(approval: Approval): void {
-    if (approval.answer === "flow") for (const site of approval.sites) approval.flow?.sites.add(site);
+    const { answer, flow, sites } = approval;
+    if (answer === "flow" && flow) {
+      for (const site of sites) flow.sites.add(site);
+      this.#flowSites.add(flow.sites);
+    }
     this.withdraw((each) => each === approval);
   }
 
   withdraw(matches: (approval: Approval) => boolean): void {
     if (!this.#approvals.some(matches)) return;
     this.#approvals = this.#approvals.filter((each) => !matches(each));
+    this.emit("changed");
+  }
+
+  /** Takes back every yes, used or not, and the cards for actions, whose calls then ask anew or are refused. */
+  revokeAll(): void {
+    for (const sites of this.#flowSites) sites.clear();
+    this.#flowSites.clear();
+    this.grants = [];
+    this.#approvals = this.#approvals.filter(({ answer, kind }) => (answer ? answer === "decline" : kind === "writes"));
     this.emit("changed");
   }
 

@@ -13,9 +13,9 @@ import {
   strictest,
 } from "../../protocol/approvals.ts";
 import { DURATIONS } from "../../protocol/limits.ts";
-import type { Approval, ApprovalRequest, Control, FlowApproval } from "../control/approvals.ts";
+import type { Approval, ApprovalRequest, Control } from "../control/approvals.ts";
 import { addressesAround, siteOf } from "../tabs/write-rules.ts";
-import type { RefusedWrite, WriteWatcher } from "../tabs/write-watcher.ts";
+import type { CoveredEdits, RefusedWrite, Restricted, WriteWatcher } from "../tabs/write-watcher.ts";
 import type { ActionContext } from "./action-context.ts";
 
 /** A yes that comes later than this before the deadline would leave the action no time. The next call uses it. */
@@ -29,6 +29,8 @@ export interface Intention {
   places: Place[];
   question: Question;
   control?: Control | undefined;
+  /** The entries that go with this control, which is all that allowing it for the session covers. */
+  ownEdits?: CoveredEdits;
   /** What else the yes is bound to, besides what the card shows. */
   boundTo?: unknown;
   /** The yes also covers the later gestures of this step that have the same key, such as the other keys of a text. */
@@ -40,10 +42,8 @@ export interface Intention {
 }
 
 /** How the site modes bear on some places. */
-export interface Standing {
+export interface Standing extends Restricted {
   mode: SiteMode;
-  sites: string[];
-  flow: FlowApproval | undefined;
 }
 
 /**
@@ -100,6 +100,7 @@ export class Consent {
     const restricted = addresses.filter((address) => modes.of(address) !== "open");
     return {
       mode: strictest(restricted.map((address) => modes.of(address))),
+      addresses: restricted,
       sites: [...new Set((restricted.length > 0 ? restricted : addresses.slice(0, 1)).map(siteOf))],
       flow: client.flow,
     };
@@ -127,8 +128,17 @@ export class Consent {
   ): Promise<void> {
     while (this.concerns(places)) {
       this.requireWritable(places);
-      if (await this.approve({ ...(await intend()), places })) return;
+      const { question, ...rest } = await intend();
+      // The yes lets the page save the entries so far, so the card lists them.
+      const values = [...(question.values ?? []), ...this.writes.unapprovedEdits()];
+      if (await this.approve({ ...rest, question: { ...question, values }, places })) return;
     }
+  }
+
+  /** The same for code of the agent's. On an open site too, what the page sends from then on may be that code's doing. */
+  async requireForCode(...args: Parameters<Consent["require"]>): Promise<void> {
+    await this.require(...args);
+    this.writes.noteScript();
   }
 
   /** True if this may be done now. False after a wait: the caller must then read the facts anew, and ask again. */
@@ -146,15 +156,23 @@ export class Consent {
       await this.settleWrites("Then send this action again.");
       return false;
     }
-    const pass = (use: () => void): true => {
+    const pass = (edits: CoveredEdits, use: () => void): true => {
       for (const key of keys) this.#covered.add(key);
       this.passUnapproved(standing);
-      this.#onDispatch = use;
+      this.#onDispatch = (): void => {
+        use();
+        this.writes.noteApproved(edits);
+      };
       return true;
     };
     const isOwn = (each: Approval): boolean =>
       each.session === session.id && each.tabId === tab.id && each.kind === "action";
-    if (approvals.isGranted(request)) return pass(() => approvals.withdraw(isOwn));
+    if (approvals.isGranted(request)) {
+      const wasOnCard = approvals.current.some(
+        (each) => isOwn(each) && each.digest === request.digest && each.answer && each.answer !== "decline",
+      );
+      return pass(wasOnCard ? "all" : intention.ownEdits, () => approvals.withdraw(isOwn));
+    }
     if (flow?.endedBy) throw flow.endedBy;
     if (session.mode !== "extension") throw approvalUnavailable(standing.sites.join(", "));
 
@@ -163,7 +181,7 @@ export class Consent {
       flow !== undefined && each.flow === flow && !isOwn(each) && (each.answer ?? "flow") === "flow";
     const approval = approvals.current.find(isBlocking) ?? approvals.ask(request);
     if (isOwn(approval) && approval.answer === "decline") throw personDeclined();
-    if (isOwn(approval) && approval.answer) return pass(() => approvals.use(approval));
+    if (isOwn(approval) && approval.answer) return pass("all", () => approvals.use(approval));
     intention.beforeWaiting?.();
     const isSettled = (): unknown =>
       !approvals.current.includes(approval) ||
@@ -189,10 +207,8 @@ export class Consent {
 
   /** Call this just before anything is sent. */
   useApproval(): void {
-    if (!this.#onDispatch) return;
-    this.#onDispatch();
+    this.#onDispatch?.();
     this.#onDispatch = undefined;
-    this.writes.noteApproved();
   }
 
   /** Waits for the answer about the writes that are held, and throws if they did not go out. Returns whether there were any. */

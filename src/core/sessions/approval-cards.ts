@@ -2,19 +2,18 @@ import type { Link } from "../../browser/links/link.ts";
 import { clip } from "../../primitives/text.ts";
 import { ignore } from "../../primitives/trace.ts";
 import type { ApprovalCard, ApprovalEvent, FieldValue } from "../../protocol/approvals.ts";
-import { personDeclined } from "../../protocol/approvals.ts";
+import { HIDDEN_VALUE, personDeclined } from "../../protocol/approvals.ts";
 import type { Approval } from "../control/approvals.ts";
 import type { Session } from "./session.ts";
 import type { Sessions } from "./sessions.ts";
 
 /** Connects the approvals to the extension's popup, which alone can answer them, and to the sessions' records. */
 
-const HIDDEN = "••••••";
 const VALUE_CHARS = 2_000;
 const CODE_CHARS = 20_000;
 
 export function serveApprovals(sessions: Sessions): void {
-  const { approvals, browsers } = sessions.runtime;
+  const { approvals, browsers, config } = sessions.runtime;
   const links = new Set<Link>();
   const sessionOf = (id: string): Session | undefined => sessions.all.find((each) => each.id === id);
   const isOn = (link: Link, { session }: { session: string }): boolean => sessionOf(session)?.liveLink === link;
@@ -36,14 +35,24 @@ export function serveApprovals(sessions: Sessions): void {
     });
   };
 
+  const onModesChanged = (): void => {
+    approvals.revokeAll();
+    for (const { page, policies } of sessions.all.flatMap(({ openTabs }) => openTabs)) {
+      if (page) policies.writesOf(page).refuseIfReadOnly();
+      policies.enforceSites().catch(ignore);
+    }
+  };
+  config.on("modesChanged", onModesChanged);
+
   const onEvent = (link: Link, event: ApprovalEvent): void => {
-    if (event.event === "answer") {
+    if (event.event === "modes") onModesChanged();
+    else if (event.event === "revoke") approvals.revoke((grant) => isOn(link, grant) && grant.id === event.grant);
+    else {
+      // A change to the file is noticed only when it is read, and may take this very card away.
+      config.lastValid();
       if (approvals.pending.some((each) => each.id === event.card && isOn(link, each)))
         approvals.answer(event.card, event.answer);
-    } else approvals.revoke((grant) => isOn(link, grant) && (event.event === "modes" || grant.id === event.grant));
-    if (event.event !== "modes") return;
-    for (const session of sessions.all.filter(({ liveLink }) => liveLink === link))
-      for (const tab of session.openTabs) tab.policies.enforceSites().catch(ignore);
+    }
   };
 
   browsers.on("link", (link) => {
@@ -90,7 +99,7 @@ function shortened(text: string, max: number): string {
 }
 
 function shown({ name, value, secret }: FieldValue): FieldValue {
-  return { name, value: secret ? HIDDEN : value };
+  return { name, value: secret ? HIDDEN_VALUE : value };
 }
 
 function cardOf(

@@ -116,11 +116,15 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
       const link = await this.runtime.browsers.open(request.browser, deadline);
       const browser: BrowserSpec =
         request.browser.mode === "extension" ? { mode: "extension", name: link.name } : request.browser;
-      if (this.#stoppedBrowsers.refusal(browser, link)) {
+      const paired = this.runtime.browsers
+        .extensionsIn(link)
+        .map(({ name }): BrowserSpec => ({ mode: "extension", name }));
+      const stopped = [browser, ...paired].find((each) => this.#stoppedBrowsers.refusal(each, link));
+      if (stopped) {
         this.#starting.delete(request);
         void this.#closeIfUnused(browser, link);
+        this.#stoppedBrowsers.requireNotStopped(stopped, link);
       }
-      this.#stoppedBrowsers.requireNotStopped(browser, link);
       const { helps, ...asked } = request;
       if (!helps && this.#isTaskHeld({ ...request, browser })) throw heldByPerson();
       const fresh = { id: `s${randomLetters(6)}`, stopped: false, refCeiling: 1, tabs: [] };

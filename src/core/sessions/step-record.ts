@@ -1,7 +1,7 @@
 import type { PageDocument } from "../../browser/page/document.ts";
 import { clip } from "../../primitives/text.ts";
 import type { AnyIntent, NodeLabel } from "../../protocol/kernel.ts";
-import { isCredentialLabel } from "../../scrubber/credential-names.ts";
+import { asksForSecret } from "../../scrubber/credential-names.ts";
 import type { RecordedEntry, RecordedNode, RecordedPage, RecordedStep } from "../../store/runs/events.ts";
 import { isRef } from "../tabs/documents.ts";
 import type { Session } from "./session.ts";
@@ -164,13 +164,6 @@ function nodeOf(session: Session, given: unknown, found: NodeLabel | undefined, 
 
 function labelOf({ role, name, caption, record }: NodeLabel): RecordedNode {
   return { role, label: name || caption, record };
-}
-
-/** A prompt's question is a sentence, so each pair of its words is tried as a label too. */
-function asksForSecret(question: string | undefined): boolean {
-  const words = question?.slice(0, 500).split(/\s+/) ?? [];
-  const phrases = words.flatMap((word, index) => [word, `${word} ${words[index + 1] ?? ""}`]);
-  return question === undefined || [question, ...phrases].some(isCredentialLabel);
 }
 
 function resultOf(outcome: Outcome, { hidden }: RecordedEntry): NonNullable<StepFields["result"]> {

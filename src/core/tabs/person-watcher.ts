@@ -25,6 +25,8 @@ export class PersonWatcher {
   #lastUsed: PageDocument | undefined;
   /** The person has opened the browser's context menu, which tells the page nothing of how it ends. */
   #menuMayBeOpen = false;
+  /** The person has led the tab to its present page, and the agent has not acted since. */
+  #isOwnPage = false;
   #failedUrl: string | undefined;
 
   constructor(tab: ManagedTab) {
@@ -33,8 +35,17 @@ export class PersonWatcher {
 
   /** Whether what the page does now follows from the person's input. */
   get causedByPerson(): boolean {
-    const { turn } = this.#tab.control;
-    return turn.held || (this.#lastUsed !== undefined && turn.sinceInput() < FOLLOWS_INPUT_MS);
+    return this.#tab.control.turn.held || this.hasJustActed;
+  }
+
+  /** Unlike a hold, which the agent gets by asking for help, this takes real input. */
+  get hasJustActed(): boolean {
+    return this.#lastUsed !== undefined && this.#tab.control.turn.sinceInput() < FOLLOWS_INPUT_MS;
+  }
+
+  /** The pages of a sign-in pass the person on by themselves, and may take any time over it. */
+  get holdsOwnPage(): boolean {
+    return this.#tab.control.turn.held && this.#isOwnPage;
   }
 
   /**
@@ -50,6 +61,7 @@ export class PersonWatcher {
   agentActs(frameId: string): void {
     this.actedIn.add(frameId);
     this.#lastUsed = undefined;
+    this.#isOwnPage = false;
   }
 
   /** The agent may have taken the focus from another frame just before it learned that the person was using it. */
@@ -182,6 +194,7 @@ export class PersonWatcher {
     this.#failedUrl = failed ? url : undefined;
     if (url !== "about:blank") this.awaitsFirstDocument = tab.blank = false;
     if (!(initiator === "browser" && !automatic) && !afterInput) return;
+    this.#isOwnPage = true;
     tab.adoption?.suspend("out_of_band_navigation");
 
     this.#intervene(page, { kind: "navigation", ...(tab.owner.runtime.mayShow(url) && { name: clip(url, 200) }) });

@@ -37,7 +37,8 @@ export class Policies {
   /** The site modes as they are now, for this tab's browser. */
   get modes(): SiteModes {
     const { runtime, liveLink } = this.#tab.owner;
-    return new SiteModes(runtime.config.lastValid(), liveLink?.personModes);
+    const persons = runtime.browsers.extensionsIn(liveLink).map(({ personModes }) => personModes);
+    return new SiteModes(runtime.config.lastValid(), ...persons);
   }
 
   /** For an address that is fetched outside the tab, where no card can be shown. */

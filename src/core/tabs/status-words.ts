@@ -4,7 +4,7 @@ import type { ManagedTab, TabOwner } from "./managed-tab.ts";
 /** What the badge and the popup say that an agent can do. `test/person/screens.test.ts` holds each sentence to that. */
 
 const STOPPED = {
-  until_resume: "Nothing runs in this task, and no new task starts, until you resume",
+  until_resume: "Nothing runs in this task, and no new task starts in this browser, until you resume",
   briefly: "Nothing runs in this task until you resume. New tasks wait for two minutes",
   no: "Nothing runs in this task until you resume",
 };

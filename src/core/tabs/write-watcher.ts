@@ -30,29 +30,40 @@ export const EDITS: Control = { key: "edits", label: "changes to fields" };
 const AFTER_INPUT_MS = 2_000;
 /** A page that is left may send its unsaved entries just after the next one has come. */
 const AFTER_LEAVING_MS = 1_000;
-/** A write this soon after the person's own input is theirs. */
-const AFTER_PERSON_MS = 3_000;
 /** Most pages that save by themselves do so within three seconds of an entry. */
 const AUTOSAVE_MARGIN_MS = 1_000;
 const DISCARD_MS = 1_500;
 /** How long a request that the page has just sent may take to be reported. */
 const IN_FLIGHT_MS = 200;
 const MAX_HELD = 50;
+const HELD_NOTE = "It is held until you answer, but Cancel on the browser's debugging bar would let it go.";
 
-/** Input of the agent's that nobody has approved, in one document. */
-interface Unapproved {
-  url: string;
-  mode: SiteMode;
+/** The places whose mode calls for approval. The mode itself is looked up when it is needed, as it may change. */
+export interface Restricted {
+  addresses: string[];
   sites: string[];
   flow: FlowApproval | undefined;
+}
+
+/** A field that the agent changes, with its ref. */
+export type Edit = FieldValue & { ref: number };
+
+/** The entries that an approval covers: all, as its card has listed them, or those of one control's form or record. */
+export type CoveredEdits = "all" | { document: PageDocument; refs: number[] } | undefined;
+
+/** Input of the agent's that nobody has approved, in one document. */
+interface Unapproved extends Restricted {
+  url: string;
   /** The fields that were changed, by ref. A page may save those at any later time. */
   edits: Map<number, FieldValue>;
   /** Until when a write counts although no field was changed, or the document has gone. */
   until: number;
+  /** Until when a write may follow from input that has nothing to do with a field, such as a click on a link. */
+  otherInputUntil: number;
 }
 
-/** Why a write needs approval. It has a `control` if it follows from the agent's input on that site. */
-type Concern = Pick<Unapproved, "mode" | "sites" | "flow"> & { control?: Control };
+/** Why a write needs approval. It has a `control` if it follows from nothing but the agent's entries. */
+type Concern = Restricted & { control?: Control | undefined };
 
 export interface RefusedWrite {
   error: PillionError;
@@ -76,6 +87,8 @@ export class WriteWatcher {
   /** The writes that the page has sent before anybody touched it, such as a heartbeat. */
   readonly #pagesOwn = new QuickLRU<string, true>({ maxSize: 200 });
   #isUntouched = true;
+  /** Until when code of the agent's may be what sends a write. */
+  #scriptUntil = 0;
   /** The tab is being closed or given back, so no card could be answered in time. */
   #isEnding = false;
   #sockets: Sockets | undefined;
@@ -122,31 +135,53 @@ export class WriteWatcher {
     return page.fallback.active || !page.tracksNetwork || (this.#sockets?.existIn(document, deadline) ?? true);
   }
 
-  /** Call this before input that nobody has approved. `edit` is the field that it changes. */
+  /** Call this before input that nobody has approved: an entry, other input to a field, or any other input. */
   noteUnapproved(
     document: PageDocument,
-    subject: Pick<Unapproved, "mode" | "sites" | "flow">,
-    edit?: FieldValue & { ref: number },
+    { addresses, sites, flow }: Restricted,
+    input: Edit | "field" | "other",
   ): void {
-    const edits = this.#unapproved.get(document)?.edits ?? new Map<number, FieldValue>();
+    const { edits = new Map<number, FieldValue>(), otherInputUntil = 0 } = this.#unapproved.get(document) ?? {};
+    const edit = typeof input === "string" ? undefined : input;
     if (edit) edits.set(edit.ref, { name: edit.name, value: edit.value, secret: edit.secret });
-    const url = this.#page.frames.ownerUrl(document.frame);
-    this.#unapproved.set(document, { ...subject, url, edits, until: performance.now() + AFTER_INPUT_MS });
+    const until = performance.now() + AFTER_INPUT_MS;
+    this.#unapproved.set(document, {
+      addresses,
+      sites,
+      flow,
+      url: this.#page.frames.ownerUrl(document.frame),
+      edits,
+      until,
+      otherInputUntil: input === "other" ? until : otherInputUntil,
+    });
     this.#isUntouched = false;
     // A yes to the card as it was would cover this entry too.
     if (edit && this.isHolding) this.#ask();
   }
 
-  /** Call this before input that the person has approved, along with the entries so far. */
-  noteApproved(): void {
-    this.#unapproved.clear();
+  /** Call this before input that the person has approved. The entries that their yes does not cover stay unapproved. */
+  noteApproved(covered: CoveredEdits): void {
+    const { id: session, runtime } = this.#tab.owner;
+    for (const [document, input] of this.#unapproved) {
+      if (covered === "all" || runtime.approvals.isGranted({ ...input, session })) input.edits.clear();
+      else if (covered?.document === document) for (const ref of covered.refs) input.edits.delete(ref);
+      input.otherInputUntil = 0;
+      if (input.edits.size === 0) this.#unapproved.delete(document);
+    }
     this.#isUntouched = false;
   }
 
-  /** The fields that the agent has changed without approval, in the frames other than this one. */
-  editsBeside(own: PageDocument): FieldValue[] {
+  /** Call this before code of the agent's runs. It can wait for the person's input, and then send what it likes. */
+  noteScript(): void {
+    this.#scriptUntil = Number.POSITIVE_INFINITY;
+  }
+
+  /** The entries that nobody has approved, without those that a card has from the page itself. */
+  unapprovedEdits(except?: { document: PageDocument; refs: number[] }): FieldValue[] {
     return this.#edited.flatMap(([document, { edits }]) =>
-      document === own || document.gone ? [] : [...edits.values()],
+      document.gone
+        ? []
+        : [...edits].flatMap(([ref, edit]) => (document === except?.document && except.refs.includes(ref) ? [] : edit)),
     );
   }
 
@@ -160,12 +195,12 @@ export class WriteWatcher {
   decide(write: PausedWrite): void {
     const { owner, control } = this.#tab;
     const concern = this.#concernOf(write);
-    if (!concern) {
+    const mode = concern ? this.#modeOf(concern) : "open";
+    if (!concern || mode === "open") {
       if (this.#isUntouched && write.body !== undefined) this.#pagesOwn.set(fingerprintOf(write), true);
       return void write.release();
     }
-    const { mode, sites } = concern;
-    const [site = ""] = sites;
+    const [site = ""] = concern.sites;
     if (mode === "ask" && owner.runtime.approvals.isGranted({ ...concern, session: owner.id }))
       return void write.release();
     // Nobody waits for a beacon's answer, and nearly all of them are statistics.
@@ -178,6 +213,20 @@ export class WriteWatcher {
     }
     this.#held.push({ write, ...concern });
     this.#ask();
+  }
+
+  #modeOf({ addresses }: Restricted): SiteMode {
+    const { modes } = this.#tab.policies;
+    return strictest(addresses.map((address) => modes.of(address)));
+  }
+
+  /** Call this when a mode has changed. No card may release a write to a site that has become read-only. */
+  refuseIfReadOnly(): void {
+    const { modes } = this.#tab.policies;
+    const barred = this.#held.find((each) => [this.#modeOf(each), modes.of(each.write.url)].includes("read_only"));
+    if (!barred) return;
+    this.#refused = { error: siteReadOnly(barred.sites.join(", ")), failsAction: true };
+    void this.refuseHeld();
   }
 
   /** Why the person cannot be asked about a write, if they cannot. */
@@ -198,7 +247,7 @@ export class WriteWatcher {
       return;
     }
     this.#tab.owner.runtime.approvals.use(approval);
-    this.noteApproved();
+    this.noteApproved("all");
     for (const { write } of this.#held.splice(0)) void write.release();
   }
 
@@ -233,18 +282,29 @@ export class WriteWatcher {
 
   /** Undefined for a write that no mode has a say in. */
   #concernOf(write: PausedWrite): Concern | undefined {
-    const { person, control, policies } = this.#tab;
+    const { person, policies } = this.#tab;
     const { frames } = this.#page;
     const { modes } = policies;
-    const destination = { mode: modes.of(write.url), sites: [siteOf(write.url)], flow: undefined };
+    const destination = { addresses: [write.url], sites: [siteOf(write.url)], flow: undefined };
+    const isLooser = (sender: string): boolean => isStricter(modes.of(write.url), modes.of(sender));
     const senders = this.#sendersOf(write);
-    const isFromOutside = senders.some((sender) => isStricter(destination.mode, modes.of(sender)));
-    if (this.#navigatorOf(write) === "browser") return undefined;
+    const navigator = this.#navigatorOf(write);
     // A redirect may lead to an address that writes, and going back to the answer to a form sends that form again.
-    if (this.#navigatorOf(write) === "agent")
-      return this.isNavigationApproved || destination.mode === "open" ? undefined : destination;
-    if (isFromOutside) return person.causedByPerson ? undefined : destination;
-    if (person.causedByPerson && control.turn.sinceInput() < AFTER_PERSON_MS) return undefined;
+    if (navigator === "agent") return this.isNavigationApproved ? undefined : destination;
+    // A form or link of another window that is aimed at this tab is reported like the address bar.
+    if (navigator === "browser") {
+      const { origin, referer } = write.headers;
+      const sender = origin && origin !== "null" ? origin : referer;
+      return (sender ? isLooser(sender) : write.method !== "GET") ? destination : undefined;
+    }
+    // A script that has gone with its document may still have sent a last request, but no form.
+    const mayBeScript =
+      write.type === "Document"
+        ? this.#scriptUntil === Number.POSITIVE_INFINITY
+        : performance.now() < this.#scriptUntil;
+    if (senders.some(isLooser))
+      return !mayBeScript && (person.hasJustActed || person.holdsOwnPage) ? undefined : destination;
+    if (person.hasJustActed) return undefined;
     if (isGraphqlQuery(write) || (write.body !== undefined && this.#pagesOwn.has(fingerprintOf(write))))
       return undefined;
 
@@ -265,11 +325,14 @@ export class WriteWatcher {
       return isLive && isItsSender && reachesSite ? input : [];
     });
     if (causes.length === 0) return undefined;
+    const followsOnlyEdits =
+      causes.some(({ edits }) => edits.size > 0) &&
+      causes.every(({ otherInputUntil }) => performance.now() >= otherInputUntil);
     return {
-      mode: strictest(causes.map(({ mode }) => mode)),
+      addresses: [...new Set(causes.flatMap(({ addresses }) => addresses))],
       sites: [...new Set(causes.flatMap(({ sites }) => sites))],
       flow: causes.at(-1)?.flow,
-      control: EDITS,
+      control: followsOnlyEdits ? EDITS : undefined,
     };
   }
 
@@ -292,26 +355,26 @@ export class WriteWatcher {
     const { url } = this.#page.frames.main;
     const values = this.#edited.flatMap(([, { edits }]) => [...edits.values()]);
     const sites = [...new Set(this.#held.flatMap((each) => each.sites))];
-    const requests = [...new Set(this.#held.map(({ write }) => `${write.method} ${write.url.split("?")[0]}`))];
-    const cause = this.#held.findLast(({ control }) => control);
+    const writes = this.#held.map(({ write }) => write);
+    const cause = this.#held.findLast(({ flow }) => flow);
     const approval = owner.runtime.approvals.ask({
       session: owner.id,
       tabId,
       kind: "writes",
       url,
       sites,
-      control: cause?.control,
+      control: this.#held.every(({ control }) => control) ? EDITS : undefined,
       flow: cause?.flow,
-      digest: hash("sha256", JSON.stringify([url, values, requests, this.lastAction])),
+      digest: hash("sha256", JSON.stringify([url, values, writes.map(fingerprintOf), this.lastAction])),
       question: {
         action: values.length > 0 ? "Let the page save these changes" : "Let the page send data",
         record: values.length > 0 ? "" : (this.lastAction?.record ?? ""),
         values,
-        code: requests.join("\n"),
+        code: owner.runtime.scrubber.text(listRequests(writes)),
         note:
           values.length > 0 || !this.lastAction
-            ? "The page sends this without a button being pressed. It is held until you answer."
-            : `It is held until you answer. The agent's last step: ${this.lastAction.action}`,
+            ? `The page sends this without a button being pressed. ${HELD_NOTE}`
+            : `${HELD_NOTE} The agent's last step: ${this.lastAction.action}`,
       },
     });
     this.#approval = approval;
@@ -327,9 +390,18 @@ export class WriteWatcher {
     else this.#unapproved.delete(document);
     if (document.frame !== this.#page.frames.main) return;
     this.#isUntouched = true;
+    this.#scriptUntil = Math.min(this.#scriptUntil, performance.now() + AFTER_LEAVING_MS);
     this.#pagesOwn.clear();
     void this.refuseHeld();
   }
+}
+
+/** One line for each address, with the number of requests that go there. */
+function listRequests(writes: PausedWrite[]): string {
+  const counts = new Map<string, number>();
+  for (const { method, url } of writes) counts.set(`${method} ${url}`, (counts.get(`${method} ${url}`) ?? 0) + 1);
+  const lines = [...counts].map(([line, count]) => (count > 1 ? `${count} × ${line}` : line));
+  return [...(lines.length > 1 ? [`${writes.length} requests:`] : []), ...lines].join("\n");
 }
 
 function fingerprintOf({ method, url, body }: PausedWrite): string {

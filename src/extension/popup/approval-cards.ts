@@ -77,9 +77,7 @@ function approvalCard(card: ApprovalCard): Card<ApprovalCard> {
     ]),
     text("h2", "message", `${action}?`),
     place,
-    ...(hasChanged
-      ? [element("p", "warning", "The page has changed since you allowed this, so nothing was done.")]
-      : []),
+    ...(hasChanged ? [element("p", "warning", "This differs from what you allowed, which has not been done.")] : []),
     ...(note ? [text("p", "message doing", note)] : []),
     ...facts(card),
     ...group(

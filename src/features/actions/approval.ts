@@ -3,10 +3,11 @@ import type { Dialog } from "../../browser/page/page.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
 import type { Intention, Standing } from "../../core/gate/consent.ts";
 import { isSameSite } from "../../core/tabs/write-rules.ts";
-import { EDITS } from "../../core/tabs/write-watcher.ts";
+import { EDITS, type Edit } from "../../core/tabs/write-watcher.ts";
 import { advice, tool } from "../../protocol/advice.ts";
 import { type FieldValue, type Proposal, type Review, siteReadOnly } from "../../protocol/approvals.ts";
 import type { AnyIntent, ArmResult } from "../../protocol/kernel.ts";
+import { asksForSecret } from "../../scrubber/credential-names.ts";
 import type { ActionTarget } from "./perform.ts";
 
 /** Puts an action's gestures and dialogs to `Consent`, in the words of a card. */
@@ -14,6 +15,8 @@ import type { ActionTarget } from "./perform.ts";
 type Armed = Extract<ArmResult, { state: "armed" }>;
 
 const UNSEEN_WRITES = "This page may save the change at once, in a way that Pillion cannot hold back.";
+
+const FIELD_ROLES = /^(?:textbox|searchbox|combobox|spinbutton)$/;
 
 /** The end of each drag that is being prepared. It is checked first, and goes on the card of the press. */
 const dropTargets = new WeakMap<ActionContext, { document: PageDocument; proposal: Proposal }>();
@@ -51,7 +54,7 @@ export class GestureReview {
     if (!/^(?:click|hover|wheel)$/.test(kind)) consent.requireWritable([document.frame]);
     if (this.#standing.mode !== "open" && !(this.#intent.kind === "type" && !this.#intent.first)) {
       await deadline.race(Promise.all([tab.policies.enforceSites(), action.page.bypassServiceWorkers()]));
-      if (kind === "focus" || kind === "select_text") this.#passUnapproved();
+      if (kind === "focus" || kind === "select_text") this.#passUnapproved("field");
     }
     return this.#asksForAll || this.#asksForEdits ? "all" : "commits";
   }
@@ -67,16 +70,19 @@ export class GestureReview {
     if (intent.kind === "drop") dropTargets.set(action, { document, proposal });
     if (intent.kind === "drop" || (intent.kind === "drag" && intent.prepareOnly)) return true;
 
-    const asks = proposal.reach === "commit" || (!consent.isApproved && (this.#asksForAll || this.#asksForEdits));
+    // A card shows only one field's part of a text, so its yes does not cover the fields that Tab leads to.
+    const wasApproved = consent.isApproved && !this.#target.typing?.().isAfterTab;
+    const asks = proposal.reach === "commit" || (!wasApproved && (this.#asksForAll || this.#asksForEdits));
     const lastAction = { action: this.#wordsFor(proposal), record: proposal.record };
     if (asks && !(await consent.approve(await this.#intentionOf(armed, proposal)))) return false;
-    if (!consent.isApproved && proposal.reach === "edit" && (await this.#mayMissWrites())) {
+    const isApproved = asks || wasApproved;
+    if (!isApproved && proposal.reach === "edit" && (await this.#mayMissWrites())) {
       this.#asksForEdits = true;
       return false;
     }
     consent.writes.lastAction = lastAction;
-    if (consent.isApproved) consent.passUnapproved(this.#standing);
-    else if (proposal.reach !== "edit") this.#passUnapproved();
+    if (isApproved) consent.passUnapproved(this.#standing);
+    else if (proposal.reach !== "edit") this.#passUnapproved(this.#isForField(armed, proposal) ? "field" : "other");
     else this.#passUnapproved({ ref: armed.node.ref, ...this.#entry(armed, proposal) });
     return true;
   }
@@ -96,11 +102,17 @@ export class GestureReview {
     return this.#standing.mode === "ask" && action.consent.writes.mayMissWrites(document, action.deadline);
   }
 
-  #passUnapproved(edit?: FieldValue & { ref: number }): void {
+  /** Whether input that changes no field belongs to filling one in, as a click into it does, or the opening of its list. */
+  #isForField({ node }: Armed, { reach }: Proposal): boolean {
+    if (reach === "link") return false;
+    return !/^(?:click|hover)$/.test(this.#intent.kind) || node.preliminary === true || FIELD_ROLES.test(node.role);
+  }
+
+  #passUnapproved(input: Edit | "field" | "other"): void {
     const { action, document } = this.#target;
     const standing = this.#standing;
     action.consent.passUnapproved(standing);
-    if (standing.mode !== "open") action.consent.writes.noteUnapproved(document, standing, edit);
+    if (standing.mode !== "open") action.consent.writes.noteUnapproved(document, standing, input);
   }
 
   /** What the step enters. The page does not have it yet, so it comes from the call. */
@@ -108,7 +120,11 @@ export class GestureReview {
     const { value, values, files, key, secret: stored, checked } = this.#target.action.consent.step;
     // A file input counts as sensitive, but the person must see which files go.
     const tick = checked === undefined ? undefined : checked ? "ticked" : "not ticked";
-    const text = [value ?? values ?? files ?? stored ?? tick ?? (key ? `the key ${key}` : "chosen")].flat().join(", ");
+    const text = [
+      this.#target.typing?.().text ?? value ?? values ?? files ?? stored ?? tick ?? (key ? `the key ${key}` : "chosen"),
+    ]
+      .flat()
+      .join(", ");
     return { name, value: text, secret: (secret && files === undefined) || stored !== undefined };
   }
 
@@ -136,6 +152,8 @@ export class GestureReview {
     const control = proposal.name
       ? { key: `${path} ${armed.node.role} ${words}`, label: `“${proposal.name}”` }
       : undefined;
+    const { onPage = [], own = [] } = proposal.edits ?? {};
+    const otherEdits = action.consent.writes.unapprovedEdits({ document, refs: onPage });
     const { to: _to, target: _target, ...given } = action.consent.step;
     return {
       places: [document.frame, ...(drop ? [drop.document.frame] : [])],
@@ -143,11 +161,12 @@ export class GestureReview {
         action: hidesKey ? `Press a key in “${proposal.name}”` : words,
         heading,
         record,
-        values: [...entered, ...destination, ...address, ...values, ...action.consent.writes.editsBeside(document)],
+        values: [...entered, ...destination, ...address, ...values, ...otherEdits],
         amounts: [...new Set(allAmounts)],
         note: isEdit ? UNSEEN_WRITES : undefined,
       },
       control: isEdit ? EDITS : control,
+      ownEdits: { document, refs: own },
       boundTo: [words, armed.node.role, drop?.proposal.record, given.x, given.y, given.path, given.side, given.replace],
       sameStepKey:
         purpose === "paging"
@@ -222,9 +241,14 @@ export async function approveAnswer(
   consent.beginStep({});
   if (accept && (dialog.type === "confirm" || dialog.type === "prompt")) {
     const { lastAction } = consent.writes;
+    const answer = {
+      name: "Answer",
+      value: value ?? dialog.default_value ?? "",
+      secret: asksForSecret(dialog.message),
+    };
     const values = [
       { name: "The dialog says", value: dialog.message },
-      ...(dialog.type === "prompt" ? [{ name: "Answer", value: value ?? dialog.default_value ?? "" }] : []),
+      ...(dialog.type === "prompt" ? [answer] : []),
       ...(lastAction ? [{ name: "The step before", value: lastAction.action }] : []),
     ];
     await consent.require(frames, () => {
@@ -238,7 +262,7 @@ export async function approveAnswer(
     });
   } else if (!accept && frames[0]?.document && consent.concerns(frames)) {
     const standing = consent.standingOf(frames);
-    if (standing.mode !== "open") consent.writes.noteUnapproved(frames[0].document, standing);
+    if (standing.mode !== "open") consent.writes.noteUnapproved(frames[0].document, standing, "other");
   }
   consent.passUnapproved(consent.standingOf(frames));
 }

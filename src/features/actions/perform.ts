@@ -24,6 +24,8 @@ import type { PageCheck } from "./page-check.ts";
 
 /** The node that an action is for, with all that must hold for it. `Step.on` makes one. */
 export interface ActionTarget {
+  /** For a text that Tab spreads over several fields, the part that goes into this one. The next may be a password. */
+  typing?: (() => { text: string; isAfterTab: boolean }) | undefined;
   action: ActionContext;
   document: PageDocument;
   /** Undefined for keys that go wherever the focus is. */

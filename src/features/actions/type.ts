@@ -42,8 +42,12 @@ async function typeCharacters(step: Step, start: ActionTarget, entry: Entry): Pr
     more: Pick<TypeIntent, "first" | "needsKnownFocus">,
   ): Promise<Performed> => {
     const next = characters[index + 1];
+    const typing = (): { text: string; isAfterTab: boolean } => {
+      const tabs = characters.slice(0, index).filter((each) => each === "\t").length;
+      return { text: text.split("\t")[tabs] ?? "", isAfterTab: tabs > 0 };
+    };
     return perform(
-      { ...target, withChanges: next === undefined && start.withChanges },
+      { ...target, typing: secretFor ? undefined : typing, withChanges: next === undefined && start.withChanges },
       {
         kind: "type",
         text: characters[index] ?? "",

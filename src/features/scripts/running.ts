@@ -62,7 +62,7 @@ export function readWithScript(
 
 /** Asks the person about a script that may act, where a site mode or `confirm` calls for that. */
 export function approveScript(action: ActionContext, code: string): Promise<void> {
-  return action.consent.require([action.page.frames.main], async () => {
+  return action.consent.requireForCode([action.page.frames.main], async () => {
     const main = await action.mainDocument();
     const amounts = await Promise.all([
       action.callKernel(main, "amountsAround", null),

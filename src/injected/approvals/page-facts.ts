@@ -111,9 +111,30 @@ function headingOver(target: Element): string {
   return "";
 }
 
+function scopeOf(target: Element): Element | null {
+  return ownRecord(target) ?? formOf(target) ?? closest(target, (each) => each.matches(DIALOGS));
+}
+
+/**
+ * Returns a test of whether a control sends this field: both are in one form, record or dialog, or neither is in any.
+ * The field's place is noted now, as a later step of its form may take it off the page.
+ */
+export function goesWith(field: Element): (control: Element) => boolean {
+  // A list's options are often drawn far from its form.
+  if (field.matches("[role=option]")) return () => true;
+  const form = formOf(field);
+  const isLoose = !form && !closest(field, (each) => each.matches(DIALOGS));
+  const around = new WeakSet<Element>();
+  for (let each: Element | null = field; each; each = parentOf(each)) around.add(each);
+  return (control) => {
+    const scope = scopeOf(control);
+    return scope ? around.has(scope) || (!!form && formOf(control) === form) : isLoose;
+  };
+}
+
 function valuesFor(dom: Dom, target: Element, changed: Element[]): FieldValue[] {
   const form = formOf(target);
-  const scope = ownRecord(target) ?? form ?? closest(target, (each) => each.matches(DIALOGS));
+  const scope = scopeOf(target);
   const isSent = (field: Element): boolean => !scope || contains(scope, field) || (!!form && formOf(field) === form);
   // A styled box or list hides its input, and shows its label.
   const isShown = (field: Element): boolean =>

@@ -9,7 +9,7 @@ import { describe } from "../dom/names.ts";
 import { checkedOf } from "../dom/states.ts";
 import { seenText } from "../dom/visibility.ts";
 import { amountsIn } from "../shown/amounts.ts";
-import { amountsFor, type FactParts, nameOfField, readFacts, recordText } from "./page-facts.ts";
+import { amountsFor, type FactParts, goesWith, nameOfField, readFacts, recordText } from "./page-facts.ts";
 
 const NAME_CHARS = 100;
 
@@ -24,7 +24,8 @@ interface Reading extends PageFacts {
 export class Proposals {
   readonly #parts: FactParts;
   readonly #actions: ActionRunner;
-  readonly #changed = new Set<Element>();
+  /** The fields that the agent has changed, by the ref that it acted on. Each says which controls it goes with. */
+  readonly #changed = new Map<number, { field: Element; goesWith(control: Element): boolean }>();
 
   constructor(parts: FactParts, actions: ActionRunner) {
     this.#parts = parts;
@@ -47,8 +48,13 @@ export class Proposals {
     if (reach === "commit" || review === "all") {
       const { name: _name, ...facts } = this.#holdTo(control, intent.kind === "drop");
       proposal.facts = facts;
+      const changed = [...this.#changed];
+      proposal.edits = {
+        onPage: changed.flatMap(([ref, { field }]) => (field.isConnected ? ref : [])),
+        own: changed.flatMap(([ref, each]) => (each.goesWith(control) ? ref : [])),
+      };
     }
-    if (reach === "edit") this.#changed.add(control);
+    if (reach === "edit") this.#changed.set(result.node.ref, { field: control, goesWith: goesWith(control) });
     return { ...result, proposal };
   }
 
@@ -89,8 +95,8 @@ export class Proposals {
   }
 
   #read(control: Element): Reading {
-    for (const field of this.#changed) if (!field.isConnected) this.#changed.delete(field);
-    const changedOthers = [...this.#changed].filter((field) => field !== control);
+    const fields = new Set([...this.#changed.values()].map(({ field }) => field));
+    const changedOthers = [...fields].filter((field) => field.isConnected && field !== control);
     return { ...readFacts(this.#parts, control, changedOthers), name: this.#nameOf(control) };
   }
 

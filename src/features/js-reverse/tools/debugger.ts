@@ -172,7 +172,7 @@ const evaluateExpression = defineOperation({
     const stale = contexts.refusal(args.context_id);
     if (stale) throw stale;
     // The pause may be in any frame or worker.
-    await context.consent.require(context.page.frames.all, () => {
+    await context.consent.requireForCode(context.page.frames.all, () => {
       requirePause(inspection);
       const question = { action: "Run this in the paused page", code: args.expression };
       return { question, isOver: () => !inspection.inspector.pauses.current };

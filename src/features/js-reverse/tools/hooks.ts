@@ -49,7 +49,7 @@ const add = defineOperation({
 
     // A hook goes into every frame.
     const note = "A hook replaces a function of the page with one that also records its calls.";
-    await action.consent.require(action.page.frames.all, () => ({
+    await action.consent.requireForCode(action.page.frames.all, () => ({
       question: { action: `Hook ${name ?? kind}${early ? ", in later pages too" : ""}`, note },
     }));
     const hook = await hooks.prepare({ kind, name, limit }, early);
