@@ -139,3 +139,13 @@ test("a flow's card hides what is named as a secret, or goes into a field that i
   expect(summary.firstRows).toEqual(["Ada, ••••••, ••••••"]);
   expect(summary.steps.join()).not.toContain("4711");
 });
+
+test("after Stop in the person's browser, no session starts by its debugging port", async () => {
+  const { runtime, session, call } = await fakeSession();
+  session.onPersonRequest(undefined, { type: "command", command: "stop" });
+  const start = () => call("browser_session", { action: "start", mode: "cdp", cdp_url: "http://browser.test" });
+  const paired = vi.spyOn(runtime.browsers, "extensionsIn").mockReturnValue([session.liveLink!]);
+  expect((await start()).error.code).toBe("USER_ABORTED");
+  paired.mockReturnValue([]);
+  expect((await start()).ok).toBe(true);
+});
