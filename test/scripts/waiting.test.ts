@@ -73,11 +73,11 @@ function onEveryLink(rig: Rig): void {
     const { entries, cursor } = await logs({ cursor: first.cursor });
     expect(entries.map(({ kind }: Json) => kind).sort()).toEqual(["bridge", "console", "dialog", "error", "request"]);
     expect((await logs({ cursor })).entries).toEqual([]);
-    expect((await logs({ query: "planted" })).entries).toEqual([]);
+    expect((await logs({ query: "d Pw" })).entries).toEqual([]);
     const files = readdirSync(rig.pillion.home, { recursive: true, encoding: "utf8" })
       .filter((name) => /^(?:runtime\/.*json|[^/]*\.(?:log|json))$/.test(name))
       .map((name) => readFileSync(join(rig.pillion.home, name), "utf8"));
-    expect(JSON.stringify([entries, clicked, files])).not.toMatch(/planted|ZQXJ|never-typed/);
+    expect(JSON.stringify([entries, clicked, files]).match(/.{0,200}(?:planted|ZQXJ|never-typed).{0,40}/g)).toBeNull();
   });
 }
 

@@ -102,7 +102,7 @@ test("events are in order of time, under the days of the reader's time zone", ()
     { type: "activity", at: "2026-03-04T22:00:00.000Z", kind: "edit", name: "Email" },
   ];
   expect(textOf(renderReport(history(events), { timeZone: "Europe/Berlin" }))).toMatch(
-    /4 March 2026 23:00:00 You Edit Email .*5 March 2026 00:30:00 You Stop the agent/,
+    /Began 4 Mar 2026.* 23:00:00 You Edit Email .*5 March 2026 00:30:00 You Stop the agent/,
   );
 });
 
