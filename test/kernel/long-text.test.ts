@@ -49,3 +49,10 @@ test("a page that enforces Trusted Types gets the text all the same", async () =
 
   expect(await page.cdp.evaluate("field.value")).toBe(TEXT);
 });
+
+test("so does one that takes it at the textInput event, as React's onBeforeInput does", async () => {
+  const takes = `field.addEventListener("textInput", (event) => { event.preventDefault(); field.value = event.data; log.push("taken") })`;
+  await fill(`${FIELDS[0]}<script>${takes}</script>`, TEXT);
+
+  expect([await page.cdp.evaluate("field.value"), await page.log()]).toEqual([TEXT, ["taken"]]);
+});

@@ -202,12 +202,12 @@ export class FetchingTab {
   }
 
   /** Lets the next request go out if the site lists allow it, and resolves when its answer is paused. */
-  #nextResponse({ href }: URL, referrer?: string): Promise<Paused> {
+  #nextResponse({ origin, pathname }: URL, referrer?: string): Promise<Paused> {
     return new Promise((resolve, reject) => {
       this.#onPaused = (paused) => {
         const { requestId, request, responseStatusCode, responseErrorReason, resourceType } = paused;
-        // Another extension's script in the empty page may request something of its own.
-        const isOurs = resourceType === "Document" || request.url === href.split("#")[0];
+        // Another extension may request something of its own in the empty page, or take a part out of our query.
+        const isOurs = resourceType === "Document" || request.url.split("?")[0] === origin + pathname;
         if (isOurs && (responseStatusCode !== undefined || responseErrorReason)) return resolve(paused);
         const { Referer: _empty, ...rest } = request.headers;
         const headers = Object.entries({ ...rest, ...(referrer && { Referer: referrer }) }).map(([name, value]) => ({
@@ -215,7 +215,7 @@ export class FetchingTab {
           value,
         }));
         try {
-          if (isOurs) this.#requireSite(request.url);
+          if (isOurs || /^https?:/.test(request.url)) this.#requireSite(request.url);
           const changes = isOurs && referrer !== undefined && { headers };
           this.#session.send("Fetch.continueRequest", { requestId, ...changes }).catch(isOurs ? reject : ignore);
         } catch (refusal) {

@@ -17,7 +17,8 @@ const MAX_VALUE = 8_000;
 const TYPING_KEY = /^(?:\s*(?:Shift|Alt|Option)\s*\+)*\s*(?:.|Key[A-Z]|(?:Digit|Numpad)\d|Space)\s*$/is;
 
 const PREVIEW_LENGTH = 300;
-const QUOTED = /(["'`])(?:\\.|(?!\1)[^\\])*(?:\1|\\?$)/gs;
+/** A string, or all from a slash on: in a comment or a regular expression, a quote begins no string. */
+const QUOTED = /(["'`])(?:\\.|(?!\1)[^\\])*(?:\1|\\?$)|\/.*/gs;
 
 /** A node that input was meant for, and the text that has reached it. */
 interface Reached {

@@ -154,7 +154,9 @@ export class PersonWatcher {
 
   /** The agent can read the record, which therefore gets no text from a document that the agent may not read. */
   #mayRecord(page: Page, { frame }: PageDocument): boolean {
-    return !this.#tab.adoption?.suspension && !new TabDocuments(this.#tab, page).refusal(frame);
+    const { adoption, control } = this.#tab;
+    // What the person does during a help request is often about a code.
+    return !adoption?.suspension && !control.help && !new TabDocuments(this.#tab, page).refusal(frame);
   }
 
   #intervene(page: Page, activity: Omit<Activity, "at">, record?: string): void {

@@ -12,7 +12,13 @@ import { isToggleInput } from "../dom/roles.ts";
 import { bridge } from "../runtime/bridge.ts";
 import { swallow } from "../runtime/events.ts";
 import { notifyDaemon, replyTo } from "../runtime/messages.ts";
-import { pageTime, type SchedulerIds, takeSchedulerIds, waitForScheduledWork } from "../runtime/timing.ts";
+import {
+  afterPostedMessages,
+  pageTime,
+  type SchedulerIds,
+  takeSchedulerIds,
+  waitForScheduledWork,
+} from "../runtime/timing.ts";
 import type { Cause } from "../shown/ledger.ts";
 import type { ChangeTracker } from "../views/changes.ts";
 import { type Match, WordSearch } from "../words/word-search.ts";
@@ -165,6 +171,7 @@ export class ActionRunner {
 
   /** This saves the daemon a round trip. If the guard is retired, the daemon has asked already or has given up. */
   async #confirmUnasked(guard: Guard, changesChars: number | undefined): Promise<void> {
+    await afterPostedMessages();
     if (guard.retired || this.#armed?.result) return;
     const { dom } = this.#parts;
     const { id } = guard.report;

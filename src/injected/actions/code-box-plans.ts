@@ -78,6 +78,7 @@ export function* fillCodeBoxes(
     };
     const plan = (): Plan => {
       requireWritable(dom, box, secretFor);
+      if (!isTrial && text.length === 1) for (const each of boxes) dom.sensitive.add(each.box);
       actionability.focus(box);
       return {
         gesture: /^[ -~]$/.test(text) ? keyGesture(text) : { input: "text", text, keyUp: true },

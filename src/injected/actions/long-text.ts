@@ -16,10 +16,19 @@ export function insertAtOnce(beforeInput: Event, field: Element, text: string): 
   if (lines.length <= MANY_LINES || text.includes("\r")) return;
   afterPage(beforeInput, () => {
     const html = markupFor(field, lines);
-    if (html === undefined || !insertHtml(html)) return;
+    if (html === undefined) return;
+    if (!allowsTextInput(field, text)) return beforeInput.preventDefault();
+    if (!insertHtml(html)) return;
     beforeInput.preventDefault();
     if (body !== text) document.execCommand("insertText", false, text.slice(body.length));
   });
+}
+
+/** The browser sends this event before its own insertion. React's `onBeforeInput` is built on it, and may take over. */
+function allowsTextInput(field: Element, text: string): boolean {
+  const event = document.createEvent("TextEvent");
+  event.initTextEvent("textInput", true, true, window, text);
+  return field.dispatchEvent(event);
 }
 
 function insertHtml(html: string): boolean {

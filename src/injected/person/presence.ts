@@ -6,7 +6,7 @@ import { closest } from "../dom/flat-tree.ts";
 import { describe } from "../dom/names.ts";
 import { isControl } from "../dom/roles.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
-import { recordText } from "../shown/record-text.ts";
+import { recordTextWithoutValues } from "../shown/record-text.ts";
 
 /** What the person is in the middle of in this frame. It tells the daemon of each change. */
 export class Presence {
@@ -27,9 +27,11 @@ export class Presence {
   /** Reports that the person has done something that takes control. */
   intervene(kind: ActivityKind, subject: Element | null): void {
     this.#dom.volatility.noteInput();
+    // In a document that nobody has read, nothing else tells the caches that the page has changed.
+    this.#dom.mutations.invalidate();
     this.#reported = this.#ongoingInput();
     const name = this.#nameFor(subject);
-    const record = kind === "click" && subject && name ? recordText(this.#dom, subject) : undefined;
+    const record = kind === "click" && subject && name ? recordTextWithoutValues(subject) : undefined;
     notifyDaemon({ type: "intervention", count: ++this.#interventions, kind, name, record, ongoing: this.#reported });
   }
 

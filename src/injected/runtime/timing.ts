@@ -51,13 +51,20 @@ export function nextFrame(): Promise<void> {
     requestAnimationFrame(() => {
       clearTimeout(timer);
       // A message is handled once the frame's callbacks, the page's among them, have all run.
-      const { port1, port2 } = new MessageChannel();
-      port1.onmessage = () => {
-        port1.close();
-        resolve();
-      };
-      port2.postMessage(null);
+      void afterPostedMessages().then(resolve);
     });
+  });
+}
+
+/** Some libraries, React among them, put their work off by posting themselves a message. */
+export function afterPostedMessages(): Promise<void> {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(null);
   });
 }
 

@@ -12,17 +12,27 @@ const NOT_OF_RECORD = `button,[role=button],select,${EDITORS}`;
 
 /** The start of the text of the row, card or dialog that a control is in, by which a reader tells it from its like. */
 export function recordText(dom: Dom, control: Element, mayBeInRecord = true): string | undefined {
-  const text = (mayBeInRecord ? textOfRecord(dom, control) : "") || dialogText(control);
+  const record = mayBeInRecord ? recordAround(control) : undefined;
+  const text = (record && (textOf(record, control) || firstValueIn(dom, record, control))) || dialogText(control);
   return text ? clip(text, MAX_TEXT) : undefined;
 }
 
-function textOfRecord(dom: Dom, target: Element): string {
-  const record = recordsAround(target).find(
+/** The same for the person's click. It has no field's value, which they may have typed. */
+export function recordTextWithoutValues(control: Element): string | undefined {
+  const record = recordAround(control);
+  return clip((record && textOf(record, control)) || dialogText(control), MAX_TEXT) || undefined;
+}
+
+function recordAround(target: Element): Element | undefined {
+  return recordsAround(target).find(
     ({ element, kind }) => element !== target && kind !== "similar" && !isFormRow(element, target),
   )?.element;
-  if (!record) return "";
-  const texts = [firstRowOf(target), record].map((part) => (part ? seenText(part, MAX_TEXT, NOT_OF_RECORD) : ""));
-  return squeeze(texts.join(" ")) || firstValueIn(dom, record, target);
+}
+
+function textOf(record: Element, target: Element): string {
+  return squeeze(
+    [firstRowOf(target), record].map((part) => (part ? seenText(part, MAX_TEXT, NOT_OF_RECORD) : "")).join(" "),
+  );
 }
 
 /** A row of a form's layout holds its field's label, which the rows beside it do not have. */

@@ -13,14 +13,18 @@ function limitConsole(): void {
   const { warn } = console;
   let leftOut = 0;
   let periodsLeft: number = CONSOLE_LIMIT.periods;
-  const leaveOut = (): void => void leftOut++;
+  // The page may keep this function, so it logs again once the limit has ended.
+  const standInFor =
+    (real: unknown) =>
+    (...args: unknown[]): unknown =>
+      periodsLeft > 0 || typeof real !== "function" ? void leftOut++ : Reflect.apply(real, console, args);
   // Each method has an allowance of its own, so that chatter drives out no error.
   const methods = METHODS.map((name) => ({ name, value: console[name] as unknown, allowance: CONSOLE_LIMIT.burst }));
   for (const method of methods) {
     Object.defineProperty(console, method.name, {
       configurable: true,
       get() {
-        if (method.allowance < 1) return leaveOut;
+        if (method.allowance < 1) return standInFor(method.value);
         method.allowance--;
         return method.value;
       },
