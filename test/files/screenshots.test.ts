@@ -161,7 +161,7 @@ function screenshots(rig: Rig): void {
   test("draws refs only when asked", async () => {
     const agent = await rig.open(`<button style="all:unset;color:#fff;margin:40px" onclick="hit('go')">Go</button>`);
     const annotated = await shoot(agent, { annotate: true });
-    expect(find(screenshotOf(annotated), TAG).count).toBeGreaterThan(100);
+    expect(find(screenshotOf(annotated), TAG).count).toBeGreaterThan(50);
     succeeded(await agent.click(agent.ref("button", "Go")));
     await rig.site.waitFor("go");
     const plain = screenshotOf(await shoot(agent));

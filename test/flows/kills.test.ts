@@ -80,6 +80,7 @@ describe.runIf(process.env.PILLION_EVERY_LINK && process.platform !== "win32")(
         const tab = new Target(browser.cdp, targetId);
         await act(tab);
         await person.click(tab, { role: "button", name: "Hand back" });
+        await until(async () => (await control()).control !== "held");
       };
       const faults = {
         hold: whileHolding(async () => undefined),
@@ -87,6 +88,8 @@ describe.runIf(process.env.PILLION_EVERY_LINK && process.platform !== "win32")(
         type: whileHolding(async (tab) => {
           await person.clickInto(tab, "#email");
           await person.type("mine");
+          // A key can move the badge, and a button that has just moved takes no press.
+          await until(() => tab.evaluate(`email.value.includes("mine")`));
         }),
       };
 

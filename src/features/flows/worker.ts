@@ -145,8 +145,8 @@ export class Worker {
         return this.#tab;
       } catch (thrown) {
         const { code } = PillionError.from(thrown);
-        if (code === "USER_ACTIVE") continue;
-        if (!/^(?:BROWSER_UNAVAILABLE|TAB_LOST|TIMEOUT)$/.test(code) || performance.now() > giveUpAt) throw thrown;
+        const mayReturn = /^(?:BROWSER_UNAVAILABLE|TAB_LOST|TIMEOUT)$/.test(code) && performance.now() <= giveUpAt;
+        if (!mayReturn && code !== "USER_ACTIVE") throw thrown;
         await this.#context.deadline.race(sleep(RECONNECT_EVERY_MS));
       }
     }
