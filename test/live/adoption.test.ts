@@ -232,8 +232,8 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
 
   test.each([
     ["out_of_band_navigation", ({ tab }) => tab.evaluate(`location = "${rig.site.crossOriginPage(FIELDS)}"`)],
-    ["lease_changed", () => misreport('/"lease":"\\w+"/', '"lease":"another"')],
-    ["generation_regressed", () => misreport('/"generation":\\d+/', '"generation":-1')],
+    ["lease_changed", () => misreport('/"lease":"\\w+"/g', '"lease":"another"')],
+    ["generation_regressed", () => misreport('/"generation":\\d+/g', '"generation":-1')],
     ["connection_changed", () => rig.pillion.stopDaemon()],
     [
       "policy_missing",
