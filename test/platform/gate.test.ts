@@ -13,7 +13,9 @@ test("the check tier runs each test file once but the longest, and the fast tier
 
   for (const folder of folders)
     expect(
-      testsOf({ apps: "apps", surfaces: "all" }[folder] ?? "check").filter((path) => path === `test/${folder}/`),
+      testsOf({ apps: "apps", surfaces: "all", person: "all" }[folder] ?? "check").filter(
+        (path) => path === `test/${folder}/`,
+      ),
     ).toHaveLength(1);
   expect(selectChecks("fast").filter(({ needsBrowser }) => needsBrowser)).toEqual([]);
 });
