@@ -33,7 +33,9 @@ export class ApprovalPopup {
   }
 
   cards(): Promise<string[]> {
-    return this.target.evaluate(`[...document.querySelectorAll(".approval")].map((card) => card.innerText)`);
+    // A card says that it has more to show only once it has been laid out.
+    return this.target.evaluate(`new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))
+      .then(() => [...document.querySelectorAll(".approval")].map((card) => card.innerText))`);
   }
 
   card(): Promise<string> {

@@ -47,10 +47,10 @@ export class Person {
     await this.#xdotool("mousemove", x, y, "click", "--delay", 0, BUTTON.left);
   }
 
-  /** The pause lets the page redraw between the two clicks, as it can between a person's. */
+  /** The first pause lets the page redraw, as it can between a person's clicks. The last keeps the next click from being a third. */
   async doubleClick(tab: Target, ...path: Locator[]): Promise<void> {
     await this.pointAt(tab, ...path);
-    await this.#xdotool("click", "--repeat", 2, "--delay", 200, BUTTON.left);
+    await this.#xdotool("click", "--repeat", 2, "--delay", 200, BUTTON.left, "sleep", 0.5);
   }
 
   async rightClick(tab: Target, ...path: Locator[]): Promise<void> {
