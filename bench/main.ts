@@ -61,7 +61,7 @@ const setting = [
   product,
   `Node ${process.version} on ${process.platform}`,
   `${availableParallelism()} cores of ${cpus()[0]?.model}`,
-  hasDesktop ? "headed, on Xvfb" : "headless",
+  ...(hasDesktop ? [] : ["no display, so every browser is headless"]),
   ...(flags.rounds ? [`\`--rounds ${flags.rounds}\``] : []),
 ].join("; ");
 

@@ -55,13 +55,11 @@ function table(names: string[], results: { title: string; costs: Record<string, 
       const peers = PEERS.flatMap((peer) => costs[peer]?.[of] ?? []);
       return peers.length > 0 ? (costs[SUBJECT]?.[of] ?? Number.NaN) / Math.min(...peers) : Number.NaN;
     };
+    const row = [title, ...names.map((name) => cell(costs[name]))];
+    // The peer that failed may have been the best.
+    if (names.length < 2 || names.some((name) => !costs[name])) return [...row, "", ""];
     const shares = (["calls", "tokens", "ms"] as const).map((of) => share(of).toFixed(2)).join("; ");
-    return [
-      title,
-      ...names.map((name) => cell(costs[name])),
-      shares,
-      verdict(share("calls") <= 1 && share("tokens") <= 0.5),
-    ];
+    return [...row, shares, verdict(share("calls") <= 1 && share("tokens") <= 0.5)];
   });
   return markdownTable(["Calls; tokens; seconds", ...names, "of best peer", "goal"], body);
 }
