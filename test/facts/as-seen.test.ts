@@ -150,7 +150,14 @@ describe("stale facts", () => {
         const bought = [];
         buy.onclick = () => bought.push(price.textContent);
       </script>`);
-      await remote.run(`setInterval(() => (price.textContent = price.textContent === "$10" ? "$99" : "$10"), 5)`);
+      // Until a price has changed twice by itself, one that a reply's changes show is the price that the agent has seen.
+      await remote.run(`new Promise((flipping) => {
+        let flips = 0;
+        setInterval(() => {
+          price.textContent = price.textContent === "$10" ? "$99" : "$10";
+          if (++flips === 4) flipping();
+        }, 5);
+      })`);
 
       let confirmed = 0;
       for (let attempt = 0; attempt < FLIP_TRIES; attempt++) {
