@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocketServer } from "ws";
 import { listenOnLoopback } from "../../../test/support/ports.ts";
 import { DURATIONS, LIMITS } from "../../protocol/limits.ts";
-import { connectTo } from "./endpoint.ts";
+import { connectTo, isOnLoopback } from "./endpoint.ts";
 
 /** Like the endpoint of chrome://inspect it has no `/json/version`, and like Electron it opens no tabs. */
 async function connectToBareEndpoint(credentials = "", product = "Chrome/144.0") {
@@ -56,4 +56,10 @@ test("a browser that lacks some of the CDP fields in use is refused, here as by 
   await expect(connectToBareEndpoint("", "Chrome/138.0")).rejects.toThrow("139 or later");
   const manifest = JSON.parse(readFileSync(new URL("../../extension/manifest.json", import.meta.url), "utf8"));
   expect(manifest.minimum_chrome_version).toBe(String(LIMITS.oldestBrowser));
+});
+
+test("an endpoint on this machine is known by each of its names, and by no lookalike", () => {
+  const hosts = ["localhost:9222", "127.0.0.1", "[::1]:9222", "localhost.example.com:9222"];
+
+  expect(hosts.map((host) => isOnLoopback(`http://${host}`))).toEqual([true, true, true, false]);
 });

@@ -27,7 +27,7 @@ export function endpointName(address: string): string {
 }
 
 export function isOnLoopback(address: string): boolean {
-  return LOOPBACK.test(endpointName(address));
+  return /^(?:127\.0\.0\.1|\[::1\]|localhost)$/.test(new URL(address).hostname);
 }
 
 /** `fetch` refuses an address with `user:password@`, so they travel in a header. */
