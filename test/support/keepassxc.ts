@@ -1,6 +1,7 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { keepassxcFolder } from "../../scripts/setup/extras.mjs";
+import { writeManifestV3 } from "./manifest-v3.ts";
 import type { Teardown } from "./teardown.ts";
 
 /** What the extension's background scripts expect of a background page. */
@@ -23,18 +24,7 @@ export function keepassxcExtension(teardown: Teardown): string {
   const original = JSON.parse(readFileSync(join(folder, "manifest.json"), "utf8"));
   if (original.manifest_version === 3) return folder;
   const isApi = (permission: string) => /^\w+$/.test(permission) && permission !== "webRequestBlocking";
-  const manifest = {
-    ...original,
-    manifest_version: 3,
-    browser_action: undefined,
-    content_security_policy: undefined,
-    action: original.browser_action,
-    background: { service_worker: "worker.js" },
-    permissions: [...original.permissions.filter(isApi), "webRequestAuthProvider"],
-    host_permissions: ["<all_urls>"],
-    web_accessible_resources: [{ resources: original.web_accessible_resources, matches: ["<all_urls>"] }],
-  };
-  writeFileSync(join(folder, "manifest.json"), JSON.stringify(manifest));
+  writeManifestV3(folder, original, [...original.permissions.filter(isApi), "webRequestAuthProvider"]);
   writeFileSync(
     join(folder, "worker.js"),
     `${WORKER_START}importScripts(...${JSON.stringify(original.background.scripts)});`,

@@ -3,6 +3,7 @@ import { cpSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { ublockFolder } from "../../scripts/setup/extras.mjs";
+import { writeManifestV3 } from "./manifest-v3.ts";
 import type { Teardown } from "./teardown.ts";
 
 /** What the extension's background scripts expect of a background page, and of the version 2 APIs. */
@@ -49,18 +50,10 @@ export function ublockExtension(teardown: Teardown): { folder: string; flag: str
   const folder = join(realpathSync(teardown.tempFolder("ublock")), "extension");
   cpSync(ublockFolder, folder, { recursive: true, dereference: true });
   const original = JSON.parse(readFileSync(join(folder, "manifest.json"), "utf8"));
-  const manifest = {
-    ...original,
-    manifest_version: 3,
-    browser_action: undefined,
-    content_security_policy: undefined,
-    action: original.browser_action,
-    background: { service_worker: "worker.js" },
-    permissions: [...original.permissions.filter((each: string) => each !== "<all_urls>"), "scripting"],
-    host_permissions: ["<all_urls>"],
-    web_accessible_resources: [{ resources: original.web_accessible_resources, matches: ["<all_urls>"] }],
-  };
-  writeFileSync(join(folder, "manifest.json"), JSON.stringify(manifest));
+  writeManifestV3(folder, original, [
+    ...original.permissions.filter((each: string) => each !== "<all_urls>"),
+    "scripting",
+  ]);
   // A worker that throws as it loads is dropped without a word, so the modules become one function whose error is logged.
   const stdin = { contents: 'import "./js/vapi.js"; import "./js/start.js";', resolveDir: folder };
   const { outputFiles } = buildSync({

@@ -18,6 +18,10 @@ export interface TrackedRequest extends SentRequest {
 
 const MAX_IN_FLIGHT = 2_000;
 
+export function isWrite({ method }: { method: string }): boolean {
+  return !/^(?:GET|HEAD|OPTIONS)$/.test(method);
+}
+
 export function isFromScript({ type }: Pick<TrackedRequest, "type">): boolean {
   return type === "XHR" || type === "Fetch";
 }

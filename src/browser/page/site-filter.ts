@@ -3,6 +3,7 @@ import { ignore } from "../../primitives/trace.ts";
 import { looksLikeWrite } from "../../primitives/urls.ts";
 import type { CdpSession } from "../cdp.ts";
 import type { Page } from "./page.ts";
+import { isWrite } from "./requests.ts";
 
 /** A request that may write, which waits until it is released or refused. */
 export interface PausedWrite {
@@ -84,7 +85,7 @@ export class SiteFilter {
     if (type === "Document" && !this.#rules.allows(url) && !this.#rules.isPersons()) {
       this.#rules.onDenied(url, frameId);
       void refuse();
-    } else if (/^(?:GET|HEAD|OPTIONS)$/.test(method) && !(type === "Document" && looksLikeWrite(url))) void release();
+    } else if (!isWrite({ method }) && !(type === "Document" && looksLikeWrite(url))) void release();
     else {
       const headers = Object.fromEntries(
         Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), value]),

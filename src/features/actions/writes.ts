@@ -1,12 +1,8 @@
 import type { Page } from "../../browser/page/page.ts";
-import { isFromScript, type Requests, type TrackedRequest } from "../../browser/page/requests.ts";
+import { isFromScript, isWrite, type Requests, type TrackedRequest } from "../../browser/page/requests.ts";
 import { PillionError } from "../../protocol/errors.ts";
 
-/** What counts as a write, and what became of it. Batches, flows and exports all judge requests by these. */
-
-export function isWrite({ method }: TrackedRequest): boolean {
-  return !/^(?:GET|HEAD|OPTIONS)$/.test(method);
-}
+/** What became of a write. Batches, flows and exports all judge requests by these. */
 
 /** A stream that has begun counts as answered. */
 export function isUnanswered({ status, endedAt }: TrackedRequest): boolean {

@@ -1,8 +1,8 @@
-import type { TrackedRequest } from "../../browser/page/requests.ts";
+import { isWrite, type TrackedRequest } from "../../browser/page/requests.ts";
 import type { Session } from "../../core/sessions/session.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import type { KernelSignal } from "../../protocol/kernel.ts";
-import { goesToOwnSite, isRejected, isUnanswered, isWrite } from "../actions/index.ts";
+import { goesToOwnSite, isRejected, isUnanswered } from "../actions/index.ts";
 import { canCommit, isEntry, isPersonsInput } from "./commits.ts";
 import type { PlannedStep } from "./plan.ts";
 import { eventsOf } from "./session-events.ts";

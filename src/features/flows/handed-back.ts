@@ -1,5 +1,5 @@
 import type { PageDocument } from "../../browser/page/document.ts";
-import type { TrackedRequest } from "../../browser/page/requests.ts";
+import { isWrite, type TrackedRequest } from "../../browser/page/requests.ts";
 import type { CallContext } from "../../core/gate/call-context.ts";
 import { passGate } from "../../core/gate/gate.ts";
 import type { ArgsOf, Fields, Tool } from "../../core/gate/operation.ts";
@@ -10,7 +10,7 @@ import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import { Deadline, timedOut } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import type { KernelSignal } from "../../protocol/kernel.ts";
-import { isRejected, isWrite } from "../actions/index.ts";
+import { isRejected } from "../actions/index.ts";
 import { waitTool } from "../waits/index.ts";
 import { canCommit, isEntry, isPersonsInput, mayCommit } from "./commits.ts";
 import type { FlowStep } from "./format.ts";

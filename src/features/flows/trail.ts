@@ -1,13 +1,12 @@
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { Dialog } from "../../browser/page/page.ts";
-import type { TrackedRequest } from "../../browser/page/requests.ts";
+import { isWrite, type TrackedRequest } from "../../browser/page/requests.ts";
 import type { Session } from "../../core/sessions/session.ts";
 import type { ManagedTab } from "../../core/tabs/managed-tab.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
 import type { NotedStep, PageText } from "../../protocol/flows.ts";
 import type { KernelSignal } from "../../protocol/kernel.ts";
-import { isWrite } from "../actions/index.ts";
 import { canCommit, isEntry } from "./commits.ts";
 import type { FlowStep } from "./format.ts";
 import { eventsOf } from "./session-events.ts";
