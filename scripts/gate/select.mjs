@@ -41,5 +41,6 @@ function narrowed(check, paths) {
  * @param {Check} check
  */
 export function commandsOf({ commands = [], tests }) {
-  return tests ? [...commands, ["node_modules/vitest/vitest.mjs", "run", ...tests]] : commands;
+  const reporters = ["--reporter=default", "--reporter=./scripts/gate/failure-reporter.mjs"];
+  return tests ? [...commands, ["node_modules/vitest/vitest.mjs", "run", ...reporters, ...tests]] : commands;
 }
