@@ -23,8 +23,8 @@ function adoptionCard({ id, who, tabId, position, title, url }: AdoptionCard): C
     element("div", "doing", `Tab ${position} · ${host}${clip(pathname, TEXT_LENGTH)}`),
   );
   buttons.append(
-    button("Allow", "likely", () => send({ type: "adoption", id, allow: true })),
     button("Deny", "", () => send({ type: "adoption", id, allow: false })),
+    button("Allow", "likely", () => send({ type: "adoption", id, allow: true })),
   );
   node.append(heading, tab, element("span", "dot"), element("div", "words state", "Let it work in this tab?"), buttons);
   return { node };

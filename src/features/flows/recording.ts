@@ -98,7 +98,10 @@ export function serveRecordButton(sessions: Sessions): void {
       const message = await recordOwnTab(sessions, link, tabId, name).then(
         ({ flow, path, notes }) =>
           [`Saved ${flow.name}, with ${flow.steps.length} steps, as ${path}`, ...notes].join("\n"),
-        (thrown: unknown) => `No flow was saved. ${PillionError.from(thrown).message}`,
+        (thrown: unknown) => {
+          const { code, message } = PillionError.from(thrown);
+          return `No flow was saved. ${code === "USER_ABORTED" ? "You have pressed Stop." : message}`;
+        },
       );
       link.showRecorded(message);
     }),
