@@ -1,5 +1,6 @@
 import type { Page } from "../../browser/page/page.ts";
 import { isFromScript, isWrite, type Requests, type TrackedRequest } from "../../browser/page/requests.ts";
+import { isSameSite } from "../../core/tabs/write-rules.ts";
 import { PillionError } from "../../protocol/errors.ts";
 
 /** What became of a write. Batches, flows and exports all judge requests by these. */
@@ -21,9 +22,7 @@ export function isRejected(request: TrackedRequest): boolean {
 
 /** What becomes of a request to another site, such as an analytics service, says nothing of the work. */
 export function goesToOwnSite(page: Page, { url }: TrackedRequest): boolean {
-  const siteOf = (address: string): string =>
-    URL.canParse(address) ? new URL(address).hostname.split(".").slice(-2).join(".") : "";
-  return page.frames.documents.some(({ frame }) => siteOf(frame.url) === siteOf(url));
+  return page.frames.documents.some(({ frame }) => isSameSite(frame.url, url));
 }
 
 export function notAccepted(request: TrackedRequest): PillionError {
