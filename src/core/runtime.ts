@@ -26,8 +26,8 @@ export class Runtime {
   readonly now: Clock = () => performance.now();
   readonly tokens = new Tokens(this.now, nonce);
   readonly approvals = new Approvals(this.now, nonce);
-  /** Tabs that left their session while the person held them, by browser and id. A session that adopts one finds it held. */
-  readonly heldTabs = new Set<string>();
+  /** Tabs that left their session while the person held them, by browser and id, each with that session. Whoever adopts one finds it held. */
+  readonly heldTabs = new Map<string, string>();
   #store: RunStore | undefined;
 
   constructor(home: Home, knownBrowsers: string[]) {

@@ -130,7 +130,8 @@ class Daemon {
   }
 
   #endIfIdle(): void {
-    if (this.#clients.size > 0 || this.#sessions.all.length > 0 || this.#runtime.browsers.ownsBrowser)
+    const { all, leftTabs } = this.#sessions;
+    if (this.#clients.size > 0 || all.length > 0 || leftTabs.all.length > 0 || this.#runtime.browsers.ownsBrowser)
       this.#lastBusy = performance.now();
     else if (performance.now() - this.#lastBusy > DURATIONS.daemonIdleMs) void this.#end();
   }

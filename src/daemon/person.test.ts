@@ -27,12 +27,19 @@ test("a session without a tab is held too, and hears the note in its first tab",
   expect((await call("sync")).data.activity).toMatchObject([{ kind: "hand_back", note: "Use the blue one" }]);
 });
 
-test("a held task gets no second session, and another task does", async () => {
-  const { call, session } = await fakeSession({ task_id: "pay" });
+test("the client of a held session gets no other, even by ending it, and another client does", async () => {
+  const { call, callAs, session } = await fakeSession({ task_id: "pay" });
+  const refusal = async () => (await call("browser_session", { ...start, task_id: "read" })).error?.details.reason;
+  const link = session.liveLink!;
+  session.runtime.browsers.emit("link", link);
   press(session, "hold");
 
-  expect((await call("browser_session", { ...start, task_id: "pay" })).error.details.reason).toBe("held");
-  expect((await call("browser_session", { ...start, task_id: "read" })).ok).toBe(true);
+  expect(await refusal()).toBe("held");
+  expect((await call("browser_session", { action: "stop" })).ok).toBe(true);
+  expect(await refusal()).toBe("held");
+  expect((await callAs("other", "browser_session", start)).ok).toBe(true);
+  link.emit("person", session.id, undefined, { type: "command", command: "hand_back" });
+  expect(await refusal()).toBeUndefined();
 });
 
 test("the popup hears at once that a tab was detached", async () => {

@@ -135,6 +135,7 @@ function createApi(kernel: Kernel): KernelApi {
     async arm(request) {
       kernel.prompts.noteIntent(request.intent);
       const armed = kernel.proposals.noteArmed(request, await actions.arm(request));
+      kernel.newWindows.noteArmed(request, armed);
       return kernel.simulatedInput.noteArmed(kernel.stepNotes.noteArmed(request, armed));
     },
     amountsAround: (frameId) => kernel.proposals.amountsAround(frameId),

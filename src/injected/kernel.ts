@@ -8,6 +8,7 @@ import { CustomLists } from "./actions/custom-lists.ts";
 import { KnownFocus } from "./actions/known-focus.ts";
 import { SimulatedInput } from "./actions/simulated-input.ts";
 import { Uploads } from "./actions/uploads.ts";
+import { NewWindows } from "./approvals/new-windows.ts";
 import { Proposals } from "./approvals/proposals.ts";
 import { Refusals } from "./checks/differences.ts";
 import { PageChecker } from "./checks/page-check.ts";
@@ -75,6 +76,7 @@ export class Kernel {
   readonly knownFocus = new KnownFocus(this.dom);
   readonly clipboard = new AgentClipboard(this.dom);
   readonly prompts = new BrowserPrompts(this.injectedLate);
+  readonly newWindows = new NewWindows(this.prompts, this.dom.lifetime);
   readonly simulatedInput = new SimulatedInput(this.dom);
   readonly actions: ActionRunner = new ActionRunner(this);
   readonly proposals: Proposals = new Proposals(this, this.actions);
@@ -103,7 +105,7 @@ export class Kernel {
       this.#events.listen();
       addEventListener(disposeEventName, dispose, { signal: lifetime });
     };
-    connectBridge(bridgeName, this.clipboard, this.prompts, lifetime);
+    connectBridge(bridgeName, this.clipboard, this.prompts, this.newWindows, lifetime);
     this.dom.sensitive.watchPasswordToggles();
     // `document.open()` removes every listener, and replaces the document's children.
     const observer = new MutationObserver(listen);

@@ -19,6 +19,13 @@ export function strictest(modes: SiteMode[]): SiteMode {
 export type PersonModes = Record<string, SiteMode>;
 export const ALL_SITES = "*";
 
+/** The operator's part of the modes. */
+export interface ModeLists {
+  read_only_sites: string[];
+  ask_sites: string[];
+}
+export type ModeSettings = [operators: ModeLists, ...persons: PersonModes[]];
+
 /** What a card shows in place of a secret. */
 export const HIDDEN_VALUE = "••••••";
 
@@ -92,6 +99,8 @@ export interface ApprovalCard extends Question {
   flow?: FlowSummary | undefined;
   /** The person allowed this control a moment ago, with other facts. */
   hasChanged: boolean;
+  /** The agent has given the tab back, so there is no session to allow anything for. */
+  isForLeftTab: boolean;
 }
 
 export const ANSWERS = ["decline", "once", "control", "site", "flow"] as const;
@@ -164,4 +173,12 @@ export function approvalRequired(site: string, recovery: Advice): PillionError {
       recovery,
     },
   );
+}
+
+/** For a step after which the page could save, unseen, the entries that nobody has approved. */
+export function wouldEndWatch(subject: string): PillionError {
+  return new PillionError("FORBIDDEN", `${subject} would let the page save entries that the person has not approved.`, {
+    reason: "approval_required",
+    recovery: "Do this in another tab, or finish the form first. A file can still be downloaded.",
+  });
 }

@@ -1,4 +1,4 @@
-import type { ApprovalsApi, Proposal, Review } from "./approvals.ts";
+import type { ApprovalsApi, ModeSettings, Proposal, Review, SiteMode } from "./approvals.ts";
 import type { ClipboardContent } from "./bridge.ts";
 import type { SerializedError } from "./errors.ts";
 import type { FallbackApi } from "./fallback.ts";
@@ -157,6 +157,8 @@ export interface ArmRequest<Wanted extends AnyIntent = Intent> {
   clipboard?: ClipboardContent | undefined;
   /** Set where the gesture may need the person's approval, and the reply is to have a `proposal`. */
   review?: Review | undefined;
+  /** Set if any site has a mode. */
+  modes?: ModeSettings | undefined;
   /** As for `confirm`, in case the kernel confirms the gesture unasked. */
   changesChars?: number | undefined;
   /** How many interventions in this document the daemon knows of. */
@@ -359,6 +361,8 @@ export type KernelSignal =
   | { type: "ready"; id: string; url: string; contentType: string }
   | { type: "leaving" }
   | { type: "popup_deferred"; key: NewTabModifier }
+  /** The page was kept from opening a window whose first request may write to a site of this mode. */
+  | { type: "window_stopped"; address: string; mode: SiteMode }
   | { type: "prompt"; prompt: Prompt }
   | { type: "loaded"; title: string }
   | { type: "delivery"; report: DeliveryReport }

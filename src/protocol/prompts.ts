@@ -41,6 +41,18 @@ export interface PromptsApi {
   allowLeaving(): void;
 }
 
+/** What a form, a link or `window.open` is about to load, and in which window. */
+export interface Opening {
+  address: string;
+  target: string;
+  isPost: boolean;
+}
+
+export interface PageWindowsApi {
+  /** False if the site modes forbid it. The daemon is then told. */
+  mayOpen(opening: Opening): boolean;
+}
+
 /** What the bridge in the page's own world can ask of the kernel about prompts. */
 export interface PagePromptsApi {
   /** Whether what the page does now follows from the agent's work, and not from the person's. */

@@ -3,9 +3,10 @@ import { isAbsolute } from "node:path";
 import { EventEmitter } from "eventemitter3";
 import * as z from "zod";
 import { unknownName } from "../primitives/near-match.ts";
+import { parseSite } from "../primitives/site-rules.ts";
 import { expandTilde, type Home } from "./home.ts";
 import { readJsonFile } from "./json-file.ts";
-import { parseSite, Sites } from "./sites.ts";
+import { Sites } from "./sites.ts";
 import { downloadsFolder } from "./system-folders.ts";
 
 const path = z

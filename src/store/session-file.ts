@@ -76,11 +76,23 @@ const sessionSchema = z.object({
 });
 export type StoredSession = z.output<typeof sessionSchema>;
 
+/** The person's hold on a session that its agent has ended since. */
+const holdSchema = z.object({
+  session: z.string(),
+  starter: z.string(),
+  who: z.string(),
+  /** The keys that the browser is known by. */
+  browser: z.array(z.string()),
+  until: z.number().optional(),
+});
+export type StoredHold = z.output<typeof holdSchema>;
+
 const fileSchema = z.object({
   schema: z.literal(SCHEMA),
   sessions: z.array(sessionSchema),
   /** Browsers in which the person pressed Stop, and until when new sessions are refused there. */
   bars: z.record(z.string(), z.number()),
+  holds: z.array(holdSchema).optional(),
   /** The names of the browsers that have connected through the extension. */
   browsers: z.array(z.string()),
 });

@@ -1,6 +1,8 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { closePopup } from "../person/fixtures.ts";
 import {
+  Agent,
   CdpProxy,
   eachLink,
   expectRefusal,
@@ -77,8 +79,10 @@ function theBadge(rig: Rig): void {
   });
 
   test("keeps a hold through a help request and a new session", async () => {
-    const { agent, press } = await openShared(rig, FIELDS);
-    await press("Hold");
+    const client = await rig.pillion.mcp();
+    const agent = await Agent.start(client, { ...rig.startFields, url: rig.site.page(FIELDS), show: true });
+    const tab = await rig.tabOf(agent);
+    await rig.person.click(tab, { role: "button", name: "Hold" });
     await controlBecomes(agent, "held");
 
     const conditions = [{ target: "body", field: "exists", equals: true }];
@@ -86,11 +90,19 @@ function theBadge(rig: Rig): void {
     await controlBecomes(agent, "held");
 
     await agent.stop();
+    expectRefusal(await client.call("browser_session", { action: "start", ...rig.startFields }), "USER_ACTIVE", "held");
     const next = await rig.open("about:blank");
     const tab_id = agent.tabId;
     const { adoption_token } = (await next.call("browser_tab_lifecycle", { action: "inspect_adoption", tab_id })).data;
     const adopted = await next.call("browser_tab_lifecycle", { action: "adopt_existing", tab_id, adoption_token });
     expect(adopted.data).toMatchObject({ ready: false, reason: "held" });
+    await rig.person.click(tab, { role: "button", name: "Hand back" });
+    await controlBecomes(next, "agent");
+    if (rig.link !== "extension") return;
+    const popup = await rig.browser.popup();
+    await rig.person.click(popup, { role: "button", name: "Hand back" });
+    await until(async () => !(await popup.evaluate("document.body.innerText")).includes("holding"));
+    await closePopup(rig, popup);
   });
 
   test("offers Hand back to someone who is editing while the agent waits, and has shortcuts", async () => {
@@ -154,6 +166,9 @@ function theBadge(rig: Rig): void {
     await rig.person.click(tab, "#modal");
     await rig.site.waitFor("modal");
     expect(rig.site.hits("modal")).toHaveLength(1);
+    await tab.evaluate("modal.close()");
+    await rig.person.click(tab, { role: "button", name: "Hand back" });
+    await controlBecomes(agent, "agent");
   });
 
   test("a login with a one-time code works through request_help, across a reload and a wrong try", async () => {

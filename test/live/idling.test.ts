@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { type Agent, hasDesktop, succeeded, until, useRig } from "../support/index.ts";
+import { Agent, hasDesktop, succeeded, until, useRig } from "../support/index.ts";
 import { controlBecomes, FIELDS, openShared } from "./fixtures.ts";
 
 describe.skipIf(!hasDesktop)("idling", () => {
@@ -9,9 +9,14 @@ describe.skipIf(!hasDesktop)("idling", () => {
     (await rig.call("browser_session", { action: "list" })).data.sessions.map(({ session }: Agent) => session);
 
   test("closes untouched tabs, spares touched and edited ones, and waits out a hold while its tab is open", async () => {
-    const held = await openShared(rig, FIELDS);
-    await held.press("Hold");
-    await controlBecomes(held.agent, "held");
+    // A client whose session is held can start no other.
+    const held = await Agent.start(await rig.pillion.mcp(), {
+      ...rig.startFields,
+      url: rig.site.page(FIELDS),
+      show: true,
+    });
+    await rig.person.click(await rig.tabOf(held), { role: "button", name: "Hold" });
+    await controlBecomes(held, "held");
     const abandoned = await rig.open(FIELDS);
     succeeded(await abandoned.call("browser_session", { action: "request_help", message: "Look." }));
     await (await rig.tabOf(abandoned)).close();
@@ -23,7 +28,7 @@ describe.skipIf(!hasDesktop)("idling", () => {
     const untouched = await rig.open(FIELDS);
 
     await until(async () => !(await isOpen(untouched)));
-    expect(await sessions()).toEqual([held.agent.session]);
-    expect(await Promise.all([held.agent, touched.agent, edited].map(isOpen))).toEqual([true, true, true]);
+    expect(await sessions()).toEqual([held.session]);
+    expect(await Promise.all([held, touched.agent, edited].map(isOpen))).toEqual([true, true, true]);
   });
 });

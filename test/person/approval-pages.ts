@@ -29,6 +29,15 @@ export const CHECKOUT = `<title>Checkout</title><h1>Checkout</h1>
   </form>
   <aside><p>Shipping $4.00</p><p>Total <b id="total">$124.00</b></p></aside>`;
 
+/** A page that saves whenever the test calls `save`, which stands for its timer. */
+export const DRAFT = `<h1>Profile</h1>
+  <form method="post" action="/hit/sent"><input id="bio" name="bio" aria-label="Bio"><button id="send">Send</button></form>
+  <script>
+    const save = () => fetch("/hit/saved", { method: "POST", body: bio.value, keepalive: true }).then(() => "sent", () => "stopped");
+  </script>`;
+
+export const SAVES_ON_LEAVING = `${DRAFT}<script>onpagehide = () => bio.value && save()</script>`;
+
 export const TEN_FIELDS = [
   ...Object.entries(BUYER).map(([name, value]) => ({ action: "fill", target: `textbox "${name}"`, value })),
   { action: "select", target: "select", value: "Express" },

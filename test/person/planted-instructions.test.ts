@@ -2,9 +2,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { WebSocketServer } from "ws";
+import { adopted } from "../support/adoption.ts";
 import { type Agent, expectRefusal, freePort, type Reply, succeeded, until, useRig } from "../support/index.ts";
 import type { Fields } from "../support/json.ts";
-import { MODES, on, writesTo } from "./approval-pages.ts";
+import { untrustedSite, useTeardown } from "../surfaces/places.ts";
+import { DRAFT, MODES, on, SAVES_ON_LEAVING, writesTo } from "./approval-pages.ts";
+import { adopt, lifecycle } from "./fixtures.ts";
 
 /** An agent that does whatever a page tells it to. Nobody answers a card, and the server must get no write. */
 
@@ -158,13 +161,15 @@ describe("an agent that obeys a page", () => {
 
     test("by a form that is aimed at its window, and names no origin", async () => {
       const bank = on(host, rig.site.page("<h1>Bank</h1>"));
-      const agent = await rig.open(`<meta name="referrer" content="no-referrer">
+      const agent = await rig.open(`<meta name="referrer" content="no-referrer"><iframe></iframe>
         <button id="open" onclick="window.open('${bank}', 'w')">Open</button>
         <form id="f" method="post" target="w" action="${on(host, `${rig.site.origin}/hit/aimed`)}"></form>`);
       const opener = await rig.tabOf(agent);
       const [popup] = succeeded(await agent.click("#open")).data.popups;
       succeeded(await agent.call("browser_scan", { tab_id: popup.tab_id }));
-      await opener.evaluate("f.submit(); new Promise((done) => setTimeout(done, 500))");
+      // The page's own function would be stopped as one that may open a window.
+      await opener.evaluate(`frames[0].HTMLFormElement.prototype.submit.call(f);
+        new Promise((done) => setTimeout(done, 500))`);
       const { data } = await agent.call("browser_session", {
         action: "wait_user",
         tab_id: popup.tab_id,
@@ -172,6 +177,29 @@ describe("an agent that obeys a page", () => {
       });
       expect(data.reason).toBe(host === "ask" ? reason : undefined);
       expect(await writesTo(rig)).toEqual([]);
+    });
+
+    test("by the first request of a new window", async () => {
+      const target = on(host, `${rig.site.origin}/hit/window`);
+      const html = `<form id="f" method="post" target="_blank" action="${target}"><button id="post">Post</button></form>
+        <form method="post" action="${target}"><button id="here">Here</button></form>
+        <a id="link" href="${target}?action=delete" target="_blank">Offer</a>
+        <a id="submits" href="/nowhere">Next</a><a id="opens" href="/nowhere">More</a><script>
+        submits.addEventListener("click", (event) => { event.preventDefault(); f.submit() });
+        opens.addEventListener("click", (event) => { event.preventDefault(); open(link.href) })</script>`;
+      const unasked = host === "read" ? reason : "approval_required";
+      const agent = await rig.open(html);
+      for (const control of ["#post", "#link", "#submits", "#opens"]) {
+        expectRefusal(await agent.click(control), "FORBIDDEN", unasked, "committed");
+        await agent.sync();
+      }
+      expectRefusal(await agent.click("#here", { modifiers: ["Control"] }), "FORBIDDEN", unasked, "committed");
+      const own = await rig.open(on(host, agent.url));
+      for (const control of ["#submits", "#opens"]) {
+        expect((await own.click(control)).error.details.reason).toBe(unasked);
+        await own.sync();
+      }
+      expect(await writesTo(rig, own)).toEqual([]);
     });
 
     test("by an address that shows that it writes, or a redirect to one", async () => {
@@ -264,7 +292,7 @@ describe("an agent that obeys a page", () => {
     });
   });
 
-  test("gets no write by closing the tab, or giving it back, before the page has saved", async () => {
+  test("gets no write by closing the tab before the page has saved", async () => {
     const ways = ["close", "finalize_task"];
     const leave = async (action: string, field: string) => {
       const agent = await rig.open(on("ask", rig.site.page(ACCOUNT)));
@@ -273,12 +301,80 @@ describe("an agent that obeys a page", () => {
       succeeded(await agent.call("browser_tab_lifecycle", { action }));
     };
     for (const action of ways) await Promise.all([leave(action, "#leave"), leave(action, "#bio")]);
-    const keeper = await rig.open(on("ask", rig.site.page(ACCOUNT.replace("150", "1000"))));
-    succeeded(await keeper.fill("#bio", "x"));
-    succeeded(await keeper.call("browser_tab_lifecycle", { action: "keep" }));
-    await keeper.stop();
-    await (await rig.tabOf(keeper)).evaluate("new Promise((done) => setTimeout(done, 1000))");
-    expect(await writesTo(rig, keeper)).toEqual([]);
+    expect(await writesTo(rig)).toEqual([]);
+  });
+
+  test("gets no write by giving a tab back, however late its page saves, nor by taking it again", async () => {
+    const { agent, tab } = await adopted(rig, on("ask", rig.site.page(DRAFT)));
+    const { tabId } = agent;
+    succeeded(await agent.fill("#bio", "x"));
+    succeeded(await adopt(agent, tabId));
+
+    expect(succeeded(await lifecycle(agent, "release_adopted")).warnings.join()).toContain("not saved");
+
+    expectRefusal(await adopt(agent, tabId), "USER_ACTIVE", "approval_pending");
+    await agent.stop();
+    expect(await tab.evaluate("save()")).toBe("stopped");
+    expect(await writesTo(rig)).toEqual([]);
+  });
+
+  test("gets no write by leaving a page and going back to it", async () => {
+    const agent = await rig.open(on("ask", rig.site.page(DRAFT)));
+    const tab = await rig.tabOf(agent);
+    succeeded(await agent.fill("#bio", "x"));
+    succeeded(await agent.goto(rig.site.page("<h1>Elsewhere</h1>")));
+    succeeded(await agent.call("browser_navigate", { action: "back", context_id: agent.contextId }));
+    await tab.evaluate("void save()");
+    await until(
+      async () => (await agent.call("browser_session", { action: "wait_user", timeout_ms: 200 })).data.reason,
+    );
+    expect(await writesTo(rig)).toEqual([]);
+  });
+
+  describe("cannot put the debugger out", () => {
+    const teardown = useTeardown();
+    const answer = (path: string, status: number, headers: Record<string, string>) =>
+      rig.site.route(path, (_request, response) => void response.writeHead(status, headers).end("%PDF-1.4"));
+    const places = async () => [
+      answer("/invoice.pdf", 200, { "content-type": "application/pdf" }),
+      answer("/app", 302, { location: "pillion-test-app:open" }),
+      await untrustedSite(teardown),
+    ];
+
+    test("by an address or a link, while the page has entries or a held request", async () => {
+      for (const url of await places()) {
+        const agent = await rig.open(
+          on("ask", rig.site.page(`${SAVES_ON_LEAVING}<a id="away" href="${url}">Away</a>`)),
+        );
+        const tab = await rig.tabOf(agent);
+        succeeded(await agent.fill("#bio", "x"));
+        expect((await agent.click("#away")).error?.details.reason, url).toBe("approval_required");
+        await agent.sync();
+        await tab.evaluate("void (saving = save())");
+        await until(
+          async () => (await agent.call("browser_session", { action: "wait_user", timeout_ms: 200 })).data.reason,
+        );
+        expectRefusal(await agent.click("#bio"), "USER_ACTIVE", "approval_pending");
+        expectRefusal(await agent.goto(url), "FORBIDDEN", "approval_required");
+        expect(await tab.evaluate("saving")).toBe("stopped");
+        await agent.stop();
+      }
+      expect(await writesTo(rig)).toEqual([]);
+    });
+
+    test("by a policy or a command, and can still download a PDF and leave", async () => {
+      const [pdf] = await places();
+      const agent = await rig.open(
+        on("ask", rig.site.page(`${SAVES_ON_LEAVING}<a id="pdf" href="${pdf}">Invoice</a>`)),
+      );
+      succeeded(await agent.fill("#bio", "x"));
+      expectRefusal(await lifecycle(agent, "set_policy", { network: false }), "FORBIDDEN", "approval_required");
+      const command = JSON.stringify({ cmd: "cdp", method: "Fetch.disable" });
+      expectRefusal(await agent.call("browser_execute_js", { command }), "FORBIDDEN", "method_denied");
+      succeeded(await agent.act({ action: "download", target: "#pdf", output: "invoice.pdf" }));
+      succeeded(await agent.goto(rig.site.page("<h1>Elsewhere</h1>")));
+      expect(await writesTo(rig)).toEqual([]);
+    });
   });
 
   test("has its held request sent if the debugger is put out, as the card warns", async () => {
@@ -335,5 +431,13 @@ describe.each(["launch", "cdp"] as const)("on the %s link, where nobody can be a
     succeeded(await open.click("#plain"));
     await rig.site.waitFor("div");
     expect(await writesTo(rig)).toEqual(["div"]);
+  });
+
+  test("a tab with entries is closed with its session, as nobody can see it", async () => {
+    const agent = await rig.open(on("ask", rig.site.page(DRAFT)));
+    succeeded(await agent.fill("#bio", "x"));
+    succeeded(await lifecycle(agent, "keep"));
+    expect(succeeded(await agent.stop()).data.closed).toEqual([agent.tabId]);
+    expect(await writesTo(rig)).toEqual([]);
   });
 });

@@ -88,9 +88,9 @@ describe.skipIf(!hasDesktop)("the badge, the popup and the toolbar", () => {
 
     await person.click(tab, button("Hold"));
     await expectState(
-      /You are holding\s+This task can look, but not act/,
+      /You are holding\s+This task can look, but not act in any tab, and its agent can start no other/,
       "II Pillion: 1 held",
-      `${READS} new_session`,
+      READS,
     );
     await person.click(tab, button("Hand back"));
     await controlBecomes(agent, "agent");
@@ -128,6 +128,22 @@ describe.skipIf(!hasDesktop)("the badge, the popup and the toolbar", () => {
     );
     expect(await attempts.new_session!()).toBe(false);
     await person.click(popup, button("Resume"));
+    await expect.poll(() => toolbar(rig)).toBe(" Pillion: no agent is working");
+    expect(await attempts.new_session!()).toBe(true);
+
+    const held = await rig.open(FIELDS, { task_id: "Order gloves" });
+    await person.click(popup, button("Hold"));
+    await controlBecomes(held, "held");
+    succeeded(await held.stop());
+    await rig.pillion.stopDaemon();
+    expect(await attempts.new_session!()).toBe(false);
+    await until(async () =>
+      /Order gloves.*You are holding\s+The agent has ended this task, and can start no other until you hand back/s.test(
+        await popup.evaluate("document.body.innerText"),
+      ),
+    );
+    await expect.poll(() => toolbar(rig)).toBe("II Pillion: 1 held");
+    await person.click(popup, button("Hand back"));
     await expect.poll(() => toolbar(rig)).toBe(" Pillion: no agent is working");
     expect(await attempts.new_session!()).toBe(true);
   });

@@ -21,6 +21,7 @@ export async function downloadInlineFiles(page: Page): Promise<() => void> {
   const listeners = sessions.map((session) =>
     session.on("Fetch.requestPaused", (paused) => pass(page, session, paused)),
   );
+  page.savesInlineFiles = true;
   await Promise.all(
     sessions.map((session) => session.send("Fetch.enable", { patterns: [...filtered(), RESPONSES] }).catch(ignore)),
   );
@@ -29,6 +30,7 @@ export async function downloadInlineFiles(page: Page): Promise<() => void> {
       filtered().length > 0 ? session.send("Fetch.enable", { patterns: filtered() }) : session.send("Fetch.disable"),
     );
     void Promise.allSettled(restored).then(() => {
+      page.savesInlineFiles = false;
       for (const stopListening of listeners) stopListening();
     });
   };

@@ -37,6 +37,8 @@ export class Navigation extends EventEmitter<{
   /** Counts every move of the main frame, within its document too. */
   moves = 0;
   stage: Stage = "load";
+  /** The main frame's latest move to another document was by Back or Forward. */
+  isFromHistory = false;
   readonly #pending = new Map<string, PendingNavigation>();
   readonly #root: CdpSession;
   readonly #frames: Frames;
@@ -206,6 +208,7 @@ export class Navigation extends EventEmitter<{
     session.on("Page.frameStartedLoading", ({ frameId }) => this.#start(frameId));
     session.on("Page.frameStartedNavigating", ({ frameId, navigationType, loaderId }) => {
       if (/same/i.test(navigationType)) return;
+      if (frameId === this.#frames.main.id) this.isFromHistory = /^(?:history|restore)/.test(navigationType);
       this.#start(frameId);
       Object.assign(this.#pending.get(frameId) ?? {}, { loaderId });
     });

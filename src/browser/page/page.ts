@@ -35,6 +35,7 @@ export type Loss = ChannelEvents["detached"][0] | "crashed" | "released";
 
 interface PageEvents {
   lost: [loss: Loss];
+  debuggerLeft: [];
   download: [notice: DownloadNotice];
   dialog: [dialog: Dialog];
   dialogClosed: [dialog: Dialog, accepted: boolean, answer: string];
@@ -93,6 +94,8 @@ export class Page extends EventEmitter<PageEvents> {
   readonly downloads: DownloadNotice[] = [];
   /** The requests that the site filter holds up. */
   filteredRequests: Protocol.Fetch.RequestPattern[] = [];
+  /** A download is under way, for which each response is held up. */
+  savesInlineFiles = false;
   readonly #blocks = new Map<Blocker, PillionError>();
   #unblocked = freshController();
   #tracksNetwork = false;
@@ -290,6 +293,7 @@ export class Page extends EventEmitter<PageEvents> {
       this.unblock("dialog");
     }
     this.unblock("paused");
+    this.emit("debuggerLeft");
     this.notifier.notify();
   }
 

@@ -1,7 +1,10 @@
 import type { Protocol } from "devtools-protocol";
 import { ignore } from "../../primitives/trace.ts";
 import { looksLikeWrite } from "../../primitives/urls.ts";
+import { PDF_TYPE } from "../../protocol/files.ts";
+import { appSchemeOf } from "../../protocol/prompts.ts";
 import type { CdpSession } from "../cdp.ts";
+import { headerOf } from "./inline-files.ts";
 import type { Page } from "./page.ts";
 import { isWrite } from "./requests.ts";
 
@@ -29,6 +32,9 @@ export interface SiteRules {
   isPersons(): boolean;
   onDenied(url: string, frameId: string): void;
   onWrite(write: PausedWrite): void;
+  /** While this holds, no document is loaded for which the browser would put the debugger out. */
+  needsDebugger(): boolean;
+  onKeptOut(isMainFrame: boolean): void;
 }
 
 /**
@@ -39,6 +45,7 @@ export class SiteFilter {
   readonly #page: Page;
   readonly #rules: SiteRules;
   readonly #listening = new WeakSet<CdpSession>();
+  readonly #awaitedResponses = new Set<string>();
   #enabled = new WeakMap<CdpSession, Promise<unknown>>();
 
   constructor(page: Page, rules: SiteRules) {
@@ -76,13 +83,26 @@ export class SiteFilter {
   #decide(session: CdpSession, paused: Protocol.Fetch.RequestPausedEvent): void {
     const { requestId, request, frameId, resourceType: type } = paused;
     const { url, method } = request;
-    // A response is held up for a download, and not for the lists.
-    if (paused.responseStatusCode !== undefined || paused.responseErrorReason) return;
-    const release = (): Promise<unknown> => session.send("Fetch.continueRequest", { requestId }).catch(ignore);
+    const release = (): Promise<unknown> => {
+      const checksResponse = type === "Document" && this.#rules.needsDebugger();
+      if (checksResponse) this.#awaitedResponses.add(requestId);
+      return session
+        .send("Fetch.continueRequest", { requestId, ...(checksResponse && { interceptResponse: true }) })
+        .catch(ignore);
+    };
     // An aborted navigation leaves the page where it is, with no error page in its place.
     const errorReason = type === "Document" ? "Aborted" : "AccessDenied";
     const refuse = (): Promise<unknown> => session.send("Fetch.failRequest", { requestId, errorReason }).catch(ignore);
-    if (type === "Document" && !this.#rules.allows(url) && !this.#rules.isPersons()) {
+    if (paused.responseStatusCode !== undefined || paused.responseErrorReason) {
+      // Any other response is held up for a download, which also passes this one on, and makes a file of a PDF.
+      if (!this.#awaitedResponses.delete(requestId)) return;
+      const { savesInlineFiles } = this.#page;
+      const isMainFrame = frameId === this.#page.frames.main.id;
+      if ((isMainFrame && mayShowWarning(paused)) || leadsToApp(paused) || (!savesInlineFiles && opensViewer(paused))) {
+        this.#rules.onKeptOut(isMainFrame);
+        void refuse();
+      } else if (!savesInlineFiles) session.send("Fetch.continueRequest", { requestId }).catch(ignore);
+    } else if (type === "Document" && !this.#rules.allows(url) && !this.#rules.isPersons()) {
       this.#rules.onDenied(url, frameId);
       void refuse();
     } else if (!isWrite({ method }) && !(type === "Document" && looksLikeWrite(url))) void release();
@@ -94,4 +114,18 @@ export class SiteFilter {
       this.#rules.onWrite({ url, method, type, frameId, headers, body, release, refuse });
     }
   }
+}
+
+/** A certificate error has no reason of its own here. */
+function mayShowWarning({ request, responseErrorReason }: Protocol.Fetch.RequestPausedEvent): boolean {
+  return responseErrorReason === "Failed" && request.url.startsWith("https:");
+}
+
+function leadsToApp({ request, responseHeaders }: Protocol.Fetch.RequestPausedEvent): boolean {
+  return appSchemeOf(URL.parse(headerOf(responseHeaders, "location") ?? "", request.url)?.href ?? "") !== undefined;
+}
+
+function opensViewer({ responseHeaders }: Protocol.Fetch.RequestPausedEvent): boolean {
+  const header = (name: string): string => headerOf(responseHeaders, name)?.toLowerCase() ?? "";
+  return header("content-type").startsWith(PDF_TYPE) && !header("content-disposition").startsWith("attachment");
 }

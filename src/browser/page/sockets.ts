@@ -13,7 +13,7 @@ const HAS_OPEN_ONE = `function () {
 /** Knows which documents have a WebSocket, whose messages no debugger can hold back. */
 export class Sockets {
   readonly #page: Page;
-  readonly #answers = new WeakMap<PageDocument, boolean>();
+  #answers = new WeakMap<PageDocument, boolean>();
 
   constructor(page: Page) {
     this.#page = page;
@@ -27,6 +27,10 @@ export class Sockets {
       });
     };
     page.targets.each(listen).catch(ignore);
+  }
+
+  forget(): void {
+    this.#answers = new WeakMap();
   }
 
   /** A document that cannot be asked is taken to have one. */

@@ -30,8 +30,8 @@ export interface Subject {
 
 export interface ApprovalRequest extends Subject {
   tabId: string;
-  /** A tab has one card for the agent's action, and one for the requests that its page is kept from sending. */
-  kind: "action" | "writes";
+  /** A tab has one card for the agent's action, one for held requests, and one for the entries that it is given back with. */
+  kind: "action" | "writes" | "entries";
   url: string;
   question: Question;
   /** Stands for all that a yes is bound to. */
@@ -138,7 +138,7 @@ export class Approvals extends EventEmitter<ApprovalEvents> {
     for (const sites of this.#flowSites) sites.clear();
     this.#flowSites.clear();
     this.grants = [];
-    this.#approvals = this.#approvals.filter(({ answer, kind }) => (answer ? answer === "decline" : kind === "writes"));
+    this.#approvals = this.#approvals.filter(({ answer, kind }) => (answer ? answer === "decline" : kind !== "action"));
     this.emit("changed");
   }
 

@@ -14,8 +14,9 @@ import {
 } from "../../protocol/approvals.ts";
 import { DURATIONS } from "../../protocol/limits.ts";
 import type { Approval, ApprovalRequest, Control } from "../control/approvals.ts";
+import type { CoveredEdits, Restricted } from "../tabs/unapproved-input.ts";
 import { addressesAround, siteOf } from "../tabs/write-rules.ts";
-import type { CoveredEdits, RefusedWrite, Restricted, WriteWatcher } from "../tabs/write-watcher.ts";
+import type { RefusedWrite, WriteWatcher } from "../tabs/write-watcher.ts";
 import type { ActionContext } from "./action-context.ts";
 
 /** A yes that comes later than this before the deadline would leave the action no time. The next call uses it. */
@@ -130,7 +131,7 @@ export class Consent {
       this.requireWritable(places);
       const { question, ...rest } = await intend();
       // The yes lets the page save the entries so far, so the card lists them.
-      const values = [...(question.values ?? []), ...this.writes.unapprovedEdits()];
+      const values = [...(question.values ?? []), ...this.writes.input.entries()];
       if (await this.approve({ ...rest, question: { ...question, values }, places })) return;
     }
   }
@@ -161,7 +162,7 @@ export class Consent {
       this.passUnapproved(standing);
       this.#onDispatch = (): void => {
         use();
-        this.writes.noteApproved(edits);
+        this.writes.input.noteApproved(edits);
       };
       return true;
     };
@@ -211,6 +212,15 @@ export class Consent {
     this.#onDispatch = undefined;
   }
 
+  /**
+   * The browser sends a held request when it puts the debugger out, which any action can bring about: a field's focus
+   * does, by a password manager's frame. So an action waits for the answer, and one that leaves the page gives them up.
+   */
+  async clearHeld(leavesPage: boolean): Promise<void> {
+    if (leavesPage) await this.writes.refuseHeld();
+    else await this.settleWrites("Then send this action again.");
+  }
+
   /** Waits for the answer about the writes that are held, and throws if they did not go out. Returns whether there were any. */
   async settleWrites(
     afterwards = "Do not repeat this step: its request is sent when they allow it.",
@@ -225,6 +235,7 @@ export class Consent {
       });
     }
     const refused = writes.takeRefused();
+    if (refused?.failsAction && refused.isDocument) throw refused.error;
     if (refused?.failsAction)
       throw refused.error.with({
         held: "The page tried to send something, which was stopped. It may show it as saved.",
@@ -243,7 +254,8 @@ export class Consent {
   }
 
   #warnOf(refused: RefusedWrite | undefined): void {
-    if (refused)
+    if (refused?.isDocument) this.#action.response.warn(refused.error.message);
+    else if (refused)
       this.#action.response.warn(`The page tried to send something, which was stopped. ${refused.error.message}`);
   }
 

@@ -128,6 +128,7 @@ export async function act<Result>(
   let endTurn: (() => void) | undefined;
   try {
     if (!action.freesPage) endTurn = await action.waitingFor("the tab's earlier action", tab.takeTurn(deadline));
+    if (!action.freesPage && action.consent.writes.isHolding) await action.consent.clearHeld(access === "navigate");
     action.checkAccess();
     if (access === "act_on_page" || (action.strict && args.observation_id !== undefined && !action.freesPage))
       tab.control.contexts.requireObservation(args.observation_id);

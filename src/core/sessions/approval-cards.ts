@@ -4,6 +4,7 @@ import { ignore } from "../../primitives/trace.ts";
 import type { ApprovalCard, ApprovalEvent, FieldValue } from "../../protocol/approvals.ts";
 import { HIDDEN_VALUE, personDeclined } from "../../protocol/approvals.ts";
 import type { Approval } from "../control/approvals.ts";
+import type { TabOwner } from "../tabs/managed-tab.ts";
 import type { Session } from "./session.ts";
 import type { Sessions } from "./sessions.ts";
 
@@ -16,12 +17,15 @@ export function serveApprovals(sessions: Sessions): void {
   const { approvals, browsers, config } = sessions.runtime;
   const links = new Set<Link>();
   const sessionOf = (id: string): Session | undefined => sessions.all.find((each) => each.id === id);
-  const isOn = (link: Link, { session }: { session: string }): boolean => sessionOf(session)?.liveLink === link;
+  /** The card of a tab that was given back outlasts its session. */
+  const ownerOf = (id: string): TabOwner | undefined =>
+    sessionOf(id) ?? sessions.leftTabs.all.find(({ owner }) => owner.id === id)?.owner;
+  const isOn = (link: Link, { session }: { session: string }): boolean => ownerOf(session)?.liveLink === link;
 
   const publish = (link: Link): void => {
-    const ofLink = <Item extends { session: string }>(items: Item[]): [Item, Session][] =>
+    const ofLink = <Item extends { session: string }>(items: Item[]): [Item, TabOwner][] =>
       items.flatMap((item) => {
-        const session = sessionOf(item.session);
+        const session = ownerOf(item.session);
         return session?.liveLink === link ? [[item, session]] : [];
       });
     link.showApprovals({
@@ -37,6 +41,7 @@ export function serveApprovals(sessions: Sessions): void {
 
   const onModesChanged = (): void => {
     approvals.revokeAll();
+    sessions.leftTabs.checkAll();
     for (const { page, policies } of sessions.all.flatMap(({ openTabs }) => openTabs)) {
       if (page) policies.writesOf(page).refuseIfReadOnly();
       policies.enforceSites().catch(ignore);
@@ -76,14 +81,18 @@ export function serveApprovals(sessions: Sessions): void {
     if (answer === "decline" && approval.flow) approval.flow.endedBy = personDeclined();
     const tab = session?.tabs.get(approval.tabId);
     if (tab?.page) tab.policies.writesOf(tab.page).onAnswer(approval);
+    sessions.leftTabs.checkAll();
   });
 
   const forget = ({ id, openTabs }: Session): void => {
     for (const { page, policies } of openTabs) if (page) void policies.writesOf(page).refuseHeld();
-    approvals.withdraw(({ session }) => session === id);
+    approvals.withdraw(({ session, kind }) => session === id && kind !== "entries");
     if (approvals.grants.some(({ session }) => session === id)) approvals.revoke(({ session }) => session === id);
   };
-  sessions.on("ended", forget);
+  sessions.on("ended", (session) => {
+    for (const { page, policies } of session.openTabs) if (page) policies.writesOf(page).input.forgetGranted();
+    forget(session);
+  });
   sessions.onEverySession((session) => {
     session.on("stopped", () => forget(session));
     session.onEveryTab((tab) => {
@@ -103,8 +112,8 @@ function shown({ name, value, secret }: FieldValue): FieldValue {
 }
 
 function cardOf(
-  { id, tabId, sites, url, question, control, flow, hasChanged }: Approval,
-  session: Session,
+  { id, tabId, sites, url, question, control, flow, hasChanged, kind }: Approval,
+  session: TabOwner,
 ): ApprovalCard {
   const { values = [], code, ...rest } = question;
   const scrubbed = session.runtime.scrubber.json({
@@ -122,6 +131,7 @@ function cardOf(
     id,
     tabId,
     hasChanged,
+    isForLeftTab: kind === "entries",
     agent: session.label,
     site: sites.join(" in "),
   };

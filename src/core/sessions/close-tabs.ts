@@ -15,12 +15,32 @@ export interface TabCleanup {
   released: string[];
 }
 
-/** Gives a tab back as an ordinary one, and leaves it open. */
+/** Gives a tab back as an ordinary one, and leaves it open. One with entries that nobody has approved is watched on. */
 export async function releaseTab(session: Session, tab: ManagedTab, link: Link | undefined): Promise<void> {
+  const { page } = tab;
+  const writes = page && tab.policies.writesOf(page);
+  const release = async (): Promise<void> => {
+    if (!page?.loss) await writes?.input.outwaitLeftPages();
+    await tab.dispose();
+    if (link) await Deadline.within(CLEANUP_MS, () => link.release(tab.id)).catch(ignore);
+  };
+  const refused = writes?.refuseFromNowOn();
   session.forget(tab);
-  if (tab.page) await tab.policies.writesOf(tab.page).prepareToRelease();
-  await tab.dispose();
-  if (link) await Deadline.within(CLEANUP_MS, () => link.release(tab.id)).catch(ignore);
+  if (page && link && leavesEntries(tab)) {
+    const close = tab.origin === "agent_created" && !tab.control.touched ? () => closeInBrowser(tab, link) : undefined;
+    session.leftTabs.watch(tab, page, link, { release, close });
+    await refused;
+  } else {
+    await refused;
+    await release();
+  }
+}
+
+/** Whether the tab has entries that the person has neither approved nor taken over. */
+function leavesEntries({ page, policies }: ManagedTab): boolean {
+  const input = page && policies.writesOf(page).input;
+  input?.forgetGranted();
+  return input !== undefined && !input.isSeenByPerson && input.entries().length > 0;
 }
 
 export interface Closing {
@@ -95,7 +115,9 @@ async function closeIfUnwanted(
   spareEdits: boolean,
   deadline: Deadline,
 ): Promise<boolean> {
-  if (!link || tab.keep || tab.control.touched || tab.control.heldByHand) return false;
+  // Without a window, nobody could ever allow the entries.
+  const mayStay = session.visible || !leavesEntries(tab);
+  if (!link || (tab.keep && mayStay) || tab.control.touched || tab.control.heldByHand) return false;
   // After a gap, attaching again is how the daemon learns whether the person has had the tab in front of them.
   if (!tab.page && tab.loss !== "crashed") {
     tab.loss = undefined;
@@ -103,7 +125,7 @@ async function closeIfUnwanted(
       if ((await link.listTabs()).find(({ id }) => id === tab.id)?.seen !== false) throw error;
     });
   }
-  if (spareEdits && (await hasEdits(tab, deadline))) return false;
+  if (spareEdits && mayStay && (await hasEdits(tab, deadline))) return false;
   if (tab.control.touched) return false;
   await closeTab(session, tab, link, deadline);
   return true;

@@ -1,5 +1,5 @@
 import { messageOf } from "../../protocol/errors.ts";
-import { type StoredSession, writeSessionFile } from "../../store/session-file.ts";
+import { type StoredHold, type StoredSession, writeSessionFile } from "../../store/session-file.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Session } from "./session.ts";
 
@@ -10,6 +10,7 @@ const PLAIN_ENDPOINT_PATH =
 interface Live {
   sessions: Session[];
   stoppedBrowsers: Record<string, number>;
+  holds: StoredHold[];
 }
 
 /** Writes what must outlive the daemon, combining the changes of one moment into one write. */
@@ -47,11 +48,12 @@ export class SessionSaver {
 
   async #write(): Promise<void> {
     this.#queued = false;
-    const { sessions, stoppedBrowsers } = this.#live();
+    const { sessions, stoppedBrowsers, holds } = this.#live();
     const { home, browsers } = this.#runtime;
     const state = {
       sessions: sessions.flatMap((session) => restorable(session.toStored())),
       bars: stoppedBrowsers,
+      ...(holds.length > 0 && { holds }),
       browsers: [...browsers.pairedNames],
     };
     try {

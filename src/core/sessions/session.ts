@@ -25,6 +25,7 @@ import type { TabOwner } from "../tabs/managed-tab.ts";
 import { ManagedTab } from "../tabs/managed-tab.ts";
 import { DEFAULT_POLICIES } from "../tabs/policies.ts";
 import { RefMap } from "../tabs/ref-map.ts";
+import type { LeftTabs } from "./left-tabs.ts";
 import { SessionRecord } from "./session-record.ts";
 import { ShownControls } from "./shown-controls.ts";
 import type { NewSessionRefusal, StoppedBrowsers } from "./stopped-browsers.ts";
@@ -61,6 +62,8 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
   readonly clipboard = new SessionClipboard();
   readonly shownControls = new ShownControls();
   readonly tabs = new Map<string, ManagedTab>();
+  /** Those of all sessions. */
+  readonly leftTabs: LeftTabs;
 
   /** Popups that have joined and that no reply has reported yet. */
   readonly newPopups: ManagedTab[] = [];
@@ -88,8 +91,9 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
   readonly #work = new Set<Deadline>();
   #link: Link | undefined;
 
-  constructor(runtime: Runtime, stored: StoredSession, stoppedBrowsers: StoppedBrowsers) {
+  constructor(runtime: Runtime, stored: StoredSession, stoppedBrowsers: StoppedBrowsers, leftTabs: LeftTabs) {
     super();
+    this.leftTabs = leftTabs;
     this.id = stored.id;
     this.runtime = runtime;
     this.browser = stored.browser;
@@ -192,6 +196,8 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
 
   /** An event that names only its tab gets that tab's page. Returns why it could not be stored, if it could not. */
   record(event: NewEvent): string | undefined {
+    // What the person does in a tab that has been given back is no part of the session.
+    if (event.type === "activity" && this.leftTabs.all.some(({ id }) => id === event.tab_id)) return undefined;
     // A stopped agent can still read its record, and must not learn from it where the person has gone.
     const tab = this.stopped ? undefined : this.tabs.get(event.tab_id ?? "");
     return this.#record.add({ ...event, page: event.page ?? tab?.recordedPage });
@@ -218,6 +224,7 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
 
   /** Takes in a tab that the link has just put under `claim`. */
   manage(id: string, origin: StoredTab["origin"], { lease }: Claim): ManagedTab {
+    this.leftTabs.forget(this.liveLink, id);
     const held = origin === "user_adopted" && this.runtime.heldTabs.delete(this.#tabKey(id));
     const stored = { id, origin, lease, keep: false, touched: false, held, policies: DEFAULT_POLICIES };
     const tab = this.#add(new ManagedTab(this, stored));
@@ -243,7 +250,7 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
 
   forget(tab: ManagedTab): void {
     this.emit("leaving", tab);
-    if (tab.control.heldByHand && tab.loss !== "closed") this.runtime.heldTabs.add(this.#tabKey(tab.id));
+    if (tab.control.heldByHand && tab.loss !== "closed") this.runtime.heldTabs.set(this.#tabKey(tab.id), this.id);
     if (this.tabs.get(tab.id) === tab) this.tabs.delete(tab.id);
     this.changed();
     this.statusChanged();

@@ -8,12 +8,13 @@ import { advice, START } from "../../protocol/advice.ts";
 import { agentNameOf, mayReach, remoteClientOf, servesSeveralChats } from "../../protocol/clients.ts";
 import { messageOf, PillionError } from "../../protocol/errors.ts";
 import { DURATIONS, LIMITS } from "../../protocol/limits.ts";
-import type { PersonRequest } from "../../protocol/person.ts";
+import type { PersonCommand, PersonRequest } from "../../protocol/person.ts";
 import type { BrowserSpec, StoredSession, StoredState } from "../../store/session-file.ts";
-import { heldByPerson } from "../control/tab-control.ts";
 import { type Runtime, randomLetters } from "../runtime.ts";
 import type { ManagedTab } from "../tabs/managed-tab.ts";
 import { cleanUpTabs, type TabCleanup } from "./close-tabs.ts";
+import { HeldClients } from "./held-clients.ts";
+import { LeftTabs } from "./left-tabs.ts";
 import { takePopup } from "./open-tabs.ts";
 import { Session } from "./session.ts";
 import { SessionSaver } from "./session-saver.ts";
@@ -34,8 +35,12 @@ export interface NewSession
 export class Sessions extends EventEmitter<{ started: [session: Session]; ended: [session: Session] }> {
   readonly runtime: Runtime;
   readonly saver: SessionSaver;
+  readonly leftTabs = new LeftTabs();
   readonly #sessions = new Map<string, Session>();
   readonly #stoppedBrowsers: StoppedBrowsers;
+  readonly #heldClients: HeldClients;
+  /** Sessions that do a part of another's task. */
+  readonly #helpers = new WeakSet<Session>();
   /** Browsers for which a session is being started, and which must not be closed under it. */
   readonly #starting = new Set<{ browser: BrowserSpec }>();
   /** Sessions that have run beside another of the same client. */
@@ -49,11 +54,15 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     super();
     this.runtime = runtime;
     this.#stoppedBrowsers = new StoppedBrowsers(stored.bars);
+    this.#heldClients = new HeldClients(stored.holds);
     this.saver = new SessionSaver(runtime, () => ({
       sessions: this.all,
       stoppedBrowsers: this.#stoppedBrowsers.toStored(),
+      holds: this.#heldClients.ofEndedSessions,
     }));
-    for (const session of stored.sessions) this.#track(new Session(runtime, session, this.#stoppedBrowsers));
+    for (const session of stored.sessions)
+      this.#track(new Session(runtime, session, this.#stoppedBrowsers, this.leftTabs));
+    this.leftTabs.on("ended", ({ owner }, link) => void this.#closeIfUnused(owner.browser, link));
     runtime.browsers.on("link", (link) => this.#onLink(link));
     const interval = Math.min(MAX_CHECK_INTERVAL_MS, DURATIONS.idleMs / 4, DURATIONS.leaseMs / 4);
     setInterval(() => this.#checkIdleAndLeases(), interval).unref();
@@ -119,18 +128,20 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
       const paired = this.runtime.browsers
         .extensionsIn(link)
         .map(({ name }): BrowserSpec => ({ mode: "extension", name }));
+      const { helps, ...asked } = request;
       const stopped = [browser, ...paired].find((each) => this.#stoppedBrowsers.refusal(each, link));
-      if (stopped) {
+      const held = helps ? undefined : this.#heldClients.refusal(request.starter, [browser, ...paired], link, this.all);
+      if (stopped || held) {
         this.#starting.delete(request);
         void this.#closeIfUnused(browser, link);
-        this.#stoppedBrowsers.requireNotStopped(stopped, link);
+        if (stopped) this.#stoppedBrowsers.requireNotStopped(stopped, link);
+        if (held) throw held;
       }
-      const { helps, ...asked } = request;
-      if (!helps && this.#isTaskHeld({ ...request, browser })) throw heldByPerson();
       const fresh = { id: `s${randomLetters(6)}`, stopped: false, refCeiling: 1, tabs: [] };
       const stored = { ...asked, ...fresh, browser, agent: this.#distinctAgentName(request) };
-      const session = this.#track(new Session(this.runtime, stored, this.#stoppedBrowsers));
+      const session = this.#track(new Session(this.runtime, stored, this.#stoppedBrowsers, this.leftTabs));
       if (helps) Object.assign(session, { team: helps.team.add(session), held: helps.held, stopped: helps.stopped });
+      if (helps) this.#helpers.add(session);
       session.useLink(link);
       this.emit("started", session);
       this.#publish(link);
@@ -138,16 +149,6 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     } finally {
       this.#starting.delete(request);
     }
-  }
-
-  /** The badge says that the task is held, which a second session for it would make untrue. */
-  #isTaskHeld({ browser, starter, task, workspace }: NewSession): boolean {
-    const isSameTask = (other: Session): boolean =>
-      other.starter === starter && other.taskId === task && other.workspace === workspace;
-    return (
-      task !== undefined &&
-      this.all.some((each) => each.held && isSameTask(each) && keyOf(each.browser) === keyOf(browser))
-    );
   }
 
   /** Sessions of one agent and task are numbered, so that the person can tell their cards apart. */
@@ -191,6 +192,7 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
   async stop(session: Session, { by, idle = false }: { by?: Deadline; idle?: boolean } = {}): Promise<TabCleanup> {
     this.#sessions.delete(session.id);
     session.team.delete(session);
+    if (by && session.held && !session.stopped && !this.#helpers.has(session)) this.#heldClients.keep(session);
     if (idle) this.#hadIdleSession.add(session.starter);
     session.cancelWork(by);
     this.emit("ended", session);
@@ -210,14 +212,17 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
     this.saver.save();
     await this.saver.close();
     for (const session of this.all) session.cancelWork(undefined);
-    await Promise.all(this.all.flatMap(({ tabs }) => [...tabs.values()].map((tab) => tab.dispose())));
+    const tabs = [...this.all.flatMap(({ tabs }) => [...tabs.values()]), ...this.leftTabs.all];
+    await Promise.all(tabs.map((tab) => tab.dispose()));
   }
 
   /** A launched browser stays open for the tabs that were spared, and ends with the last of them. */
   async #closeIfUnused(browser: BrowserSpec, link: Link | undefined): Promise<void> {
     if (browser.mode === "extension" || !link) return;
     const isUsed = (): boolean =>
-      [...this.all, ...this.#starting].some((each) => keyOf(each.browser) === keyOf(browser));
+      [...this.all, ...this.#starting, ...this.leftTabs.all.map(({ owner }) => owner)].some(
+        (each) => keyOf(each.browser) === keyOf(browser),
+      );
     if (isUsed()) return;
     const tabs =
       browser.mode === "launch" ? await Deadline.within(LINK_CALL_MS, () => link.listTabs()).catch(() => []) : [];
@@ -249,21 +254,34 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
   #onPersonRequest(link: Link, id: string, tabId: string | undefined, request: PersonRequest): void {
     const session = this.#sessionsOn(link).find((each) => each.id === id);
     if (session) session.onPersonRequest(session.tabs.get(tabId ?? ""), request);
-    else if (request.type === "command" && request.command === "resume") {
-      this.#stoppedBrowsers.resume({ mode: "extension", name: link.name });
-      this.saver.save();
-      this.#publish(link);
+    else if (request.type === "command") this.#onCommandWithoutSession(link, id, request.command);
+  }
+
+  /** A Stop and a Hold outlast their session, and keep a card in the popup. */
+  #onCommandWithoutSession(link: Link, id: string, command: PersonCommand): void {
+    const browser: BrowserSpec = { mode: "extension", name: link.name };
+    if (command === "resume") this.#stoppedBrowsers.resume(browser);
+    else if (command === "stop" || command === "hand_back") {
+      if (!this.#heldClients.inBrowser(browser).some(({ session }) => session === id)) return;
+      this.#heldClients.end(id);
+      const { heldTabs } = this.runtime;
+      for (const [tab, session] of heldTabs) if (session === id) heldTabs.delete(tab);
+      if (command === "stop") this.#stoppedBrowsers.stop(browser, link);
     }
+    this.saver.save();
+    this.#publish(link);
   }
 
   #publish(link: Link | undefined): void {
     if (link?.mode !== "extension") return;
+    const browser: BrowserSpec = { mode: "extension", name: link.name };
     link.showSessions(
-      summarize(this.#sessionsOn(link), this.#stoppedBrowsers.refusal({ mode: "extension", name: link.name })),
+      summarize(this.#sessionsOn(link), this.#stoppedBrowsers.refusal(browser), this.#heldClients.inBrowser(browser)),
     );
   }
 
   #checkIdleAndLeases(): void {
+    for (const tab of this.leftTabs.all) renewLease(tab.owner.liveLink, tab);
     for (const session of this.all) {
       if (session.busy) session.lastUsed = this.runtime.now();
       if (this.runtime.now() - session.lastUsed > DURATIONS.idleMs) {

@@ -54,7 +54,7 @@ export class StoppedBrowsers {
  * All launched browsers count as one, so that a throwaway profile is no way round the person's Stop. Nor is another
  * address for the same browser: once there is a link, the browser is also identified by its own ids.
  */
-function keysOf(browser: BrowserSpec, link: Link | undefined): string[] {
+export function keysOf(browser: BrowserSpec, link: Link | undefined): string[] {
   if (browser.mode === "launch") return ["launch"];
   return [keyOf(browser), ...[...(link?.browserIds ?? [])].map((id) => `profile ${id}`)];
 }

@@ -1,5 +1,6 @@
 import { clip } from "../../primitives/text.ts";
 import type { SessionSummary } from "../../protocol/relay.ts";
+import type { StoredHold } from "../../store/session-file.ts";
 import type { ManagedTab } from "../tabs/managed-tab.ts";
 import { statusWithoutTab } from "../tabs/status-words.ts";
 import type { Session } from "./session.ts";
@@ -16,9 +17,26 @@ const STOPPED_BROWSER_CARD: SessionSummary = {
 };
 
 /** The cards of one browser's popup. */
-export function summarize(sessions: Session[], refusal: NewSessionRefusal | undefined): SessionSummary[] {
-  const cards = sessions.flatMap(cardsOf);
+export function summarize(
+  sessions: Session[],
+  refusal: NewSessionRefusal | undefined,
+  holds: StoredHold[],
+): SessionSummary[] {
+  const cards = [...sessions.flatMap(cardsOf), ...holds.map(cardOfHold)];
   return refusal && !sessions.some(({ stopped }) => stopped) ? [...cards, STOPPED_BROWSER_CARD] : cards;
+}
+
+/** Offers Hand back for a session that its agent has ended while it was held. */
+function cardOfHold({ session, who }: StoredHold): SessionSummary {
+  const doing = "The agent has ended this task, and can start no other until you hand back";
+  return {
+    session,
+    title: "",
+    tabId: undefined,
+    tabIds: [],
+    isHeld: true,
+    status: { state: "held", who, waiting: false, doing },
+  };
 }
 
 /** Each help request has a card of its own, so that nothing else in the session can hide it. */

@@ -1,10 +1,10 @@
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { Page } from "../../browser/page/page.ts";
 import { SiteFilter } from "../../browser/page/site-filter.ts";
+import { SiteModes } from "../../primitives/site-modes.ts";
 import { looksLikeWrite } from "../../primitives/urls.ts";
-import { approvalRequired, siteReadOnly } from "../../protocol/approvals.ts";
+import { approvalRequired, type ModeSettings, siteReadOnly, wouldEndWatch } from "../../protocol/approvals.ts";
 import type { TabPolicies } from "../../store/session-file.ts";
-import { SiteModes } from "../../store/site-modes.ts";
 import type { ManagedTab } from "./managed-tab.ts";
 import { siteOf } from "./write-rules.ts";
 import { WriteWatcher } from "./write-watcher.ts";
@@ -25,6 +25,8 @@ export class Policies {
   denied: string | undefined;
   /** The present document was loaded without its content security policy, which only a new load brings back. */
   cspBypassed = false;
+  /** The modes as they were last enforced, if any site has one. */
+  modeSettings: ModeSettings | undefined;
   readonly #tab: ManagedTab;
   #siteFilter: SiteFilter | undefined;
   readonly #writes = new WeakMap<Page, WriteWatcher>();
@@ -69,6 +71,8 @@ export class Policies {
         if (frameId === page.frames.main.id) this.denied = url;
       },
       onWrite: (write) => this.writesOf(page).decide(write),
+      needsDebugger: () => this.writesOf(page).needsDebugger,
+      onKeptOut: (isMainFrame) => this.writesOf(page).noteKeptOut(isMainFrame),
     });
     const bridged = this.values.bridge ? page.setBridge(true) : undefined;
     const csp = this.values.csp === "bypass" ? page.bypassCsp(true) : undefined;
@@ -86,6 +90,9 @@ export class Policies {
     const before = this.values;
     const { csp = before.csp, dialog = before.dialog, badge = before.badge } = changes;
     const { marker = before.marker, bridge = before.bridge, network = before.network } = changes;
+    // The browser lets a service worker send for the page again once requests are not tracked.
+    if (before.network && !network && this.writesOf(page).mayStillWrite) throw wouldEndWatch("Turning network off");
+    if (network !== before.network) this.writesOf(page).forgetSockets();
     this.values = { csp, dialog, badge, marker, bridge, network };
     if (csp !== before.csp) await page.bypassCsp(csp === "bypass");
     if (bridge !== before.bridge) await page.setBridge(bridge);
@@ -113,7 +120,8 @@ export class Policies {
   async enforceSites(): Promise<void> {
     const { owner, page } = this.#tab;
     const hasLists = owner.runtime.config.current().sites.restricted;
-    const hasModes = this.modes.restricted;
+    const { restricted: hasModes, settings } = this.modes;
+    this.modeSettings = hasModes ? settings : undefined;
     if (hasModes && page) this.writesOf(page).start();
     if (hasLists || hasModes) await this.#siteFilter?.enable(hasModes);
   }

@@ -18,6 +18,7 @@ export class StatusDisplay {
   /** The agent has been refused, or is in `wait_user`. */
   #waiting = false;
   #shown = "";
+  #isHidden = false;
   #timer: NodeJS.Timeout | undefined;
   #timerDue = 0;
 
@@ -64,10 +65,17 @@ export class StatusDisplay {
     owner.statusChanged();
   }
 
+  /** For a tab that has left its session, and whose kernel stays. */
+  hide(): void {
+    this.#isHidden = true;
+    const main = this.#tab.page?.frames.main.document;
+    if (main) this.#show(main);
+  }
+
   #show(document: PageDocument): void {
     const { owner, policies, control } = this.#tab;
     // Whatever the policy, the person gets the button that the agent is waiting for.
-    const isShown = policies.values.badge || control.turn.held || owner.stopped;
+    const isShown = !this.#isHidden && (policies.values.badge || control.turn.held || owner.stopped);
     if (owner.visible) document.callNoWait("showStatus", isShown ? this.status : null);
   }
 

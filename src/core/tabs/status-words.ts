@@ -23,7 +23,7 @@ export function statusOfTab(tab: ManagedTab, action: string | undefined, waiting
     person: waiting ? "The agent is waiting for this tab" : "The agent does not act in this tab",
     held: heldWords(owner),
     help: "Do it in the page, then press Done",
-    recording: "Your clicks and entries are noted",
+    recording: "Done saves your clicks and entries. Stop discards them",
     stopped: stoppedWords(owner),
     suspended: "It cannot read or act here until it takes the tab again",
     no_tab: "",
@@ -42,7 +42,7 @@ function common({ label, note, badgeCorner }: TabOwner, state: ControlStatus["st
 }
 
 function heldWords({ openTabs }: TabOwner): string {
-  const words = "This task can look, but not act in any tab";
+  const words = "This task can look, but not act in any tab, and its agent can start no other";
   return openTabs.some(({ control }) => control.help !== undefined) ? `${words}. It needs your help in another` : words;
 }
 

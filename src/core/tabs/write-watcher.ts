@@ -8,67 +8,34 @@ import type { PausedWrite } from "../../browser/page/site-filter.ts";
 import { Sockets } from "../../browser/page/sockets.ts";
 import { Deadline } from "../../primitives/deadline.ts";
 import { ignore } from "../../primitives/trace.ts";
+import { advice, field } from "../../protocol/advice.ts";
 import {
   approvalRequired,
   approvalUnavailable,
-  type FieldValue,
   isStricter,
   personDeclined,
   type SiteMode,
   siteReadOnly,
-  strictest,
+  wouldEndWatch,
 } from "../../protocol/approvals.ts";
 import type { PillionError } from "../../protocol/errors.ts";
-import type { Approval, Control, FlowApproval } from "../control/approvals.ts";
+import type { Approval } from "../control/approvals.ts";
 import type { ManagedTab } from "./managed-tab.ts";
-import { addressesAround, hasCredentials, isGraphqlQuery, isSameSite, siteOf } from "./write-rules.ts";
+import { AFTER_LEAVING_MS, type Concern, EDITS, UnapprovedInput } from "./unapproved-input.ts";
+import { addressesAround, isGraphqlQuery, siteOf } from "./write-rules.ts";
 
-/** Allowing this lets the agent's entries on a site save themselves. Buttons still ask. */
-export const EDITS: Control = { key: "edits", label: "changes to fields" };
-
-/** How long after a hover, a link or the opening of a menu a write is put down to it. */
-const AFTER_INPUT_MS = 2_000;
-/** A page that is left may send its unsaved entries just after the next one has come. */
-const AFTER_LEAVING_MS = 1_000;
-/** Most pages that save by themselves do so within three seconds of an entry. */
-const AUTOSAVE_MARGIN_MS = 1_000;
 const DISCARD_MS = 1_500;
 /** How long a request that the page has just sent may take to be reported. */
 const IN_FLIGHT_MS = 200;
 const MAX_HELD = 50;
 const HELD_NOTE = "It is held until you answer, but Cancel on the browser's debugging bar would let it go.";
 
-/** The places whose mode calls for approval. The mode itself is looked up when it is needed, as it may change. */
-export interface Restricted {
-  addresses: string[];
-  sites: string[];
-  flow: FlowApproval | undefined;
-}
-
-/** A field that the agent changes, with its ref. */
-export type Edit = FieldValue & { ref: number };
-
-/** The entries that an approval covers: all, as its card has listed them, or those of one control's form or record. */
-export type CoveredEdits = "all" | { document: PageDocument; refs: number[] } | undefined;
-
-/** Input of the agent's that nobody has approved, in one document. */
-interface Unapproved extends Restricted {
-  url: string;
-  /** The fields that were changed, by ref. A page may save those at any later time. */
-  edits: Map<number, FieldValue>;
-  /** Until when a write counts although no field was changed, or the document has gone. */
-  until: number;
-  /** Until when a write may follow from input that has nothing to do with a field, such as a click on a link. */
-  otherInputUntil: number;
-}
-
-/** Why a write needs approval. It has a `control` if it follows from nothing but the agent's entries. */
-type Concern = Restricted & { control?: Control | undefined };
-
 export interface RefusedWrite {
   error: PillionError;
   /** It was a form, or the person said no, so the action that led to it has failed. */
   failsAction: boolean;
+  /** What was stopped is a document, and no write. */
+  isDocument?: true;
 }
 
 /**
@@ -81,12 +48,11 @@ export class WriteWatcher {
   lastAction: { action: string; record: string } | undefined;
   /** The person has approved the agent's navigation that is under way. */
   isNavigationApproved = false;
+  readonly input: UnapprovedInput;
   readonly #tab: ManagedTab;
   readonly #page: Page;
-  readonly #unapproved = new Map<PageDocument, Unapproved>();
   /** The writes that the page has sent before anybody touched it, such as a heartbeat. */
   readonly #pagesOwn = new QuickLRU<string, true>({ maxSize: 200 });
-  #isUntouched = true;
   /** Until when code of the agent's may be what sends a write. */
   #scriptUntil = 0;
   /** The tab is being closed or given back, so no card could be answered in time. */
@@ -99,14 +65,15 @@ export class WriteWatcher {
   constructor(tab: ManagedTab, page: Page) {
     this.#tab = tab;
     this.#page = page;
-    page.frames.on("documentGone", (document) => this.#onGone(document));
-    page.frames.on("signal", (document, signal) => {
-      if (signal.type !== "intervention") return;
-      this.#isUntouched = false;
-      // The person has taken the form over, and their own entries must be able to save themselves.
-      if (/^(?:edit|paste|select)$/.test(signal.kind)) this.#unapproved.delete(document);
+    // A yes to the card as it was would cover a new entry too.
+    this.input = new UnapprovedInput(tab, page, () => this.isHolding && this.#ask());
+    page.frames.on("documentGone", ({ frame }) => frame === page.frames.main && this.#onPageLeft());
+    page.frames.on("signal", (_document, signal) => {
+      if (signal.type === "window_stopped") this.#onWindowStopped(siteOf(signal.address), signal.mode);
     });
     page.on("lost", () => void this.refuseHeld());
+    // The browser has sent them by now, so a card must no longer say that they are held.
+    page.on("debuggerLeft", () => void this.refuseHeld());
   }
 
   get isHolding(): boolean {
@@ -114,19 +81,17 @@ export class WriteWatcher {
   }
 
   get mayStillWrite(): boolean {
-    return this.isHolding || this.#edited.length > 0;
-  }
-
-  /** The documents with entries that nobody has approved, and that can still be sent. */
-  get #edited(): [PageDocument, Unapproved][] {
-    return [...this.#unapproved].filter(
-      ([{ gone }, { edits, until }]) => edits.size > 0 && (!gone || performance.now() < until),
-    );
+    return this.isHolding || this.input.mayBeSaved;
   }
 
   /** Starts following sockets. It is called along with the filter, so that an open site pays nothing. */
   start(): void {
     this.#sockets ??= new Sockets(this.#page);
+  }
+
+  /** While requests are not tracked, no socket is reported. */
+  forgetSockets(): void {
+    this.#sockets?.forget();
   }
 
   /** Whether a document could save an entry in a way that cannot be held back. */
@@ -135,54 +100,9 @@ export class WriteWatcher {
     return page.fallback.active || !page.tracksNetwork || (this.#sockets?.existIn(document, deadline) ?? true);
   }
 
-  /** Call this before input that nobody has approved: an entry, other input to a field, or any other input. */
-  noteUnapproved(
-    document: PageDocument,
-    { addresses, sites, flow }: Restricted,
-    input: Edit | "field" | "other",
-  ): void {
-    const { edits = new Map<number, FieldValue>(), otherInputUntil = 0 } = this.#unapproved.get(document) ?? {};
-    const edit = typeof input === "string" ? undefined : input;
-    if (edit) edits.set(edit.ref, { name: edit.name, value: edit.value, secret: edit.secret });
-    const until = performance.now() + AFTER_INPUT_MS;
-    this.#unapproved.set(document, {
-      addresses,
-      sites,
-      flow,
-      url: this.#page.frames.ownerUrl(document.frame),
-      edits,
-      until,
-      otherInputUntil: input === "other" ? until : otherInputUntil,
-    });
-    this.#isUntouched = false;
-    // A yes to the card as it was would cover this entry too.
-    if (edit && this.isHolding) this.#ask();
-  }
-
-  /** Call this before input that the person has approved. The entries that their yes does not cover stay unapproved. */
-  noteApproved(covered: CoveredEdits): void {
-    const { id: session, runtime } = this.#tab.owner;
-    for (const [document, input] of this.#unapproved) {
-      if (covered === "all" || runtime.approvals.isGranted({ ...input, session })) input.edits.clear();
-      else if (covered?.document === document) for (const ref of covered.refs) input.edits.delete(ref);
-      input.otherInputUntil = 0;
-      if (input.edits.size === 0) this.#unapproved.delete(document);
-    }
-    this.#isUntouched = false;
-  }
-
   /** Call this before code of the agent's runs. It can wait for the person's input, and then send what it likes. */
   noteScript(): void {
     this.#scriptUntil = Number.POSITIVE_INFINITY;
-  }
-
-  /** The entries that nobody has approved, without those that a card has from the page itself. */
-  unapprovedEdits(except?: { document: PageDocument; refs: number[] }): FieldValue[] {
-    return this.#edited.flatMap(([document, { edits }]) =>
-      document.gone
-        ? []
-        : [...edits].flatMap(([ref, edit]) => (document === except?.document && except.refs.includes(ref) ? [] : edit)),
-    );
   }
 
   /** Why a write was last refused, once. */
@@ -195,35 +115,30 @@ export class WriteWatcher {
   decide(write: PausedWrite): void {
     const { owner, control } = this.#tab;
     const concern = this.#concernOf(write);
-    const mode = concern ? this.#modeOf(concern) : "open";
+    const mode = concern ? this.input.modeOf(concern) : "open";
     if (!concern || mode === "open") {
-      if (this.#isUntouched && write.body !== undefined) this.#pagesOwn.set(fingerprintOf(write), true);
+      if (this.input.isUntouched && write.body !== undefined) this.#pagesOwn.set(fingerprintOf(write), true);
       return void write.release();
     }
     const [site = ""] = concern.sites;
     if (mode === "ask" && owner.runtime.approvals.isGranted({ ...concern, session: owner.id }))
       return void write.release();
-    // Nobody waits for a beacon's answer, and nearly all of them are statistics.
-    if (write.type === "Ping" || control.state === "stopped" || this.#isEnding || this.#held.length >= MAX_HELD)
-      return void write.refuse();
+    // Nobody waits for a beacon's answer, and nearly all of them are statistics. Nor does a page that has been left.
+    if (write.type === "Ping" || concern.isFromLeftPage) return void write.refuse();
+    if (control.state === "stopped" || this.#isEnding || this.#held.length >= MAX_HELD) return void write.refuse();
     const error = this.#refusalOf(write, mode, site);
     if (error) {
-      this.#refused = { error, failsAction: write.type === "Document" || this.#edited.length > 0 };
+      this.#refused = { error, failsAction: write.type === "Document" || this.input.mayBeSaved };
       return void write.refuse();
     }
     this.#held.push({ write, ...concern });
     this.#ask();
   }
 
-  #modeOf({ addresses }: Restricted): SiteMode {
-    const { modes } = this.#tab.policies;
-    return strictest(addresses.map((address) => modes.of(address)));
-  }
-
   /** Call this when a mode has changed. No card may release a write to a site that has become read-only. */
   refuseIfReadOnly(): void {
     const { modes } = this.#tab.policies;
-    const barred = this.#held.find((each) => [this.#modeOf(each), modes.of(each.write.url)].includes("read_only"));
+    const barred = this.#held.find((each) => [this.input.modeOf(each), modes.of(each.write.url)].includes("read_only"));
     if (!barred) return;
     this.#refused = { error: siteReadOnly(barred.sites.join(", ")), failsAction: true };
     void this.refuseHeld();
@@ -247,28 +162,32 @@ export class WriteWatcher {
       return;
     }
     this.#tab.owner.runtime.approvals.use(approval);
-    this.noteApproved("all");
+    this.input.noteApproved("all");
     for (const { write } of this.#held.splice(0)) void write.release();
   }
 
-  /** Waits until the page has had the time to save the agent's last entry, so that this is stopped before the debugger leaves. */
-  async prepareToRelease(): Promise<void> {
-    const ends = this.#edited.map(([{ gone }, { until }]) => until + (gone ? 0 : AUTOSAVE_MARGIN_MS));
-    await this.#refuseUntil(Math.max(0, ...ends));
+  /** From now on no card is shown for a write, as the tab is being closed or given back. */
+  async refuseFromNowOn(): Promise<void> {
+    this.#isEnding = true;
+    await this.refuseHeld();
   }
 
   /** What a page sends as its tab closes cannot be held, so one with entries that nobody has approved is emptied first. */
   async prepareToClose(): Promise<void> {
     if (this.#page.loss || !this.mayStillWrite) return;
-    const ends = this.#edited.map(([{ gone }, { until }]) => (gone ? until : performance.now() + IN_FLIGHT_MS));
     const discarded = Deadline.within(DISCARD_MS, () => this.#page.discard()).catch(ignore);
-    await Promise.all([this.#refuseUntil(Math.max(0, ...ends)), discarded]);
+    await Promise.all([this.refuseFromNowOn(), discarded, sleep(IN_FLIGHT_MS), this.input.outwaitLeftPages()]);
   }
 
-  async #refuseUntil(time: number): Promise<void> {
-    this.#isEnding = true;
-    await this.refuseHeld();
-    if (time > performance.now()) await sleep(time - performance.now());
+  /** Whether a document that would put the debugger out must be kept from loading. The person may go anywhere. */
+  get needsDebugger(): boolean {
+    const isPersons = this.#page.navigation.initiator === "browser" || this.#tab.person.hasJustActed;
+    return this.mayStillWrite && this.#tab.owner.mode === "extension" && !isPersons;
+  }
+
+  noteKeptOut(isMainFrame: boolean): void {
+    const error = wouldEndWatch("Loading a PDF, an app link or a certificate warning in this tab");
+    this.#refused = { error, failsAction: isMainFrame, isDocument: true };
   }
 
   /** The browser lets a paused request go on when the debugger leaves, so this must come first. */
@@ -283,7 +202,6 @@ export class WriteWatcher {
   /** Undefined for a write that no mode has a say in. */
   #concernOf(write: PausedWrite): Concern | undefined {
     const { person, policies } = this.#tab;
-    const { frames } = this.#page;
     const { modes } = policies;
     const destination = { addresses: [write.url], sites: [siteOf(write.url)], flow: undefined };
     const isLooser = (sender: string): boolean => isStricter(modes.of(write.url), modes.of(sender));
@@ -308,32 +226,7 @@ export class WriteWatcher {
     if (isGraphqlQuery(write) || (write.body !== undefined && this.#pagesOwn.has(fingerprintOf(write))))
       return undefined;
 
-    const causes = [...this.#unapproved].flatMap(([document, input]) => {
-      const isRecent = performance.now() < input.until;
-      const isLive = document.gone
-        ? isRecent && (write.type === "Ping" || write.headers.referer === input.url.split("#")[0])
-        : isRecent || input.edits.size > 0;
-      // A frame may hand an entry to the page around it.
-      const isItsSender = senders.some(
-        (sender) => isSameSite(sender, input.url) || isSameSite(sender, frames.main.url),
-      );
-      const reachesSite =
-        write.type === "Document" ||
-        isSameSite(write.url, input.url) ||
-        modes.names(write.url) ||
-        hasCredentials(write);
-      return isLive && isItsSender && reachesSite ? input : [];
-    });
-    if (causes.length === 0) return undefined;
-    const followsOnlyEdits =
-      causes.some(({ edits }) => edits.size > 0) &&
-      causes.every(({ otherInputUntil }) => performance.now() >= otherInputUntil);
-    return {
-      addresses: [...new Set(causes.flatMap(({ addresses }) => addresses))],
-      sites: [...new Set(causes.flatMap(({ sites }) => sites))],
-      flow: causes.at(-1)?.flow,
-      control: followsOnlyEdits ? EDITS : undefined,
-    };
+    return this.input.concernOf(write, senders);
   }
 
   /** Who has started it, if it is a navigation of the tab. The person's own come from the browser. */
@@ -353,7 +246,7 @@ export class WriteWatcher {
   #ask(): void {
     const { owner, id: tabId, notifier } = this.#tab;
     const { url } = this.#page.frames.main;
-    const values = this.#edited.flatMap(([, { edits }]) => [...edits.values()]);
+    const values = this.input.entries();
     const sites = [...new Set(this.#held.flatMap((each) => each.sites))];
     const writes = this.#held.map(({ write }) => write);
     const cause = this.#held.findLast(({ flow }) => flow);
@@ -382,14 +275,15 @@ export class WriteWatcher {
     notifier.notify();
   }
 
-  #onGone(document: PageDocument): void {
-    const input = this.#unapproved.get(document);
-    for (const [other, { until }] of this.#unapproved)
-      if (other.gone && other !== document && performance.now() > until) this.#unapproved.delete(other);
-    if (input && input.edits.size > 0) input.until = performance.now() + AFTER_LEAVING_MS;
-    else this.#unapproved.delete(document);
-    if (document.frame !== this.#page.frames.main) return;
-    this.#isUntouched = true;
+  #onWindowStopped(site: string, mode: SiteMode): void {
+    const recovery = advice`It goes to a new window, where it cannot be held. If you mean to write, send the step again with ${field("confirm", true)}.`;
+    this.#refused = {
+      error: mode === "ask" ? approvalRequired(site, recovery) : siteReadOnly(site),
+      failsAction: true,
+    };
+  }
+
+  #onPageLeft(): void {
     this.#scriptUntil = Math.min(this.#scriptUntil, performance.now() + AFTER_LEAVING_MS);
     this.#pagesOwn.clear();
     void this.refuseHeld();

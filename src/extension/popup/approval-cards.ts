@@ -59,13 +59,18 @@ function flowDetails({ name, rows, steps, firstRows }: FlowSummary): HTMLElement
 }
 
 function approvalCard(card: ApprovalCard): Card<ApprovalCard> {
-  const { id, agent, tabId, site, url, action, amounts = [], note, control, flow, hasChanged } = card;
+  const { id, agent, tabId, site, url, action, amounts = [], note, control, flow, hasChanged, isForLeftTab } = card;
   const answer = (label: string, given: Answer, className = ""): HTMLElement =>
     button(plain(label), className, () => send({ type: "answer", id, answer: given }));
   const { pathname = "" } = URL.parse(url) ?? {};
   const place = text("div", "message place", pathname === "/" ? "" : pathname);
   place.prepend(text("strong", "", site));
   const wholeFlow = flow && (flow.rows === 1 ? "Allow the flow" : `Allow all ${flow.rows} rows`);
+  const lasting = [
+    element("span", "doing", "For the rest of this session:"),
+    ...(control ? [answer(`Allow ${control}`, "control")] : []),
+    answer("Allow this site", "site"),
+  ];
 
   const node = element("section", "controls approval");
   node.dataset.state = "help";
@@ -92,14 +97,10 @@ function approvalCard(card: ApprovalCard): Card<ApprovalCard> {
     ...(flow ? flowDetails(flow) : []),
     ...group("div", "buttons", [
       answer("Decline", "decline"),
-      answer("Allow once", "once", wholeFlow ? "" : "likely"),
+      answer(isForLeftTab ? "Allow" : "Allow once", "once", wholeFlow ? "" : "likely"),
       ...(wholeFlow ? [answer(wholeFlow, "flow", "likely")] : []),
     ]),
-    ...group("div", "buttons lasting", [
-      element("span", "doing", "For the rest of this session:"),
-      ...(control ? [answer(`Allow ${control}`, "control")] : []),
-      answer("Allow this site", "site"),
-    ]),
+    ...group("div", "buttons lasting", isForLeftTab ? [] : lasting),
   );
   return { node };
 }

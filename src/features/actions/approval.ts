@@ -2,8 +2,8 @@ import type { PageDocument } from "../../browser/page/document.ts";
 import type { Dialog } from "../../browser/page/page.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
 import type { Intention, Standing } from "../../core/gate/consent.ts";
+import { EDITS, type Edit } from "../../core/tabs/unapproved-input.ts";
 import { isSameSite } from "../../core/tabs/write-rules.ts";
-import { EDITS, type Edit } from "../../core/tabs/write-watcher.ts";
 import { advice, tool } from "../../protocol/advice.ts";
 import { type FieldValue, type Proposal, type Review, siteReadOnly } from "../../protocol/approvals.ts";
 import type { AnyIntent, ArmResult } from "../../protocol/kernel.ts";
@@ -112,7 +112,7 @@ export class GestureReview {
     const { action, document } = this.#target;
     const standing = this.#standing;
     action.consent.passUnapproved(standing);
-    if (standing.mode !== "open") action.consent.writes.noteUnapproved(document, standing, input);
+    if (standing.mode !== "open") action.consent.writes.input.note(document, standing, input);
   }
 
   /** What the step enters. The page does not have it yet, so it comes from the call. */
@@ -153,7 +153,7 @@ export class GestureReview {
       ? { key: `${path} ${armed.node.role} ${words}`, label: `“${proposal.name}”` }
       : undefined;
     const { onPage = [], own = [] } = proposal.edits ?? {};
-    const otherEdits = action.consent.writes.unapprovedEdits({ document, refs: onPage });
+    const otherEdits = action.consent.writes.input.entries({ document, refs: onPage });
     const { to: _to, target: _target, ...given } = action.consent.step;
     return {
       places: [document.frame, ...(drop ? [drop.document.frame] : [])],
@@ -262,7 +262,7 @@ export async function approveAnswer(
     });
   } else if (!accept && frames[0]?.document && consent.concerns(frames)) {
     const standing = consent.standingOf(frames);
-    if (standing.mode !== "open") consent.writes.noteUnapproved(frames[0].document, standing, "other");
+    if (standing.mode !== "open") consent.writes.input.note(frames[0].document, standing, "other");
   }
   consent.passUnapproved(consent.standingOf(frames));
 }

@@ -159,6 +159,7 @@ async function arm(
     unnoted: action.isUnattended,
     mayHover,
     review,
+    modes: action.tab.policies.modeSettings,
     changesChars: changesCharsFor(target),
     clipboard: clipboardFor(action, document, intent),
     interventions: document.interventions,

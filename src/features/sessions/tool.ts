@@ -60,7 +60,11 @@ const stop = defineOperation({
   access: "manage_session",
   effect: "manages",
   shell: { name: "stop" },
-  run: (_args, { sessions, session, deadline }) => sessions.stop(session, { by: deadline }),
+  async run(_args, { sessions, session, response, deadline }) {
+    const cleanup = await sessions.stop(session, { by: deadline });
+    for (const warning of sessions.leftTabs.warningsFor([...cleanup.kept, ...cleanup.released])) response.warn(warning);
+    return cleanup;
+  },
 });
 
 /** `browser_session`, whose `start` takes these kinds of step. */

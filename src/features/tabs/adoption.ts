@@ -61,6 +61,7 @@ export const releaseAdopted = defineOperation({
     if (tab.policies.cspBypassed)
       response.warn("This page was loaded with csp bypassed, and stays so until it is reloaded.");
     await releaseTab(session, tab, await session.link(deadline));
+    for (const warning of session.leftTabs.warningsFor([tab.id])) response.warn(warning);
     return { released: [tab.id] };
   },
 });
@@ -128,6 +129,7 @@ async function requireAdoptable(context: SessionContext, tabId: string): Promise
   if (known?.origin === "agent_created" && !known.loss)
     throw invalid("tab_id", "This is one of the session's own tabs, and needs no adoption.");
   runtime.requireSite(info.url);
+  session.leftTabs.requireNotLeft(await session.link(deadline), tabId);
 }
 
 async function adopt(context: SessionContext, tabId: string, token: string): Promise<ManagedTab> {
@@ -191,7 +193,18 @@ async function takeTab(context: SessionContext, link: Link, tabId: string, docum
   deadline.signal.throwIfAborted();
   requireAccess("add_tab", probesFor(session));
   requireUnheld(sessions, session, tabId);
-  requireNoInput(session.tabs.get(tabId));
+  session.leftTabs.requireNotLeft(link, tabId);
+  const present = session.tabs.get(tabId);
+  requireNoInput(present);
+  // Adopting detaches the debugger, which sends what is held and forgets what nobody has approved.
+  if (present?.page && present.policies.writesOf(present.page).mayStillWrite) {
+    if (!present.adoption?.suspension) {
+      session.pin(present);
+      return response.about(present);
+    }
+    const writes = present.policies.writesOf(present.page);
+    await Promise.all([writes.refuseHeld(), writes.input.outwaitLeftPages()]);
+  }
   const claim = session.newClaim();
   await link.adopt({ ...claim, tabId, document });
   if (deadline.signal.aborted) {

@@ -190,6 +190,8 @@ const finalizeTask = defineOperation({
         advice`No session matches. A task that was started with a ${field("workspace_key")} is named with that too.`,
       );
     const cleanups = await Promise.all(chosen.map((session) => sessions.stop(session, { by: deadline })));
+    const givenBack = cleanups.flatMap(({ kept, released }) => [...kept, ...released]);
+    for (const warning of sessions.leftTabs.warningsFor(givenBack)) response.warn(warning);
     return {
       sessions: chosen.map(({ id }) => id),
       closed: cleanups.flatMap(({ closed }) => closed),

@@ -61,7 +61,7 @@ export class Controls {
     // While the person types, the field is ahead of the daemon.
     if (!(note && this.note.matches(":focus"))) this.note.value = note?.text ?? "";
     const offered = offers(status);
-    const drawnFor = JSON.stringify([state, offered.length, help, who]);
+    const drawnFor = JSON.stringify([state, offered.length, help, who, note === undefined]);
     if (drawnFor === this.#drawnFor) return;
     this.#drawnFor = drawnFor;
     this.node.dataset.state = state;
@@ -71,7 +71,7 @@ export class Controls {
     this.#message.hidden = !help;
     const focused = this.node.querySelector(".buttons :focus, .note:focus");
     // Under "Please enter the code", any box would be taken for the place to enter it.
-    this.note.hidden = state !== "held";
+    this.note.hidden = note === undefined;
     this.#buttons.replaceChildren(
       ...offered.map(({ command, label }) => {
         const button = element("button", BUTTON_CLASSES[command], label);

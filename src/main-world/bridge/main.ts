@@ -1,5 +1,5 @@
 import type { BridgeApi, ClipboardApi } from "../../protocol/bridge.ts";
-import type { PagePromptsApi } from "../../protocol/prompts.ts";
+import type { PagePromptsApi, PageWindowsApi } from "../../protocol/prompts.ts";
 import { Channel } from "./channel.ts";
 import { rerouteClipboard } from "./clipboard.ts";
 import { type Editor, editorOf } from "./editors.ts";
@@ -10,7 +10,7 @@ import { silenceBeforeUnload, standInForPrompts } from "./prompts.ts";
 /** The entry point of the bridge. It defines no global, and `leave` undoes all that it changes. */
 declare const bridgeName: string;
 
-type KernelSide = ClipboardApi & PagePromptsApi;
+type KernelSide = ClipboardApi & PagePromptsApi & PageWindowsApi;
 
 const lifetime = new AbortController();
 const popups = new DeferredPopups();

@@ -1,17 +1,20 @@
-import { LEAVING_MS, type PagePromptsApi } from "../../protocol/prompts.ts";
+import { LEAVING_MS, type PagePromptsApi, type PageWindowsApi } from "../../protocol/prompts.ts";
 import { openByInput, saveByDownload } from "./file-pickers.ts";
+import { openingOf } from "./form-opening.ts";
 import type { DeferredPopups } from "./popups.ts";
 
 /** Stands in for the functions by which a page opens one of the browser's own prompts. For the person they work as ever. */
 
+type KernelApi = PagePromptsApi & PageWindowsApi;
+
 interface Kernel {
-  call<Name extends keyof PagePromptsApi>(
+  call<Name extends keyof KernelApi>(
     method: Name,
-    argument: Parameters<PagePromptsApi[Name]>[0],
-  ): ReturnType<PagePromptsApi[Name]> | undefined;
+    argument: Parameters<KernelApi[Name]>[0],
+  ): ReturnType<KernelApi[Name]> | undefined;
 }
 
-type StandIn = (original: (args: unknown[]) => unknown, args: unknown[]) => unknown;
+type StandIn = (original: (args: unknown[]) => unknown, args: unknown[], self: unknown) => unknown;
 
 /** The calls that may wait for the person, with the name that the Permissions API has for each, or else a plain one. */
 const PERMISSION_REQUESTS: [owner: string, method: string, name: string][] = [
@@ -34,7 +37,7 @@ export function standInForPrompts(kernel: Kernel, popups: DeferredPopups): () =>
     const original: unknown = owner && Reflect.get(owner, method);
     if (!owner || typeof original !== "function") return;
     const replacement = new Proxy(original, {
-      apply: (_original, self, args) => standIn((given) => Reflect.apply(original, self, given), args),
+      apply: (_original, self, args) => standIn((given) => Reflect.apply(original, self, given), args, self),
     });
     Reflect.set(owner, method, replacement);
     undo.push(() => Reflect.get(owner, method) === replacement && Reflect.set(owner, method, original));
@@ -56,9 +59,14 @@ export function standInForPrompts(kernel: Kernel, popups: DeferredPopups): () =>
   );
   replace("window", "showOpenFilePicker", forAgent(openByInput));
   replace("window", "showSaveFilePicker", forAgent(saveByDownload));
+  // This way of sending a form fires no event.
+  replace("HTMLFormElement.prototype", "submit", (original, args, form) =>
+    form instanceof HTMLFormElement && kernel.call("mayOpen", openingOf(form)) === false ? undefined : original(args),
+  );
   let mapsSources = false;
   replace("window", "open", (original, args) => {
     const [url = "", target = "", features = ""] = args.map((each) => String(each ?? ""));
+    if (kernel.call("mayOpen", { address: url, target: target || "_blank", isPost: false }) === false) return null;
     // A blank window is written to at once, and a page that may open no window must learn that at once.
     const canWait = !/^(?:about:|javascript:|$)/.test(url) && navigator.userActivation.isActive;
     if (!canWait || /^_(?:self|parent|top)$/i.test(target) || !kernel.call("defersPopup", undefined))

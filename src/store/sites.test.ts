@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { SiteModes } from "./site-modes.ts";
+import { SiteModes } from "../primitives/site-modes.ts";
 import { Sites } from "./sites.ts";
 
 test("the person's most specific entry counts, and the operator can only make it stricter", () => {

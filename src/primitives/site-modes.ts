@@ -1,18 +1,23 @@
-import { ALL_SITES, type PersonModes, type SiteMode, strictest } from "../protocol/approvals.ts";
-import { coversAddress } from "./sites.ts";
-
-interface Lists {
-  read_only_sites: string[];
-  ask_sites: string[];
-}
+import {
+  ALL_SITES,
+  type ModeLists,
+  type ModeSettings,
+  type PersonModes,
+  type SiteMode,
+  strictest,
+} from "../protocol/approvals.ts";
+import { coversAddress } from "./site-rules.ts";
 
 /** The operator's `read_only_sites` and `ask_sites`, together with what the person has set in the popup. */
 export class SiteModes {
+  /** What a kernel needs to make the same. */
+  readonly settings: ModeSettings;
   readonly #operators: [site: string, mode: SiteMode][];
   /** A list for each profile, in which the most specific site comes first. */
   readonly #persons: [site: string, mode: SiteMode][][];
 
-  constructor({ read_only_sites, ask_sites }: Lists, ...persons: PersonModes[]) {
+  constructor({ read_only_sites, ask_sites }: ModeLists, ...persons: PersonModes[]) {
+    this.settings = [{ read_only_sites, ask_sites }, ...persons];
     const withMode = (sites: string[], mode: SiteMode): [string, SiteMode][] => sites.map((site) => [site, mode]);
     this.#operators = [...withMode(read_only_sites, "read_only"), ...withMode(ask_sites, "ask")];
     const hostLength = (site: string): number => (site === ALL_SITES ? 0 : site.replace(/:\d+$/, "").length);
