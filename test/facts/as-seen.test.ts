@@ -160,8 +160,11 @@ describe("stale facts", () => {
       })`);
 
       let confirmed = 0;
+      let accept_changes: string | undefined;
       for (let attempt = 0; attempt < FLIP_TRIES; attempt++) {
-        const reply = await agent.click("#buy");
+        const reply = await agent.act({ action: "click", target: "#buy", accept_changes });
+        // Once changes have listed $99, it takes a decision to buy at $10.
+        if (reply.error?.details.actual === "$10") accept_changes = reply.error.details.change_id;
         if (reply.ok) confirmed++;
         else expect(reply.error.code).toBe("TARGET_CHANGED");
         // Without a view, a sync shows the agent no new price.

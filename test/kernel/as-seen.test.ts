@@ -420,6 +420,71 @@ describe("what counts as shown", () => {
   });
 });
 
+describe.for([
+  ["its text is replaced", `<p>${TOTAL}</p>${GO}`, "x.textContent = price", "amount"],
+  ["its text is rewritten", `<p>${TOTAL}</p>${GO}`, "x.firstChild.data = price", "amount"],
+  [
+    "its box is drawn anew",
+    `<div id=x><p>Total <b>$10</b></p></div>${GO}`,
+    `x.innerHTML = "<p>Total <b>" + price + "</b></p>"`,
+    "amount",
+  ],
+  ["it is in the label", "<button id=go>Pay <b id=x>$10</b></button>", "x.textContent = price", "label"],
+] as const)("a price that keeps changing, where %s,", ([, html, write, reason]) => {
+  const OTHER = "<button id=other role=tab>Details</button>";
+  const flipTo = async (...prices: string[]) => {
+    for (const price of prices) await page.change(`const price = "${price}"; ${write}`);
+  };
+  const refusal = async () => (await page.refusal(page.arm("#go"))).facts;
+  const from = (seen: string, actual: string) => ({
+    reason,
+    seen: expect.stringContaining(seen),
+    actual: expect.stringContaining(actual),
+  });
+  async function showAndList(): Promise<void> {
+    await show(html + OTHER);
+    await flipTo("$99", "$10", "$99");
+    expect((await page.act("#other")).changes).toContain("$99");
+  }
+
+  test("is bought neither at the figure of the view nor at another that changes have listed", async () => {
+    await showAndList();
+    expect(await refusal()).toMatchObject(from("$10", "$99"));
+    await flipTo("$10");
+    expect(await refusal()).toMatchObject(from("$99", "$10"));
+    await flipTo("$99", "$10");
+    expect(await refusal()).toMatchObject(from("$99", "$10"));
+  });
+
+  test("is settled by a read, or by changes that list the figure of the view again", async () => {
+    for (const settle of [() => page.view(), () => page.act("#other")]) {
+      await showAndList();
+      await flipTo("$10");
+      await settle();
+      expect(await verdict()).toBe("passes");
+    }
+  });
+
+  test.for(["$10", "$99"])("is settled by accepting %s, for that figure alone", async (price) => {
+    await showAndList();
+    await flipTo(price);
+    const acceptChanges = String((await refusal()).change_id);
+    expect(await page.act("#go", CLICK, { acceptChanges })).toMatchObject({ delivered: true });
+    expect(await page.act("#go")).toMatchObject({ delivered: true });
+    await flipTo("$50");
+    expect((await page.act("#other")).changes).toContain("$50");
+    expect(await refusal()).toMatchObject(from(price, "$50"));
+  });
+});
+
+test("a price that keeps changing in another record blocks nothing, whatever changes have listed", async () => {
+  await show(`<ul><li>Tea <b>$5</b> ${GO}<li>Gold <b id=x>$10</b> <button>Go</button></ul>`);
+  for (const price of ["$99", "$10", "$99"]) await page.change(set(price));
+  expect((await page.act("#go")).changes).toContain("$99");
+  await page.change(set("$10"));
+  expect(await verdict()).toBe("passes");
+});
+
 describe("what an earlier step brings about", () => {
   const step = (code: string) => `<button id=a type=button onclick="${code}">First</button>`;
   const RECYCLED = `<div id=l>${each(["Ada", "Bob", "Cy"], (name, index) => `<div><b>${name}</b> <button id=${["a", "go", "z"][index]} onclick="l.lastChild.remove(); l.children[0].firstChild.textContent = 'Bob'; l.children[1].firstChild.textContent = 'Cy'">Delete</button></div>`)}</div>`;

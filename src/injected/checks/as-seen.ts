@@ -153,13 +153,15 @@ export class AsSeenCheck implements Check {
             .find(({ seen, now }) => now[0]?.node === target && seen[0].kind === "label" && seen.length === 1);
     const seen = own?.kind === "label" ? own : replaced?.cause?.answered ? undefined : replaced?.seen[0];
     if (!seen) return;
-    const change = shown.facts.changeOf(seen);
+    const dispute = this.#disputes().find(({ now }) => now[0]?.node === target && now[0].kind === "label");
+    const [told] = dispute?.seen ?? [seen];
+    const change = dispute ?? shown.facts.changeOf(seen);
     const now = change?.now.find(({ node, kind }) => node === target && kind === "label");
     const renewed = (): Fact[] => [now ?? shown.reader.labelNow(seen) ?? seen];
-    if (change && now && !this.#stated.label(seen, now)) {
-      const isRepriced = action.commits && amountsIn(seen.text).join() !== amountsIn(now.text).join();
-      if (isRepriced || !this.#excuses().coverLabel(seen, now, change.cause, isPressed()))
-        yield { reason: "label", seen: wordsOf([seen]), actual: wordsOf([now]), seenFacts: [seen], nowFacts: [now] };
+    if (change && now && !this.#stated.label(told, now)) {
+      const isRepriced = action.commits && amountsIn(told.text).join() !== amountsIn(now.text).join();
+      if (isRepriced || !this.#excuses().coverLabel(told, now, change.cause, isPressed()))
+        yield { reason: "label", seen: wordsOf([told]), actual: wordsOf([now]), seenFacts: [told], nowFacts: [now] };
     }
     if (!this.#isFirst && isPressed() && seen.shownPlace.allIds === place.allIds) return;
     const address = target.getAttribute("href") ?? "";
@@ -197,7 +199,7 @@ export class AsSeenCheck implements Check {
   *#ofChanges(): Generator<Difference> {
     const { dom, shown } = this.#parts;
     let excuses: Excuses | undefined;
-    for (const whole of shown.facts.changes()) {
+    for (const whole of [...shown.facts.changes(), ...this.#disputes()]) {
       const change = this.#relevantPart(whole);
       if (!change) continue;
       const { seen, now, bearing } = change;
@@ -224,6 +226,10 @@ export class AsSeenCheck implements Check {
         nowFacts: now,
       };
     }
+  }
+
+  #disputes(): Change[] {
+    return this.#options.cause.commits ? this.#parts.shown.facts.disputes() : [];
   }
 
   #relevantPart(change: Change): Relevant | undefined {

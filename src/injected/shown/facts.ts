@@ -32,6 +32,8 @@ export interface Fact extends InContext {
   shownAt: number;
   /** The agent entered this value itself. */
   entered?: boolean;
+  /** Another figure that a reply has since listed for this amount, without that counting as shown. */
+  listedAs?: InContext | undefined;
 }
 
 /** What a walk of the rendered tree reports. The walker itself belongs to the views. */

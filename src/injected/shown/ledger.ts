@@ -47,6 +47,7 @@ export class Ledger {
   #texts = new Map<Node, Fact>();
   #values = new Map<Node, Fact>();
   readonly #changes = new Map<Fact, Change>();
+  readonly #disputed = new Set<Fact>();
   readonly #reader: FactReader;
   readonly #log: WriteLog;
   #builtIndex: FactIndex | undefined;
@@ -85,6 +86,30 @@ export class Ledger {
     return [...new Set(this.#changes.values())];
   }
 
+  within(element: Element): Fact[] {
+    return [...this.#index.within([element])];
+  }
+
+  /** Notes the other figure that an amount has been listed with, or that there is none. */
+  dispute(fact: Fact, listed: Fact | undefined): void {
+    fact.listedAs = listed && { text: listed.text, before: listed.before, after: listed.after };
+    if (listed) this.#disputed.add(fact);
+    else this.#disputed.delete(fact);
+  }
+
+  /** The amounts that are as they were shown, each as a change from the other figure that it was listed with. */
+  disputes(): Change[] {
+    return [...this.#disputed]
+      .filter((fact) => !this.#changes.has(fact))
+      .map(({ listedAs, ...fact }) => ({
+        seen: [{ ...fact, ...listedAs }],
+        now: [fact],
+        holder: fact.place.element,
+        after: null,
+        cause: undefined,
+      }));
+  }
+
   /** Whether the ledger has this very fact. */
   has(fact: Fact): boolean {
     return this.#mapFor(fact).get(fact.node)?.text === fact.text;
@@ -96,11 +121,13 @@ export class Ledger {
     if (earlier) this.delete(earlier);
     facts.set(fact.node, fact);
     this.#builtIndex?.add(fact);
+    if (fact.listedAs) this.#disputed.add(fact);
   }
 
   delete(fact: Fact): void {
     if (this.#mapFor(fact).get(fact.node) === fact) this.#mapFor(fact).delete(fact.node);
     this.#builtIndex?.delete(fact);
+    this.#disputed.delete(fact);
     const change = this.#changes.get(fact);
     this.#changes.delete(fact);
     const [first, ...rest] = change?.seen.filter((other) => other !== fact) ?? [];
@@ -255,10 +282,10 @@ export class Ledger {
   #passToNewNodes(kept: [old: Fact, fresh: Fact][]): void {
     for (const [old] of kept) this.#changes.delete(old);
     for (const [old] of kept) this.delete(old);
-    for (const [{ shownPlace, address, entered }, fresh] of kept) {
+    for (const [{ shownPlace, address, entered, listedAs }, fresh] of kept) {
       // The agent may have been shown the new node itself.
       if (!this.#mapFor(fresh).has(fresh.node))
-        this.add({ ...fresh, shownPlace, address, ...(entered && { entered }) });
+        this.add({ ...fresh, shownPlace, address, ...(entered && { entered }), ...(listedAs && { listedAs }) });
     }
   }
 

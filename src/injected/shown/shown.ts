@@ -4,8 +4,9 @@ import { contains, isElement } from "../dom/flat-tree.ts";
 import type { Described } from "../dom/names.ts";
 import type { DeferredWork } from "../runtime/messages.ts";
 import { Additions } from "./additions.ts";
-import { type Fact, FactReader, isAmount, isSelection, type Walk } from "./facts.ts";
+import { type Fact, FactReader, isSelection, type Walk } from "./facts.ts";
 import { type Cause, type Change, Ledger } from "./ledger.ts";
+import { LiveAmounts } from "./live-amounts.ts";
 import { liesIn, type Place } from "./places.ts";
 import { moment, WriteLog } from "./writes.ts";
 
@@ -17,12 +18,13 @@ interface Printed {
   route?: string;
   /** A refusal never shows what it is about, whatever else its reply prints, so that a blind retry fails again. */
   withheld: Set<Node | "route">;
+  /** The changes that the call has accepted. */
+  accepted: { seen: Fact[]; now: Fact[] }[];
   /** The agent has asked to read, and is not only told what has changed. */
   isRead?: boolean;
 }
 
 const MAX_ENTRIES = 8;
-const LIVE_MS = 10_000;
 
 /**
  * What the agent has been shown of this document, which the `as_seen` check compares the page with.
@@ -50,8 +52,7 @@ export class ShownState {
   #cause: Cause | undefined;
   #causes: Cause[] = [];
   #routeNow = currentRoute();
-  /** How often each element has lately been rewritten while the agent was doing nothing. */
-  readonly #unpromptedWrites = new WeakMap<Element, { count: number; at: number }>();
+  readonly #liveAmounts: LiveAmounts;
   /** The row whose selection has just been recorded. */
   #lastRow: Place | undefined;
 
@@ -59,6 +60,7 @@ export class ShownState {
     this.reader = new FactReader(dom, walk);
     this.writes = new WriteLog(dom.mutations, () => this.update());
     this.facts = new Ledger(this.reader, this.writes);
+    this.#liveAmounts = new LiveAmounts(this.facts);
     this.#deferred = deferred;
     this.#printed = this.#nothingPrinted();
   }
@@ -140,9 +142,11 @@ export class ShownState {
   endReply(fate: ReplyFate): void {
     const { facts, outdated, route, withheld } = this.#printed;
     if (fate === "delivered") {
-      // An amount that keeps changing is in every list of changes. It takes a read, or a decision, to agree to it.
-      for (const fact of this.#printed.isRead ? [] : [...facts.texts(), ...outdated])
-        if (this.#isLiveAmount(fact)) withheld.add(fact.node);
+      // It takes a read, or a decision, to agree to an amount that keeps changing.
+      const told = this.#printed.isRead ? [] : [...facts.texts(), ...outdated];
+      const live = this.#liveAmounts.among(told).filter((fact) => !this.#isAccepted(fact));
+      const listed = live.filter((fact) => !outdated.has(fact));
+      for (const { node } of live) withheld.add(node);
       if (withheld.size > 0)
         for (const fact of [...facts.texts(), ...facts.values()]) if (withheld.has(fact.node)) facts.delete(fact);
       for (const fact of outdated) if (withheld.has(fact.node)) outdated.delete(fact);
@@ -150,6 +154,7 @@ export class ShownState {
         if (change.seen.every((fact) => outdated.has(fact))) this.facts.deleteChange(change);
       for (const fact of outdated) if (this.facts.changeOf(fact)) this.facts.delete(fact);
       this.facts.absorb(facts, (fact) => withheld.has(fact.node));
+      this.#liveAmounts.noteListed(listed);
       if (route !== undefined && !withheld.has("route")) this.route = route;
     } else {
       // The agent may have learned the ref of a new control, which must then be held to something.
@@ -170,7 +175,7 @@ export class ShownState {
 
   /** The agent has accepted these changes, which a refusal had listed. They count as shown once the action is answered. */
   recordAccepted(seen: Fact[], now: Fact[], route: boolean): void {
-    for (const { place } of [...seen, ...now]) this.#unpromptedWrites.delete(place.element);
+    this.#printed.accepted.push({ seen, now });
     for (const fact of seen) this.#printed.outdated.add(fact);
     for (const fact of now) this.#printed.facts.add(fact);
     if (route) this.#printed.route = this.#routeNow;
@@ -207,14 +212,7 @@ export class ShownState {
   /** Catches up with the page. By default, what has changed is put down to the present call's latest action, if any. */
   update(cause: Cause | undefined = this.#cause): void {
     const writes = this.writes.take();
-    for (const [element, count] of (!cause && writes?.rewritten) || []) {
-      const earlier = this.#unpromptedWrites.get(element);
-      const at = performance.now();
-      this.#unpromptedWrites.set(element, {
-        count: count + (earlier && at - earlier.at < LIVE_MS ? earlier.count : 0),
-        at,
-      });
-    }
+    if (writes && !cause) this.#liveAmounts.noteUnpromptedWrites(writes.rewritten);
     this.facts.update(writes, cause);
     this.#printed.facts.update(writes, cause);
     if (writes && (this.route !== undefined || this.facts.size > 0))
@@ -231,9 +229,11 @@ export class ShownState {
     return this.route !== undefined && this.route !== this.#routeNow;
   }
 
-  #isLiveAmount(fact: Fact): boolean {
-    const writes = this.#unpromptedWrites.get(fact.place.element);
-    return writes !== undefined && writes.count > 1 && performance.now() - writes.at < LIVE_MS && isAmount(fact);
+  /** The page may have drawn an accepted text again, with a new node. */
+  #isAccepted(fact: Fact): boolean {
+    const isSame = ({ text, shownPlace }: Fact): boolean =>
+      text === fact.text && shownPlace.element === fact.shownPlace.element;
+    return this.#printed.accepted.some(({ seen, now }) => seen.includes(fact) || now.some(isSame));
   }
 
   #record(read: () => Fact[]): void {
@@ -255,7 +255,7 @@ export class ShownState {
   }
 
   #nothingPrinted(): Printed {
-    return { facts: new Ledger(this.reader, this.writes), outdated: new Set(), withheld: new Set() };
+    return { facts: new Ledger(this.reader, this.writes), outdated: new Set(), withheld: new Set(), accepted: [] };
   }
 }
 
