@@ -14,6 +14,7 @@ import { boxToParentFrame, visibleBoxOf } from "./screenshots/boxes.ts";
 import { amountsIn } from "./shown/amounts.ts";
 import { scanRows } from "./tables/find.ts";
 import { findPager } from "./tables/pager.ts";
+import { requestedAddresses, textAt } from "./tables/sources.ts";
 import { readAlerts } from "./views/alerts.ts";
 import { readContent } from "./views/content.ts";
 import { fileBehind, readBlob } from "./views/files.ts";
@@ -172,6 +173,8 @@ function createApi(kernel: Kernel): KernelApi {
     },
     exportProgress: () => kernel.exporter.progress(),
     listSurroundings: () => kernel.exporter.surroundings(),
+    requestedAddresses,
+    textAt,
     findPager: (sought) => findPager(dom, sought),
 
     // The mouse

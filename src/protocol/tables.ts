@@ -85,6 +85,10 @@ export interface TablesApi {
   /** Whether the rows are still those that the export has read, have more after them, or have been replaced. */
   exportProgress(): "same" | "grown" | "replaced";
   listSurroundings(): ListSurroundings;
+  /** What the document's scripts have asked for, the latest first. */
+  requestedAddresses(): string[];
+  /** Asks for an address again. Gives the text of its page or the values of its JSON, or null. */
+  textAt(request: { url: string; timeoutMs: number }): Promise<string | null>;
   /** Null if there is no such control. */
   findPager(sought: NodeTarget | PagerControl): PagerControl | null;
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { readCsv } from "../support/csv.ts";
 import { COSTLY_LINKS, eachLink, succeeded } from "../support/index.ts";
 
@@ -81,6 +81,70 @@ eachLink(
           .soft({ complete, evidence, count: saved.length })
           .toEqual({ complete: false, evidence: expect.stringMatching(why), count });
       }
+    });
+
+    describe("a paged list that states no total", () => {
+      /** The same list, drawn by a script from JSON. */
+      function fetched(list: string[], serve: (page: number) => unknown, method = "GET") {
+        rig.site.route("/parts", ({ data }, response) => {
+          const page = Number(data.page);
+          serve(page);
+          const parts = list.slice(page * 10 - 10, page * 10).map((name) => ({ name }));
+          response.writeHead(200).end(JSON.stringify({ parts, more: page * 10 < list.length, at: performance.now() }));
+        });
+        return `<table><thead><tr><th>No.<th>Name<tbody id="rows"></table><button id="next" onclick="turn()">Next</button><script>
+          let page = 0;
+          async function turn() {
+            const { parts, more } = await (await fetch("/parts?page=" + ++page, { method: "${method}" })).json();
+            rows.innerHTML = parts.map(({ name }, index) => "<tr><td>" + (index + 1) + "<td>" + name).join("");
+            next.disabled = !more;
+          }
+          turn();
+        </script>`;
+      }
+      const BUTTON = 'button "Next"';
+
+      test.for([
+        ["documents", paged, NEXT, 2],
+        ["documents", paged, NEXT, 3],
+        ["JSON", fetched, BUTTON, 2],
+        ["JSON", fetched, BUTTON, 3],
+      ] as const)("in %s is not complete if a row that was read is removed (%$)", async ([, serve, next, before]) => {
+        const list = names(34);
+        const remove = (page: number) => void (page === before && list.length === 34 && list.splice(3, 1));
+        const outcome = await exportFrom(serve(list, remove), { next });
+        expect(outcome).toMatchObject({ complete: false, evidence: expect.stringMatching(/changed while/), count: 33 });
+      });
+
+      test("in JSON is complete if it stays as it is", async () => {
+        const html = fetched(names(34), () => undefined);
+        expect(await exportFrom(html, { next: BUTTON })).toMatchObject({ complete: true, count: 34 });
+      });
+
+      test("is not known to be complete if its pages come by POST, which is not sent again", async () => {
+        const asked: number[] = [];
+        const html = fetched(names(24), (page) => asked.push(page), "POST");
+        const outcome = await exportFrom(html, { next: BUTTON });
+        expect(outcome).toMatchObject({ complete: false, evidence: expect.stringMatching(/no total/), count: 24 });
+        expect(asked).toEqual([1, 2, 3]);
+      });
+
+      test("is complete if it turns its pages without the server", async () => {
+        const turn = `document.querySelector('table').innerHTML = '${table(["Nut", "Bolt"])}'; disabled = true`;
+        const html = `${table(names(3))}<button onclick="${turn}">Next</button>`;
+        expect(await exportFrom(html, { next: BUTTON })).toMatchObject({ complete: true, count: 5 });
+      });
+    });
+
+    test("a paged list that states its total is asked for each page once", async () => {
+      const asked: number[] = [];
+      const url = rig.site.route("/counted", ({ data }) => {
+        const page = asked.push(Number(data.page ?? 1));
+        const rows = names(15).slice(page * 10 - 10, page * 10);
+        return `<p>15 parts</p>${table(rows)}${page === 1 ? `<a href="?page=2">Next</a>` : ""}`;
+      });
+      expect(await exportFrom(url, { next: NEXT })).toMatchObject({ complete: true, count: 15 });
+      expect(asked).toEqual([1, 2]);
     });
 
     test("a list that draws an error in place of its next page is not complete", async () => {

@@ -4,6 +4,8 @@ import type { ExportStep } from "../../protocol/tables.ts";
 /** Why an export cannot be called complete. */
 export const DOUBTS = {
   shifted: "The list changed while it was read, so a row may be missing or there twice.",
+  unchecked:
+    "The last page was reached, but the list states no total and its earlier pages could not be asked for again. If a row was removed meanwhile, another is missing.",
   gap: "Some rows were not drawn while the list was scrolled past them.",
   looped: "The list came back to rows that had been read already.",
   load_failed: "More rows were asked for, and failed to load.",
@@ -90,6 +92,13 @@ export class ExportAudit {
     this.#firstPageRows ??= this.#count;
   }
 
+  /** Whether the page has given the count of the rows as their total, which shows that none has slipped past. */
+  get hasReachedTotal(): boolean {
+    const count = this.#count;
+    const isInText = count > (this.#firstPageRows ?? count) && this.#firstNumbers?.includes(count) === true;
+    return this.#statedTotals.has(count) || isInText;
+  }
+
   verdict(ending: Ending, lastNumbers: number[]): Verdict {
     const count = this.#count;
     const incomplete = (evidence: string): Verdict => ({ complete: false, evidence });
@@ -112,7 +121,7 @@ export class ExportAudit {
     if (other !== undefined && !stated)
       return incomplete(`The page seems to state ${other} rows, and ${count} were read.`);
 
-    const reached = stated || before.includes(count) ? `The stated total of ${count} was reached.` : "";
+    const reached = this.hasReachedTotal ? `The stated total of ${count} was reached.` : "";
     if (this.#mayOverlap && !reached) return incomplete(DOUBTS.shifted);
     return { complete: true, evidence: isDoubt(ending) ? reached : `${reached} ${ENDINGS[ending]}`.trim() };
   }

@@ -17,7 +17,8 @@ import {
   perform,
   type Step,
 } from "../actions/index.ts";
-import { type Ending, ExportAudit, type Verdict } from "./audit.ts";
+import { DOUBTS, type Ending, ExportAudit, type Verdict } from "./audit.ts";
+import { EarlierPages } from "./earlier-pages.ts";
 import { RowsFile } from "./rows-file.ts";
 
 /** How long a page of rows may take to load. */
@@ -53,6 +54,8 @@ class Export {
   readonly #target: string | undefined;
   readonly #next: string | undefined;
   readonly #audit = new ExportAudit();
+  /** Only a list that has pages has any. */
+  readonly #earlier: EarlierPages | undefined;
   #document: PageDocument;
   #place: ListPlace | undefined;
   #pager: PagerControl | undefined;
@@ -65,6 +68,7 @@ class Export {
     this.#file = file;
     this.#target = target;
     this.#next = next;
+    this.#earlier = next === undefined ? undefined : new EarlierPages(step.action);
     this.#document = step.main;
   }
 
@@ -81,7 +85,8 @@ class Export {
           : isFromScript(request) && !this.#document.gone;
       this.#requestFailed ||= failed && isForRows;
     };
-    requests.on("ended", onEnded);
+    const onStarted = (request: TrackedRequest): void => this.#earlier?.noteRequest(request, this.#document);
+    requests.on("started", onStarted).on("ended", onEnded);
     try {
       await this.#begin();
       let ending: Ending | undefined;
@@ -94,9 +99,14 @@ class Export {
       const around = await this.#action.callKernel(this.#document, "listSurroundings", undefined).catch(ignore);
       if (ending === "scrolled" && around?.hasPager) ending = "more_pages";
       if (around?.isOutgrown) ending = "outgrown";
-      return this.#audit.verdict(ending, around?.numbers ?? []);
+      const verdict = this.#audit.verdict(ending, around?.numbers ?? []);
+      if (!verdict.complete || this.#audit.hasReachedTotal) return verdict;
+      requests.off("started", onStarted);
+      const earlier = (await this.#earlier?.compare(this.#document)) ?? "same";
+      if (earlier === "same") return verdict;
+      return { complete: false, evidence: earlier === "shifted" ? DOUBTS.shifted : DOUBTS.unchecked };
     } finally {
-      requests.off("ended", onEnded);
+      requests.off("started", onStarted).off("ended", onEnded);
     }
   }
 
@@ -143,7 +153,9 @@ class Export {
       action.checkAccess();
       const lookedAt = performance.now();
       const batch = await action.callKernel(document, "exportStep", { interventions: document.interventions });
-      await this.#file.add({ columns: batch.columns, rows: this.#audit.accept(batch) });
+      const rows = this.#audit.accept(batch);
+      this.#earlier?.addRows(rows);
+      await this.#file.add({ columns: batch.columns, rows });
       if (this.#audit.looped) return "looped";
       if (batch.rows.length > 0) {
         if (this.#file.count === batch.rows.length)
@@ -187,6 +199,7 @@ class Export {
     this.#pager = control;
     if (control.disabled) return "next_disabled";
 
+    await this.#earlier?.leave(this.#document);
     const { requests, navigation } = action.page;
     const serial = requests.latest;
     this.#requestFailed = false;
