@@ -25,4 +25,4 @@ export type { Step } from "./step.ts";
 export { prepareSteps, readStep, type StepKind, stepFromTool, stepsField } from "./step-kinds.ts";
 export { type Action, CALL_FIELDS, defineAction } from "./steps.ts";
 export { interactTool, type StepInput } from "./tool.ts";
-export { goesToOwnSite, isCutOff, isRejected, isUnanswered, notAccepted } from "./writes.ts";
+export { goesToOwnSite, isCutOff, isRejected, isUnanswered, notAccepted, turnedDown } from "./writes.ts";

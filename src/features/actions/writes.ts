@@ -25,11 +25,13 @@ export function goesToOwnSite(page: Page, { url }: TrackedRequest): boolean {
   return page.frames.documents.some(({ frame }) => isSameSite(frame.url, url));
 }
 
+/** The page or its server has turned down what was entered. */
+export function turnedDown(message: string, facts: object = {}): PillionError {
+  return new PillionError("ACTION_FAILED", message, { reason: "not_accepted", ...facts });
+}
+
 export function notAccepted(request: TrackedRequest): PillionError {
-  return new PillionError("ACTION_FAILED", "The server did not accept what was sent.", {
-    reason: "not_accepted",
-    rejected: describeRequest(request),
-  });
+  return turnedDown("The server did not accept what was sent.", { rejected: describeRequest(request) });
 }
 
 /** The requests by which one step may be saving something. Make one just before the step, and dispose of it after. */

@@ -9,7 +9,7 @@ import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import { DEFAULTS } from "../../protocol/limits.ts";
 import { isWords } from "../../protocol/words.ts";
-import { answerDialog, beginStep, notAccepted, type PreparedStep, runSteps } from "../actions/index.ts";
+import { answerDialog, beginStep, notAccepted, type PreparedStep, runSteps, turnedDown } from "../actions/index.ts";
 import { sync } from "../views/index.ts";
 import { RowEffects } from "./effects.ts";
 import type { DialogStep, PlannedStep, TabStep } from "./plan.ts";
@@ -131,7 +131,7 @@ export class Attempt {
   async #awaitUpload(action: ActionContext, before: number, isExpected: boolean | undefined): Promise<void> {
     const hasBegun = (): boolean => this.effects.uploads.length > before;
     await action.waitUpTo(isExpected ? DEFAULTS.readyTimeoutMs : UPLOAD_BEGINS_MS, hasBegun);
-    if (isExpected && !hasBegun()) throw turnedDown("The page has not sent the file.", {});
+    if (isExpected && !hasBegun()) throw turnedDown("The page has not sent the file.");
     if (!hasBegun()) return;
     do {
       await this.#awaitWrites(action);
@@ -247,8 +247,4 @@ export class Attempt {
 function needsDrawnPage({ source }: PlannedStep, previous: PlannedStep | undefined): boolean {
   const takesAsItIs = source.action === "read" || !(source.target === undefined || isWords(String(source.target)));
   return takesAsItIs && previous?.source.action !== "wait";
-}
-
-function turnedDown(message: string, facts: object): PillionError {
-  return new PillionError("ACTION_FAILED", message, { reason: "not_accepted", ...facts });
 }

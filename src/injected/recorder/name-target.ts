@@ -4,13 +4,14 @@ import { formatWords, type Words } from "../../protocol/words.ts";
 import type { Dom } from "../dom/dom.ts";
 import { closest, contains, parentOf } from "../dom/flat-tree.ts";
 import { describe } from "../dom/names.ts";
-import { controlRole, isControl, isField, isTextField, isToggleInput, takesText } from "../dom/roles.ts";
+import { controlRole, isControl, isField, isToggleInput, takesText } from "../dom/roles.ts";
 import { withoutClocks } from "../dom/ticking.ts";
 import { eachText, isSeeable, seenText } from "../dom/visibility.ts";
 import { recordOf } from "../shown/records.ts";
 import { MAX_NAME } from "../views/marks.ts";
 import { selectorPath } from "../views/nodes.ts";
 import { WordSearch } from "../words/word-search.ts";
+import { secretKind } from "./sign-in.ts";
 
 /** Finds the target by which a flow will name a node. */
 
@@ -140,13 +141,4 @@ function stableSelector(element: Element): string | undefined {
   const found = selectors.find(isOnlyMatch);
   const box = found ? null : closest(parentOf(element), (each) => inBox(each) !== undefined);
   return found ?? (box ? inBox(box) : undefined);
-}
-
-/** A sign-in form asks for a secret that exists already, and for at most one thing more. */
-function secretKind(field: Element): NamedTarget["secret"] {
-  const form = field.closest("form") ?? document;
-  const fields = [...form.querySelectorAll("input,textarea,select")].filter(
-    (each) => (isTextField(each) || each.localName === "select") && isSeeable(each),
-  );
-  return fields.length <= 2 && !/new-password/i.test(field.getAttribute("autocomplete") ?? "") ? "sign_in" : "other";
 }

@@ -44,10 +44,3 @@ export function invalidField(dom: Dom, filledOnly: boolean): string | null {
   const field = [...document.querySelectorAll(":user-invalid,[aria-invalid=true]")].find(counts);
   return field ? clip(describe(dom, field).name, 100) : null;
 }
-
-export function isSigningIn(): boolean {
-  const form = document.activeElement?.closest("form") ?? document;
-  const asked =
-    "[type=password]:not([autocomplete=new-password]),[autocomplete~=username],[autocomplete=one-time-code]";
-  return [...form.querySelectorAll(asked)].some(isSeeable);
-}
