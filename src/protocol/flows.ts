@@ -1,3 +1,5 @@
+import type { Side } from "./pointer.ts";
+
 /** What a kernel notes of each step, so that a flow can be drafted from the person's or the agent's work. */
 
 /** A node, named so that it can be found again in a later visit to the page. */
@@ -40,8 +42,10 @@ export interface NotedStep {
   /** For a step that may commit: the page before it, and the lines beside its target that hold an amount. */
   page?: PageText;
   amounts?: string[];
-  /** The click before it opened the file chooser that this upload answers. */
-  replacesClick?: boolean;
+  /** How many of the last steps were clicks that are a part of it, as of a double click, or to open a file chooser. */
+  replacesClicks?: number;
+  /** Where the person's last drag ended, which shows only once the page has answered the drop. */
+  dropped?: { to: NamedTarget; side: Side | undefined };
 }
 
 export interface FlowsApi {

@@ -120,6 +120,91 @@ describe.runIf(hasDesktop && process.env.PILLION_EVERY_LINK)("the person's demon
     expect(readFileSync(join(rig.pillion.cwd, "receipt-Hedy.txt"), "utf8")).toBe("For Hedy");
   });
 
+  test("with drags and double clicks replays unedited, and warns of the drag that it cannot hold", async () => {
+    const { site, person } = rig;
+    const url = site.page(`<style>div, li, canvas { width: 200px; padding: 6px; margin: 4px; border: 1px solid }
+      .row { display: flex; border: 0; width: auto; padding: 0 } #token { position: relative; user-select: none }</style>
+      <h1>Board</h1><p id="words">Some words to select</p>
+      <div class="row"><div id="card" draggable="true"><b>Card</b> <button>Edit</button></div>
+        <section id="bin" style="padding: 12px" ondragenter="return false" ondragover="return false" ondrop="hit('did', { what: 'binned' })">Bin</section></div>
+      <div class="row"><div id="token">Token</div><section id="goal" style="padding: 12px 60px">Goal</section></div>
+      <ul id="fruit"><li id="apple" draggable="true">Apple<li draggable="true">Banana<li id="cherry" draggable="true">Cherry</ul>
+      <p id="title" ondblclick="hit('did', { what: 'renamed' })">Report</p>
+      <p id="files"><button id="folder">Folder</button></p>
+      <canvas id="pad" height="30" aria-label="Signature"></canvas>
+      <script>
+        const reached = new Set();
+        for (const type of ["dragover", "pointermove"])
+          addEventListener(type, ({ x, y, buttons }) => (buttons || type === "dragover") && document.elementsFromPoint(x, y).forEach((each) => reached.add(each)), true);
+        addEventListener("pointerdown", () => reached.clear());
+        token.onpointerdown = (down) => {
+          onpointermove = ({ x, y }) => (token.style.translate = x - down.x + "px " + (y - down.y) + "px");
+          onpointerup = ({ x, y }) => {
+            onpointermove = onpointerup = null;
+            token.style.translate = "";
+            if (document.elementFromPoint(x, y) === goal) hit("did", { what: "scored" });
+          };
+        };
+        let held;
+        fruit.ondragstart = ({ target }) => (held = target);
+        fruit.ondragover = ({ target }) => {
+          if (target !== held && target !== fruit) target[held.compareDocumentPosition(target) & 4 ? "after" : "before"](held);
+          return false;
+        };
+        fruit.ondragend = () => hit("did", { what: fruit.innerText.split("\\n").join() });
+        files.ondblclick = () => hit("did", { what: "opened" });
+      </script>`);
+    const { tab, done } = await recordInShell(rig, "board", url);
+    // A double click is one step even if its first click has the node drawn anew.
+    await tab.evaluate("void (files.onclick = ({ detail }) => detail === 1 && (files.innerHTML += ''))");
+    const did = () => site.hits("did").map(({ what }) => what);
+    const drag = async (from: string, to: string) => {
+      const end = await person.pointAt(tab, to);
+      await person.drag(await person.pointAt(tab, from), end, { release: false });
+      // The browser drops only where the page has answered a move.
+      await until(async () => {
+        await person.moveTo({ x: end.x + 1, y: end.y });
+        await person.moveTo(end);
+        return tab.evaluate(`reached.has(document.querySelector("${to}"))`);
+      });
+      await person.mouseUp();
+    };
+    const stroke = async (on: string, by: number) => {
+      const { x, y } = await person.pointAt(tab, on);
+      await person.drag({ x, y }, { x: x + by, y });
+    };
+    const job = [
+      ["binned", () => drag("#card", "#bin")],
+      ["scored", () => drag("#token", "#goal")],
+      ["Banana,Cherry,Apple", () => drag("#apple", "#cherry")],
+      ["opened", () => person.doubleClick(tab, "#folder")],
+      ["renamed", () => person.doubleClick(tab, "#title")],
+    ] as const;
+
+    await stroke("#pad", 60);
+    for (const [what, act] of job) {
+      await act();
+      await until(() => {
+        expect(did()).toContain(what);
+        return true;
+      });
+    }
+    await stroke("#words", -400);
+    const { file, flow, warnings } = await done();
+
+    expect(flow.steps.filter(({ action }) => /drag|click/.test(action))).toMatchObject([
+      { action: "drag", to: '"Bin"' },
+      { action: "drag", to: '"Goal"' },
+      { action: "drag", to: expect.stringContaining("Cherry"), side: "after" },
+      { action: "click", target: 'button "Folder"', click_count: 2 },
+      { action: "click", target: '"Report"', click_count: 2 },
+    ]);
+    expect(warnings.filter((each) => /left out/.test(each))).toEqual([expect.stringContaining("Signature")]);
+    const run = await rig.cli("flow", "run", "board");
+    expect(run.code, file + run.stdout + run.stderr).toBe(0);
+    expect(did()).toEqual([...job, ...job].map(([what]) => what));
+  });
+
   test("is not noted before Record, and Stop saves nothing", async () => {
     const agent = await rig.open(layout(PARTS), { show: true });
     const tab = await rig.tabOf(agent);

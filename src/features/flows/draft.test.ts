@@ -125,3 +125,25 @@ test("a download and a last choice that wrote to the site are commits", () => {
 
   expect(steps.filter(({ commit }) => commit).map(({ action }) => action)).toEqual(["download", "select"]);
 });
+
+const notesOn = (...trail: TakenStep[]) => draftFlow("a", trail, (text) => text).notes.join("\n");
+
+test("a commit that is left out as an earlier try is told of", () => {
+  const round = [fill("/", "Name", "Ada"), click("/", 'button "Add"', saves("/", "Added"))];
+  expect(notesOn(...round, ...round)).toContain("A commit was made twice");
+  expect(notesOn(...round)).toBe("");
+});
+
+test("a wait for nothing but an entered value is told of", () => {
+  expect(notesOn(fill("/", "Name", "Ada L"), click("/", 'button "Add"', saves("/", "Form", "Ada L")))).toContain(
+    "It waits only for a value",
+  );
+});
+
+test("a drag that ended on no node is left out and told of, also where it was the only step", () => {
+  const stroke = taken("/", { action: "drag" }, 'img "Signature"');
+  const send = click("/", 'button "Send"', saves("/", "Sent"));
+  expect(outline(stroke, send)).not.toContain('img "Signature"');
+  expect(notesOn(stroke, send)).toContain('The drag of img "Signature" was left out');
+  expect(() => draft(stroke)).toThrow('The drag of img "Signature" was left out');
+});

@@ -37,13 +37,20 @@ const DROPPED_FIELDS = new Set([
 const FIELD_ROLES = /^(?:textbox|searchbox|combobox|listbox|spinbutton|slider|file)$/;
 
 export function draftFlow(name: string, trail: TakenStep[], scrub: Scrub): Draft {
-  const { steps, leftOutSignIn, leftOutTry } = withoutWrongTurns(trail);
+  const { steps, leftOutSignIn, leftOutTry } = withoutWrongTurns(trail.filter((taken) => !endsNowhere(taken)));
+  const missed = trail
+    .filter(endsNowhere)
+    .map(
+      ({ target }) =>
+        `The drag of ${scrub(target?.target ?? "a node")} was left out, as it ended on no other node of its frame. If the job needs it, add a drag with to or path.`,
+    );
   if (!steps.some(({ step }) => step.action !== "goto")) {
-    throw invalid("name", "No step has been taken that a flow could repeat.").with({
+    throw invalid("name", ["No step has been taken that a flow could repeat.", ...missed].join(" ")).with({
       recovery: "Do the job once and save it then. Steps from before a restart of the daemon are not kept.",
     });
   }
   const drafter = new Drafter(name, steps, scrub);
+  for (const note of missed) drafter.notes.add(note);
   if (leftOutSignIn) drafter.notes.add("Signing in was left out: run the flow in a browser that is signed in.");
   if (leftOutTry)
     drafter.notes.add("A commit was made twice, and only the last is kept. If the job needs both, add it.");
@@ -273,6 +280,11 @@ class Drafter {
       this.#note("It waits only for a value to show, as a refusal that quotes it also would. Add words if you can.");
     this.#steps.push(...waits);
   }
+}
+
+/** A stroke on a canvas, the pull of a slider, or a drag into another frame. */
+function endsNowhere({ step, to }: TakenStep): boolean {
+  return step.action === "drag" && !to && step.to === undefined && step.path === undefined;
 }
 
 function isDownload({ step, download }: TakenStep): boolean {

@@ -200,19 +200,22 @@ export class Trail {
       this.#endLatest();
     }
     if (signal.type !== "step" || !this.#session.runtime.mayShow(document.frame.url)) return;
-    const { input, target, to, page, amounts, replacesClick } = signal.step;
+    const { input, target, to, page, amounts, replacesClicks = 0, dropped } = signal.step;
+    const last = this.steps.at(-1);
+    if (dropped && this.#actor === "person") {
+      // The drop may have opened a dialog.
+      const drag = this.steps.findLast(({ step }) => step.action === "drag");
+      if (drag) Object.assign(drag, { to: dropped.to, step: { ...drag.step, side: dropped.side } });
+    }
+    if (dropped) return;
     if ((input !== undefined) !== (this.#actor === "person")) return;
     if (input) {
-      const last = this.steps.at(-1);
       const isSameNode = this.#latest?.document === document && last?.target?.ref === target?.ref;
-      // Each key sends the field's whole value, and a double click has been noted as two clicks.
-      const replaced =
-        input.action === "fill"
-          ? Number(isSameNode && last?.step.action === "fill")
-          : replacesClick && isSameNode
-            ? Number(input.click_count ?? 1)
-            : 0;
-      this.steps.splice(this.steps.length - replaced);
+      // Each key sends the field's whole value.
+      if (input.action === "fill" && isSameNode && last?.step.action === "fill") this.steps.pop();
+      // An upload takes the place only of a click on the node that names it.
+      const clicks = isSameNode || input.action === "click" ? replacesClicks : 0;
+      for (let left = clicks; left > 0 && this.steps.at(-1)?.step.action === "click"; left--) this.steps.pop();
       this.begin(tab, input, this.#latest?.tab === tab && !document.frame.parentId ? page : undefined).confirm();
     }
     const latest = this.#latest;

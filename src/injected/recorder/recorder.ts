@@ -8,6 +8,7 @@ import { isSeeable } from "../dom/visibility.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
 import { afterThisTask } from "../runtime/timing.ts";
 import { nameTarget } from "./name-target.ts";
+import { DRAG_DISTANCE_PX, type DropPlace, PersonsDrag } from "./persons-drag.ts";
 import type { StepNotes } from "./step-notes.ts";
 
 type Input = NonNullable<NotedStep["input"]>;
@@ -18,9 +19,13 @@ interface Press extends Point {
   noted: NotedStep;
   /** The page's revision before the press, for one on a node that does not look like a control. */
   revision: number | undefined;
+  drag: PersonsDrag;
+  /** The drag's source, named before it has moved. */
+  held: NamedTarget | undefined;
+  /** It has been sent as a click. */
+  isSent?: boolean;
 }
 
-const DRAG_DISTANCE_PX = 8;
 /** The browser sets these, and their `change` says what was chosen. */
 const SET_BY_BROWSER = "select,option,input:is([type=checkbox],[type=radio],[type=file],[type=range],[type=color])";
 const TICKED_BY_CLICK = /^(?:checkbox|switch|radio)$/;
@@ -34,6 +39,8 @@ export class Recorder {
   readonly #notes: StepNotes;
   #isOn = false;
   #press: Press | undefined;
+  /** The last two presses that were let go in place, which may be a double click. */
+  #released: Press[] = [];
   #lastClick: { element: Element; target: NamedTarget | undefined } | undefined;
   /** The field being typed into, as it was named before the first key, and the value last sent. */
   #editing: { field: Element; target: NamedTarget; value: string | undefined } | undefined;
@@ -45,7 +52,9 @@ export class Recorder {
 
   setRecording(on: boolean): void {
     this.#isOn = on;
-    this.#press = this.#lastClick = this.#editing = undefined;
+    this.#takePress()?.drag.end();
+    this.#lastClick = this.#editing = undefined;
+    this.#released = [];
   }
 
   /** Takes a trusted event that is the person's, ahead of the page's handlers. */
@@ -76,8 +85,7 @@ export class Recorder {
     if (event.type === "click" && subject.matches(SET_BY_BROWSER)) this.#lastClick = undefined;
     if (event.type === "pointerdown") this.#onPress(event, subject);
     else if (event.type === "pointerup" || event.type === "contextmenu") this.#onRelease(event);
-    else if (event.type === "dblclick" && this.#lastClick && !takesText(subject))
-      this.#send({ input: { action: "click", click_count: 2 }, target: this.#lastClick.target, replacesClick: true });
+    else if (event.type === "dblclick") this.#onDoubleClick();
     // Enter or Space on a control makes a click without a pointer. Enter in a field makes one too, on the form's button.
     else if (
       event.type === "click" &&
@@ -90,18 +98,30 @@ export class Recorder {
 
   #onPress(event: MouseEvent, subject: Element): void {
     this.#noteValue();
-    this.#editing = this.#press = undefined;
+    this.#editing = undefined;
+    this.#takePress()?.drag.end();
     const control = this.#controlAt(subject);
-    const element = control ?? withoutControls(subject);
-    if (!element || element.matches(SET_BY_BROWSER) || event.button > 2) return;
+    const element = control ?? withoutControls(subject) ?? subject;
+    if (element.matches(SET_BY_BROWSER) || event.button > 2) {
+      this.#released = [];
+      return;
+    }
     const modifiers = MODIFIERS.filter((name) => event.getModifierState(name));
     const button = event.button > 0 && { button: event.button === 1 ? "middle" : "right" };
     const click = { action: "click", ...button, ...(modifiers.length > 0 && { modifiers }) };
     const role = controlRole(element) ?? "";
     const tick = { action: "check", checked: role === "radio" || checkedOf(element) !== true };
     const noted = this.#describe(element, TICKED_BY_CLICK.test(role) ? tick : click);
+    const drag = new PersonsDrag(control ?? subject);
+    const held = drag.source === element ? noted.target : this.#name(drag.source);
     const revision = control ? undefined : this.#dom.mutations.revision();
-    this.#press = { element, noted, revision, x: event.clientX, y: event.clientY };
+    this.#press = { element, noted, revision, drag, held, x: event.clientX, y: event.clientY };
+  }
+
+  #takePress(): Press | undefined {
+    const press = this.#press;
+    this.#press = undefined;
+    return press;
   }
 
   #controlAt(subject: Element): Element | null {
@@ -116,19 +136,43 @@ export class Recorder {
   }
 
   #onRelease({ clientX: x, clientY: y }: MouseEvent): void {
-    const press = this.#press;
-    this.#press = undefined;
+    const press = this.#takePress();
     if (!press) return;
-    const under = elementAt(x, y);
+    const { element, drag, revision } = press;
     const hasMoved = Math.hypot(x - press.x, y - press.y) >= DRAG_DISTANCE_PX;
-    if (hasMoved && (takesText(press.element) || getSelection()?.isCollapsed === false)) return;
-    if (hasMoved && !contains(press.element, under)) this.#sendDrag(press, under);
-    else if (press.revision === undefined) this.#sendClick(press.element, press.noted);
-    // A click on plain text is a step only if the page answers it.
-    else
-      afterThisTask(
-        () => this.#dom.mutations.revision() !== press.revision && this.#sendClick(press.element, press.noted),
-      );
+    if (hasMoved && !takesText(element) && !hasSlipped(press, { x, y })) {
+      this.#onDragged(press, { x, y });
+      return;
+    }
+    drag.end();
+    if (hasMoved && takesText(element)) return;
+    this.#released = [...this.#released.slice(-1), press];
+    const send = (): void => {
+      press.isSent = true;
+      this.#sendClick(element, press.noted);
+    };
+    if (revision === undefined) send();
+    // A click on plain text is a step only if the page answers it, and a double click has not taken it over.
+    else afterThisTask(() => this.#released.includes(press) && this.#dom.mutations.revision() !== revision && send());
+  }
+
+  /** The first press names it, as the page may draw the node anew after each click. */
+  #onDoubleClick(): void {
+    const presses = this.#released.splice(0);
+    const [first, second] = presses;
+    if (!first || !second || takesText(first.element) || first.noted.input?.action !== "click") return;
+    const input = { ...first.noted.input, click_count: 2 };
+    const replacesClicks = presses.filter(({ isSent }) => isSent).length;
+    this.#send({ ...first.noted, input, replacesClicks });
+  }
+
+  /** Selecting text and pulling a scroll bar are no steps, and differ from a drag in that the page does not answer. */
+  #onDragged(press: Press, point: Point): void {
+    const { drag } = press;
+    const place = drag.placeAt(point);
+    const mayBeIdle = (!place || getSelection()?.isCollapsed === false) && !drag.source.matches("canvas");
+    if (!mayBeIdle || drag.isAnswered) this.#sendDrag(press, place);
+    else afterThisTask(() => (drag.isAnswered ? this.#sendDrag(press, place) : drag.end()));
   }
 
   #sendClick(element: Element, noted: NotedStep): void {
@@ -136,16 +180,36 @@ export class Recorder {
     this.#send(noted);
   }
 
-  #sendDrag({ noted }: Press, under: Element | null): void {
-    if (under) this.#send({ ...noted, input: { action: "drag" }, to: this.#name(this.#controlAt(under) ?? under) });
+  /** The step goes at once, ahead of the requests that the drop causes. One that gets no `to` is reported as left out. */
+  #sendDrag({ noted, held, drag }: Press, under: DropPlace | undefined): void {
+    const named = (place: DropPlace | undefined): NotedStep["dropped"] =>
+      place && {
+        to: this.#name(place.side ? place.element : (this.#controlAt(place.element) ?? place.element)),
+        side: place.side,
+      };
+    const { modifiers } = noted.input ?? { modifiers: undefined };
+    this.#send({ ...noted, input: { action: "drag", modifiers }, target: held });
+    const atPointer = named(under);
+    afterThisTask(() => {
+      // A list's placeholder goes with the drop. Any other node under the pointer is the place, unless an item was put beside one.
+      const inList = drag.placeInList();
+      const isGone = under?.element.isConnected === false;
+      const dropped = inList && (inList.side || !under || isGone) ? named(inList) : atPointer;
+      drag.end();
+      if (dropped) this.#send({ dropped });
+    });
   }
 
-  #onDrop({ type, dataTransfer }: DragEvent, subject: Element): void {
+  #onDrop({ type, dataTransfer, clientX: x, clientY: y }: DragEvent, subject: Element): void {
     const files = [...(dataTransfer?.files ?? [])].map(({ name }) => name);
-    if (type === "drop" && this.#press) this.#sendDrag(this.#press, subject);
+    const press = this.#takePress();
+    if (press && type === "drop") this.#sendDrag(press, press.drag.placeAt({ x, y }));
+    // Without a drop in this frame, it was given up, or dropped in another, or a list has moved the item on the way.
+    else if (press && (dataTransfer?.dropEffect !== "none" || press.drag.placeInList()))
+      this.#sendDrag(press, undefined);
+    else if (press) press.drag.end();
     else if (type === "drop" && files.length > 0)
       this.#send(this.#describe(subject, { action: "upload", files, mode: "drop" }));
-    this.#press = undefined;
   }
 
   #onKey(event: KeyboardEvent): void {
@@ -201,7 +265,7 @@ export class Recorder {
     const opener = this.#lastClick?.target;
     const label = isSeeable(input) ? undefined : [...(input.labels ?? [])].find(isSeeable);
     const noted = this.#describe(label ?? input, upload);
-    this.#send(opener ? { ...noted, target: opener, replacesClick: true } : noted);
+    this.#send(opener ? { ...noted, target: opener, replacesClicks: 1 } : noted);
   }
 
   /** The value of a sensitive field never leaves the page this way. */
@@ -214,6 +278,12 @@ export class Recorder {
     const secret = editing.target.secret ?? (this.#dom.sensitive.has(editing.field) ? "other" : undefined);
     this.#send({ input: { action: "fill", value: secret ? "" : value }, target: { ...editing.target, secret } });
   }
+}
+
+/** A hand may slip during a click. On a control that stays where it is, and is no slider, that is still a click. */
+function hasSlipped({ element, revision, drag }: Press, { x, y }: Point): boolean {
+  const isControlAtRest = revision === undefined && !drag.hasSourceMoved && !element.matches("canvas,[role=slider]");
+  return isControlAtRest && contains(element, elementAt(x, y));
 }
 
 /** Whether a key does something that neither a value nor a click will tell of. */
