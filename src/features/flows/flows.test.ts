@@ -1,4 +1,4 @@
-import { appendFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, copyFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -9,6 +9,7 @@ import { parseWords } from "../../protocol/words.ts";
 import { Home } from "../../store/home.ts";
 import { flowSchema, formatFlow, parseFlow } from "./format.ts";
 import { Journal } from "./journal.ts";
+import { listFlows, saveFlow } from "./library.ts";
 import { parseRows } from "./rows.ts";
 import { escapeBraces, fillStep } from "./template.ts";
 
@@ -139,6 +140,19 @@ describe("rows", () => {
       SEEDED,
     );
   });
+});
+
+test("a copy of a flow that has kept the original's name, and would share its journal, is not offered", async () => {
+  const root = mkdtempSync(join(tmpdir(), "pillion-flows-"));
+  onTestFinished(() => rmSync(root, { recursive: true }));
+  const home = new Home(root);
+  const { path } = await saveFlow(home, flowOf({}));
+  copyFileSync(path, join(path, "../copy.json"));
+
+  expect(listFlows(home)).toEqual([
+    { name: "a", params: ["name"] },
+    { name: "copy", problem: expect.stringContaining("has the name a inside") },
+  ]);
 });
 
 describe("the journal", () => {
