@@ -48,6 +48,17 @@ test("names what covers a target, in its own frame or over it, and sends nothing
   expect([launch.site.hits("clicked"), launch.site.hits("banner").length]).toEqual([["Done"], 1]);
 });
 
+test("a frame that moves under the pointer gets no click on its next row", async () => {
+  const rows = ["Ada", "Bob"].map((name) => button(name, "display: block; height: 40px")).join("");
+  const agent = await launch.open(
+    `<iframe src="${launch.site.page(
+      `${rows}<script>onpointermove = () => (frameElement.style.marginTop = "0")</script>`,
+    )}" style="margin-top: 40px"></iframe>`,
+  );
+  succeeded(await agent.click(agent.ref("button", "Ada")));
+  expect(await launch.site.waitFor("clicked")).toBe("Ada");
+});
+
 test("in a list that has re-sorted, clicks the same record or refuses", async () => {
   const rows = ["Ada", "Bob"].map(
     (name) =>

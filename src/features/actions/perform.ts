@@ -84,6 +84,8 @@ export async function perform(target: ActionTarget, intent: AnyIntent): Promise<
   let review: GestureReview | undefined;
   let { node } = target;
   let hovers = 0;
+  let notReady: PillionError | undefined;
+  const hasSentNothing = action.watchForEffect();
   try {
     for (;;) {
       action.checkAccess();
@@ -109,11 +111,14 @@ export async function perform(target: ActionTarget, intent: AnyIntent): Promise<
           ? await dispatch(target, intent, id, armed, offset)
           : tab.renumbered(document, PillionError.deserialize(armed.error));
       if (!(outcome instanceof PillionError)) return outcome;
-      if (performance.now() >= readyBy) throw outcome.with({ target: tab.refs.name(document, armed.node.ref) });
+      notReady = outcome.with({ target: tab.refs.name(document, armed.node.ref) });
+      if (performance.now() >= readyBy) throw notReady;
       await action.waitingFor("the target to be ready", document.call("nextChange", RECHECK_MS, deadline));
     }
   } catch (error) {
     document.callNoWait("disarm", undefined);
+    // On a busy machine the time can run out during one more look, and the last look still says why.
+    if (notReady && error instanceof PillionError && error.code === "TIMEOUT" && hasSentNothing()) throw notReady;
     if (error instanceof PillionError && error.code === "USER_ACTIVE") tab.person.restoreFocus(document);
     // A frame that the agent has not acted in can be replaced without revoking the context.
     if (isDocumentChange(error) && document.frame.parentId && !tab.person.actedIn.has(document.frame.id)) {

@@ -5,12 +5,14 @@ import { pageTime } from "../runtime/timing.ts";
 
 /** The stamp comes back within 0.2 ms; the rest allows for frames whose clocks were set apart. */
 const STAMP_TOLERANCE_MS = 2.5;
+/** For an event that its position does not vouch for. */
+const TIGHT_STAMP_TOLERANCE_MS = 0.5;
 const POSITION_TOLERANCE_PX = 2;
 /** Text carries no stamp, so it is expected only briefly. */
 const TEXT_EXPECTED_MS = 10_000;
 
-export function hasStamp({ timeStamp }: Event, pageStamp: number): boolean {
-  return Math.abs(performance.timeOrigin + timeStamp - pageStamp) <= STAMP_TOLERANCE_MS;
+export function hasStamp({ timeStamp }: Event, pageStamp: number, toleranceMs: number = STAMP_TOLERANCE_MS): boolean {
+  return Math.abs(performance.timeOrigin + timeStamp - pageStamp) <= toleranceMs;
 }
 
 /**
@@ -50,8 +52,10 @@ export class ExpectedInput {
       return (gesture.modifiers ?? []).includes(event.key) && this.#take(`${event.type} ${event.key}`, 1);
     if (!(event instanceof MouseEvent)) return false;
     const off = Math.max(Math.abs(event.clientX - gesture.point.x), Math.abs(event.clientY - gesture.point.y));
+    // In a frame that is scaled, or that moves meanwhile, the click arrives elsewhere. The guard must still get it.
+    const isDisplaced = window !== top && hasStamp(event, this.#pageStamp, TIGHT_STAMP_TOLERANCE_MS);
     return (
-      (off <= POSITION_TOLERANCE_PX || !this.#exact) &&
+      (off <= POSITION_TOLERANCE_PX || isDisplaced || !this.#exact) &&
       this.#take(event.type, gesture.input === "click" ? gesture.clicks : 1)
     );
   }
