@@ -218,11 +218,6 @@ export class DirectLink extends Link {
     await gone;
   }
 
-  /** Only the extension can tell which tab is in front. */
-  keyToStayBehind(): undefined {
-    return undefined;
-  }
-
   async showTab(tabId: string): Promise<void> {
     await this.browser.send("Target.activateTarget", { targetId: this.#targetOf(tabId) });
   }

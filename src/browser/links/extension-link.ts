@@ -5,7 +5,6 @@ import type { ApprovalEvent, ApprovalsState, PersonModes } from "../../protocol/
 import { PillionError } from "../../protocol/errors.ts";
 import type { DownloadNotice, DownloadState, ExpectedDownload } from "../../protocol/files.ts";
 import { DURATIONS } from "../../protocol/limits.ts";
-import type { NewTabModifier } from "../../protocol/pointer.ts";
 import type {
   AdoptionAnswer,
   AdoptionQuestion,
@@ -113,10 +112,15 @@ export class ExtensionLink extends Link {
     else if (message.event === "popup") this.emit("popup", message.openerId, message.tabId);
     else if (message.event === "answer" || message.event === "revoke" || message.event === "modes")
       this.#onApproval(message);
-    else if (message.event === "front") this.#inFront = message.tabIds;
+    else if (message.event === "front") this.#onFront(message.tabIds);
     else if (message.event === "lease") this.emit("lease", message.tabId, message.state);
     else if (message.event === "record") this.emit("record", message.tabId, message.name);
     else if (message.event === "person") this.emit("person", message.session, message.tabId, message.request);
+  }
+
+  #onFront(tabIds: string[]): void {
+    this.#inFront = tabIds;
+    this.emit("front");
   }
 
   #onApproval(event: ApprovalEvent): void {
@@ -192,9 +196,8 @@ export class ExtensionLink extends Link {
     return this.request("closeTab", { tabId });
   }
 
-  keyToStayBehind(tabId: string): NewTabModifier | undefined {
-    if (this.headless || this.#inFront.includes(tabId)) return undefined;
-    return this.onMac ? "Meta" : "Control";
+  override isBehind(tabId: string): boolean {
+    return !this.headless && !this.#inFront.includes(tabId);
   }
 
   showTab(tabId: string): Promise<void> {

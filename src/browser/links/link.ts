@@ -18,6 +18,8 @@ import type {
 import type { Channel } from "../cdp.ts";
 
 export interface LinkEvents {
+  /** Another tab has come to the front of a window. */
+  front: [];
   popup: [openerId: string, tabId: string];
   /** The lease of a managed tab has changed, or is null because it has expired. */
   lease: [tabId: string, ledger: LeaseState | null];
@@ -81,8 +83,15 @@ export abstract class Link extends EventEmitter<LinkEvents> {
   abstract release(tabId: string): Promise<void>;
   /** Resolves once the tab has gone, as it may have already. The page is not asked. */
   abstract closeTab(tabId: string): Promise<void>;
-  /** For a tab that is behind one of the person's, the key that keeps what it opens there too. */
-  abstract keyToStayBehind(tabId: string): NewTabModifier | undefined;
+  /** Whether a tab is known to be behind one of the person's. Only the extension can tell. */
+  isBehind(_tabId: string): boolean {
+    return false;
+  }
+  /** For such a tab, the key that keeps what it opens there too. */
+  keyToStayBehind(tabId: string): NewTabModifier | undefined {
+    if (!this.isBehind(tabId)) return undefined;
+    return this.onMac ? "Meta" : "Control";
+  }
   abstract showTab(tabId: string): Promise<void>;
   /** Reads a tab that is not managed; the answer is a kernel reply. */
   abstract read(tabId: string, read: OneOffRead): Promise<string>;

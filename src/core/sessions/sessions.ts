@@ -240,6 +240,9 @@ export class Sessions extends EventEmitter<{ started: [session: Session]; ended:
       tab?.adoption?.compare(lease);
       tab?.notifier.notify();
     });
+    link.on("front", () => {
+      for (const tab of this.#sessionsOn(link).flatMap(({ openTabs }) => openTabs)) tab.display.refresh();
+    });
     link.on("person", (id, tabId, request) => this.#onPersonRequest(link, id, tabId, request));
     if (link.mode !== "extension") return;
     this.saver.save();

@@ -10,6 +10,8 @@ import { statusOfTab } from "./status-words.ts";
 const DOING_EVERY_MS = 250;
 /** How long an action stays on show once it has ended. */
 const DONE_SHOWN_MS = 3_000;
+/** Drawing the badge would hold up a page's load and its first read, and nobody could press it any sooner. */
+const NEW_PAGE_MS = 100;
 
 /** Keeps a tab's badge and its line in the popup current. */
 export class StatusDisplay {
@@ -31,8 +33,25 @@ export class StatusDisplay {
     return statusOfTab(this.#tab, this.#doing?.words, this.#waiting);
   }
 
+  /** The agent is working, and needs nothing from the person. */
+  get #isRoutine(): boolean {
+    return this.status.state === "agent";
+  }
+
+  /** Nobody sees a tab that is behind another, so its badge waits until it comes to the front. */
+  get #hasBadge(): boolean {
+    const { id, owner, policies, control } = this.#tab;
+    if (this.#isHidden) return false;
+    // Whatever the policy, the person gets the button that the agent is waiting for.
+    if (control.turn.held || owner.stopped) return true;
+    return policies.values.badge && !(this.#isRoutine && owner.liveLink?.isBehind(id));
+  }
+
   follow(page: Page): void {
-    page.frames.on("document", (document) => this.#show(document));
+    page.frames.on("document", (document) => {
+      if (document.frame.parentId || !this.#isRoutine) this.#show(document);
+      else setTimeout(() => this.#show(document), NEW_PAGE_MS).unref();
+    });
   }
 
   doing(words: string): void {
@@ -51,13 +70,13 @@ export class StatusDisplay {
   }
 
   refresh(): void {
-    const { control, page, owner, policies, acting } = this.#tab;
+    const { control, page, owner, acting } = this.#tab;
     if (this.#doing && (acting || performance.now() - this.#doing.since < DONE_SHOWN_MS))
       this.#refreshIn(DONE_SHOWN_MS);
     else this.#doing = undefined;
     const until = control.turn.obstacle()?.until;
     if (until !== undefined) this.#refreshIn(until - owner.runtime.now() + 1);
-    const appearance = JSON.stringify([this.status, policies.values.badge]);
+    const appearance = JSON.stringify([this.status, this.#hasBadge]);
     if (appearance === this.#shown) return;
     this.#shown = appearance;
     const main = page?.frames.main.document;
@@ -73,10 +92,7 @@ export class StatusDisplay {
   }
 
   #show(document: PageDocument): void {
-    const { owner, policies, control } = this.#tab;
-    // Whatever the policy, the person gets the button that the agent is waiting for.
-    const isShown = !this.#isHidden && (policies.values.badge || control.turn.held || owner.stopped);
-    if (owner.visible) document.callNoWait("showStatus", isShown ? this.status : null);
+    if (this.#tab.owner.visible) document.callNoWait("showStatus", this.#hasBadge ? this.status : null);
   }
 
   #refreshIn(ms: number): void {
