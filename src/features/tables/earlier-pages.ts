@@ -2,6 +2,7 @@ import type { PageDocument } from "../../browser/page/document.ts";
 import { isFromScript, isWrite, type TrackedRequest } from "../../browser/page/requests.ts";
 import type { ActionContext } from "../../core/gate/action-context.ts";
 import { ignore } from "../../primitives/trace.ts";
+import { looksLikeWrite } from "../../primitives/urls.ts";
 import { goesToOwnSite } from "../actions/index.ts";
 import { type Comparison, PageRows } from "./page-rows.ts";
 
@@ -96,7 +97,7 @@ export class EarlierPages {
       (each) => !isFromScript(each),
     );
     return [...new Set(isDocument ? [...own, ...data] : [...data, ...own])]
-      .filter((url) => this.#action.runtime.mayShow(url))
+      .filter((url) => this.#action.runtime.mayShow(url) && !looksLikeWrite(url))
       .slice(0, MAX_SOURCES);
   }
 }
