@@ -65,6 +65,17 @@ test("a target that never becomes ready gets no input, and the refusal says what
   expect(page.input).toEqual([]);
 });
 
+test("a target that was not ready is refused as that, also if time runs out during the next look", async () => {
+  const { click, page } = await fakeSession();
+  page.kernel.arm = () => {
+    page.kernel.arm = () => new Promise(() => {});
+    return { state: "waiting", error: covered, node: BUTTON };
+  };
+
+  expectRefusal(await click({ timeout_ms: 400 }), "TARGET_NOT_READY", "covered");
+  expect(page.input).toEqual([]);
+});
+
 test("the person stepping in between the checks and the input stops the input", async () => {
   const { click, page } = await fakeSession();
   const { arm } = page.kernel;

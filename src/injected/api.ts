@@ -118,10 +118,11 @@ function createApi(kernel: Kernel): KernelApi {
     frameAvailability: (frameId) => frameAvailability(dom, frameId),
 
     // Checks
-    observe() {
-      shown.startRead();
-      return pageChecker.takeSnapshot();
-    },
+    observe: () =>
+      kernel.deferred.read(() => {
+        shown.startRead();
+        return pageChecker.takeSnapshot();
+      }),
     checkObservation(check) {
       pageChecker.createCheck(check).verify();
       // A script follows, and what it changes is the agent's own doing.

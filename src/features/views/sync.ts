@@ -116,9 +116,10 @@ async function observe(context: TabContext, { view: wanted, folds }: SyncOptions
       ? await readView(context, { maxChars: DEFAULTS.viewChars, observe: true, lastPage })
       : await acrossDocuments(context.deadline, async () => {
           const main = await context.mainDocument();
-          const [volatile, { text, startup }] = await Promise.all([
-            context.callKernel(main, "observe", undefined),
+          // `observe` does most of its work after it has answered, which would hold up a call behind it.
+          const [{ text, startup }, volatile] = await Promise.all([
             context.callKernel(main, "alerts", { refDigits: refs.digitsFor(0) }),
+            context.callKernel(main, "observe", undefined),
           ]);
           return {
             text: refs.renumber(main, text),
