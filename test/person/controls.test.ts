@@ -37,6 +37,19 @@ describe.skipIf(!hasDesktop)("the person's controls", () => {
     expect(await textOf(popup)).toMatch(new RegExp(`Connected · ${name}.*Pin Pillion`, "s"));
   });
 
+  test("a tab that has worked in the background has its badge once it is in front", async () => {
+    const agent = await rig.open(FIELDS);
+    succeeded(await agent.fill("#name", "Ada"));
+    const tab = await rig.tabOf(agent);
+    expect(await tab.evaluate("document.querySelector('pillion-overlay') === null")).toBe(true);
+
+    await tab.activate();
+    await rig.person.click(tab, button("Hold"));
+    await controlBecomes(agent, "held");
+    await rig.person.click(tab, button("Hand back"));
+    await controlBecomes(agent, "agent");
+  });
+
   test("a double click counts once, on the badge and in the popup", async () => {
     const { agent, tab } = await openShared(rig, FIELDS);
     const twice = async (screen: Target) => {
