@@ -23,6 +23,7 @@ export class Overlay {
   readonly badgePosition = new BadgePosition();
   #layer: Layer | undefined;
   #highlighting: AbortController | undefined;
+  #isHidden = false;
 
   constructor(dom: Dom) {
     this.#dom = dom;
@@ -38,6 +39,8 @@ export class Overlay {
   attach(): ShadowRoot {
     this.#layer ??= createLayer();
     const { host, root } = this.#layer;
+    // The badge may be drawn for the first time while a screenshot is being taken.
+    this.hideForScreenshot(this.#isHidden);
     if (!host.isConnected && document.body) {
       document.documentElement.append(host);
       host.showPopover();
@@ -46,6 +49,7 @@ export class Overlay {
   }
 
   hideForScreenshot(hidden: boolean): void {
+    this.#isHidden = hidden;
     this.#layer?.host.toggleAttribute("data-screenshot", hidden);
   }
 
