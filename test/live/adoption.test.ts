@@ -20,6 +20,8 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
   const inWorker = async (code: string) => (await rig.browser.worker()).evaluate(code);
   const managedTabs = async (): Promise<string[]> =>
     (await inWorker("chrome.storage.session.get()")).tabs.map(([id]: [number]) => String(id));
+  const isSuspended = (agent: Agent) =>
+    until(async () => (await agent.call("browser_session", { action: "status" })).data.suspended);
 
   async function ownTab(htmlOrUrl: string, fields = {}) {
     const url = htmlOrUrl.startsWith("http") ? htmlOrUrl : rig.site.page(htmlOrUrl);
@@ -57,6 +59,7 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
 
       expect(await tab.evaluate("performance.timeOrigin")).toBe(born);
       await rig.person.type("Mine again.");
+      await until(() => tab.evaluate(`wiki__text.value.endsWith("again.")`));
       await rig.person.click(tab, "#edbtn__save");
       expect(await until(() => wiki.storedText("draft"))).toBe("Mine. The agent's. Mine again.");
     },
@@ -74,6 +77,7 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
       tab.evaluate(
         `imageLoads().then((image) => ({ image, html: document.documentElement.outerHTML, bridge: typeof pillionBridge, width: innerWidth }))`,
       );
+    const hasBadge = () => tab.screenPoint({ role: "button", name: "Stop" }).then(Boolean, () => false);
     const before = await state();
     succeeded(await adopt());
 
@@ -90,6 +94,7 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
     succeeded(await agent.call("browser_navigate", { action: "reload", context_id: agent.contextId }));
     succeeded(await agent.click("#ask"));
     expect(await rig.site.waitFor("answer")).toBe(false);
+    await until(hasBadge);
     expect(await state()).toMatchObject({
       image: true,
       bridge: "function",
@@ -97,15 +102,12 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
       html: expect.stringMatching(/data-pillion-node-id.*pillion-overlay/s),
     });
     succeeded(await lifecycle(agent, "set_policy", { badge: false, csp: "keep" }));
+    await until(async () => !(await hasBadge()));
     succeeded(await agent.call("browser_navigate", { action: "reload", context_id: agent.contextId }));
-    await until(() =>
-      tab.screenPoint({ role: "button", name: "Stop" }).then(
-        () => false,
-        () => true,
-      ),
-    );
     succeeded(await lifecycle(agent, "release_adopted"));
 
+    // The page learns its size a moment after the emulation has ended.
+    await until(() => tab.evaluate("innerWidth !== 400"));
     expect(await state()).toEqual(before);
     await rig.person.click(tab, "#ask");
     await until(async () => {
@@ -185,18 +187,21 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
     expectRefusal(await agent.click("#go"), "CONTEXT_REVOKED", "document_changed");
     succeeded(await agent.sync());
 
-    await rig.person.key("ctrl+l");
+    await rig.person.leavePageBy(tab, "ctrl+l");
     await rig.person.type(`${rig.site.crossOriginPage(`${FIELDS}<script>hit("typed")</script>`)}\n`);
     await rig.site.waitFor("typed");
+    await isSuspended(agent);
     await waitUser(agent);
     for (const reply of [await agent.click("#go"), await agent.sync(), await agent.call("browser_extract")]) {
       expectRefusal(reply, "ADOPTED_TAB_SUSPENDED", "out_of_band_navigation");
     }
     expect((await waitUser(agent)).data.next).toContain("adopt it again");
-    const theirs = rig.site.page("<title>Statement</title>");
+    const theirs = rig.site.page(`<title>Statement</title><script>hit("opened")</script>`);
     await tab.withCdp((cdp) =>
       cdp.send("Runtime.evaluate", { expression: `void open("${theirs}")`, userGesture: true }),
     );
+    // The tab is listed before the extension has heard of it, and taken it.
+    await rig.site.waitFor("opened");
     const popup = await rig.browser.tab(theirs);
     await until(async () => (await managedTabs()).length === 2);
     expect((await lifecycle(agent, "list")).data.tabs).toContainEqual(
@@ -252,7 +257,7 @@ describe.skipIf(!hasDesktop)("the person's own tabs", () => {
       succeeded(await adopt());
 
       await cause(own);
-      await until(async () => (await agent.call("browser_session", { action: "status" })).data.suspended);
+      await isSuspended(agent);
       await inWorker("globalThis.mend?.(); 0");
       expectRefusal(await agent.click("#go"), "ADOPTED_TAB_SUSPENDED", reason);
       expect(rig.site.hits("go")).toEqual([]);

@@ -60,7 +60,7 @@ function theBadge(rig: Rig): void {
       `<button id="draft" onclick="hit('draft', confirm('Save the draft?'))">Close</button>
       <button id="account" onclick="hit('account', confirm('Delete your account?'))">Delete account</button>`,
     );
-    const deleteAccount = await tab.screenPoint("#account");
+    const deleteAccount = await rig.person.pointAt(tab, "#account");
     const dialogIs = async (message: string | undefined) => {
       const { entries } = (await agent.call("browser_logs", { kinds: ["dialog"] })).data;
       return entries.at(-1)?.text === message;
@@ -264,6 +264,7 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
         await popup.evaluate("document.body.innerText"),
       ),
     );
+    await until(() => popup.evaluate("document.hasFocus()"));
 
     for (const [label, state] of [
       ["Hold", "held"],
@@ -287,7 +288,7 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
       await rig.person.key("Return");
       await controlBecomes(agent, state);
     }
-    await rig.person.key("Escape");
+    await closePopup(rig, popup);
   });
 
   test("they type undisturbed in their own tab while the agent clicks, types and opens a popup behind it", async () => {
@@ -352,7 +353,7 @@ describe.skipIf(!hasDesktop)("in the person's own browser", () => {
     const { agent, tab } = await openShared(rig, FIELDS);
     await rig.person.clickInto(tab, "#name");
     // The bar is the pane before the page, and its first control is Cancel.
-    await rig.person.key("alt+shift+a");
+    await rig.person.leavePageBy(tab, "alt+shift+a");
     await rig.person.key("space");
 
     await controlBecomes(agent, "stopped");

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { adopted } from "../support/adoption.ts";
 import { hasDesktop, succeeded, until, useRig } from "../support/index.ts";
-import { openShared, waitUser } from "./fixtures.ts";
+import { hearsOfPerson, openShared, waitUser } from "./fixtures.ts";
 
 /** The page notes each text that it is given, by a listener that in an adopted tab runs ahead of the kernel's. */
 const PAGE = `<input id="ours" value="order 42"><input id="empty"><input id="check">
-  <button id="link" onclick="navigator.clipboard.writeText('link-123')">Copy link</button>
+  <button id="link" onclick="navigator.clipboard.writeText('link-123').then(() => hit('link'))">Copy link</button>
   <button id="late" onclick="fetch('/').then(() => (ours.select(), document.execCommand('copy')))">Copy later</button>
   <button id="peek" onclick="navigator.clipboard.readText().then((text) => given.push(text))">Paste</button>
   <script>
@@ -46,6 +46,7 @@ describe.skipIf(!hasDesktop)("the person's clipboard", () => {
       await rig.person.key("ctrl+v");
       await until(async () => (await value("check")) === "private note");
       await rig.person.click(tab, "#link");
+      await rig.site.waitFor("link", 2);
       await rig.person.clickInto(tab, "#check");
       await rig.person.key("End", "ctrl+v");
       await until(async () => (await value("check")) === "private notelink-123");
@@ -54,7 +55,7 @@ describe.skipIf(!hasDesktop)("the person's clipboard", () => {
 
   test("is left as it was by a page that copies through another frame, which still works for the person", async () => {
     const copier = `<textarea id="box"></textarea><script>
-      function copy(text) { box.value = text; box.select(); document.execCommand("copy") }
+      function copy(text) { box.value = text; box.select(); document.execCommand("copy"); hit(text) }
       onmessage = ({ data }) => (box.focus(), navigator.clipboard.writeText(data).catch(() => {}).then(() => hit("tried", data)));
     </script>`;
     const [near, far] = [rig.site.page(copier), rig.site.crossOriginPage(copier)];
@@ -62,7 +63,7 @@ describe.skipIf(!hasDesktop)("the person's clipboard", () => {
       near: `nearFrame.contentWindow.copy('near')`,
       parent: "",
       far: `farFrame.contentWindow.postMessage('far', '*')`,
-      made: `const { contentWindow: made } = frame(); made.focus(); made.navigator.clipboard.writeText('made')`,
+      made: `const { contentWindow: made } = frame(); made.focus(); made.navigator.clipboard.writeText('made').then(() => hit('made'))`,
       loaded: `const made = frame('${near}'); made.onload = () => made.contentWindow.postMessage('loaded', '*')`,
       loadedFar: `const made = frame('${far}'); made.onload = () => made.contentWindow.postMessage('loadedFar', '*')`,
     };
@@ -71,7 +72,7 @@ describe.skipIf(!hasDesktop)("the person's clipboard", () => {
     );
     const { agent, tab, value } = await openShared(
       rig,
-      `<input id="own" value="private note"><input id="check">${buttons.join("")}
+      `<input id="own" value="private note" oncopy="hit('own')"><input id="check">${buttons.join("")}
       <iframe id="nearFrame" src="${near}"></iframe><iframe id="farFrame" src="${far}" allow="clipboard-write"></iframe>
       <iframe src="${rig.site.crossOriginPage(`<button onclick="parent.postMessage('parent', '*')">parent</button>`)}"></iframe>
       <script>
@@ -97,6 +98,8 @@ describe.skipIf(!hasDesktop)("the person's clipboard", () => {
     };
     await rig.person.clickInto(tab, "#own");
     await rig.person.key("ctrl+a", "ctrl+c");
+    await rig.site.waitFor("own");
+    await hearsOfPerson(agent);
     await agentGoesOn();
 
     for (const name of Object.keys(ways)) {
@@ -112,6 +115,7 @@ describe.skipIf(!hasDesktop)("the person's clipboard", () => {
       await agentGoesOn();
       succeeded(await agent.click("#own"));
       await rig.person.click(tab, `#${name}`);
+      await rig.site.waitFor(name, 2);
       expect(await pasted()).toBe(name);
     }
   }, 90_000);

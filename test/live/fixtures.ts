@@ -12,6 +12,11 @@ export function controlBecomes(agent: Agent, state: string): Promise<boolean> {
   return until(async () => (await controlOf(agent)) === state);
 }
 
+/** The daemon hears of the person's input later than the page does, and until then `wait_user` has nothing to wait for. */
+export function hearsOfPerson(agent: Agent): Promise<boolean> {
+  return until(async () => (await agent.sync()).data.activity.length > 0);
+}
+
 export function waitUser(agent: Agent, timeout_ms = 15_000) {
   return agent.call("browser_session", { action: "wait_user", timeout_ms });
 }

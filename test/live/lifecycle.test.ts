@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { expectRefusal, hasDesktop, succeeded, Teardown, until, useRig } from "../support/index.ts";
 import { neighbourExtension } from "../support/neighbour.ts";
-import { controlBecomes, controlOf, FIELDS, openShared, waitUser } from "./fixtures.ts";
+import { controlBecomes, controlOf, FIELDS, hearsOfPerson, openShared, waitUser } from "./fixtures.ts";
 
 const teardown = new Teardown();
 afterAll(() => teardown.close());
@@ -18,6 +18,7 @@ describe.skipIf(!hasDesktop)("what happens to a browser in a day", () => {
     );
     await rig.person.rightClick(tab, "#link");
     await rig.site.waitFor("menu");
+    await hearsOfPerson(agent);
     succeeded(await waitUser(agent));
     succeeded(await agent.sync());
     succeeded(await agent.act({ action: "scroll", direction: "down" }));

@@ -1,7 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { eachLink, expectRefusal, succeeded, until } from "../support/index.ts";
-import { controlBecomes, FIELDS, openShared, waitUser } from "./fixtures.ts";
+import { controlBecomes, FIELDS, hearsOfPerson, openShared, waitUser } from "./fixtures.ts";
 
 describe("the person takes over", () => {
   eachLink(
@@ -60,7 +60,10 @@ describe("the person takes over", () => {
         const left = await rig.person.switchToNewWindow();
         expect(succeeded(await waitUser(agent)).data.ready).toBe(true);
         expect(await value("name")).toBe("Ada Love");
+        const tabs = (await rig.browser.tabs()).length;
         await rig.person.key("ctrl+w");
+        // The next test's tab would open in a window that is closing.
+        await until(async () => (await rig.browser.tabs()).length < tabs);
         await rig.person.switchToWindow(left);
       });
 
@@ -121,7 +124,7 @@ describe("the person takes over", () => {
           rig,
           `${FIELDS}<div style="height:5000px"></div><script>hit("loaded")</script>`,
         );
-        await rig.person.moveTo({ x: 600, y: 450 });
+        await rig.person.pointAt(tab, "#go");
         await rig.person.scroll(3);
         await until(() => tab.evaluate("scrollY > 0"));
 
@@ -155,7 +158,7 @@ describe("the person takes over", () => {
       test.each(["type", "steps"])("%s sends nothing after they step in, and says how far it got", async (how) => {
         const { agent, tab } = await openShared(
           rig,
-          `${FIELDS}<script>
+          `${FIELDS}<p id="blank">Nothing here</p><script>
           const log = [];
           const slowly = () => { for (const end = Date.now() + 40; Date.now() < end; ); };
           addEventListener("input", () => { log.push("agent"); hit("input"); slowly(); });
@@ -167,11 +170,12 @@ describe("the person takes over", () => {
           target: "#name",
           value: `value ${index}`,
         }));
+        const blank = await rig.person.pointAt(tab, "#blank");
         const running = agent.act(
           how === "type" ? { action: "type", target: "#name", value: "x".repeat(200) } : { steps },
         );
         await rig.site.waitFor("input", 2);
-        await rig.person.clickAt({ x: 600, y: 450 });
+        await rig.person.clickAt(blank);
 
         const reply = await running;
         expectRefusal(reply, "USER_ACTIVE", undefined, "committed");
@@ -184,7 +188,7 @@ describe("the person takes over", () => {
         const untouched = await rig.open(FIELDS);
         const { agent, tab } = await openShared(rig, FIELDS);
         await rig.person.click(tab, "#go");
-        await until(async () => (await agent.sync()).data.activity.length > 0);
+        await hearsOfPerson(agent);
         await rig.site.waitFor("go");
 
         expect(succeeded(await agent.stop()).data).toMatchObject({ kept: [agent.tabId], closed: [] });

@@ -93,6 +93,16 @@ export class Person {
     await this.#xdotool("key", ...keys);
   }
 
+  /**
+   * Presses a shortcut that moves the focus to the browser's own controls, such as the address bar. The page is
+   * offered the shortcut first and gets any keys that are sent until it has declined, so this waits for that.
+   */
+  async leavePageBy(tab: Target, shortcut: string): Promise<void> {
+    await tab.evaluate(`self.lastKey = ""; addEventListener("keydown", ({ key }) => (self.lastKey = key))`);
+    await this.key(shortcut);
+    await until(async () => shortcut.endsWith(`+${await tab.evaluate("lastKey.toLowerCase()")}`));
+  }
+
   async keyDown(key: string): Promise<void> {
     await this.#xdotool("keydown", key);
   }
