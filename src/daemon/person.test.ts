@@ -35,6 +35,7 @@ test("the client of a held session gets no other, even by ending it, and another
   press(session, "hold");
 
   expect(await refusal()).toBe("held");
+  expect(JSON.stringify((await call("browser_session", start)).error)).toContain("pressed Hand back");
   expect((await call("browser_session", { action: "stop" })).ok).toBe(true);
   expect(await refusal()).toBe("held");
   expect((await callAs("other", "browser_session", start)).ok).toBe(true);

@@ -39,7 +39,11 @@ export class HeldClients {
     const keys = browsers.flatMap((browser) => keysOf(browser, link));
     const bars = (hold: StoredHold): boolean => hold.starter === client && isIn(hold, keys);
     const live = sessions.find((each) => each.held && !each.stopped && bars(holdOf(each)));
-    if (live) return heldByPerson().with({ session: live.id });
+    if (live) {
+      const where = live.mode === "extension" ? "Pillion's toolbar button" : "that task's tab, or have closed its tabs";
+      const recovery = `Tell the person that they hold your other task, and start again once they have pressed Hand back in ${where}.`;
+      return heldByPerson().with({ session: live.id, recovery });
+    }
     const ended = this.ofEndedSessions.find(bars);
     if (!ended) return undefined;
     const when = ended.until ? "in two minutes" : "once they have pressed Hand back in Pillion's toolbar button";
