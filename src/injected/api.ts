@@ -2,6 +2,7 @@ import { type KernelApi, type KernelMethod, READS, type ReplyFate } from "../pro
 
 import type { ListenerKind, ReadRequest, ViewResult } from "../protocol/reading.ts";
 import { blurFocused } from "./actions/simulated-input.ts";
+import { pauseWrites } from "./approvals/paused-writes.ts";
 import { checkAround } from "./checks/as-seen.ts";
 import { conditionCheck } from "./checks/conditions.ts";
 import { focusedElement } from "./dom/flat-tree.ts";
@@ -37,6 +38,7 @@ const NEEDS_NO_OBSERVER: ReadonlySet<KernelMethod> = new Set([
   "setAgentsTurn",
   "endOngoingInput",
   "dropHiddenFocus",
+  "pauseWrites",
   "markFieldsHolding",
   "reportSensitiveFields",
   "hasUnsubmittedEdits",
@@ -202,6 +204,7 @@ function createApi(kernel: Kernel): KernelApi {
     dropHiddenFocus() {
       if (document.hidden) blurFocused();
     },
+    pauseWrites: (pauses) => pauseWrites(presence, pauses),
     traverseHistory: (offset) => history.go(offset),
 
     // The browser's own prompts

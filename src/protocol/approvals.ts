@@ -65,6 +65,8 @@ export interface Proposal {
 export type Review = "commits" | "all";
 
 export interface ApprovalsApi {
+  /** Has the page's writes wait in the page, until this is turned off or the person steps in. */
+  pauseWrites(pauses: boolean): void;
   /** The amounts that bear on a child frame, or without one on the whole document. */
   amountsAround(frameId: string | null): string[];
 }

@@ -26,6 +26,10 @@ export interface BridgeApi {
   /** Shows the page the click with this stamp without its modifier key. */
   hideModifier(pageStamp: number): true;
   restoreModifier(pageStamp: number): void;
+  /** From now on, the kernel is asked before a script sends a form. */
+  watchSubmit(): void;
+  /** While this is on, the page's writes wait or fail. Turning it off sends those that have waited. */
+  pauseWrites(pauses: boolean): void;
   /** Puts back whatever the bridge has changed, and stops listening. */
   leave(): void;
 }

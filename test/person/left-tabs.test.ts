@@ -55,6 +55,21 @@ describe.skipIf(!hasDesktop)("a tab that is given back with entries that nobody 
     expect(await writesTo(rig)).toEqual([]);
   });
 
+  test("saves again after Decline once the person edits it, also in another frame", async () => {
+    const editor = `<iframe id="editor" srcdoc="<body contenteditable style='height: 100vh'>"></iframe>`;
+    const { agent, tab } = await adopted(rig, on("ask", rig.site.page(DRAFT + editor)));
+    const { tabId } = agent;
+    succeeded(await agent.fill("#bio", "Eve"));
+    succeeded(await lifecycle(agent, "release_adopted"));
+    await ApprovalPopup.answer(rig, "Decline");
+    await until(async () => (await adopt(agent, tabId)).error.code === "FORBIDDEN");
+    await rig.person.click(tab, "#editor");
+    await until(() => tab.evaluate("editor.contentDocument.hasFocus()"));
+    await rig.person.type("Mine");
+    await until(async () => (await lifecycle(agent, "inspect_adoption", { tab_id: tabId })).ok);
+    await until(async () => (await tab.evaluate("save()")) === "sent");
+  });
+
   test("needs no card once the person has pressed in it, or has allowed changes to fields", async () => {
     const seen = await filledIn(rig);
     await rig.person.click(seen.tab, "h1");

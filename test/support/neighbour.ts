@@ -30,7 +30,7 @@ export function menuShown(when: "focus" | "always"): string {
 /** Writes a second extension, and returns its folder. */
 export function neighbourExtension(teardown: Teardown): string {
   const folder = join(teardown.tempFolder("neighbour"), "extension");
-  const everywhere = { matches: ["http://127.0.0.1/*", "http://localhost/*"] };
+  const everywhere = { matches: ["http://127.0.0.1/*", "http://*.localhost/*"] };
   const files = {
     "manifest.json": JSON.stringify({
       manifest_version: 3,

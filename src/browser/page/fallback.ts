@@ -153,6 +153,7 @@ export class Fallback {
     await Promise.all([...restored, frames.refresh(this.#page.root)]);
     // Waking the tab would give its field the focus again, and so bring a password manager's frame back.
     if (!this.#showsPdf()) for (const document of frames.documents) document.callNoWait("dropHiddenFocus", undefined);
+    if (!this.active) this.#page.emit("debuggerBack");
     notifier.notify();
     return !this.active;
   }

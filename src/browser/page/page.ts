@@ -36,6 +36,8 @@ export type Loss = ChannelEvents["detached"][0] | "crashed" | "released";
 interface PageEvents {
   lost: [loss: Loss];
   debuggerLeft: [];
+  /** It is attached again, and has its settings back. */
+  debuggerBack: [];
   download: [notice: DownloadNotice];
   dialog: [dialog: Dialog];
   dialogClosed: [dialog: Dialog, accepted: boolean, answer: string];

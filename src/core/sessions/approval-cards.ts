@@ -44,6 +44,7 @@ export function serveApprovals(sessions: Sessions): void {
     sessions.leftTabs.checkAll();
     for (const { page, policies } of sessions.all.flatMap(({ openTabs }) => openTabs)) {
       if (page) policies.writesOf(page).refuseIfReadOnly();
+      if (page) policies.writesOf(page).pause.update();
       policies.enforceSites().catch(ignore);
     }
   };

@@ -40,7 +40,7 @@ export async function releaseTab(session: Session, tab: ManagedTab, link: Link |
 function leavesEntries({ page, policies }: ManagedTab): boolean {
   const input = page && policies.writesOf(page).input;
   input?.forgetGranted();
-  return input !== undefined && !input.isSeenByPerson && input.entries().length > 0;
+  return input?.awaitsPerson === true;
 }
 
 export interface Closing {

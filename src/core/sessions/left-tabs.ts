@@ -7,7 +7,7 @@ import { approvalPending, approvalUnavailable, personDeclined } from "../../prot
 import type { Approval } from "../control/approvals.ts";
 import type { ManagedTab } from "../tabs/managed-tab.ts";
 import { DEFAULT_POLICIES } from "../tabs/policies.ts";
-import type { UnapprovedInput } from "../tabs/unapproved-input.ts";
+import { isPersonsEdit, type UnapprovedInput } from "../tabs/unapproved-input.ts";
 
 const NOTE = "The agent has given this tab back. The page cannot save them until you allow it, or click or type there.";
 const IF_DECLINED = {
@@ -51,7 +51,11 @@ export class LeftTabs extends EventEmitter<{ ended: [tab: ManagedTab, link: Link
     if (link.mode === "extension") left.card = ask(left);
     const check = (): void => this.#check(left);
     page.on("lost", check);
-    page.frames.on("signal", check).on("documentGone", check);
+    page.frames.on("documentGone", check).on("signal", (_document, signal) => {
+      // An edit in any frame counts, as no card would say why the person's own text is not saved.
+      if (isPersonsEdit(signal)) left.input.noteApproved("all");
+      check();
+    });
     check();
   }
 

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { EventEmitter } from "eventemitter3";
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { Page } from "../../browser/page/page.ts";
 import type { PausedWrite } from "../../browser/page/site-filter.ts";
 import { type FieldValue, type SiteMode, strictest } from "../../protocol/approvals.ts";
+import type { KernelSignal } from "../../protocol/kernel.ts";
 import type { Control, FlowApproval } from "../control/approvals.ts";
 import type { ManagedTab } from "./managed-tab.ts";
 import { hasCredentials, isSameSite } from "./write-rules.ts";
@@ -44,21 +46,24 @@ interface Unapproved extends Restricted {
 /** Why a write needs approval. It has a `control` if it follows from nothing but the agent's entries. */
 export type Concern = Restricted & { control?: Control | undefined; isFromLeftPage?: boolean };
 
+export function isPersonsEdit(signal: KernelSignal): boolean {
+  return signal.type === "intervention" && /^(?:edit|paste|select)$/.test(signal.kind);
+}
+
 /** The agent's input to one tab that nobody has approved, and the writes that may follow from it. */
-export class UnapprovedInput {
+export class UnapprovedInput extends EventEmitter<{ entry: []; changed: [] }> {
   /** Neither the agent nor the person has acted in the present page. */
   isUntouched = true;
   /** The person has pressed or typed in the tab since the agent's last entry. */
   isSeenByPerson = false;
   readonly #tab: ManagedTab;
   readonly #page: Page;
-  readonly #onEntry: () => void;
   readonly #inputs = new Map<PageDocument, Unapproved>();
 
-  constructor(tab: ManagedTab, page: Page, onEntry: () => void) {
+  constructor(tab: ManagedTab, page: Page) {
+    super();
     this.#tab = tab;
     this.#page = page;
-    this.#onEntry = onEntry;
     // A page that comes back from the browser's cache makes itself known before its address is.
     page.frames.on("document", (document) => page.navigation.isUnderWay() || this.#onDocument(document));
     page.navigation.on("committed", () => {
@@ -70,7 +75,8 @@ export class UnapprovedInput {
       this.isUntouched = false;
       this.isSeenByPerson = true;
       // The person has taken the form over, and their own entries must be able to save themselves.
-      if (/^(?:edit|paste|select)$/.test(signal.kind)) this.#inputs.delete(document);
+      if (isPersonsEdit(signal)) this.#inputs.delete(document);
+      this.emit("changed");
     });
   }
 
@@ -79,6 +85,11 @@ export class UnapprovedInput {
     return this.#edited.some(
       ([{ gone }, input]) => (!gone || performance.now() < input.until) && !this.#isGranted(input, EDITS),
     );
+  }
+
+  /** Whether the page has entries that the person has neither allowed nor taken over. */
+  get awaitsPerson(): boolean {
+    return !this.isSeenByPerson && this.#edited.some(([{ gone }, input]) => !gone && !this.#isGranted(input, EDITS));
   }
 
   /** The sites of the entries that are still in the page. */
@@ -121,7 +132,8 @@ export class UnapprovedInput {
     if (typeof input === "string") return;
     edits.set(input.ref, { name: input.name, value: input.value, secret: input.secret });
     this.isSeenByPerson = false;
-    this.#onEntry();
+    this.emit("entry");
+    this.emit("changed");
   }
 
   /** Call this before input that the person has approved. The entries that their yes does not cover stay unapproved. */
@@ -135,6 +147,7 @@ export class UnapprovedInput {
       if (input.edits.size === 0) this.#inputs.delete(document);
     }
     this.isUntouched = false;
+    this.emit("changed");
   }
 
   /** What the person has allowed for the session ends with it, but the entries that it has covered stay allowed. */

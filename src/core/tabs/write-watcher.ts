@@ -22,6 +22,7 @@ import type { PillionError } from "../../protocol/errors.ts";
 import type { Approval } from "../control/approvals.ts";
 import type { ManagedTab } from "./managed-tab.ts";
 import { AFTER_LEAVING_MS, type Concern, EDITS, UnapprovedInput } from "./unapproved-input.ts";
+import { WritePause } from "./write-pause.ts";
 import { addressesAround, isGraphqlQuery, siteOf } from "./write-rules.ts";
 
 const DISCARD_MS = 1_500;
@@ -49,6 +50,7 @@ export class WriteWatcher {
   /** The person has approved the agent's navigation that is under way. */
   isNavigationApproved = false;
   readonly input: UnapprovedInput;
+  readonly pause: WritePause;
   readonly #tab: ManagedTab;
   readonly #page: Page;
   /** The writes that the page has sent before anybody touched it, such as a heartbeat. */
@@ -65,8 +67,10 @@ export class WriteWatcher {
   constructor(tab: ManagedTab, page: Page) {
     this.#tab = tab;
     this.#page = page;
+    this.input = new UnapprovedInput(tab, page);
+    this.pause = new WritePause(page, tab.policies, this.input);
     // A yes to the card as it was would cover a new entry too.
-    this.input = new UnapprovedInput(tab, page, () => this.isHolding && this.#ask());
+    this.input.on("entry", () => this.isHolding && this.#ask());
     page.frames.on("documentGone", ({ frame }) => frame === page.frames.main && this.#onPageLeft());
     page.frames.on("signal", (_document, signal) => {
       if (signal.type === "window_stopped") this.#onWindowStopped(siteOf(signal.address), signal.mode);

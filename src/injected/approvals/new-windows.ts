@@ -4,6 +4,7 @@ import { looksLikeWrite } from "../../primitives/urls.ts";
 import { strictest } from "../../protocol/approvals.ts";
 import type { AnyIntent, ArmRequest, ArmResult } from "../../protocol/kernel.ts";
 import type { Opening, PagePromptsApi, PageWindowsApi } from "../../protocol/prompts.ts";
+import { bridge } from "../runtime/bridge.ts";
 import { afterPage } from "../runtime/events.ts";
 import { notifyDaemon } from "../runtime/messages.ts";
 
@@ -35,6 +36,7 @@ export class NewWindows implements PageWindowsApi {
     const isApproved = review === "all" || result.proposal?.reach === "commit";
     this.#gesture = modes && { modes: new SiteModes(...modes), isApproved, opensWindow: opensWindow(intent) };
     if (!modes) return;
+    bridge?.call("watchSubmit", undefined);
     for (const type of ["submit", "click", "auxclick"])
       addEventListener(type, this, { capture: true, signal: this.#lifetime });
   }

@@ -17,6 +17,7 @@ export class Presence {
   readonly keys = new Set<string>();
   /** Where the person last put the focus. */
   focus: Element | null = null;
+  onIntervention: (() => void) | undefined;
   #interventions = 0;
   #reported: OngoingInput | null = null;
 
@@ -33,6 +34,7 @@ export class Presence {
     const name = this.#nameFor(subject);
     const record = kind === "click" && subject && name ? recordTextWithoutValues(subject) : undefined;
     notifyDaemon({ type: "intervention", count: ++this.#interventions, kind, name, record, ongoing: this.#reported });
+    this.onIntervention?.();
   }
 
   /** Tells the daemon if the person has begun or finished something. */

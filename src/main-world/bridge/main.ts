@@ -3,9 +3,10 @@ import type { PagePromptsApi, PageWindowsApi } from "../../protocol/prompts.ts";
 import { Channel } from "./channel.ts";
 import { rerouteClipboard } from "./clipboard.ts";
 import { type Editor, editorOf } from "./editors.ts";
+import { pauseWrites } from "./paused-writes.ts";
 import { hideModifier, restoreModifier } from "./plain-click.ts";
 import { DeferredPopups } from "./popups.ts";
-import { silenceBeforeUnload, standInForPrompts } from "./prompts.ts";
+import { silenceBeforeUnload, standInForPrompts, standInForSubmit } from "./prompts.ts";
 
 /** The entry point of the bridge. It defines no global, and `leave` undoes all that it changes. */
 declare const bridgeName: string;
@@ -16,6 +17,8 @@ const lifetime = new AbortController();
 const popups = new DeferredPopups();
 let restorePrompts: (() => void) | undefined;
 let restoreClipboard: (() => void) | undefined;
+let restoreSubmit: (() => unknown) | undefined;
+let endPause: ((sends: boolean) => void) | undefined;
 
 function editorAt(subject: EventTarget | undefined): Editor | undefined {
   return subject instanceof Element ? editorOf(subject) : undefined;
@@ -28,7 +31,16 @@ const kernel: Channel<KernelSide, BridgeApi> = new Channel<KernelSide, BridgeApi
   openDeferredPopups: () => popups.openAll(),
   hideModifier,
   restoreModifier,
+  watchSubmit(): void {
+    restoreSubmit ??= standInForSubmit(kernel);
+  },
+  pauseWrites(pauses): void {
+    if (!pauses) endPause?.(true);
+    endPause = pauses ? (endPause ?? pauseWrites()) : undefined;
+  },
   leave(): void {
+    endPause?.(false);
+    restoreSubmit?.();
     restorePrompts?.();
     restoreClipboard?.();
     lifetime.abort();

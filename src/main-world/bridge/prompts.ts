@@ -2,6 +2,7 @@ import { LEAVING_MS, type PagePromptsApi, type PageWindowsApi } from "../../prot
 import { openByInput, saveByDownload } from "./file-pickers.ts";
 import { openingOf } from "./form-opening.ts";
 import type { DeferredPopups } from "./popups.ts";
+import { type StandIn, standInFor } from "./stand-ins.ts";
 
 /** Stands in for the functions by which a page opens one of the browser's own prompts. For the person they work as ever. */
 
@@ -13,8 +14,6 @@ interface Kernel {
     argument: Parameters<KernelApi[Name]>[0],
   ): ReturnType<KernelApi[Name]> | undefined;
 }
-
-type StandIn = (original: (args: unknown[]) => unknown, args: unknown[], self: unknown) => unknown;
 
 /** The calls that may wait for the person, with the name that the Permissions API has for each, or else a plain one. */
 const PERMISSION_REQUESTS: [owner: string, method: string, name: string][] = [
@@ -31,16 +30,7 @@ const PERMISSION_REQUESTS: [owner: string, method: string, name: string][] = [
 export function standInForPrompts(kernel: Kernel, popups: DeferredPopups): () => void {
   const undo: (() => unknown)[] = [];
   const replace = (path: string, method: string, standIn: StandIn): void => {
-    const owner = path
-      .split(".")
-      .reduce<object | undefined>((parent, key) => parent && Reflect.get(parent, key), window);
-    const original: unknown = owner && Reflect.get(owner, method);
-    if (!owner || typeof original !== "function") return;
-    const replacement = new Proxy(original, {
-      apply: (_original, self, args) => standIn((given) => Reflect.apply(original, self, given), args, self),
-    });
-    Reflect.set(owner, method, replacement);
-    undo.push(() => Reflect.get(owner, method) === replacement && Reflect.set(owner, method, original));
+    undo.push(standInFor(path, method, standIn));
   };
   const forAgent =
     (standIn: (options: never) => unknown): StandIn =>
@@ -59,10 +49,6 @@ export function standInForPrompts(kernel: Kernel, popups: DeferredPopups): () =>
   );
   replace("window", "showOpenFilePicker", forAgent(openByInput));
   replace("window", "showSaveFilePicker", forAgent(saveByDownload));
-  // This way of sending a form fires no event.
-  replace("HTMLFormElement.prototype", "submit", (original, args, form) =>
-    form instanceof HTMLFormElement && kernel.call("mayOpen", openingOf(form)) === false ? undefined : original(args),
-  );
   let mapsSources = false;
   replace("window", "open", (original, args) => {
     const [url = "", target = "", features = ""] = args.map((each) => String(each ?? ""));
@@ -103,6 +89,13 @@ export function standInForPrompts(kernel: Kernel, popups: DeferredPopups): () =>
   return () => {
     for (const restore of undo) restore();
   };
+}
+
+/** This way of sending a form fires no event. Returns the function that puts it back. */
+export function standInForSubmit(kernel: Kernel): () => unknown {
+  return standInFor("HTMLFormElement.prototype", "submit", (original, args, form) =>
+    form instanceof HTMLFormElement && kernel.call("mayOpen", openingOf(form)) === false ? undefined : original(args),
+  );
 }
 
 function mapMessageSources(popups: DeferredPopups): () => void {
