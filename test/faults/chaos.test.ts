@@ -16,6 +16,12 @@ const SHOP = `<input id="order" aria-label="Order"><button id="buy">Buy</button>
   };
 </script>`;
 
+/** A batch that fails after its first step is `committed`, and only its account of the steps says whether it has bought. */
+function outcomeOf({ ok, error, data }: Reply): string {
+  if (ok) return "bought";
+  return error!.details.effect_state === "unknown" ? "unknown" : (data.steps[1].status ?? "bought");
+}
+
 test(
   "under kills at random moments nothing is bought twice, and every success and every `none` is true",
   async () => {
@@ -98,7 +104,7 @@ test(
         if (reply?.error && reply.error.details.effect_state !== "none" && reply.error.details.reason !== "daemon_lost")
           break;
       }
-      told.set(order, reply.ok ? "bought" : reply.error!.details.effect_state);
+      told.set(order, outcomeOf(reply));
     }
 
     await recover();
