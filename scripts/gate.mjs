@@ -1,8 +1,8 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { parseArgs } from "node:util";
 import { changedPaths } from "./gate/changed.mjs";
-import { FAILURES_FILE } from "./gate/failure-reporter.mjs";
+import { failuresFileOf } from "./gate/failure-reporter.mjs";
 import { THOROUGH_TIERS, TIERS } from "./gate/manifest.mjs";
 import { commandsOf, selectChecks } from "./gate/select.mjs";
 import { ensureBrowser } from "./setup/browser.mjs";
@@ -33,8 +33,9 @@ async function runAll(checks) {
     process.env.PILLION_EVERY_LINK ? [...extras, ...thoroughExtras] : extras,
   );
   const skips = ensureExtras([...new Set(wanted)]);
-  mkdirSync(dirname(FAILURES_FILE), { recursive: true });
-  writeFileSync(FAILURES_FILE, "");
+  const failuresFile = failuresFileOf(process.pid);
+  mkdirSync(dirname(failuresFile), { recursive: true });
+  writeFileSync(failuresFile, "");
   const results = checks.map(run);
 
   console.log();
@@ -42,7 +43,8 @@ async function runAll(checks) {
     console.log(`${passed ? "passed" : "FAILED"}  ${seconds.toFixed(1).padStart(6)} s  ${name}`);
   }
   for (const skip of skips) console.log(skip);
-  process.stdout.write(readFileSync(FAILURES_FILE));
+  process.stdout.write(readFileSync(failuresFile));
+  rmSync(failuresFile);
   return results.every((result) => result.passed);
 }
 

@@ -3,8 +3,11 @@ import { relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { inCache, root } from "../setup/paths.mjs";
 
-/** The gate prints this file last, so that the end of a long log says what has failed. */
-export const FAILURES_FILE = inCache("failures.txt");
+/**
+ * The gate prints this file last, so that the end of a long log says what has failed. One gate may run inside another.
+ * @param {number} gatePid
+ */
+export const failuresFileOf = (gatePid) => inCache(`failures-${gatePid}.txt`);
 
 const MAX_MESSAGE_CHARS = 300;
 
@@ -33,5 +36,5 @@ function note(place, [error] = []) {
   if (!error) return;
   const message = stripVTControlCharacters(error.message).replace(/\s+/g, " ").slice(0, MAX_MESSAGE_CHARS);
   const line = error.stacks?.find(({ file }) => file.endsWith(".test.ts"))?.line;
-  appendFileSync(FAILURES_FILE, `${place}\n    ${line ? `line ${line}: ` : ""}${message}\n`);
+  appendFileSync(failuresFileOf(process.ppid), `${place}\n    ${line ? `line ${line}: ` : ""}${message}\n`);
 }
