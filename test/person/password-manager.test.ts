@@ -73,9 +73,11 @@ describe.skipIf(!hasDesktop)("while a password manager's frame keeps the debugge
     const { agent, tab } = await triedToSave();
     await tab.evaluate("email.onfocus = null; menu.remove()");
     await until(async () => (await agent.call("browser_screenshot")).ok);
-    await until(async () => (await ApprovalPopup.cards(rig)).join().includes("2 requests"));
+    const popup = await ApprovalPopup.open(rig);
+    await until(async () => (await popup.text()).includes("2 requests"));
     expect(await writesTo(rig, agent)).toEqual([]);
-    await ApprovalPopup.answer(rig, "Allow once");
+    await popup.press("Allow once");
+    await popup.close();
     await saved();
   });
 
