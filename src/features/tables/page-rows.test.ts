@@ -15,6 +15,15 @@ test.each([
   expect(rows.compare(text)).toBe(expected);
 });
 
+test.each([
+  ["every id", "17 Refund 23 null 31 Invoice 40 Login", "same"],
+  ["an id only out of its place", "total 23: 17 Refund 31 Invoice 40 Login 44 Export", "shifted"],
+])("a title that the page writes another way, in a text that has %s", (_what, text, expected) => {
+  const rows = new PageRows();
+  rows.add(Object.entries({ 17: "Refund", 23: "(no subject)", 31: "Invoice", 40: "Login" }));
+  expect(rows.compare(text)).toBe(expected);
+});
+
 test("rows that nothing tells apart cannot be compared", () => {
   const rows = new PageRows();
   rows.add([["Paid"], ["Paid"], ["Paid"]]);

@@ -18,7 +18,8 @@ export class PageRows {
 
   /**
    * A page formats some of its data, so only the columns that the text has count. Of those, the ones that tell the rows
-   * apart best decide, and words before numbers, which may be positions or turn up by chance.
+   * apart best decide, and words before numbers, which may be positions or turn up by chance. A page may also
+   * shorten a few cells, so a column of ids that are all there outweighs one with gaps.
    */
   compare(text: string): Comparison {
     const source = ` ${wordsOf(text)} `;
@@ -26,6 +27,7 @@ export class PageRows {
     for (const pieces of this.#columns) {
       const cells = pieces.join("\n").split("\n");
       const distinct = new Set(cells.filter(Boolean));
+      if (distinct.size === cells.length && areIds(cells) && areInOrder(cells, source)) return "same";
       const rank = distinct.size + (cells.some((cell) => /\p{L}/u.test(cell)) ? 0.5 : 0);
       const canImprove = !best || rank > best.rank || (rank === best.rank && !best.isWhole);
       if (!canImprove || distinct.size * 2 <= cells.length) continue;
@@ -34,6 +36,21 @@ export class PageRows {
     }
     return best ? (best.isWhole ? "same" : "shifted") : "unknown";
   }
+}
+
+/** Numbers in even steps may be positions, which are the same after a row has gone. */
+function areIds(cells: string[]): boolean {
+  const numbers = cells.map((cell) => Number(cell.replace(/\D/g, "")));
+  return new Set(numbers.slice(1).map((number, at) => number - (numbers[at] ?? 0))).size > 1;
+}
+
+function areInOrder(cells: string[], source: string): boolean {
+  let from = 0;
+  for (const cell of cells) {
+    from = source.indexOf(` ${cell} `, from) + 1;
+    if (from === 0) return false;
+  }
+  return true;
 }
 
 /** Undefined if too many are. */
