@@ -78,6 +78,19 @@ test("a row that the agent finishes by hand is not sent again", async () => {
   expect(directory.names).toEqual(["Ada"]);
 });
 
+test("a single run is repeated if its flow only reads, and skipped if it saves", async () => {
+  let balance = 0;
+  const url = rig.site.route("/balance", () => `<h1>Balance ${++balance}</h1><button>Close</button>`);
+  const steps = [{ action: "goto", url }, { action: "read" }];
+  const reading = { flow: put(rig, "balance.json", { schema: "pillion.flow.v1", name: "balance", params: [], steps }) };
+  const saving = { flow: newFlow(), params: member("Ada") };
+
+  for (const fields of [reading, saving, reading, saving]) succeeded(await flow("run", fields));
+
+  expect(balance).toBe(2);
+  expect(directory.names).toEqual(["Ada"]);
+});
+
 test("a row that the server refuses is unknown, and no later run sends it", async () => {
   directory.refuse = ({ name }) => (name === "Bob" ? { status: 500, html: "<p>Added Bob" } : undefined);
   const fields = { flow: newFlow(), rows: rowsOf("Bob", "Cy") };
