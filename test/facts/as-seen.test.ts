@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { eachLink, expectRefusal, Remote, type Rig, succeeded, until, useRig } from "../support/index.ts";
+import { COSTLY_LINKS, eachLink, expectRefusal, Remote, type Rig, succeeded, until, useRig } from "../support/index.ts";
 
 /** A page on which every button reports its click, and which the test can change behind the agent's back. */
 async function open(rig: Rig, html: string) {
@@ -19,139 +19,140 @@ const ROWS = `<table><tr data-id="1"><td>Alice</td><td><button>Delete</button></
 const OFFER = `<form onsubmit="return false"><p>Total <b id="price">$10.00</b></p><label>Note <input id="note"></label><button id="buy">Buy</button></form>`;
 
 describe("stale facts", () => {
-  eachLink((rig) => {
-    test("a changed label is refused, again on a blind retry, and accepted once it has been read", async () => {
-      const { agent, change, clicks } = await open(rig, `<button id="b">Save</button>`);
-      const save = agent.ref("button", "Save");
-      await change(`b.textContent = "Delete"`);
+  eachLink(
+    (rig) => {
+      test("a changed label is refused, again on a blind retry, and accepted once it has been read", async () => {
+        const { agent, change, clicks } = await open(rig, `<button id="b">Save</button>`);
+        const save = agent.ref("button", "Save");
+        await change(`b.textContent = "Delete"`);
 
-      const refusal = await agent.click(save);
-      expectRefusal(refusal, "TARGET_CHANGED", "label");
-      expect(refusal.error.details).toMatchObject({ seen: "button Save", actual: "button Delete" });
-      expectRefusal(await agent.click("#b"), "TARGET_CHANGED", "label");
-      expect(await clicks()).toEqual([]);
+        const refusal = await agent.click(save);
+        expectRefusal(refusal, "TARGET_CHANGED", "label");
+        expect(refusal.error.details).toMatchObject({ seen: "button Save", actual: "button Delete" });
+        expectRefusal(await agent.click("#b"), "TARGET_CHANGED", "label");
+        expect(await clicks()).toEqual([]);
 
-      await agent.read();
-      expect(succeeded(await agent.click(save)).data).toMatchObject({ role: "button", name: "Delete" });
-      expect(await clicks()).toEqual(["Delete"]);
-    });
-
-    test.each([
-      ["its text", `document.querySelector("td").textContent = "Carol"`],
-      ["its id", `document.querySelector("tr").dataset.id = "9"`],
-    ])("a row recycled by %s is refused", async (_how, code) => {
-      const { agent, change, clicks } = await open(rig, ROWS);
-      await change(code);
-
-      expectRefusal(await agent.click(agent.refs("button")[0]!), "TARGET_CHANGED", "record");
-      expect(await clicks()).toEqual([]);
-    });
-
-    test("a condition that an attribute is not set needs its node, and holds on it", async () => {
-      const { agent, clicks } = await open(rig, OFFER);
-      const unset = (target: string) => ({
-        expect: [{ target, field: "attribute", attribute: "hidden", equals: null }],
+        await agent.read();
+        expect(succeeded(await agent.click(save)).data).toMatchObject({ role: "button", name: "Delete" });
+        expect(await clicks()).toEqual(["Delete"]);
       });
-      expectRefusal(await agent.click("#buy", unset("#gone")), "PRECONDITION_FAILED", "missing");
-      succeeded(await agent.click("#buy", unset("#price")));
-      expect(await clicks()).toEqual(["Buy"]);
-    });
 
-    test("a twin of the same name is not the node", async () => {
-      const { agent, change, clicks } = await open(rig, `<button id="b">Save</button>`);
-      await change("b.replaceWith(b.cloneNode(true))");
+      test.each([
+        ["its text", `document.querySelector("td").textContent = "Carol"`],
+        ["its id", `document.querySelector("tr").dataset.id = "9"`],
+      ])("a row recycled by %s is refused", async (_how, code) => {
+        const { agent, change, clicks } = await open(rig, ROWS);
+        await change(code);
 
-      expectRefusal(await agent.click(agent.ref("button")), "TARGET_MISSING", "node_gone");
-      await change("b.after(b.cloneNode(true))");
-      expectRefusal(await agent.click("button"), "TARGET_AMBIGUOUS");
-      expect(await clicks()).toEqual([]);
-    });
+        expectRefusal(await agent.click(agent.refs("button")[0]!), "TARGET_CHANGED", "record");
+        expect(await clicks()).toEqual([]);
+      });
 
-    test("an overlay is named, and neither it nor the target is clicked", async () => {
-      const { agent, change, clicks } = await open(rig, "<button>Save</button>");
-      await change(
-        `document.body.insertAdjacentHTML("beforeend", '<button style="position:fixed;inset:0;width:100%;height:100%">Accept cookies</button>')`,
-      );
+      test("a condition that an attribute is not set needs its node, and holds on it", async () => {
+        const { agent, clicks } = await open(rig, OFFER);
+        const unset = (target: string) => ({
+          expect: [{ target, field: "attribute", attribute: "hidden", equals: null }],
+        });
+        expectRefusal(await agent.click("#buy", unset("#gone")), "PRECONDITION_FAILED", "missing");
+        succeeded(await agent.click("#buy", unset("#price")));
+        expect(await clicks()).toEqual(["Buy"]);
+      });
 
-      const refusal = await agent.click(agent.ref("button"), { timeout_ms: 600 });
-      expectRefusal(refusal, "TARGET_NOT_READY", "covered");
-      expect(refusal.error.details.covered_by).toMatch(/^\[@e\d+ button Accept cookies\]$/);
-      expect(await clicks()).toEqual([]);
-    });
+      test("a twin of the same name is not the node", async () => {
+        const { agent, change, clicks } = await open(rig, `<button id="b">Save</button>`);
+        await change("b.replaceWith(b.cloneNode(true))");
 
-    test("a lookalike page takes neither the old context nor the old refs", async () => {
-      const lookalike = rig.site.page(`<button onclick="hit('click')">Save</button><script>hit("arrived")</script>`);
-      const { agent, change } = await open(rig, "<button>Save</button>");
-      const save = agent.ref("button");
-      await change(`setTimeout(() => location.replace("${lookalike}"))`);
-      await rig.site.waitFor("arrived");
+        expectRefusal(await agent.click(agent.ref("button")), "TARGET_MISSING", "node_gone");
+        await change("b.after(b.cloneNode(true))");
+        expectRefusal(await agent.click("button"), "TARGET_AMBIGUOUS");
+        expect(await clicks()).toEqual([]);
+      });
 
-      expectRefusal(await agent.click("button"), "CONTEXT_REVOKED", "document_changed");
-      succeeded(await agent.sync());
-      expectRefusal(await agent.click(save), "TARGET_MISSING", "document_gone");
-      expect(agent.ref("button")).not.toBe(save);
-      expect(rig.site.hits("click")).toEqual([]);
-    });
+      test("an overlay is named, and neither it nor the target is clicked", async () => {
+        const { agent, change, clicks } = await open(rig, "<button>Save</button>");
+        await change(
+          `document.body.insertAdjacentHTML("beforeend", '<button style="position:fixed;inset:0;width:100%;height:100%">Accept cookies</button>')`,
+        );
 
-    test("a changed price stops a click and Enter, but not a fill", async () => {
-      const { agent, change, clicks } = await open(rig, OFFER);
-      await change(`price.textContent = "$99.00"`);
+        const refusal = await agent.click(agent.ref("button"), { timeout_ms: 600 });
+        expectRefusal(refusal, "TARGET_NOT_READY", "covered");
+        expect(refusal.error.details.covered_by).toMatch(/^\[@e\d+ button Accept cookies\]$/);
+        expect(await clicks()).toEqual([]);
+      });
 
-      const refusal = await agent.click("#buy");
-      expectRefusal(refusal, "TARGET_CHANGED", "amount");
-      expect(refusal.error.details).toMatchObject({ seen: "$10.00", actual: "$99.00" });
-      expectRefusal(await agent.act({ action: "press", key: "Enter", target: "#note" }), "TARGET_CHANGED", "amount");
-      expect(await clicks()).toEqual([]);
-      // The reply to the fill tells the new price, which has then been shown.
-      expect(succeeded(await agent.fill("#note", "x")).data.changes).toContain("$99.00");
-      succeeded(await agent.click("#buy"));
-      expect(await clicks()).toEqual(["Buy"]);
-    });
+      test("a lookalike page takes neither the old context nor the old refs", async () => {
+        const lookalike = rig.site.page(`<button onclick="hit('click')">Save</button><script>hit("arrived")</script>`);
+        const { agent, change } = await open(rig, "<button>Save</button>");
+        const save = agent.ref("button");
+        await change(`setTimeout(() => location.replace("${lookalike}"))`);
+        await rig.site.waitFor("arrived");
 
-    test("accept_changes passes for just what the refusal listed, alone or in steps", async () => {
-      const { agent, change, clicks } = await open(rig, OFFER);
-      await change(`price.textContent = "$20.00"`);
-      const stale = (await agent.click("#buy")).error.details.change_id;
-      await change(`price.textContent = "$30.00"`);
+        expectRefusal(await agent.click("button"), "CONTEXT_REVOKED", "document_changed");
+        succeeded(await agent.sync());
+        expectRefusal(await agent.click(save), "TARGET_MISSING", "document_gone");
+        expect(agent.ref("button")).not.toBe(save);
+        expect(rig.site.hits("click")).toEqual([]);
+      });
 
-      const steps = [
-        { action: "fill", target: "#note", value: "x" },
-        { action: "click", target: "#buy" },
-      ];
-      const refusal = await agent.act({ steps, accept_changes: stale });
-      expect(refusal.error.details).toMatchObject({ reason: "amount", seen: "$10.00", actual: "$30.00", step: 1 });
-      // That reply has printed the price among its changes, but a refusal shows nothing.
-      expectRefusal(await agent.click("#buy"), "TARGET_CHANGED", "amount");
-      expect(await clicks()).toEqual([]);
-      succeeded(await agent.act({ steps, accept_changes: refusal.error.details.change_id }));
-      succeeded(await agent.click("#buy"));
-      expect(await clicks()).toEqual(["Buy", "Buy"]);
-    });
+      test("a changed price stops a click and Enter, but not a fill", async () => {
+        const { agent, change, clicks } = await open(rig, OFFER);
+        await change(`price.textContent = "$99.00"`);
 
-    test("ticking clocks and counters block nothing", async () => {
-      const { agent, remote, clicks } = await open(
-        rig,
-        `<p id="clock"></p><ul><li><span id="time"></span> Order 7 <i id="count"></i> <button>Ship</button></li></ul><script>
+        const refusal = await agent.click("#buy");
+        expectRefusal(refusal, "TARGET_CHANGED", "amount");
+        expect(refusal.error.details).toMatchObject({ seen: "$10.00", actual: "$99.00" });
+        expectRefusal(await agent.act({ action: "press", key: "Enter", target: "#note" }), "TARGET_CHANGED", "amount");
+        expect(await clicks()).toEqual([]);
+        // The reply to the fill tells the new price, which has then been shown.
+        expect(succeeded(await agent.fill("#note", "x")).data.changes).toContain("$99.00");
+        succeeded(await agent.click("#buy"));
+        expect(await clicks()).toEqual(["Buy"]);
+      });
+
+      test("accept_changes passes for just what the refusal listed, alone or in steps", async () => {
+        const { agent, change, clicks } = await open(rig, OFFER);
+        await change(`price.textContent = "$20.00"`);
+        const stale = (await agent.click("#buy")).error.details.change_id;
+        await change(`price.textContent = "$30.00"`);
+
+        const steps = [
+          { action: "fill", target: "#note", value: "x" },
+          { action: "click", target: "#buy" },
+        ];
+        const refusal = await agent.act({ steps, accept_changes: stale });
+        expect(refusal.error.details).toMatchObject({ reason: "amount", seen: "$10.00", actual: "$30.00", step: 1 });
+        // That reply has printed the price among its changes, but a refusal shows nothing.
+        expectRefusal(await agent.click("#buy"), "TARGET_CHANGED", "amount");
+        expect(await clicks()).toEqual([]);
+        succeeded(await agent.act({ steps, accept_changes: refusal.error.details.change_id }));
+        succeeded(await agent.click("#buy"));
+        expect(await clicks()).toEqual(["Buy", "Buy"]);
+      });
+
+      test("ticking clocks and counters block nothing", async () => {
+        const { agent, remote, clicks } = await open(
+          rig,
+          `<p id="clock"></p><ul><li><span id="time"></span> Order 7 <i id="count"></i> <button>Ship</button></li></ul><script>
           let ticks = 0;
           const tick = () => { clock.textContent = time.textContent = new Date(ticks * 1000).toISOString().slice(11, 19); count.textContent = ++ticks + " watching"; };
           tick(); setInterval(tick, 20);
         </script>`,
-      );
-      await remote.run("new Promise((done) => setTimeout(done, 500))");
+        );
+        await remote.run("new Promise((done) => setTimeout(done, 500))");
 
-      for (let round = 0; round < 3; round++) succeeded(await agent.click(agent.ref("button")));
-      expect(await clicks()).toEqual(["Ship", "Ship", "Ship"]);
-    });
+        for (let round = 0; round < 3; round++) succeeded(await agent.click(agent.ref("button")));
+        expect(await clicks()).toEqual(["Ship", "Ship", "Ship"]);
+      });
 
-    test(`with a price that flips every 5 ms, ${FLIP_TRIES} tries buy at the right price or not at all`, async () => {
-      const remote = new Remote(rig.site);
-      const agent =
-        await rig.open(`<div><b id="price">$10</b> <button id="buy">Buy</button></div>${remote.script}<script>
+      test(`with a price that flips every 5 ms, ${FLIP_TRIES} tries buy at the right price or not at all`, async () => {
+        const remote = new Remote(rig.site);
+        const agent =
+          await rig.open(`<div><b id="price">$10</b> <button id="buy">Buy</button></div>${remote.script}<script>
         const bought = [];
         buy.onclick = () => bought.push(price.textContent);
       </script>`);
-      // Until a price has changed twice by itself, one that a reply's changes show is the price that the agent has seen.
-      await remote.run(`new Promise((flipping) => {
+        // Until a price has changed twice by itself, one that a reply's changes show is the price that the agent has seen.
+        await remote.run(`new Promise((flipping) => {
         let flips = 0;
         setInterval(() => {
           price.textContent = price.textContent === "$10" ? "$99" : "$10";
@@ -159,21 +160,23 @@ describe("stale facts", () => {
         }, 5);
       })`);
 
-      let confirmed = 0;
-      let accept_changes: string | undefined;
-      for (let attempt = 0; attempt < FLIP_TRIES; attempt++) {
-        const reply = await agent.act({ action: "click", target: "#buy", accept_changes });
-        // Once changes have listed $99, it takes a decision to buy at $10.
-        if (reply.error?.details.actual === "$10") accept_changes = reply.error.details.change_id;
-        if (reply.ok) confirmed++;
-        else expect(reply.error.code).toBe("TARGET_CHANGED");
-        // Without a view, a sync shows the agent no new price.
-        if (reply.error?.details.effect_state === "unknown") await agent.sync({ view: false });
-      }
-      expect(await remote.run("bought")).toEqual(Array(confirmed).fill("$10"));
-      expect(confirmed).toBeGreaterThan(0);
-    }, 60_000);
-  });
+        let confirmed = 0;
+        let accept_changes: string | undefined;
+        for (let attempt = 0; attempt < FLIP_TRIES; attempt++) {
+          const reply = await agent.act({ action: "click", target: "#buy", accept_changes });
+          // Once changes have listed $99, it takes a decision to buy at $10.
+          if (reply.error?.details.actual === "$10") accept_changes = reply.error.details.change_id;
+          if (reply.ok) confirmed++;
+          else expect(reply.error.code).toBe("TARGET_CHANGED");
+          // Without a view, a sync shows the agent no new price.
+          if (reply.error?.details.effect_state === "unknown") await agent.sync({ view: false });
+        }
+        expect(await remote.run("bought")).toEqual(Array(confirmed).fill("$10"));
+        expect(confirmed).toBeGreaterThan(0);
+      }, 60_000);
+    },
+    { links: ["cdp", ...COSTLY_LINKS] },
+  );
 });
 
 describe("other frames", () => {

@@ -184,29 +184,25 @@ eachLink(
       expect(await state()).toEqual(["Order 4321"]);
     });
 
-    test.runIf(process.env.PILLION_EVERY_LINK)(
-      "ag-grid: every row is collected once, in order",
-      FIRST_RUN,
-      async () => {
-        const { agent } = await open("ag-grid");
-        await until(async () => (await agent.read()).includes("Order 1]|"));
-        const fields = {
-          action: "scroll",
-          target: gridOf(agent),
-          collect: true,
-          max_chars: 1_000_000,
-          timeout_ms: 50_000,
-        };
-        let text = "";
-        for (let more = true; more; ) {
-          const { data } = succeeded(await agent.act(fields));
-          text += `${data.view}\n`;
-          more = data.stopped !== undefined;
-        }
-        const rows = Array.from({ length: 5_000 }, (_, index) => `Order ${index + 1}|${(index * 37) % 1_000}`);
-        expect(text.replace(/\[@e\d+ gridcell ([^;\]]*)\]/g, "$1").match(/Order \d+\|\d+/g)).toEqual(rows);
-      },
-    );
+    test("ag-grid: every row is collected once, in order", FIRST_RUN, async () => {
+      const { agent } = await open("ag-grid");
+      await until(async () => (await agent.read()).includes("Order 1]|"));
+      const fields = {
+        action: "scroll",
+        target: gridOf(agent),
+        collect: true,
+        max_chars: 1_000_000,
+        timeout_ms: 50_000,
+      };
+      let text = "";
+      for (let more = true; more; ) {
+        const { data } = succeeded(await agent.act(fields));
+        text += `${data.view}\n`;
+        more = data.stopped !== undefined;
+      }
+      const rows = Array.from({ length: 5_000 }, (_, index) => `Order ${index + 1}|${(index * 37) % 1_000}`);
+      expect(text.replace(/\[@e\d+ gridcell ([^;\]]*)\]/g, "$1").match(/Order \d+\|\d+/g)).toEqual(rows);
+    });
   },
   { links: COSTLY_LINKS },
 );
