@@ -204,7 +204,8 @@ function createApi(kernel: Kernel): KernelApi {
     dropHiddenFocus() {
       if (document.hidden) blurFocused();
     },
-    pauseWrites: (pauses) => pauseWrites(presence, pauses),
+    pauseWrites: (state) => pauseWrites(presence, state),
+    approveNewWindows: () => kernel.newWindows.approve(),
     traverseHistory: (offset) => history.go(offset),
 
     // The browser's own prompts

@@ -1,4 +1,5 @@
 import { type Advice, advice, REQUEST_HELP, WAIT_USER } from "./advice.ts";
+import type { PauseState } from "./bridge.ts";
 import { PillionError } from "./errors.ts";
 
 /** Site modes, and the cards on which the person approves an action. */
@@ -66,7 +67,9 @@ export type Review = "commits" | "all";
 
 export interface ApprovalsApi {
   /** Has the page's writes wait in the page, until this is turned off or the person steps in. */
-  pauseWrites(pauses: boolean): void;
+  pauseWrites(state: PauseState): void;
+  /** The person has approved a script, so the windows that the page opens next are covered too. */
+  approveNewWindows(): void;
   /** The amounts that bear on a child frame, or without one on the whole document. */
   amountsAround(frameId: string | null): string[];
 }

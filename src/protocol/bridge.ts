@@ -16,6 +16,9 @@ export interface TextRange {
   to: number;
 }
 
+/** Unless it is `off`, the page's writes wait or fail. Those that have waited are then sent, but not after `declined`. */
+export type PauseState = "off" | "on" | "declined";
+
 /** What the kernel can ask of the bridge. A request about an editor is sent to the node that takes its keys. */
 export interface BridgeApi {
   /** The whole text, with `\n` between lines. Null if the node belongs to no editor that the bridge knows. */
@@ -28,8 +31,7 @@ export interface BridgeApi {
   restoreModifier(pageStamp: number): void;
   /** From now on, the kernel is asked before a script sends a form. */
   watchSubmit(): void;
-  /** While this is on, the page's writes wait or fail. Turning it off sends those that have waited. */
-  pauseWrites(pauses: boolean): void;
+  pauseWrites(state: PauseState): void;
   /** Puts back whatever the bridge has changed, and stops listening. */
   leave(): void;
 }

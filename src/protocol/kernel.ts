@@ -159,6 +159,8 @@ export interface ArmRequest<Wanted extends AnyIntent = Intent> {
   review?: Review | undefined;
   /** Set if any site has a mode. */
   modes?: ModeSettings | undefined;
+  /** The person has already approved this step, or all that the agent does on this site. */
+  isAllowed?: boolean | undefined;
   /** As for `confirm`, in case the kernel confirms the gesture unasked. */
   changesChars?: number | undefined;
   /** How many interventions in this document the daemon knows of. */

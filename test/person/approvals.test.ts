@@ -142,6 +142,19 @@ describe.skipIf(!hasDesktop)("on a site that asks", () => {
     expect(await writesTo(rig, agent)).toEqual(["role"]);
   });
 
+  test("only the step whose own request is held is said to be done", async () => {
+    const agent = await open(
+      `<input id="bio" aria-label="Bio" oninput="hit('bio')"><input id="city" aria-label="City">`,
+    );
+    const first = await agent.fill("#bio", "Ada", SOON);
+    expectRefusal(first, "USER_ACTIVE", "approval_pending", "committed");
+    expect(first.error.details.held).toBeDefined();
+    const second = await agent.fill("#city", "London", SOON);
+    expectPending(second);
+    expect(second.error.details.held).toBeUndefined();
+    expect(await (await rig.tabOf(agent)).evaluate("city.value")).toBe("");
+  });
+
   test("a script, a dialog, a drop, an upload, Enter and an address that writes each go through after one yes", async () => {
     writeFileSync(join(rig.pillion.cwd, "a.csv"), "a");
     const agent = await open(`<input id="file" type="file" aria-label="File" onchange="hit('upload')">

@@ -52,6 +52,8 @@ describe.skipIf(!hasDesktop)("a tab that is given back with entries that nobody 
     expect(await own.tab.evaluate("save()")).toBe("stopped");
     await own.tab.goto(rig.site.page("<h1>Elsewhere</h1>"));
     await until(async () => (await adopt(own.agent, tabId)).ok);
+    // This outlasts the end of the watch, which must not take the new adoption with it.
+    succeeded(await own.agent.call("browser_wait", { type: "dom_stable", quiet_ms: 1_500 }));
     expect(await writesTo(rig)).toEqual([]);
   });
 
@@ -82,6 +84,57 @@ describe.skipIf(!hasDesktop)("a tab that is given back with entries that nobody 
     await rig.site.waitFor("saved");
     succeeded(await agent.fill("#bio", "Grace"));
     expect(succeeded(await agent.stop()).warnings).toBeUndefined();
+  });
+
+  test("takes no more of a batch that was under way, and keeps none of the agent's other cards", async () => {
+    const { agent, tab } = await adopted(rig, on("ask", rig.site.page(DRAFT)));
+    succeeded(await agent.fill("#bio", "Ada"));
+    expectRefusal(await agent.click("#send", { timeout_ms: 1_000 }), "USER_ACTIVE", "approval_pending", "none");
+    const steps = [
+      { action: "fill", target: "#bio", value: "Eve" },
+      { action: "wait", type: "text", text: "Go on" },
+      { action: "fill", target: "#bio", value: "Grace" },
+    ];
+    const batch = agent.act({ steps });
+    await until(() => tab.evaluate("bio.value === 'Eve'"));
+    succeeded(await lifecycle(agent, "release_adopted"));
+    await tab.evaluate("document.body.append('Go on')");
+    expect((await batch).error.code).toBe("TAB_LOST");
+    expect(await tab.evaluate("bio.value")).toBe("Eve");
+    expect(await ApprovalPopup.cards(rig)).toEqual([expect.stringMatching(/Leave these entries.*Bio\nEve/s)]);
+  });
+
+  test("passes for no other device, and tells the record nothing of where the person goes", async () => {
+    const { agent, tab } = await adopted(rig, on("ask", rig.site.page(DRAFT)));
+    const { tabId } = agent;
+    succeeded(await agent.fill("#bio", "Eve"));
+    succeeded(await lifecycle(agent, "emulate", { device: "iphone 15" }));
+    expect(await tab.evaluate("navigator.userAgent")).toContain("iPhone");
+    succeeded(await lifecycle(agent, "release_adopted"));
+    await until(async () => !(await tab.evaluate("navigator.userAgent")).includes("iPhone"));
+    await tab.goto(rig.site.page("<h1>Elsewhere</h1>"));
+    await until(async () => (await lifecycle(agent, "inspect_adoption", { tab_id: tabId })).ok);
+    const { recent_events: events } = succeeded(await agent.call("browser_run_ops", { action: "status" })).data;
+    expect(events).toContainEqual(expect.objectContaining({ value: "Eve" }));
+    expect(events).not.toContainEqual(expect.objectContaining({ type: "activity" }));
+  });
+
+  test("a form for a new window is sent by an approved script, and by a list once the site is allowed", async () => {
+    const html = `<form id="f" method="post" target="_blank" action="/hit/window">
+      <input id="bio" aria-label="Bio"><select name="size" aria-label="Size" onchange="f.submit()"><option>S<option>M</select></form>`;
+    const agent = await rig.open(on("ask", rig.site.page(html)));
+    const { tabId: tab_id } = agent;
+    succeeded(await agent.fill("#bio", "Ada"));
+    await agent.sync();
+    const ids = { context_id: agent.contextId, observation_id: agent.observationId };
+    const running = agent.call("browser_execute_js", { script: "f.submit()", ...ids });
+    await ApprovalPopup.answer(rig, "Allow this site");
+    succeeded(await running);
+    expect(await rig.site.waitFor("window")).toEqual({ size: "S" });
+    rig.site.forget();
+    await agent.sync({ tab_id });
+    succeeded(await agent.act({ action: "select", target: "select", value: "M" }));
+    expect(await rig.site.waitFor("window")).toEqual({ size: "M" });
   });
 
   test("a link that posts to a new window goes through with confirm, after one yes", async () => {

@@ -1,10 +1,11 @@
 import { describe, expect, onTestFinished, test } from "vitest";
+import { adopted } from "../support/adoption.ts";
 import { type Agent, hasDesktop, succeeded, until } from "../support/index.ts";
 import type { Target } from "../support/target.ts";
 import { useNeighbourRig } from "../surfaces/places.ts";
 import { MODES, on, writesTo } from "./approval-pages.ts";
 import { ApprovalPopup } from "./approval-popup.ts";
-import { lifecycle } from "./fixtures.ts";
+import { adopt, lifecycle } from "./fixtures.ts";
 
 /** The second field brings the password manager's frame. The test calls `save` and `post` in place of the page's timer. */
 const PROFILE = `<h1>Profile</h1>
@@ -34,9 +35,11 @@ describe.skipIf(!hasDesktop)("while a password manager's frame keeps the debugge
   const rig = useNeighbourRig();
 
   /** Returns once the page has tried to save in every way, and the server has had nothing. */
-  async function triedToSave(): Promise<{ agent: Agent; tab: Target }> {
+  async function triedToSave(
+    open = (url: string) => rig.open(url, { show: true }),
+  ): Promise<{ agent: Agent; tab: Target }> {
     rig.pillion.configure(MODES);
-    const agent = await rig.open(on("ask", rig.site.page(PROFILE)), { show: true });
+    const agent = await open(on("ask", rig.site.page(PROFILE)));
     const tab = await rig.tabOf(agent);
     onTestFinished(() => tab.close().catch(() => undefined));
     succeeded(await agent.fill("#bio", "Ada"));
@@ -96,6 +99,18 @@ describe.skipIf(!hasDesktop)("while a password manager's frame keeps the debugge
     await ApprovalPopup.answer(rig, "Allow");
     await saved();
     expect(await tab.evaluate("isUntouched()")).toBe(true);
+  });
+
+  test("is not saved by a click after the person has declined it", async () => {
+    const { agent, tab } = await triedToSave(async (url) => (await adopted(rig, url)).agent);
+    const { tabId } = agent;
+    succeeded(await lifecycle(agent, "release_adopted"));
+    await ApprovalPopup.answer(rig, "Decline");
+    await until(async () => (await adopt(agent, tabId)).error.code === "FORBIDDEN");
+    await rig.person.click(tab, "h1");
+    await until(() => tab.evaluate("isUntouched()"));
+    await tab.evaluate(`fetch("/later").then(() => 0)`);
+    expect(await writesTo(rig)).toEqual([]);
   });
 
   test("is not saved as its tab is closed", async () => {

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { Frame } from "../../browser/page/frames.ts";
-import { advice, WAIT_USER } from "../../protocol/advice.ts";
+import { type Advice, advice, WAIT_USER } from "../../protocol/advice.ts";
 import {
   approvalPending,
   approvalRequired,
@@ -112,6 +112,12 @@ export class Consent {
     return this.isConfirmed || (this.#action.tab.policies.modes.restricted && this.standingOf(places).mode !== "open");
   }
 
+  /** Whether the person has approved the present step, or everything on the sites of these places. */
+  isAllowedIn(places: Place[]): boolean {
+    const { runtime, session } = this.#action;
+    return this.isApproved || runtime.approvals.isGranted({ ...this.standingOf(places), session: session.id });
+  }
+
   requireWritable(places: Place[]): void {
     const { mode, sites } = this.standingOf(places);
     if (mode === "read_only") throw siteReadOnly(sites.join(", "));
@@ -140,6 +146,8 @@ export class Consent {
   async requireForCode(...args: Parameters<Consent["require"]>): Promise<void> {
     await this.require(...args);
     this.writes.noteScript();
+    if (this.isApproved)
+      for (const document of this.#action.documents) document.callNoWait("approveNewWindows", undefined);
   }
 
   /** True if this may be done now. False after a wait: the caller must then read the facts anew, and ask again. */
@@ -154,7 +162,7 @@ export class Consent {
     if (keys.some((key) => this.#covered.has(key))) return true;
     if (this.writes.isHolding) {
       intention.beforeWaiting?.();
-      await this.settleWrites("Then send this action again.");
+      await this.#settleEarlierWrites();
       return false;
     }
     const pass = (edits: CoveredEdits, use: () => void): true => {
@@ -218,22 +226,29 @@ export class Consent {
    */
   async clearHeld(leavesPage: boolean): Promise<void> {
     if (leavesPage) await this.writes.refuseHeld();
-    else await this.settleWrites("Then send this action again.");
+    else await this.#settleEarlierWrites();
   }
 
   /** Waits for the answer about the writes that are held, and throws if they did not go out. Returns whether there were any. */
-  async settleWrites(
-    afterwards = "Do not repeat this step: its request is sent when they allow it.",
-  ): Promise<boolean> {
+  settleWrites(): Promise<boolean> {
+    return this.#settleWrites({
+      held: "The page wants to send something, which is held back.",
+      recovery: advice`Tell the person, and call ${WAIT_USER}. Do not repeat this step: its request is sent when they allow it.`,
+    });
+  }
+
+  /** The same before a step. Its refusal has no `held`, which tells the agent that the step is done. */
+  #settleEarlierWrites(): Promise<boolean> {
+    return this.#settleWrites({
+      recovery: advice`The page's earlier request waits for the person. Tell them, call ${WAIT_USER}, and send this action again.`,
+    });
+  }
+
+  async #settleWrites(ifUnanswered: { held?: string; recovery: Advice }): Promise<boolean> {
     const { writes } = this;
     const { isHolding } = writes;
     const isAnswered = (): unknown => this.#action.requireTurn() ?? !writes.isHolding;
-    if (isHolding && !(await this.#waitForPerson(isAnswered))) {
-      throw approvalPending().with({
-        held: "The page wants to send something, which is held back.",
-        recovery: advice`Tell the person, and call ${WAIT_USER}. ${afterwards}`,
-      });
-    }
+    if (isHolding && !(await this.#waitForPerson(isAnswered))) throw approvalPending().with(ifUnanswered);
     const refused = writes.takeRefused();
     if (refused?.failsAction && refused.isDocument) throw refused.error;
     if (refused?.failsAction)

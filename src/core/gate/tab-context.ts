@@ -1,6 +1,6 @@
 import type { KernelArgument, KernelResult, PageDocument } from "../../browser/page/document.ts";
 import type { Frame } from "../../browser/page/frames.ts";
-import type { Page } from "../../browser/page/page.ts";
+import { type Page, tabLost } from "../../browser/page/page.ts";
 import type { Deadline } from "../../primitives/deadline.ts";
 import type { Condition, KernelMethod } from "../../protocol/kernel.ts";
 import { heldByPerson, userAborted } from "../control/tab-control.ts";
@@ -64,6 +64,8 @@ export class TabContext implements ManagedTabContext {
   checkAccess(): void {
     this.deadline.signal.throwIfAborted();
     if (this.page.loss && !this.session.stopped) throw this.page.blocker;
+    // A tab that has been given back may still be attached, to watch its writes.
+    if (!this.page.loss && this.session.tabs.get(this.tab.id) !== this.tab) throw tabLost("detached");
     try {
       requireAccess(this.access, this.probes);
     } catch (refusal) {

@@ -4,7 +4,7 @@ import { ignore } from "../../primitives/trace.ts";
 import type { ApprovalCard, ApprovalEvent, FieldValue } from "../../protocol/approvals.ts";
 import { HIDDEN_VALUE, personDeclined } from "../../protocol/approvals.ts";
 import type { Approval } from "../control/approvals.ts";
-import type { TabOwner } from "../tabs/managed-tab.ts";
+import type { ManagedTab, TabOwner } from "../tabs/managed-tab.ts";
 import type { Session } from "./session.ts";
 import type { Sessions } from "./sessions.ts";
 
@@ -96,10 +96,11 @@ export function serveApprovals(sessions: Sessions): void {
   });
   sessions.onEverySession((session) => {
     session.on("stopped", () => forget(session));
-    session.onEveryTab((tab) => {
-      const withdraw = (): void => approvals.withdraw((each) => each.session === session.id && each.tabId === tab.id);
-      tab.onAttach((page) => page.on("lost", withdraw));
-    });
+    const withdraw = ({ id }: ManagedTab): void =>
+      approvals.withdraw((each) => each.session === session.id && each.tabId === id);
+    // The card for the entries in a tab that is given back comes after this.
+    session.on("leaving", withdraw);
+    session.onEveryTab((tab) => tab.onAttach((page) => page.on("lost", () => withdraw(tab))));
   });
 }
 

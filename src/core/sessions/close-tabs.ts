@@ -26,6 +26,7 @@ export async function releaseTab(session: Session, tab: ManagedTab, link: Link |
   };
   const refused = writes?.refuseFromNowOn();
   session.forget(tab);
+  tab.notifier.notify();
   if (page && link && leavesEntries(tab)) {
     const close = tab.origin === "agent_created" && !tab.control.touched ? () => closeInBrowser(tab, link) : undefined;
     session.leftTabs.watch(tab, page, link, { release, close });

@@ -38,7 +38,7 @@ export function requireUnheld(sessions: Sessions, session: Session, tabId: strin
 /** On an explicit endpoint, an existing tab needs no adoption. It is still never closed as one of the agent's. */
 export async function manageEndpointTab(session: Session, tabId: string, deadline: Deadline): Promise<ManagedTab> {
   const link = await session.link(deadline);
-  session.leftTabs.requireNotLeft(link, tabId);
+  await session.leftTabs.requireNotLeft(link, tabId);
   const claim = session.newClaim();
   const tab = session.tabs.get(tabId) ?? session.manage(tabId, "user_adopted", claim);
   await link.renew(tabId, tab.claim);

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { EventEmitter } from "eventemitter3";
 import type { Link } from "../../browser/links/link.ts";
+import { emulate } from "../../browser/page/emulation.ts";
 import type { Page } from "../../browser/page/page.ts";
 import { ignore } from "../../primitives/trace.ts";
 import { approvalPending, approvalUnavailable, personDeclined } from "../../protocol/approvals.ts";
@@ -36,6 +37,8 @@ interface LeftTab extends Endings {
  */
 export class LeftTabs extends EventEmitter<{ ended: [tab: ManagedTab, link: Link] }> {
   readonly #left = new Set<LeftTab>();
+  /** A watch takes a moment to end, as a page that has just been left may still send its entries. */
+  readonly #ending = new Map<LeftTab, Promise<void>>();
 
   get all(): ManagedTab[] {
     return [...this.#left].map(({ tab }) => tab);
@@ -46,6 +49,7 @@ export class LeftTabs extends EventEmitter<{ ended: [tab: ManagedTab, link: Link
     this.#left.add(left);
     tab.display.hide();
     tab.policies.change(page, DEFAULT_POLICIES).catch(ignore);
+    emulate(page, {}).catch(ignore);
     page.foreground.sleep();
     page.prompts.endAgentsTurn();
     if (link.mode === "extension") left.card = ask(left);
@@ -74,14 +78,16 @@ export class LeftTabs extends EventEmitter<{ ended: [tab: ManagedTab, link: Link
     for (const left of this.#left) this.#check(left);
   }
 
-  /** Taking a tab attaches the debugger anew, which would end the watch. */
-  requireNotLeft(link: Link, tabId: string): void {
+  /** Taking a tab attaches the debugger anew, which would end the watch. One that is ending would release the tab again. */
+  async requireNotLeft(link: Link, tabId: string): Promise<void> {
+    for (const [left, ended] of this.#ending) if (left.link === link && left.tab.id === tabId) await ended;
     const left = this.#find(link, tabId);
     if (!left) return;
-    const held = "The tab has entries of an earlier task that the person has not approved.";
-    if (!left.card) throw approvalUnavailable(left.input.sites.join(", ")).with({ held, recovery: "Use another tab." });
-    if (left.card.answer === "decline") throw personDeclined().with({ held });
-    throw approvalPending().with({ held, recovery: "Tell the person, and adopt the tab once they have answered." });
+    const why = "The tab has entries of an earlier task that the person has not approved.";
+    const useAnother = { recovery: `${why} Use another tab.` };
+    if (!left.card) throw approvalUnavailable(left.input.sites.join(", ")).with(useAnother);
+    if (left.card.answer === "decline") throw personDeclined().with(useAnother);
+    throw approvalPending().with({ recovery: `${why} Tell them, and adopt it once they have answered.` });
   }
 
   /** For a tab that the person has put to another use, such as recording a flow. */
@@ -98,6 +104,7 @@ export class LeftTabs extends EventEmitter<{ ended: [tab: ManagedTab, link: Link
     const { tab, page, input, card, close, release } = left;
     if (!this.#left.has(left)) return;
     const isDeclined = card?.answer === "decline";
+    if (isDeclined) tab.policies.writesOf(page).pause.decline();
     // After a no, a click is not enough: the person may only be on their way to undoing the entries.
     if (!isDeclined && (card?.answer || input.isSeenByPerson)) input.noteApproved("all");
     if (page.loss || input.entries().length === 0) this.#end(left, release);
@@ -108,9 +115,13 @@ export class LeftTabs extends EventEmitter<{ ended: [tab: ManagedTab, link: Link
     const { tab, link, card } = left;
     this.#left.delete(left);
     tab.owner.runtime.approvals.withdraw((each) => each === card);
-    void ending()
+    const ended = ending()
       .catch(ignore)
-      .then(() => this.emit("ended", tab, link));
+      .then(() => {
+        this.#ending.delete(left);
+        this.emit("ended", tab, link);
+      });
+    this.#ending.set(left, ended);
   }
 }
 

@@ -197,7 +197,7 @@ export class Session extends EventEmitter<SessionEvents> implements TabOwner {
   /** An event that names only its tab gets that tab's page. Returns why it could not be stored, if it could not. */
   record(event: NewEvent): string | undefined {
     // What the person does in a tab that has been given back is no part of the session.
-    if (event.type === "activity" && this.leftTabs.all.some(({ id }) => id === event.tab_id)) return undefined;
+    if (event.type === "activity" && !this.tabs.has(event.tab_id ?? "")) return undefined;
     // A stopped agent can still read its record, and must not learn from it where the person has gone.
     const tab = this.stopped ? undefined : this.tabs.get(event.tab_id ?? "");
     return this.#record.add({ ...event, page: event.page ?? tab?.recordedPage });

@@ -1,6 +1,7 @@
 import type { PageDocument } from "../../browser/page/document.ts";
 import type { Page } from "../../browser/page/page.ts";
 import { ignore } from "../../primitives/trace.ts";
+import type { PauseState } from "../../protocol/bridge.ts";
 import type { Policies } from "./policies.ts";
 import type { UnapprovedInput } from "./unapproved-input.ts";
 import { addressesAround } from "./write-rules.ts";
@@ -14,8 +15,9 @@ export class WritePause {
   readonly #policies: Policies;
   readonly #input: UnapprovedInput;
   /** What each document was last told. Undefined until the first pause, so that other tabs pay nothing. */
-  #told: WeakMap<PageDocument, boolean> | undefined;
+  #told: WeakMap<PageDocument, PauseState> | undefined;
   #isUnwatched = false;
+  #isDeclined = false;
 
   constructor(page: Page, policies: Policies, input: UnapprovedInput) {
     this.#page = page;
@@ -40,10 +42,17 @@ export class WritePause {
     const { modes } = this.#policies;
     for (const document of this.#page.frames.documents) {
       const isPaused = pauses && addressesAround(this.#page, document.frame).some((each) => modes.of(each) !== "open");
-      if (this.#told.get(document) === isPaused) continue;
-      this.#told.set(document, isPaused);
-      document.callNoWait("pauseWrites", isPaused);
+      const state = isPaused ? (this.#isDeclined ? "declined" : "on") : "off";
+      if (this.#told.get(document) === state) continue;
+      this.#told.set(document, state);
+      document.callNoWait("pauseWrites", state);
     }
+  }
+
+  /** The person has said no to the entries, so what waits in the page is never sent. */
+  decline(): void {
+    this.#isDeclined = true;
+    this.update();
   }
 
   async #onDebuggerBack(): Promise<void> {

@@ -165,6 +165,7 @@ async function arm(
     mayHover,
     review,
     modes: action.tab.policies.modeSettings,
+    isAllowed: review && action.consent.isAllowedIn([document.frame]),
     changesChars: changesCharsFor(target),
     clipboard: clipboardFor(action, document, intent),
     interventions: document.interventions,

@@ -129,7 +129,7 @@ async function requireAdoptable(context: SessionContext, tabId: string): Promise
   if (known?.origin === "agent_created" && !known.loss)
     throw invalid("tab_id", "This is one of the session's own tabs, and needs no adoption.");
   runtime.requireSite(info.url);
-  session.leftTabs.requireNotLeft(await session.link(deadline), tabId);
+  await session.leftTabs.requireNotLeft(await session.link(deadline), tabId);
 }
 
 async function adopt(context: SessionContext, tabId: string, token: string): Promise<ManagedTab> {
@@ -190,10 +190,10 @@ async function askPerson(
 async function takeTab(context: SessionContext, link: Link, tabId: string, document: string): Promise<ManagedTab> {
   const { session, sessions, response, deadline } = context;
   // Much may have happened while the person decided.
+  await session.leftTabs.requireNotLeft(link, tabId);
   deadline.signal.throwIfAborted();
   requireAccess("add_tab", probesFor(session));
   requireUnheld(sessions, session, tabId);
-  session.leftTabs.requireNotLeft(link, tabId);
   const present = session.tabs.get(tabId);
   requireNoInput(present);
   // Adopting detaches the debugger, which sends what is held and forgets what nobody has approved.

@@ -31,14 +31,19 @@ export class NewWindows implements PageWindowsApi {
   }
 
   /** While no site has a mode, this does nothing. */
-  noteArmed({ modes, review, intent }: ArmRequest<AnyIntent>, result: ArmResult): void {
+  noteArmed({ modes, review, intent, isAllowed }: ArmRequest<AnyIntent>, result: ArmResult): void {
     if (result.state !== "armed") return;
-    const isApproved = review === "all" || result.proposal?.reach === "commit";
+    // A gesture that needs a yes is sent only once it has one.
+    const isApproved = isAllowed === true || review === "all" || result.proposal?.reach === "commit";
     this.#gesture = modes && { modes: new SiteModes(...modes), isApproved, opensWindow: opensWindow(intent) };
     if (!modes) return;
     bridge?.call("watchSubmit", undefined);
     for (const type of ["submit", "click", "auxclick"])
       addEventListener(type, this, { capture: true, signal: this.#lifetime });
+  }
+
+  approve(): void {
+    if (this.#gesture) this.#gesture.isApproved = true;
   }
 
   handleEvent(event: Event): void {

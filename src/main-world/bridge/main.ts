@@ -1,4 +1,4 @@
-import type { BridgeApi, ClipboardApi } from "../../protocol/bridge.ts";
+import type { BridgeApi, ClipboardApi, PauseState } from "../../protocol/bridge.ts";
 import type { PagePromptsApi, PageWindowsApi } from "../../protocol/prompts.ts";
 import { Channel } from "./channel.ts";
 import { rerouteClipboard } from "./clipboard.ts";
@@ -19,6 +19,7 @@ let restorePrompts: (() => void) | undefined;
 let restoreClipboard: (() => void) | undefined;
 let restoreSubmit: (() => unknown) | undefined;
 let endPause: ((sends: boolean) => void) | undefined;
+let pauseState: PauseState = "off";
 
 function editorAt(subject: EventTarget | undefined): Editor | undefined {
   return subject instanceof Element ? editorOf(subject) : undefined;
@@ -34,9 +35,10 @@ const kernel: Channel<KernelSide, BridgeApi> = new Channel<KernelSide, BridgeApi
   watchSubmit(): void {
     restoreSubmit ??= standInForSubmit(kernel);
   },
-  pauseWrites(pauses): void {
-    if (!pauses) endPause?.(true);
-    endPause = pauses ? (endPause ?? pauseWrites()) : undefined;
+  pauseWrites(state): void {
+    if (state === "off") endPause?.(pauseState === "on");
+    endPause = state === "off" ? undefined : (endPause ?? pauseWrites());
+    pauseState = state;
   },
   leave(): void {
     endPause?.(false);
