@@ -55,6 +55,8 @@ describe.skipIf(!Gitea.isInstalled)("Gitea", LONG, () => {
     const [outcome] = started.data.steps;
     const rows = readCsv(outcome.file.path).map((row) => Object.values(row));
     expect(outcome).toMatchObject({ complete: true, count: 121 });
+    // Such a reply has a token for every three characters, so this keeps it under 500.
+    expect(JSON.stringify(started).length).toBeLessThan(1_450);
     expect(rows).toHaveLength(issues.length);
     for (const { title, html_url } of issues)
       expect(rows.filter((row) => row.includes(title) && row.includes(html_url))).toHaveLength(1);
