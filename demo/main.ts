@@ -1,18 +1,18 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { parseArgs } from "node:util";
 import { announce } from "../scripts/setup/commands.mjs";
 import { builtCli, inCache } from "../scripts/setup/paths.mjs";
 import { Agent } from "../test/support/agent.ts";
-import { browserPath, offlineBrowserPath } from "../test/support/browser-command.ts";
-import { type PillionMcp, succeeded } from "../test/support/mcp.ts";
-import { Pillion } from "../test/support/pillion.ts";
-import { Site } from "../test/support/site.ts";
+import { browserPath } from "../test/support/browser-command.ts";
+import { succeeded } from "../test/support/mcp.ts";
+import { LINKS, Rig } from "../test/support/rig.ts";
 import { Teardown } from "../test/support/teardown.ts";
 import { heading, narrated, say } from "./narration.ts";
 import { Shop } from "./shop/shop.ts";
 
-const open = (mcp: PillionMcp, url: string) => Agent.start(narrated(mcp), { mode: "launch", headless: true, url });
+const open = (rig: Rig, url: string) => Agent.start(narrated(rig.mcp), { ...rig.startFields, url });
 
 const enterAddress = (agent: Agent) => [
   { action: "fill", target: agent.ref("textbox", "Name"), value: "Ada Lovelace" },
@@ -35,10 +35,11 @@ async function orderForTheClub(agent: Agent, shop: Shop, folder: string): Promis
   say("✓ Running it again ordered nothing twice.", "green");
 }
 
-async function goShopping(mcp: PillionMcp, shop: Shop, folder: string): Promise<void> {
+async function goShopping(rig: Rig): Promise<void> {
+  const shop = new Shop(rig.site);
   heading("1. An agent opens a shop, and gets a compact view with a ref for each control.");
-  const agent = await open(mcp, shop.url);
-  const [picture] = succeeded(await mcp.call("browser_screenshot", { session: agent.session })).images;
+  const agent = await open(rig, shop.url);
+  const [picture] = succeeded(await rig.call("browser_screenshot", { session: agent.session })).images;
   if (picture) {
     writeFileSync(inCache("shop.png"), picture);
     say(`The same page as a person sees it: ${inCache("shop.png")}`);
@@ -63,22 +64,26 @@ async function goShopping(mcp: PillionMcp, shop: Shop, folder: string): Promise<
   assert.equal(shop.orders.length, 1);
   say("✓ The click was refused, and the shop received no second order.", "green");
 
-  await orderForTheClub(agent, shop, folder);
+  await orderForTheClub(agent, shop, rig.pillion.cwd);
 
   heading("To give Pillion to your own agent, register it in an MCP client, for example:");
   say(`claude mcp add pillion -- node "${builtCli}" mcp`);
 }
 
-const [address] = process.argv.slice(2);
 const teardown = new Teardown();
 try {
-  // The shop is on this machine, so its browser needs no network.
-  const browser = address ? browserPath() : offlineBrowserPath(teardown.tempFolder("bin"));
-  const pillion = teardown.own(new Pillion());
-  pillion.configure({ browser_path: browser });
-  const mcp = await pillion.mcp();
-  if (address) await open(mcp, address);
-  else await goShopping(mcp, new Shop(teardown.own(await Site.start())), pillion.cwd);
+  const { values, positionals } = parseArgs({
+    options: { link: { type: "string", default: "launch" } },
+    allowPositionals: true,
+  });
+  const [address] = positionals;
+  const link = LINKS.find((name) => name === values.link);
+  if (!link) throw new Error(`There is no link "${values.link}". Choose from: ${LINKS.join(", ")}.`);
+  if (address && link !== "launch") throw new Error("An address is opened only on the launch link. Leave out --link.");
+  // A rig's own browser has no network, which the shop does not need.
+  const config = address ? { browser_path: browserPath() } : {};
+  const rig = teardown.own(await new Rig(link, { config }).start());
+  await (address ? open(rig, address) : goShopping(rig));
 } catch (error) {
   announce(String(error));
   process.exitCode = 1;

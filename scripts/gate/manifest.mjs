@@ -105,6 +105,13 @@ export const CHECKS = [
     needsBrowser: true,
   },
   {
+    name: "demonstration on the other links",
+    tiers: ["platform"],
+    touchedBy: productOr("demo/"),
+    commands: ["cdp", "extension"].map((link) => ["scripts/start.mjs", "--link", link]),
+    needsBrowser: true,
+  },
+  {
     name: "the browser's own prompts and pages, and other extensions",
     tiers: [],
     touchedBy: productOr(...SURFACES),
