@@ -149,6 +149,7 @@ function createApi(kernel: Kernel): KernelApi {
     disarm: () => actions.disarm(),
     blockInput: ({ gesture, pageStamp }) => actions.blockInput(gesture, pageStamp),
     shieldFrames: (frameIds) => dom.frames.shield(frameIds),
+    removeShields: () => dom.frames.removeShields(),
     toParentFrame: ({ frameId, point, forKeys }) => kernel.actionability.toParentFrame(frameId, point, forKeys),
     listOptions: ({ owner, option, options }) =>
       kernel.customLists.listOptions(dom.refs.resolve({ ref: owner }), option, options),

@@ -309,6 +309,7 @@ export interface KernelApi
   toParentFrame(request: { frameId: string; point: Point; forKeys?: boolean }): Point;
   /** Keeps the pointer out of child frames that have not confirmed `blockInput`. Resolves once the browser knows. */
   shieldFrames(frameIds: string[]): Promise<void>;
+  removeShields(): void;
   /** The `as_seen` check for an action in another frame. `frameId` is the child frame that holds its target, if one does. */
   checkAround(request: AroundRequest): void;
   assign(id: number): void;

@@ -218,6 +218,21 @@ describe("other frames", () => {
       expect(reply.error?.code).not.toBe("USER_ACTIVE");
     },
   );
+
+  test("a frame that was busy during a click beside it takes a drag straight afterwards", async () => {
+    const board = crossSite(`<p style="cursor: grab; user-select: none" onmousedown="held = true">Card</p>
+      <p style="cursor: pointer; margin-top: 50px" onmouseup="held && hit('dropped')">Bin</p>
+      <script>onmessage = () => { for (const end = Date.now() + 500; Date.now() < end; ); }</script>`);
+    const remote = new Remote(rig.site);
+    const agent = await rig.open(`<button id="go">Go</button><iframe src="${board}"></iframe>${remote.script}`);
+    await until(async () => (await agent.read()).includes("Bin"));
+    const drag = { action: "drag", target: agent.ref("clickable", "Card"), to: agent.ref("clickable", "Bin") };
+    await remote.run(`frames[0].postMessage(0, "*")`);
+
+    succeeded(await agent.click("#go"));
+    succeeded(await agent.act(drag));
+    await rig.site.waitFor("dropped");
+  });
 });
 
 describe("what counts as shown", () => {

@@ -6,7 +6,7 @@ import { ignore } from "../../primitives/trace.ts";
 import { PillionError } from "../../protocol/errors.ts";
 import type { DeliveryReport, Point } from "../../protocol/kernel.ts";
 import type { DragPhase } from "../../protocol/pointer.ts";
-import { blockElsewhere, mappingToSession, pointsInMain } from "./frame-routing.ts";
+import { blockElsewhere, mappingToSession, pointsInMain, removeShields } from "./frame-routing.ts";
 
 /** Browsers and libraries know a drag only from moves that are spread over time. */
 const PACE_MS = 25;
@@ -105,6 +105,7 @@ export class DraggingPointer {
         if (announced.length > 0 && (page.dialog || isDocumentChange(error))) return announced;
         throw error;
       });
+    removeShields(action);
     const refusals = this.#documents.flatMap((document, index) => {
       const blocked = reports[index]?.blocked;
       return blocked ? tab.renumbered(document, PillionError.deserialize(blocked)) : [];

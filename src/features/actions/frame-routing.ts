@@ -18,6 +18,8 @@ const BLOCK_INPUT_MS = 50;
 /** A frame that has not answered for this long is taken to hang. */
 const HUNG_MS = 1_000;
 const silentSince = new WeakMap<PageDocument, number>();
+/** The frames that are keeping the pointer out of a child frame. */
+const shielding = new WeakSet<PageDocument>();
 
 /** The browser runs its drag and drop only for input that is sent to the tab as a whole. */
 export function sessionFor({ page }: ActionContext, document: PageDocument, { input }: Gesture): CdpSession {
@@ -98,6 +100,7 @@ export async function blockElsewhere(
     await Promise.all(
       [...parents].map(async (parent) => {
         await page.frames.registerChildFrames(parent, deadline);
+        shielding.add(parent);
         await parent.call("shieldFrames", idsIn(parent), deadline);
       }),
     );
@@ -106,6 +109,12 @@ export async function blockElsewhere(
   // Keys stray only if a frame takes the focus, which one that is merely busy may be about to do.
   const newest = Math.max(...[...silent].map((other) => silentSince.get(other) ?? 0));
   await page.notifier.waitFor(() => silent.size === 0, deadline, Math.max(0, newest + HUNG_MS - performance.now()));
+}
+
+/** Call this once a gesture has arrived. Until then, a frame that `blockElsewhere` has shielded seems covered. */
+export function removeShields({ page }: ActionContext): void {
+  for (const document of page.frames.documents)
+    if (shielding.delete(document)) document.callNoWait("removeShields", undefined);
 }
 
 /** Scrolls the frames around a document until a point of it is in sight. Throws if something covers it there. */

@@ -17,7 +17,7 @@ import { DEFAULTS } from "../../protocol/limits.ts";
 import { GestureReview } from "./approval.ts";
 import { clipboardFor } from "./clipboard.ts";
 import { confirm } from "./confirmation.ts";
-import { routeThroughFrames, sessionFor } from "./frame-routing.ts";
+import { removeShields, routeThroughFrames, sessionFor } from "./frame-routing.ts";
 import { prepareInput } from "./input-route.ts";
 import { checkOtherFrames } from "./other-frames.ts";
 import type { PageCheck } from "./page-check.ts";
@@ -224,6 +224,7 @@ async function dispatch(
     );
   };
   const { report, error, reformatted, warning, changes, secret } = await send(gesture);
+  removeShields(action);
 
   if (report.delivered) {
     noteDelivered(secret);

@@ -91,7 +91,6 @@ export class ActionRunner {
     const needsHover = element && this.#hoverOnly.hoverFor(element, request);
     if (needsHover) return { state: "waiting", node, ...needsHover };
     this.#parts.shown.update();
-    dom.frames.removeShields();
     const cause = causeOf(element, intent);
     const checks = this.#checksFor(request, element, cause);
     if (words && match) checks.unshift(this.#wordsCheck(words, match, intent));
