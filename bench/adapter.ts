@@ -12,8 +12,12 @@ export interface Control {
   name: string;
 }
 
-/** Go to an address, fill a control, or click one that leads to another page: `inPlace`, without a new document. */
-export type JobStep = { url: string } | (Control & { value?: string; inPlace?: boolean | undefined });
+/**
+ * Go to an address, fill a control, or click one that leads to another page: `inPlace`, without a new document.
+ * `ready` is a condition in JavaScript, for the tools that would otherwise act before the page has set itself up.
+ */
+export type JobStep =
+  { url: string; ready?: string | undefined } | (Control & { value?: string; inPlace?: boolean | undefined });
 
 export interface JobCalls {
   /** Takes the steps and then reads the page, in the fewest calls. `controls` must name them; `result` must show how the job went. */

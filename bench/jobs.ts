@@ -13,6 +13,8 @@ interface Visit {
   page: string;
   /** Without one, the last visit has led here. */
   path?: string;
+  /** True in the page once its scripts have finished setting it up, where that is after its `load` event. */
+  ready?: string;
   fill?: Record<string, string>;
   click: [role: string, name: string];
   /** The click changes the page without loading a new document. */
@@ -46,6 +48,8 @@ export const JOBS = [
     visits: USERS.map((user) => ({
       page: "user",
       path: "/wp-admin/user-new.php",
+      // A script that loads late fills in a password, which the form needs, and moves the focus to it.
+      ready: "pass1.value !== ''",
       fill: { Username: user, Email: `${user}@example.test` },
       click: ["button", "Add New User"],
     })),
@@ -171,8 +175,8 @@ export const JOBS = [
 export async function doJob({ visits }: Job, app: Application, calls: JobCalls): Promise<string> {
   const views = new Map<string, string>();
   let steps: JobStep[] = [];
-  for (const { page, path, fill = {}, click, inPlace } of visits) {
-    if (path) steps.push({ url: app.url(path) });
+  for (const { page, path, ready, fill = {}, click, inPlace } of visits) {
+    if (path) steps.push({ url: app.url(path), ready });
     if (!views.has(page)) {
       views.set(page, await calls.run(steps, "controls"));
       steps = [];

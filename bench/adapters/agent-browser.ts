@@ -9,7 +9,7 @@ import { RecordedClient } from "../recorded-client.ts";
 const AWAIT_NEXT_PAGE = ["wait", "--url", "**/hit/*"];
 
 function commandsFor(step: JobStep): string[][] {
-  if ("url" in step) return [["open", step.url]];
+  if ("url" in step) return [["open", step.url], ...(step.ready ? [["wait", "--fn", step.ready]] : [])];
   const find = (...action: string[]) => ["find", "role", step.role, ...action, "--name", step.name, "--exact"];
   if (step.value !== undefined) return [find("fill", step.value)];
   if (step.inPlace) return [find("click"), ["wait", "--load", "networkidle"]];

@@ -16,7 +16,10 @@ import { RecordedClient } from "../recorded-client.ts";
 const FASTEST = ["--timeout-settle", "0", "--snapshot-mode", "none"];
 
 function codeFor(step: JobStep): string {
-  if ("url" in step) return `await page.goto(${JSON.stringify(step.url)})`;
+  if ("url" in step) {
+    const wait = step.ready ? `;await page.waitForFunction(${JSON.stringify(step.ready)})` : "";
+    return `await page.goto(${JSON.stringify(step.url)})${wait}`;
+  }
   const control = `page.getByRole("${step.role}",{name:${JSON.stringify(step.name)},exact:true})`;
   if (step.value !== undefined) return `await ${control}.fill(${JSON.stringify(step.value)})`;
   return `await Promise.all([page.waitForEvent("${step.inPlace ? "framenavigated" : "load"}"),${control}.click()])`;
