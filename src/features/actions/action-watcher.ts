@@ -77,6 +77,11 @@ export class ActionWatcher {
     return !this.#action.page.loss && [this.#main, ...this.#actedIn].some((document) => !document || document.gone);
   }
 
+  /** The page goes on changing during a step that sends it nothing, such as a `wait`. */
+  beginStep(): void {
+    this.#upToDate = false;
+  }
+
   /** `changes` are those that came with the confirmation, if they were asked for. */
   actedIn(document: PageDocument, changes: string | undefined): void {
     this.#actedIn.add(document);

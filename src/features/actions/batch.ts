@@ -194,6 +194,7 @@ class Batch {
     const now = (): number => performance.now() - action.consent.waitedMs;
     const began = now();
     action.consent.beginStep(step.args);
+    this.#watcher.beginStep();
     const writes = new Writes(action.page.requests, this.#hasEntries && !enters);
     const record = this.#options.alone ? undefined : beginStep(action, step.action, step.readArgs ?? step.args);
     try {
