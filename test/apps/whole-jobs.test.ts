@@ -131,12 +131,18 @@ describe("files", LONG, () => {
       const rows = Array.from({ length: 10_000 }, (_, index) => row(page * 10_000 + index)).join("");
       return `${page < 9 ? `<a href="?page=${page + 1}">Next</a>` : ""}<table><tr><th>Part<th>Bin<th>Count${rows}</table>`;
     });
-    const steps = [{ action: "export_rows", next: 'link "Next"', output: "parts.csv" }];
-    const { started } = await rig.open(url, { steps, timeout_ms: 50_000 });
+    const agent = await rig.open(url);
+    const request = { action: "export_rows", next: 'link "Next"', output: "parts.csv", overwrite: true };
+    let parts: string[] = [];
+    // One call is enough on an idle machine. On a busy one it stops between two pages, and the next goes on from there.
+    for (let hasPagesLeft = true; hasPagesLeft; ) {
+      const { file, evidence } = succeeded(await agent.act({ ...request, timeout_ms: 50_000 })).data;
+      parts = parts.concat(readCsv(file.path).map(({ Part }) => Part));
+      hasPagesLeft = evidence.includes("between two pages");
+    }
 
-    const [outcome] = started.data.steps;
-    expect(outcome).toMatchObject({ complete: true, count: 100_000 });
-    expect(readCsv(outcome.file.path).every(({ Part }, index) => Part === `Part ${index}`)).toBe(true);
+    expect(parts).toHaveLength(100_000);
+    expect(parts.every((part, index) => part === `Part ${index}`)).toBe(true);
     const status = readFileSync(`/proc/${await rig.pillion.daemonPid()}/status`, "utf8");
     expect(Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1_024).toBeLessThan(150e6);
   });
