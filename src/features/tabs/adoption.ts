@@ -90,7 +90,7 @@ export const closeAdopted = defineOperation({
     requireAdopted(tab);
     const link = await session.link(deadline);
     const document = runtime.tokens.redeem(close_token, scopeOf(session, link, "close", tab.id));
-    if ((await deadline.race(link.identify(tab.id))) !== document) throw tokenInvalid("document_changed");
+    await requireDocument(context, link, tab.id, document);
     context.checkAccess();
     return askToClose(session, tab, deadline);
   },
@@ -133,23 +133,43 @@ async function requireAdoptable(context: SessionContext, tabId: string): Promise
 }
 
 async function adopt(context: SessionContext, tabId: string, token: string): Promise<ManagedTab> {
-  const { session, runtime, response, deadline } = context;
+  const { session, sessions, runtime, response, deadline } = context;
   const link = await session.link(deadline);
   const before = session.tabs.get(tabId);
   requireNoInput(before);
   const document = runtime.tokens.redeem(token, scopeOf(session, link, "adopt", tabId));
   await requireAdoptable(context, tabId);
-  if (runtime.config.current().adoption === "ask") await askPerson(context, link, { tabId, document, token });
-
   const key = `${link.mode} ${link.name} ${tabId}`;
   const lock = adoptionLocks.get(key) ?? new Mutex();
   adoptionLocks.set(key, lock);
-  const adoptOnce = async (): Promise<ManagedTab> => {
+  /** By another call of this session. */
+  const adoptedMeanwhile = (): ManagedTab | undefined => {
     const present = session.tabs.get(tabId);
-    // Another call of this session has adopted it meanwhile.
-    return present && present !== before ? response.about(present) : takeTab(context, link, tabId, document);
+    return present === before ? undefined : present;
+  };
+
+  if (runtime.config.current().adoption === "ask") {
+    await requireDocument(context, link, tabId, document);
+    // An adoption that is under way ends the cards for its tab. A card that came just after it would never be ended.
+    while (lock.isLocked()) await deadline.race(lock.waitForUnlock());
+    requireUnheld(sessions, session, tabId);
+    if (!adoptedMeanwhile()) await askPerson(context, link, { tabId, document, token });
+  }
+
+  const adoptOnce = async (): Promise<ManagedTab> => {
+    const adopted = adoptedMeanwhile();
+    return adopted ? response.about(adopted) : takeTab(context, link, tabId, document);
   };
   return deadline.race(lock.runExclusive(adoptOnce));
+}
+
+async function requireDocument(
+  { deadline }: SessionContext,
+  link: Link,
+  tabId: string,
+  document: string,
+): Promise<void> {
+  if ((await deadline.race(link.identify(tabId))) !== document) throw tokenInvalid("document_changed");
 }
 
 /** A new kernel would not know that the person is in the middle of an edit. */
@@ -159,11 +179,11 @@ function requireNoInput(tab: ManagedTab | undefined): void {
 
 /** Returns once the person has allowed it. Their card outlasts this call, and their answer is kept for the next. */
 async function askPerson(
-  { session, runtime, deadline }: SessionContext,
+  context: SessionContext,
   link: Link,
   { tabId, document, token }: { tabId: string; document: string; token: string },
 ): Promise<void> {
-  if ((await deadline.race(link.identify(tabId))) !== document) throw tokenInvalid("document_changed");
+  const { session, runtime, deadline } = context;
   const question = { session: session.id, who: session.label, tabId, document, waitMs: deadline.waitBudgetMs };
   // Until there is an answer nothing has been done with the token, and a call that is cancelled may be made again.
   runtime.tokens.setUsed(token, false);
@@ -182,7 +202,7 @@ async function askPerson(
       recovery: "Work in a tab of your own, or report that you need this one.",
     });
   }
-  if ((await deadline.race(link.identify(tabId))) !== document) throw tokenInvalid("document_changed");
+  await requireDocument(context, link, tabId, document);
   // The card was withdrawn for the same document, so another session has been given the tab.
   throw ownedElsewhere();
 }
