@@ -76,15 +76,12 @@ eachLink(
     });
 
     test("the changes of a batch reach to its end, though the last step only waits", async () => {
-      const agent = await rig.open(`<button onclick="hit('asked')">Ask</button><p id="answer">Nothing yet</p>`);
-      const tab = await rig.tabOf(agent);
-      const reply = agent.act({ steps: [click('button "Ask"'), { action: "wait", type: "text", text: "Granted" }] });
-      await rig.site.waitFor("asked");
-      // Longer than a click waits for late work by itself.
-      await sleep(800);
-      await tab.evaluate(`answer.textContent = "Granted"`);
+      // The answer comes later than a click waits for by itself.
+      const ask = `setTimeout(() => (answer.textContent = 'Granted'), 1200)`;
+      const agent = await rig.open(`<button onclick="${ask}">Ask</button><p id="answer">Nothing yet</p>`);
+      const steps = [click('button "Ask"'), { action: "wait", type: "text", text: "Granted" }];
 
-      expect(succeeded(await reply).data.changes).toContain("Granted");
+      expect(succeeded(await agent.act({ steps })).data.changes).toContain("Granted");
     });
 
     test("a selector is not tried on a page that the agent has not seen, and the session of a failed start stays", async () => {
