@@ -71,6 +71,17 @@ export class Cdp {
     return params;
   }
 
+  /** The result of `work`, unless this event comes first. */
+  async unless<T>(event: keyof Events, work: () => Promise<T>): Promise<T> {
+    const done = new AbortController();
+    const came = once(this.#connection.events, `${this.#sessionId} ${event}`, { signal: done.signal });
+    try {
+      return await Promise.race([work(), came.then(() => Promise.reject(new Error(`Interrupted by ${event}.`)))]);
+    } finally {
+      done.abort();
+    }
+  }
+
   async attach(targetId: string): Promise<Cdp> {
     const { sessionId } = await this.#connection.send("Target.attachToTarget", { targetId, flatten: true });
     return new Cdp(this.#connection, sessionId);

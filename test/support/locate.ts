@@ -32,8 +32,11 @@ async function withElement<T>(
 ): Promise<T> {
   const [locator, ...inFrame] = path;
   if (!locator) throw new Error("A path needs at least one locator.");
-  const root = document ?? (await cdp.send("DOM.getDocument", { depth: 0 })).root.backendNodeId;
-  const backendNodeId = await findNode(cdp, root, locator);
+  // The browser answers a query by role when it next draws the document, which is never if that has been replaced.
+  const backendNodeId = await cdp.unless("DOM.documentUpdated", async () => {
+    const root = document ?? (await cdp.send("DOM.getDocument", { depth: 0 })).root.backendNodeId;
+    return findNode(cdp, root, locator);
+  });
   if (inFrame.length === 0) return use(cdp, backendNodeId, corner);
 
   const { node } = await cdp.send("DOM.describeNode", { backendNodeId, pierce: true });
