@@ -136,7 +136,8 @@ describe("files", LONG, () => {
     let parts: string[] = [];
     // One call is enough on an idle machine. On a busy one it stops between two pages, and the next goes on from there.
     for (let hasPagesLeft = true; hasPagesLeft; ) {
-      const { file, evidence } = succeeded(await agent.act({ ...request, timeout_ms: 50_000 })).data;
+      const { file, evidence, complete, count } = succeeded(await agent.act({ ...request, timeout_ms: 50_000 })).data;
+      if (parts.length === 0) expect(complete, evidence).toBe(count === 100_000);
       parts = parts.concat(readCsv(file.path).map(({ Part }) => Part));
       hasPagesLeft = evidence.includes("between two pages");
     }
